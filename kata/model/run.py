@@ -1,0 +1,113 @@
+"""A run of a kata: the calls that it asks a dispatcher for, and how each went."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias
+
+from .history import Args, Json
+from .spec import Effect
+
+
+@dataclass(frozen=True, slots=True)
+class Flow:
+    """One value rendered into an argument, from an input or from an earlier step's result."""
+
+    argument: str
+    value: Json
+    input: str | None = None
+    step: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """A step with its arguments rendered. A step that loops gives one for each item."""
+
+    step: int
+    tool: str
+    args: Args
+    effect: Effect  # as approved
+    flows: tuple[Flow, ...] = ()
+    item: int = 0
+    items: int = 1
+
+
+class Verdict(StrEnum):
+    ALLOW = "allow"
+    LOG_ONLY = "log_only"
+    ESCALATE = "escalate"
+    DENY = "deny"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What one layer of the guard chain said about an action."""
+
+    layer: str
+    verdict: Verdict
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A tool's result, with what the guard chain said on the way."""
+
+    text: str
+    decisions: tuple[Decision, ...] = ()
+    flags: tuple[str, ...] = ()  # warnings about the result, for the agent
+    untrusted: bool = False  # it came from the web or an MCP server
+
+
+class Status(StrEnum):
+    """How a step or a whole run ended."""
+
+    OK = "ok"
+    NOTHING_TO_DO = "nothing_to_do"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"  # the outcome is unknown
+    INTERRUPTED = "interrupted"  # of a step that was issued, the outcome is unknown
+    UNEXPECTED = "unexpected"  # earlier results do not look like the examples
+    BAD_INPUT = "bad_input"
+    DENIED = "denied"
+    ESCALATED = "escalated"
+    SKIPPED = "skipped"
+    RUNNING = "running"
+
+
+class StopError(Exception):
+    """Raised by a dispatcher, or while rendering, to end the run at this action."""
+
+    def __init__(self, status: Status, reason: str, decisions: tuple[Decision, ...] = ()) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.reason = reason
+        self.decisions = decisions
+
+
+Dispatcher: TypeAlias = Callable[[Action], Reply]
+
+
+@dataclass(frozen=True, slots=True)
+class StepRun:
+    """One line of a trace. `args` is None where the step was never rendered."""
+
+    step: int
+    tool: str
+    status: Status
+    item: int = 0
+    args: Args | None = None
+    reply: Reply = Reply("")
+    reason: str = ""
+    attempts: int = 0  # how often it was issued
+    duration_ms: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    status: Status
+    steps: tuple[StepRun, ...]
+    reason: str = ""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status in (Status.OK, Status.NOTHING_TO_DO)
