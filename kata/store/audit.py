@@ -1,0 +1,86 @@
+"""The audit log: every entry's hash covers the entry before it.
+
+There are two chains. `lifecycle` (who approved what) is kept for good; `guard` (a decision for
+each step) is pruned from its old end, and its anchor remembers the last hash that was removed.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from ..redact import redact
+from .database import Db, pack
+
+Chain = Literal["lifecycle", "guard"]
+
+
+def append(
+    db: Db,
+    at: float,
+    actor: str,
+    event: str,
+    kata: int | None,
+    detail: Mapping[str, Any],
+    chain: Chain = "lifecycle",
+) -> None:
+    head = db.execute("SELECT head FROM audit_chains WHERE chain = ?", (chain,)).fetchone()[0]
+    text = pack(redact(dict(detail)))
+    digest = _digest(head, float(at), actor, event, kata, text)
+    db.execute(
+        "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        (chain, at, actor, event, kata, digest, text),
+    )
+    db.execute("UPDATE audit_chains SET head = ? WHERE chain = ?", (digest, chain))
+
+
+def _digest(previous: str, *fields: object) -> str:
+    return hashlib.sha256(json.dumps([previous, *fields], default=repr).encode()).hexdigest()
+
+
+def entries(db: Db, filters: Mapping[str, object], limit: int, offset: int) -> list[dict[str, Any]]:
+    """Newest first. `filters` may hold `kata`, `event`, `actor` and `chain`."""
+    columns = [c for c in ("kata", "event", "actor", "chain") if filters.get(c) is not None]
+    where = " AND ".join(f"audit.{column} = ?" for column in columns) or "1"
+    rows = db.execute(
+        "SELECT audit.id, chain, at, actor, event, kata, name, detail FROM audit"
+        f" LEFT JOIN katas ON katas.id = kata WHERE {where} ORDER BY audit.id DESC"
+        " LIMIT ? OFFSET ?",
+        (*(filters[column] for column in columns), limit, offset),
+    )
+    return [{**row, "detail": _detail(row["detail"])} for row in rows]
+
+
+def _detail(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:  # edited by hand; `verify` says so, and the log must still be readable
+        return {"reason": text}
+
+
+def verify(db: Db) -> tuple[int, list[str]]:
+    """How many entries there are, and every break in the chains."""
+    chains = db.execute("SELECT * FROM audit_chains").fetchall()
+    last = {chain["chain"]: chain["anchor"] for chain in chains}
+    checked, faults = 0, []
+    for row in db.execute("SELECT * FROM audit ORDER BY id"):
+        fields = (row["at"], row["actor"], row["event"], row["kata"], row["detail"])
+        if _digest(last.get(row["chain"], "?"), *fields) != row["hash"]:
+            faults.append(f"Entry {row['id']} was edited, or entries before it were removed.")
+        last[row["chain"]] = row["hash"]
+        checked += 1
+    cut = [chain["chain"] for chain in chains if last[chain["chain"]] != chain["head"]]
+    return checked, faults + [f"The end of the {chain} log was cut off." for chain in cut]
+
+
+def prune(db: Db, before: float) -> None:
+    """Drop old guard entries. It stops at a break, so that retention never hides one."""
+    anchor = db.execute("SELECT anchor FROM audit_chains WHERE chain = 'guard'").fetchone()[0]
+    through = 0
+    for row in db.execute("SELECT * FROM audit WHERE chain = 'guard' ORDER BY id"):
+        fields = (row["at"], row["actor"], row["event"], row["kata"], row["detail"])
+        if _digest(anchor, *fields) != row["hash"] or row["at"] >= before:
+            break
+        anchor, through = row["hash"], row["id"]
+    db.execute("DELETE FROM audit WHERE chain = 'guard' AND id <= ?", (through,))
+    db.execute("UPDATE audit_chains SET anchor = ? WHERE chain = 'guard'", (anchor,))

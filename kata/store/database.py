@@ -1,0 +1,154 @@
+"""Opening the file, and transactions on it, from any thread of any process."""
+
+import errno
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ..errors import StoreError
+from .locks import locked
+from .migrations import MIGRATIONS, format_of, migrate
+
+Db: TypeAlias = sqlite3.Connection
+WAIT_S = 15.0
+
+_FULL = "the disk is full. Free some space"
+_READ_ONLY = "it or its folder cannot be written. Check their permissions"
+_DAMAGED = "the file is damaged. Restore it from a backup, or move it away to start afresh"
+_LOCKED = "another process keeps it locked. Try again, or end that process"
+_SQLITE_CAUSES = {
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR: "the disk refused a read or write. Check it for space and faults",
+    sqlite3.SQLITE_READONLY: _READ_ONLY,
+    sqlite3.SQLITE_CANTOPEN: _READ_ONLY,
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_BUSY: _LOCKED,
+    sqlite3.SQLITE_LOCKED: _LOCKED,
+}
+_SYSTEM_CAUSES = dict.fromkeys((errno.ENOSPC, errno.EDQUOT), _FULL)
+_SYSTEM_CAUSES |= dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), _READ_ONLY)
+
+
+class Store:
+    """`connect` is the host's way to open the file, where it has one; it picks the journal."""
+
+    def __init__(self, path: Path, connect: Callable[[], Db] | None = None) -> None:
+        self.path = path
+        self._connect = connect
+        self._lock = path.with_name("write.lock")
+        self._idle: list[Db] = []
+
+    @contextmanager
+    def read(self, wait_s: float = WAIT_S) -> Iterator[Db]:
+        """One consistent view of the file."""
+        with self._borrowed(wait_s) as db, _transaction(db, "BEGIN"):
+            format_of(db)
+            yield db
+
+    @contextmanager
+    def write(self, wait_s: float = WAIT_S, *, durable: bool = False) -> Iterator[Db]:
+        """One transaction. Any commit outlives its process; a durable one, a power cut too."""
+        with self.alone(wait_s) as db:
+            db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with _transaction(db, "BEGIN IMMEDIATE"):
+                format_of(db)
+                yield db
+
+    @contextmanager
+    def alone(self, wait_s: float = WAIT_S) -> Iterator[Db]:
+        """A connection that no other writer of Kata's overlaps.
+
+        SQLite before 3.51.3 can lose a write that races a checkpoint. Checkpoints run inside a
+        commit, after SQLite's own write lock is released, so this lock is held across both.
+        """
+        with self._borrowed(wait_s) as db, locked(self._lock, wait_s):
+            yield db
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _borrowed(self, wait_s: float) -> Iterator[Db]:
+        try:
+            try:
+                db = self._idle.pop()
+            except IndexError:
+                db = self._open(wait_s)
+            try:
+                db.execute(f"PRAGMA busy_timeout = {int(wait_s * 1000)}")
+                yield db
+            finally:
+                self._idle.append(db)
+        except (sqlite3.Error, OSError) as error:
+            self.close()  # so that a repaired or replaced file is opened afresh
+            raise StoreError(f"Kata cannot use {self.path}: {_cause(error)}.") from error
+
+    def _open(self, wait_s: float) -> Db:
+        if not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with locked(self._lock, wait_s):
+                self.path.touch(mode=0o600)
+        db = self._connect() if self._connect else _plain(self.path)
+        try:
+            db.isolation_level = None
+            db.row_factory = sqlite3.Row
+            db.execute(f"PRAGMA busy_timeout = {int(wait_s * 1000)}")
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA journal_size_limit = 8000000")
+            if (applied := format_of(db)) < len(MIGRATIONS):
+                with locked(self._lock, wait_s):
+                    if not applied and not self._connect:
+                        with suppress(sqlite3.OperationalError):  # a filesystem without WAL
+                            db.execute("PRAGMA journal_mode = WAL")
+                    with _transaction(db, "BEGIN IMMEDIATE"):
+                        migrate(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+
+def _plain(path: Path) -> Db:
+    return sqlite3.connect(path, check_same_thread=False)
+
+
+@contextmanager
+def _transaction(db: Db, begin: str) -> Iterator[None]:
+    db.execute(begin)
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def _cause(error: sqlite3.Error | OSError) -> str:
+    if isinstance(error, TimeoutError):
+        return _LOCKED
+    if isinstance(error, OSError):
+        return _SYSTEM_CAUSES.get(error.errno or 0, str(error))
+    return _SQLITE_CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))
+
+
+def pack(value: Any) -> str:
+    """JSON in ASCII, which SQLite stores whole whatever NULs or surrogates the value held."""
+    return json.dumps(value, separators=(",", ":"))
+
+
+def storable(text: str) -> str:
+    return text.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def counter(db: Db, name: str) -> int:
+    row = db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
+    return int(row[0]) if row else 0
+
+
+def set_counter(db: Db, name: str, value: int) -> None:
+    db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (name, value))

@@ -1,0 +1,160 @@
+"""The database's layout, as an append-only list: a released entry is never edited."""
+
+import sqlite3
+
+from ..errors import StoreError
+
+MIGRATIONS: tuple[str, ...] = (
+    """
+    CREATE TABLE counters (name TEXT PRIMARY KEY, value NUMERIC NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE turns (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        lineage TEXT NOT NULL,
+        conversation TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        at REAL NOT NULL,
+        ended REAL NOT NULL,
+        imported INTEGER NOT NULL,
+        call_count INTEGER NOT NULL,
+        request_count INTEGER NOT NULL,
+        size INTEGER NOT NULL,
+        message TEXT NOT NULL,
+        calls TEXT NOT NULL
+    );
+    CREATE INDEX turns_by_lineage ON turns (lineage, at);
+    CREATE INDEX turns_by_conversation ON turns (conversation, id, size);
+    CREATE INDEX turns_by_fingerprint ON turns (fingerprint);
+    CREATE INDEX turns_by_time ON turns (at, call_count, conversation);
+
+    CREATE TABLE turn_keys (
+        key TEXT NOT NULL,
+        turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+        conversation TEXT NOT NULL,
+        PRIMARY KEY (key, turn)
+    ) WITHOUT ROWID;
+    CREATE INDEX turn_keys_by_turn ON turn_keys (turn);
+
+    CREATE TABLE schemas (digest TEXT PRIMARY KEY, schema TEXT NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE katas (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE,
+        status TEXT NOT NULL,
+        reason TEXT NOT NULL DEFAULT '',
+        version INTEGER,
+        pending INTEGER,
+        reviewed INTEGER,
+        saves INTEGER NOT NULL DEFAULT 0,
+        failures INTEGER NOT NULL DEFAULT 0,
+        misfits TEXT NOT NULL DEFAULT '[]',
+        missed INTEGER NOT NULL DEFAULT 0
+    );
+
+    CREATE TABLE versions (
+        kata INTEGER NOT NULL REFERENCES katas ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        created REAL NOT NULL,
+        origin TEXT NOT NULL,
+        approved REAL,
+        approved_by TEXT,
+        summary TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        pins TEXT NOT NULL,
+        evidence TEXT NOT NULL,
+        spec TEXT NOT NULL,
+        checks TEXT NOT NULL,
+        PRIMARY KEY (kata, number)
+    );
+
+    CREATE TABLE examples (
+        kata INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        conversation TEXT NOT NULL,
+        example TEXT NOT NULL,
+        FOREIGN KEY (kata, number) REFERENCES versions ON DELETE CASCADE
+    );
+    CREATE INDEX examples_by_version ON examples (kata, number);
+
+    CREATE TABLE sighted (
+        signature TEXT PRIMARY KEY,
+        at REAL NOT NULL,
+        support INTEGER NOT NULL,
+        confidence REAL NOT NULL,
+        tools TEXT NOT NULL,
+        reason TEXT NOT NULL
+    );
+
+    CREATE TABLE notices (subject TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        kata INTEGER NOT NULL REFERENCES katas,
+        version INTEGER NOT NULL,
+        session TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        pid INTEGER NOT NULL,
+        started REAL NOT NULL,
+        ended REAL,
+        status TEXT NOT NULL,
+        reason TEXT NOT NULL DEFAULT '',
+        resumed_by INTEGER,
+        inputs TEXT NOT NULL
+    );
+    CREATE INDEX runs_by_kata ON runs (kata, started);
+    CREATE INDEX runs_by_time ON runs (started);
+
+    CREATE TABLE run_steps (
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        step INTEGER NOT NULL,
+        item INTEGER NOT NULL,
+        line TEXT NOT NULL,
+        PRIMARY KEY (run, step, item)
+    );
+
+    CREATE TABLE savings (
+        kata INTEGER NOT NULL REFERENCES katas,
+        runs INTEGER NOT NULL,
+        requests INTEGER NOT NULL,
+        tokens INTEGER NOT NULL,
+        schema_tokens INTEGER NOT NULL,
+        PRIMARY KEY (kata)
+    );
+    CREATE TABLE daily_savings (day TEXT PRIMARY KEY, requests INTEGER NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chain TEXT NOT NULL,
+        at REAL NOT NULL,
+        actor TEXT NOT NULL,
+        event TEXT NOT NULL,
+        kata INTEGER,
+        hash TEXT NOT NULL,
+        detail TEXT NOT NULL
+    );
+    CREATE INDEX audit_by_kata ON audit (kata);
+    CREATE TABLE audit_chains (
+        chain TEXT PRIMARY KEY, anchor TEXT NOT NULL, head TEXT NOT NULL
+    ) WITHOUT ROWID;
+    INSERT INTO audit_chains VALUES ('lifecycle', '', ''), ('guard', '', '')
+    """,
+)
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    """How many migrations the file has had. A file from a newer Kata is refused untouched."""
+    applied: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if applied > len(MIGRATIONS):
+        raise StoreError(
+            f"Kata's database was written by a newer Kata (format {applied}; this one reads up "
+            f"to {len(MIGRATIONS)}). Update Kata; the file is unchanged."
+        )
+    return applied
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Bring the file up to date, inside the caller's transaction."""
+    for migration in MIGRATIONS[format_of(db) :]:
+        for statement in migration.split(";"):
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

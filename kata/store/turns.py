@@ -1,0 +1,166 @@
+"""Recorded history: one row for each turn, and an index of the turns that may share a routine."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from sqlite3 import Row
+
+from ..capture import digest
+from ..model.history import Call, Json, Turn
+from .database import Db, pack, storable
+
+_CALL_FIELDS = tuple(field.name for field in fields(Call))
+
+
+def call_to_json(call: Call) -> dict[str, Json]:
+    return {name: value for name in _CALL_FIELDS if (value := getattr(call, name)) is not None}
+
+
+def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> bool:
+    """Store a turn whose `conversation` is its lineage: the first session of its family.
+
+    Returns False for an imported turn that is here already. A live one replaces its import.
+    """
+    lineage = storable(turn.conversation)
+    fingerprint = _fingerprint(turn)
+    if not imported:
+        db.execute("DELETE FROM turns WHERE fingerprint = ? AND imported", (fingerprint,))
+    elif db.execute("SELECT 1 FROM turns WHERE fingerprint = ?", (fingerprint,)).fetchone():
+        return False
+    ended = max([turn.at, *(call.at for call in turn.calls)])
+    message, calls = storable(turn.message), pack([call_to_json(call) for call in turn.calls])
+    conversation = _conversation(db, lineage, turn.at, ended, gap_s)
+    requests = len({call.request for call in turn.calls}) + 1
+    counts = (len(turn.calls), requests, len(message) + len(calls))
+    db.execute(
+        "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (lineage, conversation, fingerprint, turn.at, ended, imported, *counts, message, calls),
+    )
+    return True
+
+
+def _fingerprint(turn: Turn) -> str:
+    """The same for a turn seen live and read from Hermes's history, which has no turn ids."""
+    call = next((call for call in turn.calls if call.ok), None)
+    if call is None:
+        return digest([turn.conversation, turn.message.strip()])
+    # Hermes coerces "3" to 3 before its hooks see it, and stores what the model wrote.
+    args = {key: str(value).lower() for key, value in call.args.items()}
+    return digest([turn.conversation, call.id, call.tool, args])
+
+
+def _conversation(db: Db, lineage: str, at: float, ended: float, gap_s: float) -> str:
+    """A lineage is one conversation until it falls silent for longer than the gap."""
+    query = "SELECT conversation, at, ended FROM turns WHERE lineage = ? AND at {} LIMIT 1"
+    before = db.execute(query.format("<= ? ORDER BY at DESC"), (lineage, at)).fetchone()
+    if before and at - before["ended"] <= gap_s:
+        return str(before["conversation"])
+    after = db.execute(query.format("> ? ORDER BY at"), (lineage, at)).fetchone()
+    if after and after["at"] - ended <= gap_s:
+        return str(after["conversation"])
+    return f"{lineage}@{int(at)}" if before or after else lineage
+
+
+def _turn(row: Row) -> Turn:
+    calls = tuple(Call(**call) for call in json.loads(row["calls"]))
+    return Turn(str(row["id"]), row["conversation"], row["message"], calls, row["at"])
+
+
+def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:
+    """Grouped by conversation, oldest conversation first, each in time order."""
+    rows = db.execute(
+        "SELECT id FROM turns WHERE id IN (SELECT value FROM json_each(?))"
+        " WINDOW same AS (PARTITION BY conversation)"
+        " ORDER BY min(at) OVER same, min(id) OVER same, at, id",
+        (pack(list(ids)),),
+    ).fetchall()
+    for row in rows:
+        yield _turn(db.execute("SELECT * FROM turns WHERE id = ?", (row[0],)).fetchone())
+
+
+def after(db: Db, turn: int, limit: int) -> Iterator[tuple[Turn, bool]]:
+    """The next turns in order of arrival, each with whether it was imported."""
+    for row in db.execute("SELECT * FROM turns WHERE id > ? ORDER BY id LIMIT ?", (turn, limit)):
+        yield _turn(row), bool(row["imported"])
+
+
+def newest_id(db: Db) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM turns").fetchone()[0])
+
+
+def last_with_calls(db: Db, conversation: str | None) -> int | None:
+    """The newest turn with several calls: of a conversation or lineage, or of any."""
+    row = db.execute(
+        "SELECT id FROM turns WHERE call_count > 1 AND (:c IS NULL OR :c IN (lineage, conversation))"
+        " ORDER BY at DESC, id DESC LIMIT 1",
+        {"c": conversation},
+    ).fetchone()
+    return int(row[0]) if row else None
+
+
+def with_context(db: Db, turn: int, earlier: int) -> dict[int, int]:
+    """The sizes of a turn and of the turns before it in its conversation, by id."""
+    rows = db.execute(
+        "SELECT id, size FROM turns WHERE id <= :turn"
+        " AND conversation = (SELECT conversation FROM turns WHERE id = :turn)"
+        " ORDER BY id DESC LIMIT :limit",
+        {"turn": turn, "limit": earlier + 1},
+    )
+    return {row["id"]: row["size"] for row in rows}
+
+
+def index(db: Db, turn: int, keys: Iterable[str]) -> None:
+    db.executemany(
+        "INSERT OR IGNORE INTO turn_keys SELECT ?, id, conversation FROM turns WHERE id = ?",
+        ((storable(key), turn) for key in keys),
+    )
+
+
+def keys_since(db: Db, turn: int) -> list[str]:
+    rows = db.execute(
+        "SELECT DISTINCT key FROM turn_keys INDEXED BY turn_keys_by_turn WHERE turn > ?", (turn,)
+    )
+    return sorted(row[0] for row in rows)
+
+
+def newest_with_key(db: Db, key: str, limit: int) -> list[tuple[int, str]]:
+    """Turn ids with their conversations."""
+    rows = db.execute(
+        "SELECT turn, conversation FROM turn_keys WHERE key = ? ORDER BY turn DESC LIMIT ?",
+        (storable(key), limit),
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
+def conversations(db: Db) -> list[str]:
+    """Oldest first."""
+    rows = db.execute("SELECT conversation FROM turns GROUP BY 1 ORDER BY min(at), min(id)")
+    return [row[0] for row in rows]
+
+
+def of_conversation(db: Db, conversation: str) -> Iterator[Turn]:
+    query = "SELECT * FROM turns WHERE conversation = ? ORDER BY at, id"
+    return map(_turn, db.execute(query, (conversation,)))
+
+
+def totals(db: Db) -> dict[str, int]:
+    row = db.execute(
+        "SELECT count(DISTINCT conversation) AS conversations, count(*) AS turns,"
+        " coalesce(sum(call_count), 0) AS calls FROM turns"
+    ).fetchone()
+    return dict(row)
+
+
+def prune(db: Db, before: float, limit: int) -> int:
+    query = "DELETE FROM turns WHERE id IN (SELECT id FROM turns WHERE at < ? LIMIT ?)"
+    return db.execute(query, (before, limit)).rowcount
+
+
+def keep_schemas(db: Db, schemas: Mapping[str, Json]) -> None:
+    rows = [(name, pack(schema)) for name, schema in schemas.items()]
+    db.executemany("INSERT OR IGNORE INTO schemas VALUES (?, ?)", rows)
+
+
+def schema(db: Db, name: str) -> Json:
+    row = db.execute("SELECT schema FROM schemas WHERE digest = ?", (name,)).fetchone()
+    return json.loads(row[0]) if row else None
