@@ -1,0 +1,248 @@
+"""Every program that a command runs, seen through wrappers, `sh -c`, ssh, xargs and find."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from . import programs
+from .arguments import Arguments
+from .cache import remembered
+from .lexer import joined
+from .parser import parse
+from .syntax import (
+    DOUBLE,
+    MAX_COMMANDS,
+    MAX_DEPTH,
+    MAX_LENGTH,
+    Command,
+    Kind,
+    LimitError,
+    ParseError,
+    Piece,
+    Token,
+)
+
+_SETTING = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)\+?=")
+_NO_PROGRAM = Arguments("", ())
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """One program with its arguments. A wrapper and what it wraps are a call each."""
+
+    program: str  # Its usual name; empty if there is none, or if an expansion gives it.
+    words: Sequence[Token]
+    arguments: Arguments
+    command: Command
+    parent: Call | None
+    settings: list[tuple[str, Token]] = field(default_factory=list)  # As in `env NAME=value`.
+    shell_code: list[Token] = field(default_factory=list)  # Words that it hands to a shell.
+    wraps: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.arguments.key
+
+    @property
+    def ancestors(self) -> Iterator[Call]:
+        call = self.parent
+        while call:
+            yield call
+            call = call.parent
+
+    @property
+    def elsewhere(self) -> bool:
+        """Whether it runs on another machine or in a container."""
+        wrappers = (programs.WRAPPERS.get(call.key) for call in self.ancestors)
+        return any(wrapper and wrapper.elsewhere for wrapper in wrappers)
+
+    @property
+    def by_path(self) -> bool:
+        """Whether it is a file outside the system's folders, whatever that file is called."""
+        folder, slash, _ = self.words[0].value.rpartition("/") if self.words else ("", "", "")
+        return bool(slash) and folder not in programs.SYSTEM_FOLDERS
+
+    @property
+    def script(self) -> Token | None:
+        """The file that an interpreter is told to run."""
+        inline = programs.INTERPRETERS.get(self.program)
+        operands = self.arguments.operands
+        if inline is None or self.arguments.has(inline) or not operands or self.runs_input:
+            return None
+        return operands[0]
+
+    @property
+    def runs_input(self) -> bool:
+        """Whether it takes its standard input for code."""
+        arguments = self.arguments
+        inline = programs.INTERPRETERS.get(self.program)
+        if inline is None:
+            login = self.program in ("ssh", "su", "sudo", "chroot", "at", "batch", "parallel")
+            return login and not self.wraps and not self.shell_code
+        if arguments.has(inline):
+            return False
+        told = self.program in programs.SHELLS and arguments.has(("-s",))
+        return told or arguments.texts[:1] in ([], ["-"], ["/dev/stdin"], ["/dev/fd/0"])
+
+
+class Calls(NamedTuple):
+    calls: tuple[Call, ...]
+    error: ParseError | None
+
+
+@remembered
+def calls(command: str) -> Calls:
+    walk = _Walk()
+    try:
+        walk.text(command, None, 0)
+    except LimitError as error:
+        walk.error = error.with_traceback(None)
+    return Calls(tuple(walk.found), walk.error)
+
+
+def program_name(word: Token) -> str:
+    name = word.value.rpartition("/")[2]
+    if not word.literal and (len(word.pieces[-1].text) < len(name) or "/" not in word.value):
+        return ""
+    stem = name.rstrip("0123456789.")
+    name = stem if stem in programs.VERSIONED else name
+    return programs.ALIASES.get(name, name.replace(" ", "_"))
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.found: list[Call] = []
+        self.error: ParseError | None = None
+        self.budget = 4 * MAX_LENGTH  # Nested text is read again at each level.
+
+    def text(self, source: str, parent: Call | None, depth: int) -> None:
+        self.budget -= len(source) if parent else 0
+        if self.budget < 0:
+            raise LimitError("it hands too much text to other shells")
+        script = parse(source)
+        self.error = self.error or script.error
+        for command in script.commands:
+            self.call(command.words, command, parent, depth)
+
+    def call(
+        self, words: Sequence[Token], command: Command, parent: Call | None, depth: int
+    ) -> None:
+        if depth > MAX_DEPTH or len(self.found) > 2 * MAX_COMMANDS:
+            raise LimitError("it runs too many programs, or one through too many others")
+        program = program_name(words[0]) if words else ""
+        own, runs = _split_runs(program, words[1:])
+        arguments = Arguments(program, own) if words else _NO_PROGRAM
+        call = Call(program, words, arguments, command, parent)
+        self.found.append(call)
+        if program in programs.DECLARERS:
+            _take_settings(call, arguments.operands)
+        wrapped = _wrapped(call)
+        call.wraps = bool(wrapped)
+        for inner in [*runs, wrapped] if wrapped else runs:
+            self.call(inner, command, call, depth + 1)
+        for source in _shell_texts(call):
+            self.text(source, call, depth + 1)
+
+
+def _take_settings(call: Call, words: Sequence[Token]) -> Sequence[Token]:
+    for index, word in enumerate(words):
+        if not (setting := _SETTING.match(word.value)):
+            if call.program not in programs.DECLARERS:
+                return words[index:]
+        else:
+            call.settings.append((setting[1], word))
+    return ()
+
+
+def _wrapped(call: Call) -> Sequence[Token]:
+    """The words of the command that a wrapper runs as they are."""
+    arguments = call.arguments
+    if call.program == "python" and (module := arguments.given(("-m",))):
+        name, token = module[0].value or "", module[0].token
+        head = Token(name, token.start, token.end, token.pieces, literal=token.literal)
+        return [head if module[0].offset else token, *arguments.operands]
+    wrapper = programs.WRAPPERS.get(call.key)
+    if not wrapper or wrapper.joins or (call.program == "command" and arguments.has(("-v", "-V"))):
+        return ()
+    words = _take_settings(call, arguments.operands[wrapper.skip :])
+    if call.program != "xargs" or not words:
+        return words
+    marks = arguments.values("-I", "--replace") or ["{}"] * arguments.has(("-i", "--replace"))
+    return _supplied(words, marks[-1]) if marks else [*words, _supplied_word("")]
+
+
+def _split_runs(
+    program: str, words: Sequence[Token]
+) -> tuple[Sequence[Token], list[Sequence[Token]]]:
+    """Part the arguments of find or fd from the commands that it runs."""
+    starters = programs.RUN_OPTIONS.get(program)
+    if not starters:
+        return words, []
+    own: list[Token] = []
+    runs: list[list[Token]] = []
+    current = own
+    for word in words:
+        if current is own and word.value in starters:
+            runs.append(current := [])
+        elif current is not own and (
+            word.value == ";" or (word.value == "+" and current and current[-1].value == "{}")
+        ):
+            current = own
+        else:
+            current.append(word)
+    for run in runs:
+        if program == "fd" and run and not any("{" in word.value for word in run):
+            run.append(_supplied_word(DOUBLE))
+    return own, [_supplied(run, "{}") for run in runs if run]
+
+
+def _supplied_word(quote: str) -> Token:
+    return joined([Piece(Kind.SUPPLIED, "{}", -1, -1, quote)], -1, -1)
+
+
+def _supplied(words: Sequence[Token], mark: str) -> list[Token]:
+    """The words, with each place where xargs or find puts a name marked as an expansion."""
+    marked = []
+    for word in words:
+        if mark and mark in word.value:
+            piece = Piece(Kind.SUPPLIED, "{}", -1, -1, DOUBLE)
+            pieces = (piece, *word.pieces) if word.value.startswith(mark) else (*word.pieces, piece)
+            word = Token(
+                word.value.replace(mark, "{}"), word.start, word.end, pieces, literal=False
+            )
+        marked.append(word)
+    return marked
+
+
+def _shell_texts(call: Call) -> list[str]:
+    """The texts that a call hands to a shell. Notes the words that they come from."""
+    arguments, texts = call.arguments, []
+    wrapper = programs.WRAPPERS.get(call.key)
+    if wrapper and wrapper.joins:
+        call.shell_code += arguments.operands[wrapper.skip :]
+    elif call.program == "trap" or (call.program in programs.SHELLS and arguments.has(("-c",))):
+        call.shell_code += arguments.operands[:1]
+    if call.shell_code:
+        texts.append(" ".join(word.value for word in call.shell_code))
+    for option in arguments.given(programs.SHELL_OPTIONS.get(call.key, ())):
+        call.shell_code.append(option.token)
+        texts.append(option.value or "")
+    is_shell = call.program in programs.SHELLS or call.program not in programs.INTERPRETERS
+    if is_shell and call.runs_input:
+        texts += input_texts(call)
+    return texts
+
+
+def input_texts(call: Call) -> list[str]:
+    """What is plainly written to a call's input: here-documents, and echo or cat piped in."""
+    texts = [redirect.target.value for redirect in call.command.inputs if redirect.is_text]
+    previous = call.command.stage.previous
+    for command in previous.commands if previous else ():
+        texts += [redirect.target.value for redirect in command.redirects if redirect.is_text]
+        if command.words and command.words[0].value in ("echo", "printf"):
+            said = (word.value for word in command.words[1:] if word.value not in ("-e", "-n"))
+            texts.append(" ".join(said).replace("\\n", "\n"))
+    return texts

@@ -1,0 +1,181 @@
+"""Puts values into a command so that each arrives as that one text, or refuses."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .cache import remembered
+from .calls import calls
+from .parser import parse
+from .places import Places, places
+from .syntax import ANSI, BARE, DOCUMENT, DOUBLE, RAW_DOCUMENT, SINGLE, Kind, Piece, Role, Token
+
+# Stands for a hole while the command's shape is read. Holes are found by position, not by it.
+_MARK = "\ue000"
+_PLAIN = re.compile(r"[\w@%+=:,./-]+")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
+_ESCAPES = {
+    SINGLE: str.maketrans({"'": "'\"'\"'"}),
+    DOUBLE: str.maketrans({char: "\\" + char for char in '\\"$`'}),
+    ANSI: str.maketrans({"\\": "\\\\", "'": "\\x27"}),
+    DOCUMENT: str.maketrans({char: "\\" + char for char in "\\$`"}),
+    RAW_DOCUMENT: {},
+}
+# Words to which a program gives a meaning of its own, however they are quoted.
+_OPERATORS = {"find": (";", "+", "!", "(", ")", ","), "fd": (";",)}
+
+
+class UnsafeValueError(ValueError):
+    """A value cannot stand where its hole is."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass(frozen=True, slots=True)
+class Hole:
+    value: str
+
+
+class _Site(NamedTuple):
+    """Where a hole stands: `offset` counts in the token's decoded value."""
+
+    token: Token
+    piece: Piece
+    offset: int
+
+
+def fill(parts: Sequence[str | Hole]) -> str:
+    """Join source text and holes, quoting each value for the place where it stands."""
+    skeleton = "".join(_MARK if isinstance(part, Hole) else part for part in parts)
+    values: dict[int, str] = {}
+    position = 0
+    for part in parts:
+        if isinstance(part, Hole):
+            values[position] = part.value
+        position += 1 if isinstance(part, Hole) else len(part)
+    if not values:
+        return skeleton
+    sites = _sites(skeleton)
+    quoted = iter([_quoted(value, skeleton, at, sites) for at, value in values.items()])
+    command = "".join(next(quoted) if isinstance(part, Hole) else part for part in parts)
+    _verify(command, skeleton, [(sites[at], value) for at, value in values.items()])
+    return command
+
+
+@remembered
+def _sites(skeleton: str) -> dict[int, _Site]:
+    script = parse(skeleton)
+    if script.error:
+        raise UnsafeValueError(f"the command cannot be read: {script.error}")
+    marks = [found.start() for found in re.finditer(_MARK, skeleton)]
+    sites = {}
+    for token in script.tokens:
+        offset = 0
+        for piece in token.pieces:
+            if piece.kind is Kind.TEXT and len(piece.text) == piece.end - piece.start:
+                for at in marks[bisect_left(marks, piece.start) : bisect_left(marks, piece.end)]:
+                    sites[at] = _Site(token, piece, offset + at - piece.start)
+            offset += len(piece.text)
+    return sites
+
+
+def _quoted(value: str, skeleton: str, at: int, sites: dict[int, _Site]) -> str:
+    if re.search("[\0\ud800-\udfff]", value):
+        raise UnsafeValueError("it holds a NUL or a lone surrogate, which no command can carry")
+    if at not in sites:
+        raise UnsafeValueError("it would be part of arithmetic, an expansion or a comment")
+    token, piece, _ = sites[at]
+    # A name, a file descriptor or a pattern next to the hole must not grow into the value.
+    after_name = re.search(r"\$\w*\Z", skeleton[max(token.start, at - 200) : at], re.A)
+    if piece.quote != BARE:
+        joint = '""' if after_name and piece.quote == DOUBLE else ""
+        return joint + value.translate(_ESCAPES[piece.quote])
+    patterned = "{" in token.value or "[" in token.value
+    descriptor = value.isdigit() and skeleton.startswith(("<", ">"), at + 1)
+    if _PLAIN.fullmatch(value) and not (after_name or patterned or descriptor):
+        return value
+    return "'" + value.translate(_ESCAPES[SINGLE]) + "'"
+
+
+def _verify(command: str, skeleton: str, holes: list[tuple[_Site, str]]) -> None:
+    """Read the result back: it must have the skeleton's shape, with each value in its word."""
+    script, before = parse(command), parse(skeleton).tokens
+    if error := script.error or calls(command).error:
+        raise UnsafeValueError(f"the command cannot be read with it: {error}")
+    filled: dict[Token, list[tuple[int, str]]] = {}
+    for site, value in holes:
+        filled.setdefault(site.token, []).append((site.offset, value))
+    changed = "it would change the command around it"
+    if any(token.role is Role.DOCUMENT for token in filled):
+        changed = "it would end the here-document, or not arrive unchanged in it"
+    if len(script.tokens) != len(before):
+        raise UnsafeValueError(changed)
+    for old, new in zip(before, script.tokens, strict=True):
+        if reason := _refusal(old, new, filled.get(old, []), skeleton, command):
+            raise UnsafeValueError(reason)
+        if old.role is not new.role or _texts(old, filled.get(old, [])) != _texts(new, []):
+            raise UnsafeValueError(changed)
+
+
+def _texts(token: Token, holes: list[tuple[int, str]]) -> str:
+    """The token's value with holes filled. Commands in it are compared by their own tokens."""
+    if token.literal and not holes:
+        return token.value
+    chars = list(token.value)
+    for offset, value in holes:
+        chars[offset] = value
+    offset = 0
+    for piece in token.pieces:
+        size = len(piece.text)
+        if piece.commands and piece.kind in (Kind.COMMAND, Kind.PROCESS):
+            chars[offset : offset + size] = ["\0"] + [""] * (size - 1)
+        elif piece.kind is not Kind.TEXT:
+            chars[offset] = "\0" + chars[offset]
+        offset += size
+    return "".join(chars)
+
+
+def _refusal(
+    old: Token, new: Token, holes: list[tuple[int, str]], skeleton: str, command: str
+) -> str | None:
+    if not holes:
+        return None
+    # Judged in both readings, so that a value cannot talk its own word out of a limit.
+    for offset, value in holes:
+        if reason := refusal(old, places(skeleton), offset, value):
+            return reason
+        place = places(command).limited.get(new.start)
+        if place and not place.accepts(value):
+            return place.reason
+    is_data = old.role is not Role.WORD or old.start in places(skeleton).data_from
+    if new.value.startswith("-") and not old.value.startswith("-") and not is_data:
+        return "it would be read as an option"
+    for call in calls(command).calls:
+        if new.value in _OPERATORS.get(call.program, ()) and new in call.words:
+            return f"it would be an operator for {call.program}"
+    return None
+
+
+def refusal(token: Token, known: Places, offset: int, value: str) -> str | None:
+    """Why the value cannot stand at this offset of the token, if it cannot."""
+    if token.role in (Role.SYNTAX, Role.DELIMITER):
+        return "it would be shell syntax, such as a here-document's delimiter"
+    place = known.limited.get(token.start)
+    if place and not place.accepts(value):
+        return place.reason
+    if token.role is Role.ASSIGNMENT and not _NAME.match(token.value[:offset]):
+        return "it would be part of a variable's name"
+    if token.role is not Role.WORD or offset >= known.data_from.get(token.start, offset + 1):
+        return None
+    if token.value.startswith("-"):
+        number = offset > 0 and value.isascii() and value.isdigit()
+        return None if number or "=" in token.value[:offset] else "it would be read as an option"
+    # What comes before it may expand to nothing.
+    may_lead = offset == 0 or token.pieces[0].kind not in (Kind.TEXT, Kind.TILDE)
+    return "it would be read as an option" if may_lead and value.startswith("-") else None

@@ -1,0 +1,155 @@
+"""What the parser makes of a command: words in pieces, and a flat list of simple commands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+MAX_LENGTH = 500_000
+MAX_TOKENS = 20_000
+MAX_COMMANDS = 2_000
+MAX_DEPTH = 40
+
+# Where a piece stands. Each quote is spelled as it opens.
+BARE, SINGLE, DOUBLE, ANSI, DOCUMENT, RAW_DOCUMENT = "", "'", '"', "$'", "<<", "<<'"
+
+
+class ParseError(Exception):
+    """The text is not shell that Kata understands."""
+
+
+class LimitError(ParseError):
+    """The text is too large or too deeply nested to be read."""
+
+
+class Kind(Enum):
+    TEXT = auto()
+    GLOB = auto()
+    TILDE = auto()
+    VARIABLE = auto()
+    COMMAND = auto()
+    PROCESS = auto()
+    ARITHMETIC = auto()
+    SUPPLIED = auto()  # What xargs or find puts in.
+
+
+class Role(Enum):
+    WORD = auto()
+    SYNTAX = auto()
+    ASSIGNMENT = auto()
+    DOCUMENT = auto()
+    DELIMITER = auto()
+
+
+class Piece(NamedTuple):
+    """A run of a word that is read in one way. An expansion's text is its source."""
+
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    quote: str = BARE
+    commands: tuple[Command, ...] = ()
+    names: tuple[str, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Token:
+    """A word or an operator. Tokens compare by identity, so each can key a table."""
+
+    value: str
+    start: int
+    end: int
+    pieces: tuple[Piece, ...] = ()
+    role: Role = Role.WORD
+    literal: bool = True
+
+    @property
+    def expansions(self) -> list[Piece]:
+        """The pieces whose text is known only when the command runs."""
+        return [] if self.literal else [p for p in self.pieces if p.kind not in _VISIBLE]
+
+    @property
+    def commands(self) -> list[Command]:
+        return [command for piece in self.expansions for command in piece.commands]
+
+
+_VISIBLE = (Kind.TEXT, Kind.GLOB, Kind.TILDE)
+
+
+@dataclass(slots=True, eq=False)
+class Redirect:
+    """For a here-document, the target is its body."""
+
+    operator: str
+    target: Token
+
+    @property
+    def writes(self) -> bool:
+        if self.operator == ">&":
+            return not self.target.value.rstrip("-").isdigit() and self.target.value != "-"
+        return ">" in self.operator
+
+    @property
+    def is_text(self) -> bool:
+        return self.operator.startswith("<<")
+
+
+@dataclass(slots=True, eq=False)
+class Stage:
+    """One member of a pipeline, simple or compound, inside the stage that encloses it."""
+
+    previous: Stage | None
+    outer: Stage | None
+    commands: tuple[Command, ...] = ()
+    redirects: list[Redirect] = field(default_factory=list)
+    forked: bool = False
+
+    def outwards(self) -> Iterator[Stage]:
+        stage: Stage | None = self
+        while stage:
+            yield stage
+            stage = stage.outer
+
+
+@dataclass(slots=True, eq=False)
+class Command:
+    """A simple command. A loop's list or a group's redirections make one with no words."""
+
+    stage: Stage
+    subshells: tuple[int, ...]
+    function: str
+    words: list[Token] = field(default_factory=list)
+    bindings: list[tuple[str, Token]] = field(default_factory=list)
+    redirects: list[Redirect] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> list[Token]:
+        bound = [token for _, token in self.bindings]
+        return [*bound, *self.words, *(redirect.target for redirect in self.redirects)]
+
+    @property
+    def inputs(self) -> list[Redirect]:
+        """The redirections that may feed it, its enclosing groups' too."""
+        return [r for stage in self.stage.outwards() for r in stage.redirects if "<" in r.operator]
+
+    @property
+    def upstream(self) -> list[Command]:
+        """The commands whose output may be piped into it, nearest first."""
+        found: list[Command] = []
+        for stage in self.stage.outwards():
+            earlier = stage.previous
+            while earlier:
+                found += reversed(earlier.commands)
+                earlier = earlier.previous
+        return found
+
+
+class Script(NamedTuple):
+    """After an error it holds what came before, because a shell would have run that much."""
+
+    commands: tuple[Command, ...]
+    tokens: tuple[Token, ...]
+    error: ParseError | None

@@ -1,0 +1,196 @@
+"""A command as the miner sees it: its words, what it runs, and its form without the quoting."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from . import programs
+from .cache import remembered
+from .calls import Call, calls
+from .lexer import joined
+from .parser import parse
+from .places import Places, places
+from .quoting import refusal
+from .syntax import ANSI, BARE, DOUBLE, SINGLE, Kind, Piece, Role, Token
+
+_QUOTES = (SINGLE, DOUBLE, ANSI)
+_NESTED = (Kind.COMMAND, Kind.PROCESS)
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A token of a command. Expansions stay in `value` as they were written."""
+
+    value: str
+    start: int
+    end: int
+    literal: bool
+    fillable: bool
+    _pieces: tuple[Piece, ...] = field(repr=False, compare=False)
+    _whole: Token = field(repr=False, compare=False)
+    _shift: int = field(repr=False, compare=False)
+    _places: Places = field(repr=False, compare=False)
+
+    def source_offset(self, offset: int) -> int:
+        """Where the character at this offset of `value` begins in the source."""
+        for piece in self._pieces:
+            if offset < len(piece.text):
+                return piece.start + offset
+            offset -= len(piece.text)
+        return self._pieces[-1].end if self._pieces else min(self.start + offset, self.end)
+
+    def span(self, start: int, end: int) -> tuple[int, int] | None:
+        """The source to replace with a hole for `value[start:end]`, keeping quotes balanced.
+
+        None if that text holds an expansion, or if `fill` would refuse it there.
+        """
+        text = self.value[start:end]
+        if not self.fillable or refusal(self._whole, self._places, self._shift + start, text):
+            return None
+        covered = list(self._covering(start, end))
+        if not covered or any(piece.kind is not Kind.TEXT for piece in covered):
+            return None
+        first, last = covered[0], covered[-1]
+        left = self.source_offset(start)
+        right = self.source_offset(end - 1) + 1 if text else left
+        if len(last.text) != last.end - last.start:
+            right = last.end
+        if first.quote == last.quote:
+            return left, right
+        if first.quote in _QUOTES:
+            if left != first.start or self._continues(first, -1):
+                return None
+            left -= len(first.quote)
+        if last.quote in _QUOTES:
+            if right != last.end or self._continues(last, 1):
+                return None
+            right += 1
+        return left, right
+
+    def _covering(self, start: int, end: int) -> Iterator[Piece]:
+        offset = 0
+        for piece in self._pieces:
+            after = offset + len(piece.text)
+            if (offset < end and start < after) or offset <= start == end <= after:
+                yield piece
+                if start == end:
+                    return
+            offset = after
+
+    def _continues(self, piece: Piece, side: int) -> bool:
+        """Whether the piece's quotes go on to its neighbour on that side."""
+        pieces = self._whole.pieces
+        index = pieces.index(piece) + side
+        if not 0 <= index < len(pieces):
+            return False
+        return pieces[index].start == piece.end or pieces[index].end == piece.start
+
+
+@remembered
+def words(command: str) -> tuple[Word, ...]:
+    """Every token in source order, none overlapping; none if the command cannot be read.
+
+    A substitution gives its own tokens, and the word around it one fragment on each side.
+    """
+    if parse(command).error:
+        return ()
+    known = places(command)
+    found = [word for token in parse(command).tokens for word in _fragments(token, known)]
+    return tuple(sorted(found, key=lambda word: (word.start, word.end)))
+
+
+def _fragments(token: Token, known: Places) -> Iterator[Word]:
+    run: list[Piece] = []
+    start, shift, offset = token.start, 0, 0
+    for piece in token.pieces:
+        offset += len(piece.text)
+        if piece.kind not in _NESTED:
+            run.append(piece)
+            continue
+        if run:
+            yield _word(joined(run, start, piece.start), token, shift, known)
+        run, start, shift = [], piece.end, offset
+    if start == token.start:
+        yield _word(token, token, 0, known)
+    elif run:
+        yield _word(joined(run, start, token.end), token, shift, known)
+
+
+def _word(part: Token, whole: Token, shift: int, known: Places) -> Word:
+    has_text = any(piece.kind is Kind.TEXT for piece in part.pieces)
+    place = known.limited.get(whole.start)
+    if place and place.allowed:
+        has_text = has_text and any(map(place.accepts, part.value))
+    if whole.value.startswith("-") and whole.role is Role.WORD:
+        valued = whole.start in known.data_from or "=" in whole.value
+        has_text = has_text and (valued or whole.value[-1].isdigit())
+    fillable = has_text and not refusal(whole, known, len(whole.value), "1")
+    fields = (part.value, part.start, part.end, part.literal, fillable)
+    return Word(*fields, part.pieces, whole, shift, known)
+
+
+@remembered
+def heads(command: str) -> tuple[str, ...]:
+    """What a command runs, in order, without wrappers or a leading `cd`."""
+    script = parse(command)
+    if script.error:
+        return tuple(word[:80] for word in command[:1000].split()[:1])
+    own = set(script.commands)
+    inner = {c for outer in own for token in outer.tokens for c in token.commands}
+    shown = [c for c in calls(command).calls if c.command in own and c.command not in inner]
+    found = [head for call in shown if (head := _head(call))]
+    leading = next((index for index, head in enumerate(found) if head != "cd"), len(found) - 1)
+    return tuple(found[leading:])
+
+
+def _head(call: Call) -> str | None:
+    if not call.words or call.elsewhere:
+        return None
+    if any(outer.program in programs.RUN_OPTIONS for outer in call.ancestors):
+        return None
+    wrapper = programs.WRAPPERS.get(call.key)
+    if call.wraps and not (wrapper and wrapper.elsewhere):
+        return None
+    head = " ".join(word.value for word in (call.words[0], *call.arguments.subcommands))
+    if call.parent and call.parent.program == "python":
+        return f"{call.parent.words[0].value} -m {head}"
+    return head
+
+
+@remembered
+def canonical(command: str) -> Hashable:
+    """Equal for two commands that differ only in quoting style or spacing."""
+    script = parse(command)
+    if script.error:
+        return command
+    form: list[Hashable] = []
+    for token in sorted(script.tokens, key=lambda token: (token.start, -token.end)):
+        if token.role is not Role.SYNTAX:
+            form.append(_form(token))
+        elif token.value not in ("\n", ";"):
+            form.append((token.value.strip(),))
+        elif form and form[-1] not in _OPEN_ENDED:
+            form.append((";",))
+    return tuple(form[:-1] if form[-1:] == [(";",)] else form)
+
+
+_OPEN_ENDED = {(text,) for text in ("; & && || | |& ( { $( do then else").split()}
+
+
+def _form(token: Token) -> Hashable:
+    if token.literal and token.role is not Role.ASSIGNMENT:
+        return token.value
+    runs: list[Hashable] = [token.role.name]
+    text = ""
+    for piece in token.pieces:
+        if piece.kind is Kind.TEXT:
+            text += piece.text
+            continue
+        source = str(len(piece.commands)) if piece.kind in _NESTED else piece.text
+        if piece.names and source == "${" + piece.names[0] + "}":
+            source = "$" + piece.names[0]
+        # Quotes around an expansion decide whether it is split, so they are not only style.
+        runs.append((text, piece.kind.name, source, piece.quote == BARE))
+        text = ""
+    return (*runs, text)
