@@ -14,6 +14,7 @@ from .model.history import Json
 
 MAX_DEPTH = 200
 
+_PASSES = 4
 _MASK = "[REDACTED:"
 _Span: TypeAlias = tuple[int, int, str]  # start, end, and what goes there
 _re: Callable[[str], re.Pattern[str]] = cache(lambda pattern: re.compile(pattern, re.ASCII))
@@ -36,27 +37,27 @@ _SHAPE_BOUNDARY = r"(?<![A-Za-z0-9\\])|(?<=\\[nrtbf])|(?<=%[23][0-9A-F])|(?<=\dm
 _SHORTEST_SHAPE = b"x" * 20
 _TOKEN_BYTES = bytes(120 if chr(b).isalnum() or chr(b) in "_.-" else 32 for b in range(256))
 
-# Secrets that their place gives away: (anchor in lower case, kind, pattern). Group 1 is masked.
-_WORD = r"""[^\s"'\\`;|&<>]"""
-_QUOTE = r"""(?:\\{0,15}["'])?"""
+# Secrets that their place gives away: (anchor in lower case, kind, pattern). The last group
+# is masked.
+_QUOTE = r"""(\\{0,15}["'](?!\s{0,20}[,:}\]]))?"""  # not one that ends a JSON string
+_WORD = r"""((?(1)[^"'\\\n]{1,300}|[^\s"'\\`;|&<>]{1,300}))"""  # follows _QUOTE
 _ARGUMENTS = r"""(?:[^\n|;&"\\]|\\{0,15}"|\\{1,16}\n|\\\\\\n){0,300}?"""
+_PRIVATE_KEY = (
+    r"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\nr\d|]{0,40}[\w+/:-]{8})"
+    r"(?:[\w+/=\s:,.|]++|\\++[nrt/]|-(?!----))*+(?:-----END [A-Z0-9 ]{0,40}-----)?)"
+)
 _PLACES = (
-    (
-        "private key",
-        "private_key",
-        r"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\nr\d|]{0,40}[\w+/:-]{8})"
-        r"(?:[\w+/=\s:,.|]++|\\++[nrt/]|-(?!----))*+(?:-----END [A-Z0-9 ]{0,40}-----)?)",
-    ),
-    ("://", "password", r"""://[^\s/:@"'\\]{0,200}+:([^\s/"\\?#]{1,300})@[\w\[]"""),
+    ("private key", "private_key", _PRIVATE_KEY),
+    ("://", "password", r"""://[^\s/:@"'\\]{0,200}+:((?!\d+,)[^\s/"\\?#]{1,300})@[\w\[]"""),
     ("://", "token", r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{20,200}+)@\w"),
-    ("bearer ", "token", r"(?:Bearer|bearer|BEARER) +((?=[\w.~+/-]{0,40}\d)[\w.~+/-]{12,}=*)"),
+    ("bearer ", "token", r"(?:Bearer|bearer|BEARER) +((?=[\w.-]{0,18}\d|[\w-]{18})[\w.~+/-]{10,}=*)"),
     ("key=", "api_key", r"key=(?<=[?&]key=)((?=[\w-]{0,40}\d[A-Za-z])[\w-]{20,})"),
     ("sig", "token", r"[?&](?:sig|(?:X-\w{3,4}-)?[Ss]ignature)=([\w%+/=-]{16,})"),
     ("curl ", "password", rf"curl {_ARGUMENTS}(?<= )(?:-[a-zA-Z]{{0,4}}u ?|--(?:proxy-)?user[ =])"
-                          rf"{_QUOTE}[^\s:\"'\\]{{0,200}}:({_WORD}+)"),
-    ("mysql", "password", rf"mysql\w{{0,8}} {_ARGUMENTS}(?<= )-p{_QUOTE}({_WORD}+)"),
-    ("sshpass ", "password", rf"sshpass -p ?{_QUOTE}({_WORD}+)"),
-    (" login ", "password", rf" login {_ARGUMENTS}(?<= )-p {_QUOTE}({_WORD}+)"),
+                          rf"{_QUOTE}[^\s:\"'\\]{{0,200}}:{_WORD}"),
+    ("mysql", "password", rf"mysql\w{{0,8}} {_ARGUMENTS}(?<= )-p{_QUOTE}{_WORD}"),
+    ("sshpass ", "password", rf"sshpass -p ?{_QUOTE}{_WORD}"),
+    (" login ", "password", rf" login {_ARGUMENTS}(?<= )-p {_QUOTE}{_WORD}"),
     ("hooks", "token", r"hooks(?:\.slack\.com/services/\w+/\w+|/\d{17,20})/([\w-]{20,})"),
     (":aa", "token", r":(?<=\d{8}:)(AA[\w-]{30,})"),
 )  # fmt: skip
@@ -74,18 +75,21 @@ _NAME_ENDINGS = {
     "cookie": r"cookie",
 }
 _NAME = "(?:" + "|".join(f"(?P<{kind}>{ending})" for kind, ending in _NAME_ENDINGS.items()) + ")"
+_ANY_QUOTE = r"""(?:\\{15}|\\{7}|\\{3}|\\)?["']"""  # as it looks inside up to four levels of JSON
 _ASSIGNMENT = (
-    _NAME
-    + r"""(?:(?P<closing>\\{0,15}["'])\]?)?(?P<sign> {0,20}(?::=|=>|=(?!=)|:(?!:)) {0,20}| )"""
-    r"""(?P<opening>\\{0,15}["'])?"""
+    rf"{_NAME}(?:(?P<closing>{_ANY_QUOTE})\]?)?"
+    r"(?P<sign> {0,20}(?::=|=>|=(?!=)|:(?!:)) {0,20}| )"
+    rf"(?P<opening>{_ANY_QUOTE})?"
 )
 _CURSOR = r"(?:page|next|continuation|pagination|sync|cursor|resume|idempotency|cancel)[_-]?$"
 _SCHEME = r"(?i:basic|bearer|token|digest|bot|apikey|negotiate) +"
+_CREDENTIAL_OWNER = r"(?:api|auth|access|refresh|bearer|session|bot|secret|private|hub|lab)[_-]?$"
+# What stands where a secret would, and is none: a mask, a reference, a blank to fill in.
 _STAND_IN = (
-    r"(?i)\[REDACTED|\$[{(]|\$[a-z_]+\d?$|\$\d$|(?-i:\$[A-Z_][A-Z\d_]*$)|\{.*\}$|\{\{|<.*>$|%[s(]|%\w+%$"
-    r"|[\W_x]*$|.*(?:\.\.\.|\*\*\*)|(?:your|my)[_ -]|[~.]{0,2}/[\w.-]+/|https?://"
-    r"|(?:none|null|nil|true|false|yes|no|undefined|str|string|bytes|bool|int|any|optional"
-    r"|required|password|secret|token)$"
+    r"\[REDACTED|\$[{(]|\$(?:[a-z_]+|[A-Z_][A-Z\d_]*|\d)$|[A-Z]+(?:_[A-Z]+)+$|\{.*\}$|\{\{|<.*>$"
+    r"|%[s(]|%\w+%$|[\W_xX]*$|--[a-z]|.{0,12}(?:\.\.\.|\*\*\*|xxxxxx)|[~.]{0,2}/[\w.-]+/|\w{2,5}://"
+    r"|(?i:your[_ -]|(?:none|null|true|false|undefined|string|bytes|bool|boolean|optional"
+    r"|required|same-origin)\??$)"
 )
 
 
@@ -105,6 +109,13 @@ def has_secret(value: Json) -> bool:
 def is_masked(value: Json) -> bool:
     """Whether some part of the value was replaced by a mask."""
     return any(isinstance(leaf, str) and _MASK in leaf for _, leaf in _leaves(value))
+
+
+def has_issued_token(text: str) -> bool:
+    """Whether the text holds what only a real credential looks like: a vendor's token or a key."""
+    classes = text.encode("ascii", "replace").translate(_TOKEN_BYTES)
+    has_key = "PRIVATE KEY" in text and _re(_PRIVATE_KEY).search(text)
+    return bool(has_key) or any(_by_shape(text, classes))
 
 
 def _redact(value: Json, depth: int, name: object = None) -> Json:
@@ -139,7 +150,9 @@ def _option_before(items: list[Json] | tuple[Json, ...], at: int) -> str | None:
     """In `["--password", "x"]` the option names the item after it."""
     before = items[at - 1] if at else None
     is_option = isinstance(before, str) and before.startswith("--")
-    return before if is_option and not str(items[at])[:1] == "-" else None
+    return (
+        before if is_option and not (isinstance(items[at], str) and items[at][:1] == "-") else None
+    )
 
 
 def _mask(kind: str) -> str:
@@ -147,6 +160,15 @@ def _mask(kind: str) -> str:
 
 
 def _redact_text(text: str) -> str:
+    # A mask can complete a pattern that the secret's own characters had broken.
+    for _ in range(_PASSES):
+        if (masked := _masked_once(text)) is text:
+            break
+        text = masked
+    return text
+
+
+def _masked_once(text: str) -> str:
     parts, done = [], 0
     for start, end, mask in sorted(_spans(text), key=lambda span: (span[0], -span[1])):
         if start >= done:
@@ -164,8 +186,10 @@ def _spans(text: str) -> Iterator[_Span]:
     for anchor, kind, pattern in _PLACES:
         if anchor in lower:
             for found in _re(pattern).finditer(text):
-                if kind == "private_key" or not _re(_STAND_IN).match(found[1]):
-                    yield *found.span(1), _mask(kind)
+                start, end = found.span(found.re.groups)
+                is_in_mask = text.endswith(_MASK, 0, start)
+                if not is_in_mask and not _re(_STAND_IN).match(text[start:end]):
+                    yield start, end, _mask(kind)
     for anchor in _NAME_ANCHORS:
         if anchor in lower:
             yield from _by_name(text, lower, anchor)
@@ -202,7 +226,7 @@ def _assigned(text: str, found: re.Match[str]) -> _Span | None:
         return None
     start = found.end()
     if opening:
-        if _re(r"\s{0,20}(?:[,:}\]]|$)").match(text, start) and closing != opening:
+        if _re(r"\s{0,20}(?:[,:)}\]]|\+ |$)").match(text, start) and closing != opening:
             return None  # that quote ends a string
         end = _end_of_quoted(text, start, opening)
     else:
@@ -221,7 +245,7 @@ def _assigned(text: str, found: re.Match[str]) -> _Span | None:
 
 
 def _is_pin(text: str, found: re.Match[str], end: int) -> bool:
-    return text[found.end() : end].isdigit() and "]" not in found[0]
+    return text[found.end() : end].isdigit() and found["sign"].strip() == ":"
 
 
 def _end_of_quoted(text: str, start: int, opening: str) -> int:
@@ -255,7 +279,9 @@ def _is_literal(text: str, found: re.Match[str], before: str, value: str) -> boo
     """Whether an unquoted value is the secret itself, and not code that fetches it."""
     if _re(r"[\w.]*[(\[{]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+:?$").match(value):
         return False
-    if not _re(r"[A-Za-z_]+:?$|[a-z]+\d*(?:_[a-z]+\d*)+$").match(value):
+    if not _re(r"[A-Za-z_]+:?$|[a-z]+\d*(?:_[a-z]+\d*)+$|[A-Z]+\d+(?:[A-Z][a-z]+){2,}$").match(
+        value
+    ):
         return True
     if found["sign"] == "=":  # a variable for a shell, or part of a URL or connection string
         return text[found.start()].isupper() or bool(_re(r"[?&;]\w*$").search(before))
@@ -282,9 +308,10 @@ def _named(name: str) -> str | None:
 
 def _kind_of_name(found: re.Match[str], before: str) -> str | None:
     kind = next(kind for kind in _NAME_ENDINGS if found[kind])
-    if kind == "token" and _re(_CURSOR).search(before[-14:].lower()):
-        return None
-    return None if before.endswith("/") else kind  # a path, such as the system's list of users
+    owner = before[-14:].lower()
+    if owner.endswith("/") or (kind == "token" and _re(_CURSOR).search(owner)):
+        return None  # the end of a path, or a place in a listing
+    return "access_token" if kind == "token" and _re(_CREDENTIAL_OWNER).search(owner) else kind
 
 
 def _is_secret(kind: str, value: str) -> bool:
@@ -292,12 +319,15 @@ def _is_secret(kind: str, value: str) -> bool:
     if len(value) < 4 or _re(_STAND_IN).match(value):
         return False
     if kind == "password":
-        return value.count(" ") < 6 and not _re(r"(?i)\s|.*\bpass(?:word|phrase)\b").match(value)
+        return value.count(" ") < 6 and not _re(
+            r"(?i)\s|(?-i:Password):?$|.* pass(?:word|phrase)\b"
+        ).match(value)
     if kind == "cookie":
         return bool(_re(r"=[\w%.+/-]{12}").search(value))
     if len(value) < 8 or " " in value:
         return False
-    is_name = _re(r"[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*+$|[A-Za-z]+(?:[_.:/-][A-Za-z]+)++$|[A-Z]+$")
-    if kind == "token":
-        return not is_name.match(value) and bool(_re(r"[\w.~+/=:|%-]+$").match(value))
-    return not is_name.match(value) or (value.islower() and "_" not in value and "." not in value)
+    if _re(r"[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})++$|[A-Za-z]*(?:[_.:/][A-Za-z]+)++$").match(value):
+        return len(value) >= 16 and bool(_re("secret|token").search(value)) and kind != "token"
+    if kind == "token":  # parsers and models have tokens too
+        return bool(_re(r"(?=.*\d|.{16})[\w.~+/=:|%-]+$").match(value))
+    return "(" not in value or not value.endswith(")")
