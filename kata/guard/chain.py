@@ -1,0 +1,163 @@
+"""The chain around a dispatcher: every action is judged before it, and every result after."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeAlias
+
+from ..effects import classify, dangers, is_remote, targets
+from ..model.history import Args
+from ..model.run import Action, Decision, Dispatcher, Reply, Status, StopError, Verdict
+from ..model.spec import Constant, Effect, Spec, Step
+from ..templating.rendering import Preview, preview
+from . import audit, behaviour, effects, reach, taint
+from .case import Case, Finding, Layer, Marks, Ruling, Surroundings
+from .origins import Origin, is_sink, origin
+from .policy import Policy
+from .policy import check as check_policy
+from .scan import Signal, scan
+from .scan import check as check_scan
+from .text import flattened, safe_line
+
+__all__ = ["Guard", "Origin", "Ruling", "Surroundings", "explain", "is_sink", "origin"]
+
+Ask: TypeAlias = Callable[[Action, Ruling], bool]
+
+# By priority. The audit comes last, whatever these say.
+LAYERS: dict[str, Layer] = {
+    "reach": reach.check,
+    "effects": effects.check,
+    "taint": taint.check,
+    "scan": check_scan,
+    "behaviour": behaviour.check,
+    "policy": check_policy,
+}
+_STATUSES = {Verdict.DENY: Status.DENIED, Verdict.ESCALATE: Status.ESCALATED}
+
+
+class Guard:
+    """The chain for one run of one kata."""
+
+    def __init__(self, spec: Spec, policy: Policy, surroundings: Surroundings) -> None:
+        self._spec, self._policy, self._surroundings = spec, policy, surroundings
+        self._marks = Marks()
+        self._granted: list[tuple[Preview, Decision]] = []
+        self._has_issued = False
+
+    def preflight(self, inputs: Args) -> tuple[tuple[Preview, Ruling], ...]:
+        """All that can be decided before step 1. Nothing is issued."""
+        judged = []
+        for at, shown in enumerate(preview(self._spec, inputs)):
+            ruling = self._judge(shown.action, exact=shown.exact, first=at == 0)
+            if ruling.stops:
+                ruling = audit.record(shown.action, ruling, self._surroundings)
+            judged.append((shown, ruling))
+        return tuple(judged)
+
+    def grant(self, preflighted: Iterable[tuple[Preview, Ruling]]) -> None:
+        """The owner said yes to these escalations. Any other still stops the run."""
+        for shown, ruling in preflighted:
+            self._granted += ((shown, d) for d in ruling.decisions if d.verdict is Verdict.ESCALATE)
+
+    def around(self, dispatch: Dispatcher, ask: Ask | None = None) -> Dispatcher:
+        def guarded(action: Action) -> Reply:
+            ruling = self._admit(action, ask)
+            self._has_issued = True
+            try:
+                reply = dispatch(action)
+            except StopError as stop:
+                stop.decisions = (*ruling.decisions, *stop.decisions)
+                raise
+            return self._inspect(action, reply, ruling)
+
+        return guarded
+
+    def _admit(self, action: Action, ask: Ask | None) -> Ruling:
+        ruling = self._approved(action, self._judge(action, first=not self._has_issued))
+        try:
+            if ruling.verdict is Verdict.ESCALATE and ask and ask(action, ruling):
+                self.grant([(Preview(action, True), ruling)])
+                ruling = self._approved(action, ruling)
+        finally:  # also when the question is interrupted
+            ruling = audit.record(action, ruling, self._surroundings)
+        if ruling.stops:
+            raise StopError(_STATUSES[ruling.verdict], ruling.reason, ruling.decisions)
+        return ruling
+
+    def _approved(self, action: Action, ruling: Ruling) -> Ruling:
+        granted = [decision for shown, decision in self._granted if _covers(shown, action)]
+        return Ruling.of(
+            Decision(d.layer, Verdict.ALLOW, f"approved by the owner: {d.reason}")
+            if d in granted
+            else d
+            for d in ruling.decisions
+        )
+
+    def _judge(self, action: Action, *, exact: bool = True, first: bool = True) -> Ruling:
+        decisions: list[Decision] = []
+        name = "effects"  # the case is built from what the effect tables say
+        try:
+            case = self._case(action, exact, first)
+            for name, layer in LAYERS.items():
+                decisions += self._decisions(case, name, layer)
+                if any(decision.verdict is Verdict.DENY for decision in decisions):
+                    break
+        except Exception as error:
+            decisions.append(Decision(name, Verdict.DENY, _failure(name, error)))
+        return Ruling.of(dict.fromkeys(decisions))
+
+    def _decisions(self, case: Case, name: str, layer: Layer) -> Iterator[Decision]:
+        for said in layer(case):
+            if not isinstance(said, Finding):
+                yield said
+            elif decision := self._policy.decide(case, name, said):
+                yield decision
+
+    def _case(self, action: Action, exact: bool, first: bool) -> Case:
+        tool, args, surroundings = action.tool, action.args, self._surroundings
+        return Case(
+            action,
+            self._spec,
+            surroundings,
+            self._marks,
+            effect=classify(tool, args, surroundings.tool_effects) if exact else action.effect,
+            targets=targets(tool, args),
+            remote=is_remote(tool, args),
+            exact=exact,
+            first=first,
+        )
+
+    def _inspect(self, action: Action, reply: Reply, ruling: Ruling) -> Reply:
+        """The step has run, so its result is marked and never withheld."""
+        try:
+            found = scan(reply.text)
+            taint.mark(self._marks, action, reply.text, found)
+            flags = tuple(signal.detail for signal in found.findings) if found.flagged else ()
+        except Exception as error:
+            flags = (self._marks.flagged.setdefault(action.step, _failure("scan", error)),)
+        decisions = ruling.decisions
+        if flags:
+            noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
+            decisions += audit.record(action, Ruling.of([noted]), self._surroundings).decisions
+        untrusted = reply.untrusted or is_remote(action.tool, action.args)
+        return Reply(reply.text, decisions + reply.decisions, reply.flags + flags, untrusted)
+
+
+def explain(
+    tool: str, args: Args, policy: Policy, tool_effects: Mapping[str, Effect]
+) -> tuple[Effect, Ruling, tuple[Signal, ...]]:
+    """The chain's verdict on one call, as a step of constants approved at its own effect."""
+    effect = classify(tool, args, tool_effects)
+    step = Step(tool, {name: Constant(value) for name, value in args.items()}, effect)
+    guard = Guard(Spec(tool, "", (), (step,)), policy, Surroundings(tool_effects))
+    destructive = (Signal(d.kind, safe_line(d.reason), 1.0) for d in dangers(tool, args))
+    findings = (*destructive, *scan(flattened(list(args.values()))).findings)
+    return effect, guard._judge(Action(0, tool, args, effect)), findings
+
+
+def _covers(shown: Preview, action: Action) -> bool:
+    """A yes to a rendered step holds for those arguments; a yes to a template, for its step."""
+    asked = shown.action
+    return asked.step == action.step and (not shown.exact or asked.args == action.args)
+
+
+def _failure(layer: str, error: Exception) -> str:
+    return f"the {layer} layer failed ({type(error).__name__}: {safe_line(str(error))})"

@@ -1,0 +1,169 @@
+"""The owner's policy: reading it from the settings, and turning findings into decisions."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import Any
+
+from ..errors import InvalidError
+from ..model.run import Decision, Verdict
+from ..model.spec import Effect
+from .case import Case, Concern, Finding, severity
+from .origins import Origin
+from .rules import PRESETS, Rule
+from .text import safe_line
+
+__all__ = ["DEFAULT_PRESET", "PRESETS", "Policy", "Rule", "check", "load_policy"]
+
+DEFAULT_PRESET = "balanced"
+MAX_RULES = 1000
+MAX_TEXT = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    preset: str
+    rules: tuple[Rule, ...]  # in the order in which they are tried
+
+    def decide(self, case: Case, layer: str, finding: Finding) -> Decision | None:
+        """What the first matching rule says. None if no rule matches, or none can be told yet."""
+        undecided: list[Rule] = []
+        for rule in self.rules:
+            applies = rule.applies(case, finding.concern)
+            if applies is None:
+                undecided.append(rule)
+            elif applies:
+                if any(severity(other.action) < severity(rule.action) for other in undecided):
+                    return None
+                reason = safe_line(finding.reason or rule.reason or rule.describe())
+                return Decision(layer, rule.action, f"{reason} ({rule.name})")
+        return None
+
+
+def check(case: Case) -> Iterator[Finding]:
+    """Put the call itself to the rules, whatever the other layers found."""
+    yield Finding(None, "")
+
+
+def load_policy(preset: object, rules: object) -> Policy:
+    """The policy that the settings `policy` and `policy_rules` describe."""
+    name = preset.strip().lower() if isinstance(preset, str) else preset
+    name = DEFAULT_PRESET if name is None or name == "" else name
+    if not isinstance(name, str) or name not in PRESETS:
+        raise InvalidError(f"policy is {_shown(preset)}. Use one of {', '.join(PRESETS)}.")
+    own = [_rule(number, entry) for number, entry in enumerate(_entries(rules), 1)]
+    return Policy(name, tuple(sorted([*own, *PRESETS[name]], key=lambda rule: -rule.priority)))
+
+
+def _entries(rules: object) -> list[object]:
+    if isinstance(rules, str):
+        try:
+            rules = json.loads(rules.strip("\ufeff \t\r\n") or "[]", object_pairs_hook=_Pairs)
+        except (ValueError, RecursionError) as error:
+            raise InvalidError(f"policy_rules is not valid JSON: {error}. Correct it.") from None
+    if rules is None:
+        return []
+    entries = [rules] if isinstance(rules, Mapping) else rules
+    if not isinstance(entries, list | tuple):
+        raise InvalidError(f"policy_rules is {_shown(rules)}. Give a list of rules.")
+    if len(entries) > MAX_RULES:
+        raise InvalidError(f"policy_rules has {len(entries)} rules. Keep it to {MAX_RULES}.")
+    return list(entries)
+
+
+class _Pairs(dict[str, object]):
+    """A JSON object in which a repeated key is an error: half of that rule would be lost."""
+
+    def __init__(self, pairs: list[tuple[str, object]]) -> None:
+        for key, value in pairs:
+            if key in self:
+                raise ValueError(f"the field {_shown(key)} is given twice")
+            self[key] = value
+
+
+def _rule(number: int, entry: object) -> Rule:
+    where = f"Rule {number} of policy_rules"
+    if not isinstance(entry, Mapping):
+        raise InvalidError(f"{where} is {_shown(entry)}. Give fields, such as tool and action.")
+    fields: dict[str, Any] = {}
+    for key, value in entry.items():
+        name = key.strip().lower() if isinstance(key, str) else ""
+        if name not in _FIELDS:
+            raise InvalidError(f"{where} has the field {_shown(key)}. Use {', '.join(_FIELDS)}.")
+        if name in fields:
+            raise InvalidError(f"{where} has the field {name} twice. Remove one.")
+        try:
+            fields[name] = _FIELDS[name](value)
+        except ValueError as error:
+            raise InvalidError(f"{where}: {name} is {_shown(value)}. Give {error}.") from None
+    if "action" not in fields:
+        raise InvalidError(f"{where} has no action. Give one of {', '.join(Verdict)}.")
+    return Rule(**{"name": f"rule {number}", **fields})
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str):
+        return f'"{safe_line(value[:60])}"'
+    if isinstance(value, list | tuple) and not any(isinstance(v, list | tuple) for v in value[:5]):
+        return f"[{', '.join(map(_shown, value[:5]))}{', ...' * (len(value) > 5)}]"
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**18):
+        return str(value)
+    return "empty" if value is None else f"of the type {type(value).__name__.strip('_')}"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, int) and not isinstance(value, bool) and abs(value) < 10**18:
+        return str(value)
+    if not isinstance(value, str) or not value.strip() or len(value) > MAX_TEXT:
+        raise ValueError(f"text of 1 to {MAX_TEXT} characters")
+    return value
+
+
+def _label(value: object) -> str:
+    return safe_line(_text(value).strip())
+
+
+def _glob(value: object) -> str:
+    if not re.fullmatch(r"[^\s,|/]+", glob := _text(value).strip()):
+        raise ValueError("a bare name or a glob such as mcp_* or *.example.com, or a list of them")
+    return glob
+
+
+def _priority(value: object) -> int:
+    is_number = isinstance(value, str | float) or (isinstance(value, int) and abs(value) < 10**9)
+    if not is_number or not re.fullmatch(r"[+-]?[0-9]{1,9}(?:\.0)?", text := str(value).strip()):
+        raise ValueError("a whole number of up to 9 digits")
+    return int(float(text))
+
+
+def _choice(choices: type[StrEnum], value: object) -> StrEnum:
+    name = re.sub(r"[ -]", "_", value.strip().lower()) if isinstance(value, str) else ""
+    if name not in list(choices):
+        raise ValueError(f"one of {', '.join(choices)}")
+    return choices(name)
+
+
+def _several(read: Callable[[object], object]) -> Callable[[object], tuple[object, ...]]:
+    # An empty list is refused like any other bad value: as no condition it would match everything.
+    return lambda value: tuple(
+        map(read, value if isinstance(value, list | tuple) and value else [value])
+    )
+
+
+_FIELDS: dict[str, Callable[[object], object]] = {
+    "action": partial(_choice, Verdict),
+    "priority": _priority,
+    "tool": _several(_glob),
+    "argument": lambda value: _text(value).strip(),
+    "contains": _several(_text),
+    "matches": _several(_text),
+    "origin": _several(partial(_choice, Origin)),
+    "effect": _several(partial(_choice, Effect)),
+    "host": _several(_glob),
+    "finding": _several(partial(_choice, Concern)),
+    "name": _label,
+    "reason": _label,
+}

@@ -1,0 +1,1 @@
+"""What `scan` looks for in a text. Each scanner gives weighted signals."""

@@ -1,0 +1,12 @@
+"""What a scanner reports."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """One sign of trouble. `detail` is Kata's own words, so it is safe to print or to pass on."""
+
+    kind: str
+    detail: str
+    weight: float  # 1.0 is enough alone
