@@ -9,7 +9,7 @@ from .model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopErro
 from .model.spec import Effect, Spec
 from .results import failure
 from .templating.inputs import checked_inputs
-from .templating.rendering import Scope, normal_end, render
+from .templating.rendering import Scope, is_found, normal_end, preview, render
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,7 @@ class Executor:
         """Issue the steps in order until one does not succeed. `done` is not issued again."""
         try:
             scope = Scope(spec, checked_inputs(spec, inputs))
+            preview(spec, scope.inputs)  # an input that is unsafe in any step stops the first
         except StopError as stop:
             return Run(stop.status, _skipped(spec, 0), stop.reason)
         trace: list[StepRun] = []
@@ -48,6 +49,8 @@ class Executor:
                 line = done.get((index, action.item)) or self._issue(action, scope)
                 scope.add(index, line.reply.text)
                 yield line
+                if is_found(index, scope):
+                    break
 
     def _issue(self, action: Action, scope: Scope) -> StepRun:
         started = self.clock()

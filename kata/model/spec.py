@@ -45,11 +45,44 @@ class Input:
 
 
 @dataclass(frozen=True, slots=True)
+class View:
+    """In a path: read the value as something else, such as the JSON or the lines in a text."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Each:
+    """In a path: follow the rest for every item, which makes a list from a list."""
+
+
+@dataclass(frozen=True, slots=True)
+class Select:
+    """In a path: the item whose `field` equals an input. With no field, the item itself does."""
+
+    field: tuple[str, ...]
+    input: str
+
+
+Path: TypeAlias = tuple[str | int | View | Each | Select, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Reference:
-    """A part of an earlier step's result. Steps count from 0 here, and from 1 for people."""
+    """A part of an earlier step's result. Steps count from 0 here, and from 1 for people.
+
+    The result of a step that loops is the list of its calls' results.
+    """
 
     step: int
-    path: tuple[str | int, ...]
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A part of the item that a looping step is at."""
+
+    path: Path = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +93,41 @@ class Concatenation:
     syntax: Literal["text", "shell", "url"] = "text"
 
 
-Expression: TypeAlias = Constant | Input | Reference | Concatenation
+@dataclass(frozen=True, slots=True)
+class ListOf:
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectOf:
+    fields: tuple[tuple[str, Expression], ...]
+
+
+Expression: TypeAlias = Constant | Input | Reference | Item | Concatenation | ListOf | ObjectOf
+
+
+@dataclass(frozen=True, slots=True)
+class EmptyEnd:
+    """There is nothing to do when this list in the step's result is empty."""
+
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class FailureEnd:
+    """There is nothing to do when the step fails with these words, and this exit code if given."""
+
+    says: str
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """What a part of an earlier result must look like for a step to be issued."""
+
+    of: Reference
+    type: str  # a JSON Schema type
+    count: int | None = None  # of a list's items
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +137,7 @@ class Parameter:
     name: str
     schema: Mapping[str, Json]  # JSON Schema, without the description
     description: str
-    required: bool = True
+    required: bool = True  # left out, an optional input leaves its argument out
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +149,9 @@ class Step:
     cap: int = 1  # the most calls that the step may issue
     hosts: tuple[str, ...] = ()  # where the recorded examples sent things
     folders: tuple[str, ...] = ()  # where the recorded examples wrote
+    until: Select | None = None  # a loop ends at the first result that this selects
+    ends: tuple[EmptyEnd | FailureEnd, ...] = ()
+    expects: tuple[Expectation, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

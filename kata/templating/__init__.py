@@ -1,0 +1,1 @@
+"""The expression language at work: reading, checking, rendering, matching and inferring it."""

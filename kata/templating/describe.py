@@ -1,0 +1,156 @@
+"""A spec in plain words, for the person who reviews it."""
+
+import json
+from dataclasses import dataclass
+
+from ..model.spec import (
+    Concatenation,
+    Constant,
+    Each,
+    EmptyEnd,
+    Expectation,
+    Expression,
+    FailureEnd,
+    Input,
+    Item,
+    ListOf,
+    ObjectOf,
+    Path,
+    Reference,
+    Select,
+    Spec,
+    Step,
+    View,
+)
+from .rewrite import walk
+
+_TYPES = {"string": "text", "number": "a number", "array": "a list", "object": "an object"}
+
+
+@dataclass(frozen=True, slots=True)
+class StepText:
+    call: str
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """One data flow into a step. `argument` is empty where it feeds the step's loop."""
+
+    step: int
+    argument: str
+    input: str | None
+    source_step: int | None
+    text: str
+
+
+def describe(expression: Expression) -> str:
+    """`"src"`, `{pattern}`, `<step 1.matches.0.path>`, or text made of these."""
+    match expression:
+        case Constant(value):
+            return json.dumps(value, ensure_ascii=False)
+        case Input(name):
+            return f"{{{name}}}"
+        case Reference(step, path):
+            return f"<step {step + 1}{_path(path)}>"
+        case Item(path):
+            return f"<item{_path(path)}>"
+        case Concatenation():
+            return json.dumps(_inline(expression), ensure_ascii=False)
+        case ListOf(items):
+            return f"[{', '.join(map(describe, items))}]"
+        case ObjectOf(fields):
+            return "{" + ", ".join(f"{key}: {describe(part)}" for key, part in fields) + "}"
+
+
+def describe_step(spec: Spec, index: int) -> StepText:
+    step = spec.steps[index]
+    arguments = ", ".join(f"{name}={describe(value)}" for name, value in step.args.items())
+    optional = {Input(p.name) for p in spec.inputs if not p.required}
+    notes = [
+        *(f"Runs only if {describe_expectation(expected)}." for expected in step.expects),
+        *_loop(step),
+        *(
+            f"Leaves out {name} unless {describe(value)} is given."
+            for name, value in step.args.items()
+            if isinstance(value, Input) and value in optional
+        ),
+        *(note for value in step.args.values() for note in _picks(value)),
+        *(f"Ends with nothing to do if {describe_end(index, end)}." for end in step.ends),
+    ]
+    return StepText(f"{step.tool}({arguments})", tuple(dict.fromkeys(notes)))
+
+
+def describe_expectation(expected: Expectation) -> str:
+    if expected.count is None:
+        return f"{describe(expected.of)} is {_TYPES.get(expected.type, expected.type)}"
+    return f"{describe(expected.of)} has exactly {expected.count} item{'s' * (expected.count != 1)}"
+
+
+def describe_end(index: int, end: EmptyEnd | FailureEnd) -> str:
+    if isinstance(end, EmptyEnd):
+        return f"{describe(Reference(index, end.path))} is empty"
+    how = "fails" if end.exit_code is None else f"exits with code {end.exit_code}"
+    return f'step {index + 1} {how} saying "{end.says}"'
+
+
+def links(spec: Spec) -> tuple[Link, ...]:
+    found = []
+    for index, step in enumerate(spec.steps):
+        loop = [("", step.each)] if step.each else []
+        loop += [("", Input(step.until.input))] if step.until else []
+        for argument, expression in (*loop, *step.args.items()):
+            for part in walk(expression):
+                source = step.each if isinstance(part, Item) else part
+                if isinstance(source, Input):
+                    found.append(Link(index, argument, source.name, None, describe(part)))
+                elif isinstance(source, Reference):
+                    found.append(Link(index, argument, None, source.step, describe(part)))
+    return tuple(dict.fromkeys(found))
+
+
+def _inline(expression: Expression) -> str:
+    if isinstance(expression, Concatenation):
+        return "".join(map(_inline, expression.parts))
+    return str(expression.value) if isinstance(expression, Constant) else describe(expression)
+
+
+def _path(path: Path) -> str:
+    return "".join(map(_part, path))
+
+
+def _part(part: str | int | View | Each | Select) -> str:
+    match part:
+        case View(name):
+            return f".{name}()"
+        case Each():
+            return ".*"
+        case Select(field, name):
+            return f"[{'.'.join(field) or 'item'} = {{{name}}}]"
+    return ".last" if part == -1 else f".{part}"
+
+
+def _loop(step: Step) -> list[str]:
+    if step.each is None:
+        return []
+    notes = [f"Repeats for each item of {describe(step.each)}; more than {step.cap} stop the run."]
+    if step.until:
+        field = ".".join(step.until.field)
+        notes.append(
+            f"Stops repeating at the first result whose {field} is {{{step.until.input}}}."
+        )
+    return notes
+
+
+def _picks(expression: Expression) -> list[str]:
+    notes = []
+    for part in walk(expression):
+        if not isinstance(part, Reference):
+            continue
+        selects = [one for one in part.path if isinstance(one, Select)]
+        for select in selects:
+            which = f"whose {'.'.join(select.field)} is" if select.field else "that is"
+            notes.append(f"Takes the item {which} {{{select.input}}}, and stops if there is none.")
+        if Each() in part.path and not selects:
+            notes.append(f"Passes {describe(part)} as one list, with a value from every item.")
+    return notes

@@ -1,0 +1,114 @@
+"""The fixed text around the values in a string: finding it, and taking the values back out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from .. import shell
+
+Frame = tuple[str, ...]  # the literal texts; one hole lies between each two
+MAX_TOKENS = 200
+# An address, a date or an id is one coarse token, and several fine ones.
+COARSE = re.compile(r"[\w@#+-]+(?:[.:'][\w@#+-]+)*|.", re.DOTALL)
+FINE = re.compile(r"[^\W_]+|.", re.DOTALL)
+_MARKS = "\ue001"
+
+
+def split(frame: Frame, text: str) -> list[str] | None:
+    """The texts in the frame's holes, or None if the text does not have this frame."""
+    if len(frame) == 1:
+        return [] if text == frame[0] else None
+    position, end = len(frame[0]), len(text) - len(frame[-1])
+    if position > end or not text.startswith(frame[0]) or not text.endswith(frame[-1]):
+        return None
+    values = []
+    for literal in frame[1:-1]:
+        if (found := text.find(literal, position, end)) < 0:
+            return None
+        values.append(text[position:found])
+        position = found + len(literal)
+    return [*values, text[position:end]]
+
+
+def shared_frames(texts: Sequence[str], tokens: re.Pattern[str]) -> list[Frame]:
+    """What the texts have in common: at their ends, and then also in between."""
+    rows = [tokens.findall(text) for text in texts]
+    start = _common(rows)
+    end = _common([row[start:][::-1] for row in rows])
+    first = rows[0]
+    head, tail = "".join(first[:start]), "".join(first[len(first) - end :])
+    middles = [row[start : len(row) - end] for row in rows]
+    inner = _inner(middles) if max(map(len, middles)) <= MAX_TOKENS else []
+    frames = [(head, tail), (head, *inner, tail)]
+    return [frame for frame in dict.fromkeys(frames) if any(frame)]
+
+
+def _common(rows: Sequence[Sequence[str]]) -> int:
+    shortest = min(map(len, rows))
+    return next((i for i in range(shortest) if any(r[i] != rows[0][i] for r in rows)), shortest)
+
+
+def _inner(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The runs of the first row's tokens that every other row has too, between differences."""
+    first = rows[0]
+    kept = set(range(1, len(first) - 1))
+    for row in rows[1:]:
+        blocks = SequenceMatcher(None, first, row, autojunk=False).get_matching_blocks()
+        kept &= {i for block in blocks for i in range(block.a, block.a + block.size)}
+    marked = "".join(token if i in kept else _MARKS for i, token in enumerate(first))
+    return [run for run in marked.split(_MARKS) if run]
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A place in a command where another value could stand."""
+
+    value: str
+    start: int
+    end: int
+    label: str  # the option before it, if any
+
+
+@lru_cache(maxsize=4096)
+def slots(command: str) -> tuple[Slot, ...]:
+    found, before = [], ""
+    named = {word for head in shell.heads(command) for word in head.split()[1:]}
+    for word in shell.words(command):
+        if word.fillable and word.value not in named and (slot := _slot(word, before)):
+            found.append(slot)
+        before = word.value if word.value.startswith("-") else ""
+    return tuple(found)
+
+
+def _slot(word: shell.Word, before: str) -> Slot | None:
+    """The whole word if it can be a value, or else its part after `--name=` or `$HOME/`."""
+    cuts = [cut.end() for cut in re.finditer("[=/]", word.value[:MAX_TOKENS])]
+    for start in (0, *cuts):
+        if span := word.span(start, len(word.value)):
+            label = word.value[: start - 1] if start and word.value[0] == "-" else before
+            return Slot(word.value[start:], *span, label)
+    return None
+
+
+def around(command: str, holes: Sequence[Slot]) -> Frame:
+    """The command's source text around these slots."""
+    starts, ends = [0, *(h.end for h in holes)], [*(h.start for h in holes), len(command)]
+    return tuple(command[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def split_command(frame: Frame, command: str) -> list[str] | None:
+    """The values in a shell frame's holes, however the command quotes them."""
+    model, words = _word_frames(frame), shell.words(command)
+    if model is None or len(model) != len(words):
+        return None
+    found = [split(one, word.value) for one, word in zip(model, words, strict=True) if one[1:]]
+    return None if None in found else [value for values in found for value in values or ()]
+
+
+@lru_cache(maxsize=1024)
+def _word_frames(frame: Frame) -> list[Frame] | None:
+    words = shell.words(_MARKS.join(frame))
+    model = [tuple(word.value.split(_MARKS)) for word in words]
+    return model if sum(len(one) - 1 for one in model) == len(frame) - 1 else None

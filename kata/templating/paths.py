@@ -1,0 +1,90 @@
+"""Following a path into a value."""
+
+from collections.abc import Iterator
+
+from ..model.history import Args, Json
+from ..model.spec import Each, Path, Select, View
+from .views import viewed
+
+
+class UnresolvedError(ValueError):
+    """The path leads nowhere in this value. The message says why."""
+
+
+def follow(value: Json, path: Path, inputs: Args) -> Json:
+    """What the path leads to: a list if it maps, one value if it selects."""
+    found = reached(value, path, inputs)
+    select = next((part for part in path if isinstance(part, Select)), None)
+    if select is None:
+        return found if Each() in path else found[0]
+    wanted = f"{'.'.join(select.field) or 'value'} {inputs.get(select.input)!r}"
+    if not found:
+        raise UnresolvedError(f"no item has the {wanted}")
+    if any(other != found[0] for other in found):
+        raise UnresolvedError(f"{len(found)} different items have the {wanted}")
+    return found[0]
+
+
+def reached(value: Json, path: Path, inputs: Args) -> list[Json]:
+    """Every value at the end of the path."""
+    found = [value]
+    for part in path:
+        if isinstance(part, Select):
+            found = [i for one in found for i in _items(one) if is_selected(i, part, inputs)]
+        elif isinstance(part, Each):
+            found = [item for one in found for item in _items(one)]
+        else:
+            found = [_child(one, part) for one in found]
+    return found
+
+
+def is_selected(item: Json, select: Select, inputs: Args) -> bool:
+    value = field_of(item, select.field)
+    return is_scalar(value) and folded(value) == folded(inputs.get(select.input))
+
+
+def field_of(item: Json, field: tuple[str, ...]) -> Json:
+    for key in field:
+        item = item.get(key) if isinstance(item, dict) else None
+    return item
+
+
+def folded(value: Json) -> str:
+    """A value as people compare it: 7 is "7", and letter case does not count."""
+    return str(value).casefold()
+
+
+def is_scalar(value: Json) -> bool:
+    return isinstance(value, str | int | float) and not isinstance(value, bool)
+
+
+def leaves(value: Json) -> Iterator[Json]:
+    """The texts and numbers in a value, in order."""
+    pending = [value]
+    while pending:
+        one = pending.pop()
+        if isinstance(one, dict | list):
+            pending.extend(reversed(one.values() if isinstance(one, dict) else one))
+        elif is_scalar(one):
+            yield one
+
+
+def _items(value: Json) -> list[Json]:
+    if not isinstance(value, list):
+        raise UnresolvedError("it is not a list")
+    return value
+
+
+def _child(value: Json, part: str | int | View) -> Json:
+    if isinstance(part, View):
+        try:
+            return viewed(part.name, value)
+        except ValueError as error:
+            raise UnresolvedError(str(error)) from None
+    if isinstance(part, int):
+        if not -len(_items(value)) <= part < len(value):
+            raise UnresolvedError(f"the list has {len(value)} items")
+        return value[part]
+    if not isinstance(value, dict) or part not in value:
+        raise UnresolvedError(f"there is no field {part!r}")
+    return value[part]

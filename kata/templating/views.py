@@ -1,0 +1,105 @@
+"""The ways to read a result: Hermes's own formats undone, and text seen as lists or records."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+
+from ..model.history import Json
+from ..results import payload
+from .records import records
+
+MAX_VIEW_CHARS = 1_000_000
+_GUTTER = re.compile(r"^ {0,8}\d{1,9}\|", re.MULTILINE)
+_MATCH_ROW = re.compile(r"  (\d{1,9}): ?(.*)")
+_BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.)]) +")
+_URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"'`\\]+")
+_TOKEN = re.compile(r"[^\s<>\"'`(),;:\[\]]+")
+_FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,4}\Z")
+
+
+def readable(result: str) -> Json:
+    """A result's value, the same whichever way Hermes chose to print it."""
+    value = payload(result)
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("matches_text"), str):
+        return {**value, "matches": _matches(value["matches_text"])}
+    if value.get("total_count") == 0:
+        return {"matches": [], "files": [], **value}
+    if "total_lines" in value and isinstance(value.get("content"), str):
+        return {**value, "content": _GUTTER.sub("", value["content"])}
+    return value
+
+
+def _matches(text: str) -> list[Json]:
+    """From five matches on, search_files prints each path once, above its numbered rows."""
+    matches, path = [], ""
+    for line in text.split("\n"):
+        if row := _MATCH_ROW.fullmatch(line):
+            matches.append({"path": path, "line": int(row[1]), "content": row[2]})
+        else:
+            path = line
+    return matches
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
+
+
+def _entries(text: str) -> list[str]:
+    """A list written for people: after a label, with bullets, or on one line with commas."""
+    lines = _lines(text)
+    if lines and not _BULLET.match(lines[0]) and (": " in lines[0] or lines[0].endswith(":")):
+        lines[0] = (lines[0] + " ").partition(": ")[2]
+    if len(lines) == 1 and not text.endswith("\n"):
+        lines = lines[0].split(", ")
+    bare = (line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in lines)
+    return [line.strip() for line in bare if line.strip()]
+
+
+def _urls(text: str) -> list[str]:
+    return list(dict.fromkeys(url.rstrip(".,;:!?)]}") for url in _URL.findall(text)))
+
+
+def _paths(text: str) -> list[str]:
+    tokens = (token.rstrip(".") for token in _TOKEN.findall(_URL.sub(" ", text)))
+    return list(dict.fromkeys(t for t in tokens if "/" in t or _FILE_NAME.search(t[-7:])))
+
+
+def _number(text: str) -> int | float:
+    number = int(text) if text.strip().lstrip("-").isdigit() else float(text)
+    if isinstance(number, float) and not math.isfinite(number):
+        raise ValueError("it is not a finite number")
+    return number
+
+
+# In order of preference, where several reach the same value.
+TEXT_VIEWS: Mapping[str, Callable[[str], Json]] = {
+    "text": str.strip,
+    "number": _number,
+    "json": json.loads,
+    "lines": _lines,
+    "entries": _entries,
+    "records": records,
+    "urls": _urls,
+    "paths": _paths,
+    "words": str.split,
+}
+VIEWS = (*TEXT_VIEWS, "pairs")
+
+
+def viewed(name: str, value: Json) -> Json:
+    """The value seen through the view. ValueError, saying why, if it cannot be."""
+    if name == "pairs" and isinstance(value, dict):
+        return [{"key": key, "value": item} for key, item in value.items()]
+    if value == [] and name not in ("text", "number"):
+        return []  # tools that print records print an empty list as JSON
+    if name == "pairs" or isinstance(value, dict | list | bool) or value is None:
+        raise ValueError(f"it cannot be read as {name}")
+    if len(text := str(value)) > MAX_VIEW_CHARS:
+        raise ValueError(f"it is longer than {MAX_VIEW_CHARS:,} characters")
+    try:
+        return TEXT_VIEWS[name](text)
+    except (ValueError, RecursionError):
+        raise ValueError(f"it cannot be read as {name}") from None
