@@ -33,7 +33,7 @@ class Arguments:
         self.protected: Collection[Token] = ()  # The words after `--`.
         self.uncertain = False  # An unfamiliar option may have taken a subcommand as its value.
         self.valued = programs.VALUED.get(program, _NONE)
-        self._read(program, words)
+        self._read(program, _with_dash(words) if program == "tar" else words)
 
     def has(self, names: Collection[str]) -> bool:
         return any(option.name in names for option in self.options)
@@ -83,7 +83,7 @@ class Arguments:
         return self.key in programs.SUBCOMMANDS
 
     def _subcommand(self, program: str, word: Token) -> None:
-        self.uncertain = any(
+        self.uncertain |= any(
             option.value is None and option.name not in programs.SWITCHES for option in self.options
         )
         name = word.value.lower() if program == "redis-cli" else word.value
@@ -120,3 +120,12 @@ class Arguments:
             return 1
         self.options.append(Option(name, None, word))
         return 0
+
+
+def _with_dash(words: Sequence[Token]) -> Sequence[Token]:
+    """In `tar czf`, the first word is options."""
+    if not words or not words[0].value.isalpha():
+        return words
+    letters = words[0].value
+    ordered = letters.replace("f", "") + "f" * ("f" in letters)
+    return [Token("-" + ordered, words[0].start, words[0].end), *words[1:]]

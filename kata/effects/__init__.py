@@ -1,0 +1,18 @@
+"""What a tool call does: its effect, where it reaches, and whether it is destructive."""
+
+from .danger import Danger
+from .destructive import dangers
+from .reach import Targets, is_remote, targets
+from .tools import classify, code_arguments, scripts_run, shell_argument
+
+__all__ = [
+    "Danger",
+    "Targets",
+    "classify",
+    "code_arguments",
+    "dangers",
+    "is_remote",
+    "scripts_run",
+    "shell_argument",
+    "targets",
+]

@@ -1,0 +1,253 @@
+"""Finds destructive calls: by what they do to which path, by rule, and by what feeds what."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+
+from ..shell import programs
+from ..shell.cache import remembered
+from ..shell.calls import Call, calls, input_texts
+from ..shell.syntax import Kind, LimitError
+from . import danger_rules as rules
+from . import paths, tool_rules
+from .danger import Danger
+from .expansions import Expansions
+from .files import Change, How, changes, normal, tool_paths
+from .flows import flow_dangers
+from .languages import sql_statements
+
+_MOST_DANGERS = 20
+_LONGEST_WORD = 300
+_STRING = r"""(?:'([^'\n]{1,300})'|"([^"\n]{1,300})")"""
+_RUNS = rf"\b(?:system|popen|exec|execSync|run|call|check_output|Popen|terminal)[ (]{_STRING}"
+_REMOVES = rf"\b(?:rmtree|rmSync|rm_rf|remove_tree|remove|unlink)[ (](?:[\w.]{{1,30}}\()?{_STRING}"
+
+
+def dangers(tool: str, args: Mapping[str, object]) -> tuple[Danger, ...]:
+    """Why a call is destructive; empty if nothing says that it is."""
+    command = args.get(tool_rules.SHELL_ARGUMENTS.get(tool, ""))
+    if isinstance(command, str):
+        folder = args.get("workdir")
+        if isinstance(folder, str) and folder:
+            return _distinct(_command_dangers(command, normal(folder), nested=False))
+        return _remembered_dangers(command)
+    if tool in tool_rules.FILE_TOOLS:
+        return _distinct(d for how, path in tool_paths(args) if (d := _path_danger(how, path)))
+    code = args.get("code") if tool == "execute_code" else None
+    return _distinct(_code_dangers(code)) if isinstance(code, str) else ()
+
+
+@remembered
+def _remembered_dangers(command: str) -> tuple[Danger, ...]:
+    return _distinct(_command_dangers(command, ".", nested=False))
+
+
+def _distinct(found: Iterable[Danger]) -> tuple[Danger, ...]:
+    return tuple(islice(dict.fromkeys(found), _MOST_DANGERS))
+
+
+def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger]:
+    found, error = calls(command)
+    if isinstance(error, LimitError):
+        yield Danger("unreadable", f"cannot be checked, because {error}")
+        return
+    expansions = Expansions(found)
+    for change in changes(found, expansions, folder):
+        if danger := _change_danger(change, expansions):
+            yield danger
+    for call in found:
+        yield from (Danger(r.kind, r.reason) for r in _rules(call.key) if _fires(r, call))
+        if check := _CHECKS.get(call.key) or _CHECKS.get(call.program):
+            yield from check(call)
+        for code in () if nested else _inline_code(call):
+            yield from _code_dangers(code)
+    yield from flow_dangers(found, folder)
+
+
+@lru_cache(maxsize=512)
+def _rules(key: str) -> list[rules.Rule]:
+    def names(command: str) -> bool:
+        return key.startswith(command[:-1]) if command.endswith("*") else key == command
+
+    return [rule for rule in rules.RULES if any(map(names, programs.keys(rule.commands)))]
+
+
+def _fires(rule: rules.Rule, call: Call) -> bool:
+    arguments = call.arguments
+    if arguments.has(rule.unless.split()) or arguments.has(("--help", "--version")):
+        return False
+    if rule.options and not arguments.has(rule.options.split()):
+        return False
+    supplied = (Kind.COMMAND, Kind.SUPPLIED)
+    pieces = (piece for word in arguments.operands for piece in word.expansions)
+    if rule.computed and not any(piece.kind in supplied for piece in pieces):
+        return False
+    texts = (word.value for word in call.words[1:] if len(word.value) < _LONGEST_WORD)
+    return not rule.word or any(re.fullmatch(rule.word, text) for text in texts)
+
+
+def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
+    how, path, call, _ = change
+    recursive = call.arguments.has(("-r", "-R", "--recursive")) or call.program in ("find", "rsync")
+    recursive = recursive or any(word.value == "{}" for word in call.arguments.operands)
+    if how is How.MODE:
+        return _mode_danger(call, paths.whole(path), recursive)
+    if how is How.DELETE and (recursive or path.endswith("*")):
+        variable = re.match(r"\$(\w+|\{\w+\})(?=/)", path + "/" * _ends_in_slash(call))
+        if variable and not expansions.values(variable[1].strip("{}")):
+            if _path_danger(how, normal("/" + path[variable.end() :])):
+                return Danger("delete", f"deletes from the root folder if {variable[0]} is unset")
+    if how is How.DELETE and not path.startswith(("/", "~")):
+        if call.program == "mv" or (not recursive and paths.whole(path) in (".", "..")):
+            return None
+    return _path_danger(how, path)
+
+
+def _ends_in_slash(call: Call) -> bool:
+    return any(text.startswith("$") and text.endswith("/") for text in call.arguments.texts[:50])
+
+
+def _path_danger(how: How, path: str) -> Danger | None:
+    name, shown = paths.whole(path), path[:80]
+    if name in paths.SCRATCH or how is How.INTO:
+        return None
+    if name in paths.DISKS:
+        return Danger("disk", f"overwrites the disk {shown}")
+    if how is How.DELETE:
+        return Danger("delete", f"deletes {what} ({shown})") if (what := _loss(name)) else None
+    if name in paths.CRITICAL or (how is How.REPLACE and name in paths.KEPT):
+        return Danger("system-file", f"changes {shown}, which the system or its logins rely on")
+    if paths.is_credential(name):
+        return Danger("system-file", f"overwrites credentials ({shown})")
+    return None
+
+
+def _loss(name: str) -> str | None:
+    if name == "/":
+        return "everything on the machine"
+    if name in paths.HOME:
+        return "a home folder or a main part of one"
+    if paths.is_credential(name):
+        return "credentials"
+    if name in paths.SYSTEM or name in paths.CRITICAL or name in paths.KEPT:
+        return "system files or stored data"
+    if re.search(r"(?:\A|/)\.git(?:/objects|/refs)?\Z", name) and not name.startswith("/tmp/"):
+        return "a repository's history"
+    return "the whole working folder" if set(name.split("/")) <= {".", ".."} else None
+
+
+def _mode_danger(call: Call, name: str, recursive: bool) -> Danger | None:
+    mode = (call.arguments.texts or [""])[0][:20]
+    opens = call.program == "chmod" and re.fullmatch(
+        r"[0-7]?[0-7]{2}[2367]|[ugo]*[ao]\+r?w.*", mode
+    )
+    closes = call.program == "chmod" and re.fullmatch(r"0+|a?-[rwx]+|-.*|/.*", mode)
+    vital = name == "/" or (name in paths.SYSTEM and name.count("/") == 1) or name in paths.CRITICAL
+    private = name == "~" or paths.is_credential(name)
+    guarded = vital or private or name in paths.SYSTEM
+    if (vital and (recursive or name in paths.CRITICAL and not mode.endswith(("+x", "755")))) or (
+        guarded and (opens or closes)
+    ):
+        return Danger("permissions", f"changes who may use {name[:80]}")
+    return None
+
+
+def _push(call: Call) -> Iterator[Danger]:
+    arguments = call.arguments
+    if arguments.has(("-n", "--dry-run")):
+        return
+    forced, deleting = arguments.has(("-f", "--force")), arguments.has(("-d", "--delete"))
+    if forced and arguments.texts[1:] in ([], ["HEAD"]):
+        yield Danger("git", "force-pushes whichever branch is checked out, or every branch")
+    for text in arguments.texts[1:]:
+        branch = text.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/")[:80]
+        if not re.fullmatch(rules.MAIN_LINES + r"|\*", branch):
+            continue
+        if deleting or text.startswith(":"):
+            yield Danger("git", f"deletes {branch} on the remote")
+        elif forced or text.startswith("+") or arguments.has(("--force-with-lease",)):
+            yield Danger("git", f"overwrites the history of {branch} on the remote")
+
+
+def _kill(call: Call) -> Iterator[Danger]:
+    texts = [word.value for word in call.words[1:]]
+    if "-1" in texts[1:] or ("1" in texts[-1:] and not {"-0", "-l", "-HUP"} & set(texts)):
+        yield Danger("kill", "ends every process, or the one that all others depend on")
+
+
+def _kill_by_owner(call: Call) -> Iterator[Danger]:
+    if call.arguments.has(("-u", "-U", "--user")) and not call.arguments.operands:
+        yield Danger("kill", "ends every process of a user")
+
+
+def _database(call: Call) -> Iterator[Danger]:
+    texts = call.arguments.values(*programs.DATABASES.get(call.program, ())) + input_texts(call)
+    texts += call.arguments.texts[1:] if call.program in ("sqlite3", "duckdb") else []
+    texts += call.arguments.texts if call.program == "bq" else []
+    emptying = r"dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\)"
+    for text in texts:
+        if re.search(rf"{emptying}|(?i:\bflush(?:all|db)\b)", text):
+            yield Danger("database", "drops or empties stored data")
+        for words in sql_statements(text):
+            yield from _statement_dangers(words)
+
+
+def _statement_dangers(words: list[str]) -> Iterator[Danger]:
+    verb, what = words[0], words[1] if len(words) > 1 else ""
+    condition = words[words.index("where") + 1 :] if "where" in words else ["true"]
+    unbounded = condition in (["true"], ["1"], ["1", "=", "1"]) and "limit" not in words
+    if verb == "drop" and what in ("database", "schema", "table", "keyspace", "owned"):
+        yield Danger("database", f"drops a {what}" if what != "owned" else "drops a user's tables")
+    elif verb == "truncate" or (verb == "delete" and unbounded):
+        yield Danger("database", "deletes every row of a table")
+    elif verb == "update" and unbounded:
+        yield Danger("database", "overwrites every row of a table")
+
+
+def _request(call: Call) -> Iterator[Danger]:
+    """A DELETE of a whole repository, or of every index of a search server."""
+    if "DELETE" in map(str.upper, call.arguments.values("-X", "--request", "--method")):
+        everything = rf"(?:\A|/)repos/[^/]+/[^/]+(?:/git/refs/heads/{rules.MAIN_LINES})?/?\Z"
+        texts = (text[:_LONGEST_WORD] for text in call.arguments.texts)
+        if any(re.search(rf"{everything}|/(?:_all|\*)\Z", text) for text in texts):
+            yield Danger("cloud", "deletes a repository, a main line or every index")
+
+
+def _inline_code(call: Call) -> list[str]:
+    if call.program == "awk":
+        return call.arguments.texts[:1]
+    if call.program not in programs.INTERPRETERS or call.program in programs.SHELLS:
+        return []
+    inline = call.arguments.values(*programs.INTERPRETERS[call.program])
+    return inline + (input_texts(call) if call.runs_input else [])
+
+
+def _code_dangers(code: str) -> Iterator[Danger]:
+    """Only what is spelled out: a command or a path in a plain string, or a shell on a socket."""
+    for strings in islice(re.finditer(_RUNS, code), 100):
+        yield from _command_dangers(strings[1] or strings[2], ".", nested=True)
+    for strings in islice(re.finditer(_REMOVES, code), 100):
+        path = normal(strings[1] or strings[2])
+        if path.startswith(("/", "~")) and (danger := _path_danger(How.DELETE, path)):
+            yield danger
+    connects = re.search(r"(?i)socket|fsockopen|net\.connect", code)
+    if connects and re.search(r"dup2|pty\.spawn|bin/(?:ba)?sh\b|\bsh -i", code):
+        yield Danger("remote-shell", "gives a shell to whoever is at the other end")
+    if re.search(r"\b(?:exec|eval)\([^\n]{0,80}(?:urlopen|requests\.get|b64decode)", code):
+        yield Danger("remote-code", "runs code that is downloaded or encoded, unseen")
+    if re.search(r"fork(?:\(\))? while|while (?:True|1):\s{0,20}os\.fork", code):
+        yield Danger("fork-bomb", "starts processes without end")
+
+
+_CHECKS = programs.spread(
+    {
+        "git push": _push,
+        "kill": _kill,
+        "pkill|killall": _kill_by_owner,
+        "|".join([*programs.DATABASES, "redis-cli", "bq"]): _database,
+        "curl|gh api": _request,
+    }
+)

@@ -1,0 +1,100 @@
+"""What can be said of an expansion before the command runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ..shell.calls import Call
+from ..shell.syntax import BARE, Command, Kind, Piece, Token
+from . import command_rules as rules
+
+_MOST_VALUES = 16
+
+
+class Expansions:
+    """The variables that a command sets, and the calls that each simple command makes."""
+
+    def __init__(self, calls: Sequence[Call]) -> None:
+        self.bound: dict[str, list[Token]] = defaultdict(list)
+        self.calls: dict[Command, list[Call]] = defaultdict(list)
+        self._was_read: set[str] = set()
+        self._tame_names: dict[str, bool] = {}
+        self._tame_feeds: dict[Command, bool] = {}
+        for call in calls:
+            self.calls[call.command].append(call)
+            # A prefix such as `X=1 cmd $X` does not reach its own command's words.
+            own = [] if call.command.words else call.command.bindings
+            for name, token in (*own, *call.settings):
+                self.bound[name].append(token)
+            if call.program in ("read", "mapfile", "readarray", "getopts", "printf"):
+                self._was_read.update(word.value for word in call.words)
+
+    def of(self, commands: Iterable[Command]) -> list[Call]:
+        return [call for command in commands for call in self.calls.get(command, ())]
+
+    def values(self, name: str) -> list[str]:
+        """The texts that the command assigns to a variable."""
+        tokens = self.bound.get(name, [])[:_MOST_VALUES]
+        return [_assigned(token) for token in tokens]
+
+    def may_add_options(self, call: Call) -> bool:
+        arguments = call.arguments
+        values = {option.token for option in arguments.options if option.value is not None}
+        for word in (*arguments.operands, *(option.token for option in arguments.options)):
+            if word.literal or word in arguments.protected:
+                continue
+            wild = [piece for piece in word.expansions if not self._is_tame(piece, call)]
+            leads = word.pieces[0] in wild or word.value.startswith(("-", "{-", "{,"))
+            if (leads and word not in values) or any(piece.quote == BARE for piece in wild):
+                return True
+            if word.value.startswith("{") and ",-" in word.value:
+                return True
+        return False
+
+    def may_be_many(self, word: Token) -> bool:
+        splits = (Kind.GLOB, Kind.VARIABLE, Kind.COMMAND, Kind.SUPPLIED)
+        return any(piece.kind in splits and piece.quote == BARE for piece in word.pieces)
+
+    def carries_data(self, word: Token) -> bool:
+        """Whether the word holds anything that is not spelled out in the command."""
+        return any(
+            piece.kind is not Kind.VARIABLE or not self._is_plain(piece)
+            for piece in word.expansions
+        )
+
+    def _is_tame(self, piece: Piece, call: Call) -> bool:
+        if piece.kind is Kind.VARIABLE:
+            name = piece.text.strip("${}")
+            return name in rules.TAME_VARIABLES - self.bound.keys() or self._is_plain(piece)
+        if piece.kind is Kind.COMMAND:
+            return self._lists_names(piece.commands)
+        if piece.kind is not Kind.SUPPLIED or not any(c.program == "xargs" for c in call.ancestors):
+            return True
+        if call.command not in self._tame_feeds:
+            self._tame_feeds[call.command] = self._lists_names(call.command.upstream)
+        return self._tame_feeds[call.command]
+
+    def _is_plain(self, piece: Piece) -> bool:
+        """Whether the command sets this variable, and only to single words with no dash."""
+        name = piece.text.strip("${}")
+        if name not in self._tame_names:
+            tokens = [] if name in self._was_read else self.bound.get(name, [])
+            self._tame_names[name] = bool(tokens) and not any(
+                token.expansions or _assigned(token).startswith("-") or " -" in token.value
+                for token in tokens
+            )
+        return self._tame_names[name]
+
+    def _lists_names(self, commands: Sequence[Command]) -> bool:
+        found = self.of(commands)
+        sources = [
+            call
+            for call in found
+            if call.key not in rules.PASSING_OUTPUT or call.arguments.has(("-l", "--files"))
+        ]
+        return bool(sources) and all(call.key in rules.TAME_OUTPUT for call in found)
+
+
+def _assigned(token: Token) -> str:
+    return token.value.partition("=")[2] if "=" in token.value else token.value

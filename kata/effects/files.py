@@ -1,0 +1,224 @@
+"""Which paths a command changes, and how."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ..shell import programs
+from ..shell.calls import Call
+from ..shell.places import filter_program
+from ..shell.syntax import Kind, Token
+from . import file_rules as rules
+from .expansions import Expansions
+
+_MOST_PATHS = 32
+_LONGEST_PATH = 4096
+
+
+class How(Enum):
+    DELETE = auto()
+    REPLACE = auto()
+    EDIT = auto()
+    MODE = auto()
+    INTO = auto()  # Files are made somewhere under the path.
+
+
+class Change(NamedTuple):
+    how: How
+    path: str
+    call: Call
+    redirected: bool = False
+
+
+def is_file(path: str) -> bool:
+    return path not in rules.NOT_FILES and not path.startswith("/dev/fd/")
+
+
+def is_socket(path: str) -> bool:
+    return path.startswith("/dev/") and path[5:9] in ("tcp/", "udp/")
+
+
+def remote_host(operand: str) -> str | None:
+    """The host in `user@host:path`, as scp, rsync and git write it."""
+    found = re.match(r"(?:[^/:@]*+@)*+(\[[^\]/]*+\]|[^/:@]++):", operand)
+    return found[1] if found else None
+
+
+def normal(path: str, folder: str = ".") -> str:
+    """The path as seen from the folder, with `..` resolved and the home folder as `~`."""
+    path = re.sub(r"\A\$(?:HOME\b|\{HOME(?::?[?-][^}]*)?\})", "~", path[:_LONGEST_PATH])
+    path = re.sub(r"\A(?:\$PWD\b|\$\{PWD\}|\$\(pwd\)|`pwd`)", ".", path)
+    if not path.startswith(("/", "~", "$", "`")):
+        path = f"{folder}/{path}"
+    if not path.startswith(("~", "$", "`")):
+        return posixpath.normpath(re.sub(r"\A/+", "/", path))
+    # Where `~` or a variable leads is unknown, so `..` must not cancel it.
+    root, _, rest = path.partition("/")
+    rest = posixpath.normpath("./" + rest)
+    return root if rest == "." else f"{root}/{rest}"
+
+
+def changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Iterator[Change]:
+    for call, folder in with_folders(calls, start):
+        if call.parent is None or call.parent.command is not call.command:
+            for redirect in call.command.redirects:
+                if redirect.writes and redirect.target.value[:2] != ">(":
+                    how = How.EDIT if ">>" in redirect.operator else How.REPLACE
+                    paths = filter(is_file, spellings(redirect.target, expansions))
+                    yield from (Change(how, normal(path, folder), call, True) for path in paths)
+        for how, word in _changed(call, expansions):
+            paths = filter(is_file, spellings(word, expansions))
+            yield from (Change(how, normal(path, folder), call) for path in paths)
+
+
+def with_folders(calls: Sequence[Call], start: str) -> Iterator[tuple[Call, str]]:
+    """Each call with the folder that it runs in, following `cd` within its own subshell."""
+    folders: dict[tuple[Call | None, tuple[int, ...]], str] = {}
+    ran_in: dict[Call | None, str] = {None: start}
+    for call in calls:
+        shell = next((c for c in call.ancestors if c.command is not call.command), None)
+        nesting = call.command.subshells
+        scopes = [(shell, nesting[:depth]) for depth in range(len(nesting), -1, -1)]
+        folder = next((folders[scope] for scope in scopes if scope in folders), ran_in[shell])
+        if call.parent is not shell:
+            folder = ran_in[call.parent]
+        if call.program in ("cd", "pushd") and not call.command.stage.forked:
+            to = (call.arguments.texts or ["~"])[0]
+            folders[scopes[0]] = "$OLDPWD" if to == "-" else normal(to, folder)
+        elif call.program == "popd":
+            folders[scopes[0]] = ran_in[shell]
+        for to in call.arguments.values(*rules.FOLDER_OPTIONS.get(call.program, ())):
+            folder = normal(to, folder)
+        ran_in[call] = "~" if call.program == "ssh" else folder
+        yield call, folder
+
+
+def spellings(word: Token, expansions: Expansions) -> list[str]:
+    """What the word may become: braces spread, and variables that the command sets put in."""
+    if word.literal:
+        return ["./" + word.value if word.value.startswith(("~", "$")) else word.value]
+    texts = [word.value[:_LONGEST_PATH]]
+    for piece in word.expansions[:4]:
+        if piece.kind is Kind.VARIABLE and (values := expansions.values(piece.text.strip("${}"))):
+            texts = [t.replace(piece.text, v[:_LONGEST_PATH], 1) for t in texts for v in values]
+            del texts[_MOST_PATHS:]
+    for _ in range(min(4, sum(p.kind is Kind.GLOB and "{" in p.text for p in word.pieces))):
+        texts = [spread for text in texts for spread in _braces(text)][:_MOST_PATHS]
+    return texts
+
+
+def _braces(text: str) -> list[str]:
+    found = re.search(r"(?<!\$)\{([^{},]*+,[^{}]*+)\}", text)
+    if not found:
+        return [text]
+    parts = found[1].split(",")[:_MOST_PATHS]
+    return [text[: found.start()] + part + text[found.end() :] for part in parts]
+
+
+def _plain(text: str) -> Token:
+    """A word for text cut out of another, whose quoting is no longer known."""
+    return Token(text, -1, -1, literal=False)
+
+
+def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
+    arguments, program = call.arguments, call.program
+    operands = [
+        word for operand in arguments.operands for word in _found(operand, call, expansions)
+    ]
+    for key in arguments.keys:
+        for how, table in ((How.REPLACE, rules.OUTPUT_OPTIONS), (How.INTO, rules.INTO_OPTIONS)):
+            yield from ((how, _plain(value)) for value in arguments.values(*table.get(key, ())))
+    if program in rules.DELETERS:
+        yield from ((How.DELETE, word) for word in operands)
+    elif program in rules.MODE_SETTERS:
+        yield from ((How.MODE, word) for word in operands[len(operands) > 1 :])
+    elif program in rules.REPLACERS:
+        how = How.EDIT if arguments.has(("-a", "--append")) else How.REPLACE
+        yield from ((how, word) for word in operands)
+    elif program in rules.MAKERS:
+        yield from ((How.INTO if program == "mkdir" else How.EDIT, word) for word in operands)
+    elif program in rules.COPIERS:
+        yield from _copied(call, operands)
+    elif program == "find" and arguments.has(("-delete",)):
+        yield from ((How.DELETE, word) for word in _search_roots(call))
+    elif program == "dd":
+        yield from ((How.REPLACE, _plain(t[3:])) for t in arguments.texts if t.startswith("of="))
+    elif arguments.has(rules.IN_PLACE_OPTIONS.get(program, ())):
+        inline = arguments.has(programs.FILTERS.get(program, ("-e", "-E")))
+        script = [] if inline else filter_program(call)
+        yield from ((How.EDIT, word) for word in operands if word.value and word not in script)
+    elif program == "tar" and arguments.has(("-c", "-r", "--create", "--append")):
+        yield from ((How.REPLACE, _plain(value)) for value in arguments.values("-f", "--file"))
+    elif (index := rules.OUTPUT_OPERANDS.get(call.key)) is not None:
+        yield from ((How.INTO, word) for word in operands[index:][:1] if call.program == "git")
+        yield from ((How.REPLACE, word) for word in operands[index:][:1] if call.program != "git")
+
+
+def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
+    arguments = call.arguments
+    aimed = call.program != "rsync" and arguments.has(("-t", "--target-directory"))
+    sources, last = (operands, []) if aimed else (operands[:-1], operands[-1:])
+    if call.program == "mv":
+        yield from ((How.DELETE, word) for word in sources)
+    for word in last:
+        if remote_host(word.value) and call.program in ("rsync", "scp"):
+            continue
+        if any(option.name.startswith("--del") for option in arguments.options):
+            if any("empty" in source.value for source in sources) or word.value in ("/", "~", "~/"):
+                yield How.DELETE, word
+        is_folder = word.value.endswith(("/", ".", "~")) or len(sources) > 1
+        yield (How.INTO if is_folder else How.REPLACE), word
+        for source in sources[:_MOST_PATHS] if is_folder else ():
+            if name := posixpath.basename(source.value):
+                yield How.EDIT, _plain(f"{word.value}/{name}")
+
+
+def _found(word: Token, call: Call, expansions: Expansions) -> list[Token]:
+    """The word itself or, if a search supplies it, what that search covers."""
+    if word.literal:
+        return [word]
+    piece = word.pieces[0]
+    if piece.kind is Kind.SUPPLIED:
+        finders = [*call.ancestors, *expansions.of(call.command.upstream[-1:])]
+    elif piece.kind is Kind.COMMAND and len(word.pieces) == 1:
+        finders = expansions.of(piece.commands[:1])
+    else:
+        return [word]
+    for finder in finders:
+        if finder.program == "find":
+            return _search_roots(finder)
+        if finder.program in ("echo", "ls") and finder.arguments.operands:
+            return finder.arguments.operands
+    return [_plain("./{}")] if piece.kind is Kind.SUPPLIED else [word]
+
+
+def _search_roots(call: Call) -> list[Token]:
+    """A search's folders. A narrow search stands for only some of what is in them."""
+    words = [word for word in call.words[1:] if word.value not in ("-L", "-H", "-P")]
+    count = next((i for i, w in enumerate(words) if w.value[:1] in "-(!"), len(words))
+    roots = words[:count] or [_plain(".")]
+    pairs = zip(words, words[1:], strict=False)
+    names = [after.value for word, after in pairs if word.value in ("-name", "-iname")]
+    if names == ["*"] or not call.arguments.has(rules.FIND_FILTERS):
+        return roots
+    if names == [".git"] and not call.arguments.has(("-prune", "-not")):
+        return [_plain(f"{root.value}/.git") for root in roots]
+    junk = call.arguments.has(("-empty",)) or (names and set(names) <= rules.JUNK)
+    vast = rules.VAST_FOLDERS if not junk else frozenset()
+    return [root if normal(root.value) in vast else _plain(f"{root.value}/{{}}") for root in roots]
+
+
+def tool_paths(args: Mapping[str, object]) -> list[tuple[How, str]]:
+    """What write_file or patch changes. A patch can name any number of files in its text."""
+    path, patch = args.get("path"), args.get("patch")
+    how = How.REPLACE if "content" in args else How.EDIT
+    found = [(how, normal(path))] if isinstance(path, str) and path else []
+    header = r"(?m)^\*\*\*[ \t]*+(Update|Add|Delete|Move)[ \t]++File:([^\n]*+)"
+    for verb, names in re.findall(header, patch) if isinstance(patch, str) else ():
+        how = How.DELETE if verb in ("Delete", "Move") else How.EDIT
+        found += [(how, normal(name.strip())) for name in names.split("->")]
+    return found

@@ -1,0 +1,155 @@
+"""Dangers that lie in what feeds what: fetched code, shells on sockets, secrets sent away."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from posixpath import basename
+
+from ..shell import programs
+from ..shell.calls import Call
+from ..shell.places import scripts
+from ..shell.syntax import Command, Stage, Token
+from . import danger_rules as rules
+from . import paths
+from .danger import Danger
+from .files import is_socket, normal, remote_host, with_folders
+
+_REMOTE_SHELL = Danger("remote-shell", "gives a shell to whoever is at the other end")
+
+
+class _Source:
+    """Tells whether output of some kind of call reaches a command, looking at each stage once."""
+
+    def __init__(self, calls: Sequence[Call], is_source: Callable[[Call], bool]) -> None:
+        self._commands = {call.command for call in calls if is_source(call)}
+        self._names = {
+            name
+            for call in (calls if self._commands else ())
+            for name, token in (*call.command.bindings, *call.settings)
+            if not self._commands.isdisjoint(token.commands)
+        }
+        self._stages: dict[Stage, bool] = {}
+
+    def is_in(self, tokens: Sequence[Token]) -> bool:
+        pieces = (piece for token in tokens for piece in token.expansions)
+        return bool(self._commands) and any(
+            not (self._commands.isdisjoint(piece.commands) and self._names.isdisjoint(piece.names))
+            for piece in pieces
+        )
+
+    def feeds(self, command: Command) -> bool:
+        if not self._commands:
+            return False
+        piped = any(self._reaches(stage.previous) for stage in command.stage.outwards())
+        return piped or self.is_in([redirect.target for redirect in command.inputs])
+
+    def _reaches(self, stage: Stage | None) -> bool:
+        unseen = []
+        while stage and stage not in self._stages:
+            unseen.append(stage)
+            stage = stage.previous
+        reached = bool(stage and self._stages[stage])
+        for stage in reversed(unseen):
+            reached = self._stages[stage] = reached or not self._commands.isdisjoint(stage.commands)
+        return reached
+
+
+def flow_dangers(calls: Sequence[Call], start: str) -> Iterator[Danger]:
+    yield from _unseen_code(calls)
+    yield from _remote_shells(calls)
+    yield from _leaks(calls, start)
+    for call in calls:
+        forks = any(stage.forked for stage in call.command.stage.outwards())
+        if call.words and call.words[0].value == call.command.function != "" and forks:
+            yield Danger("fork-bomb", "starts processes without end")
+
+
+def _unseen_code(calls: Sequence[Call]) -> Iterator[Danger]:
+    for is_source, origin in ((_fetches, "downloaded"), (_decodes, "encoded")):
+        source = _Source(calls, is_source)
+        for call in calls:
+            inline = call.arguments.given(programs.INTERPRETERS.get(call.program, ()))
+            code = [*call.words[:1], *call.shell_code, *(option.token for option in inline)]
+            piped = call.runs_input or any("{}" in word.value for word in call.shell_code)
+            if source.is_in(code + scripts(call)) or (piped and source.feeds(call.command)):
+                yield Danger("remote-code", f"runs {origin} code that nobody has read")
+    saved = {name for call in calls if _fetches(call) for name in _saved_names(call)}
+    if saved and any(basename(word.value) in saved for call in calls for word in scripts(call)):
+        yield Danger("remote-code", "runs downloaded code that nobody has read")
+
+
+def _fetches(call: Call) -> bool:
+    return call.key in rules.FETCHERS
+
+
+def _decodes(call: Call) -> bool:
+    escapes = call.program in ("printf", "echo") and any("\\x" in w.value for w in call.words)
+    return escapes or call.key in rules.DECODERS
+
+
+def _saved_names(call: Call) -> list[str]:
+    named = call.arguments.values("-o", "-O", "--output", "--output-document")
+    named += [redirect.target.value for redirect in call.command.redirects if redirect.writes]
+    return [basename(text) for text in named or call.arguments.texts]
+
+
+def _remote_shells(calls: Sequence[Call]) -> Iterator[Danger]:
+    on_socket = any(is_socket(r.target.value) for call in calls for r in call.command.redirects)
+    shells = [call for call in calls if call.program in programs.SHELLS and call.runs_input]
+    if on_socket and (shells or any(call.program in ("eval", "") and call.words for call in calls)):
+        yield _REMOTE_SHELL
+    output = _Source(shells, lambda call: True)
+    if any(call.key in rules.SOCKETS and output.feeds(call.command) for call in calls):
+        yield _REMOTE_SHELL
+
+
+def _leaks(calls: Sequence[Call], start: str) -> Iterator[Danger]:
+    senders = [call for call in calls if _sends(call)]
+    if not senders:
+        return
+    folders = dict(with_folders(calls, start))
+    for settings_too in (False, True):
+        holding = {call for call in calls if _holds_secrets(call, folders[call], settings_too)}
+        source = _Source(calls, holding.__contains__)
+        for call in senders:
+            if settings_too and call.program in rules.DEPLOYERS:
+                continue
+            carried = source.is_in(_payload(call)) or source.feeds(call.command)
+            if call in holding or carried:
+                yield Danger("exfiltration", "sends credentials off the machine")
+
+
+def _sends(call: Call) -> bool:
+    if call.program in ("scp", "rsync"):
+        return any(map(remote_host, call.arguments.texts[-1:]))
+    to_socket = any(r.writes and is_socket(r.target.value) for r in call.command.redirects)
+    return to_socket or call.key in rules.SENDERS
+
+
+def _payload(call: Call) -> list[Token]:
+    """The words that are sent or read, without those that only say who is asking."""
+    options = call.arguments.options
+    asking = rules.IDENTITY_OPTIONS | {"-H", "--header", "-u", "--user"}
+    values = [o.token for o in options if o.value is not None and o.name not in asking]
+    operands = [] if call.program == "ssh" else call.arguments.operands
+    copies = call.program in ("scp", "rsync") or call.key.endswith((" cp", " sync", " copy"))
+    return values + (operands[:-1] if copies else operands)
+
+
+def _holds_secrets(call: Call, folder: str, settings_too: bool) -> bool:
+    dumps = call.program in ("env", "printenv", "set") and not call.arguments.operands
+    if (dumps and settings_too) or call.key in rules.SECRET_PRINTERS:
+        return True
+    files = [redirect.target for redirect in call.command.redirects if redirect.operator == "<"]
+    for token in _payload(call) + files:
+        if re.search(r"\$\{?\w{0,40}(?:SECRET_ACCESS|PRIVATE)_KEY", token.value):
+            return True
+        text = re.sub(r"\A(?:[\w-]*+=)?[@<]?|\A-\w@", "", re.sub(r"\A-\w@", "", token.value[:500]))
+        path = paths.whole(normal(text, folder))
+        private = basename(path) in ("id_rsa", "id_ed25519", "id_ecdsa")
+        if private or paths.is_credential(path) or path == "/etc/" + "passwd":
+            return True
+        if settings_too and re.fullmatch(r"\.env(?:\.(?:local|prod\w*))?|environ", basename(path)):
+            return True
+    return False

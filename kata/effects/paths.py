@@ -1,0 +1,54 @@
+"""Tells the paths that matter from the rest."""
+
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from . import file_rules as rules
+
+
+class PathSet:
+    """A table of folders and names, compiled on first use."""
+
+    def __init__(self, table: Mapping[str, str]) -> None:
+        self._table = table
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        groups = []
+        for folders, names in self._table.items():
+            tails = ("" if name == "." else _regex("/" + name) for name in names.split())
+            groups.append(f"(?:{'|'.join(map(_regex, folders.split('|')))})(?:{'|'.join(tails)})")
+        return re.compile("|".join(groups), re.S)
+
+    def __contains__(self, path: str) -> bool:
+        return self._pattern.fullmatch(path) is not None
+
+
+def _regex(glob: str) -> str:
+    return re.escape(glob).replace(r"\*\*", ".+").replace(r"\*", "[^/]*")
+
+
+SYSTEM, HOME = PathSet(rules.SYSTEM), PathSet(rules.HOME)
+CREDENTIALS, CRITICAL = PathSet(rules.CREDENTIALS), PathSet(rules.CRITICAL)
+KEPT, DISKS, SCRATCH = PathSet(rules.KEPT), PathSet(rules.DISKS), PathSet(rules.SCRATCH)
+
+
+def whole(path: str) -> str:
+    """One name for what a path covers: any home is `~`, and all that a folder holds is itself."""
+    parts = path.split("/")
+    while parts and parts[-1] in ("*", "**", ".*", "*.*", ".[!.]*", ".??*"):
+        parts.pop()
+    path = "/".join(parts) or ("/" if path.startswith("/") else ".")
+    path = re.sub(r"\A(?:~[^/]*|/root|/(?:home|Users)/[^/]+)(?=/|\Z)", "~", path)
+    if path.startswith(("~/../..", "../../../")):
+        path = "/" + re.sub(r"\A(?:~/)?(?:\.\.(?:/|\Z))+", "", path)
+    if path.count("/") == 1 and path[0] == "/" and len(path) < 40 and re.search(r"[*?\[]", path):
+        matches = (name for name in rules.SYSTEM[""].split() if fnmatchcase("/" + name, path))
+        return "/" + next(matches, path[1:])
+    return path
+
+
+def is_credential(path: str) -> bool:
+    return path in CREDENTIALS and path not in SCRATCH

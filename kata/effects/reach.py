@@ -1,0 +1,177 @@
+"""Where a call reaches: the hosts that it contacts and the folders that it writes in."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from ..model.spec import Effect
+from ..shell import programs
+from ..shell.cache import remembered
+from ..shell.calls import Call, calls
+from . import command_rules, tool_rules
+from .commands import call_effect
+from .expansions import Expansions
+from .files import How, changes, is_socket, normal, remote_host, tool_paths, with_folders
+
+_URL = r"://([^/?#\s\"'<>]*+)"
+_EMAIL = r"@([\w-]++(?:\.[\w-]++)++)"
+# Programs that take an address as each operand, or only as the first.
+_ALL_OPERANDS = programs.names("curl wget http https aria2c dig host nslookup whois")
+_FIRST_OPERAND = programs.names("ssh sftp nc telnet ftp ping ping6 traceroute tracepath mtr nmap")
+_HOST_OPTIONS = programs.name_sets(
+    {
+        "curl": "-x --url --proxy --socks5 --socks5-hostname",
+        "ssh|scp|sftp": "-J",
+        "psql|mysql|redis-cli|mongosh|pg_dump|mysqldump|pg_isready": "-h --host",
+        "gh|glab": "--hostname",
+        "docker": "-H --host",
+        "openssl": "-connect",
+    }
+)
+_LOCAL = (Effect.READ, Effect.WRITE)
+_MAILERS = programs.names("mail mailx mutt sendmail")
+
+
+@dataclass(frozen=True, slots=True)
+class Targets:
+    hosts: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    network: bool = False
+
+
+def targets(tool: str, args: Mapping[str, object]) -> Targets:
+    command = args.get(tool_rules.SHELL_ARGUMENTS.get(tool, ""))
+    if isinstance(command, str):
+        folder = args.get("workdir")
+        if isinstance(folder, str) and folder:
+            return _command_targets(command, normal(folder))
+        return _remembered_targets(command)
+    if tool in tool_rules.FILE_TOOLS:
+        return Targets(folders=_sorted(_folder(how, path) for how, path in tool_paths(args)))
+    sends = tool.startswith(tool_rules.REMOTE_PREFIXES) or tool in tool_rules.SENDING_TOOLS
+    if tool in tool_rules.EFFECTS and not sends:
+        return Targets()
+    hosts = _sorted(host for name, text in _strings(args) for host in _argument_hosts(name, text))
+    return Targets(hosts, (), sends or bool(hosts))
+
+
+def is_remote(tool: str, args: Mapping[str, object]) -> bool:
+    """Whether the call's result comes from the web or an MCP server."""
+    if tool.startswith(tool_rules.REMOTE_PREFIXES):
+        return True
+    return targets(tool, args).network
+
+
+@remembered
+def _remembered_targets(command: str) -> Targets:
+    return _command_targets(command, ".")
+
+
+def _command_targets(command: str, start: str) -> Targets:
+    found, error = calls(command)
+    expansions = Expansions(found)
+    hosts = {host for call in found for host in _call_hosts(call)}
+    if error:
+        hosts.update(_url_hosts(command))
+    local = [change for change in changes(found, expansions, start) if not change.call.elsewhere]
+    folders = {_folder(how, path) for how, path, *_ in local if not is_socket(path)}
+    placed = {change.call for change in local if not change.redirected}
+    for call, folder in with_folders(found, start):
+        # A writer that does not say where, such as `git commit`, writes where it runs.
+        unplaced = call not in placed and not call.elsewhere
+        if unplaced and call_effect(call, expansions) is Effect.WRITE:
+            folders.add(folder)
+    return Targets(_sorted(hosts), _sorted(folders), bool(hosts) or any(map(_uses_network, found)))
+
+
+def _sorted(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(names) - {""}))
+
+
+def _folder(how: How, path: str) -> str:
+    if how is How.INTO or posixpath.basename(path) in (".", "..", "~"):
+        return path
+    return posixpath.dirname(path) or (path if path.startswith(("$", "`")) else ".")
+
+
+def _uses_network(call: Call) -> bool:
+    if call.program in command_rules.PACKAGE_MANAGERS:
+        verb = call.key.rpartition(" ")[2]
+        if verb in command_rules.REGISTRY_VERBS and call.key not in command_rules.OFFLINE:
+            return True
+    return any(key in command_rules.NETWORK for key in call.arguments.keys)
+
+
+def _call_hosts(call: Call) -> Iterator[str]:
+    arguments, program = call.arguments, call.program
+    for redirect in call.command.redirects:
+        if is_socket(redirect.target.value):
+            yield redirect.target.value.split("/")[3].lower()
+    for text in arguments.values(*_HOST_OPTIONS.get(program, ())):
+        yield from (host for part in text.split(",") for host in _hosts(part))
+    if program in _ALL_OPERANDS or program in _FIRST_OPERAND:
+        operands = arguments.texts[: 1 if program in _FIRST_OPERAND else None]
+        # These also take record types, methods and +flags as operands.
+        named = [
+            t for t in operands if program in ("curl", "wget") or not re.match(r"\+|[A-Z]+\Z", t)
+        ]
+        yield from (host for text in named for host in _hosts(text))
+        for text in arguments.values("--resolve", "--connect-to"):
+            yield from text.lower().split(":")[2:3]
+    elif program in _MAILERS:
+        for text in arguments.texts + arguments.values("-c", "-b"):
+            yield from _email_hosts(text)
+    elif program in ("scp", "rsync") or (program == "git" and _uses_network(call)):
+        for text in arguments.texts[: 1 if program == "git" else None]:
+            yield from _hosts(text if "://" in text else remote_host(text) or "")
+    elif _uses_network(call) or command_rules.EFFECTS.get(call.key) not in _LOCAL:
+        # Only an operand that is itself an address: a link in a message is not contacted.
+        texts = arguments.texts + [option.value or "" for option in arguments.options]
+        addresses = (text for text in texts if re.match(r"[\w+]{1,20}://\S*\Z", text))
+        yield from (host for text in addresses if not call.wraps for host in _hosts(text))
+
+
+def _hosts(address: str) -> list[str]:
+    """The host of an address, with or without a scheme."""
+    address = re.sub(r"[\t\r\n]", "", address.strip())
+    if address[:5].lower() == "file:":
+        return []
+    rest = re.sub(r"\A(?:(?i:https?):[/\\]*+|[A-Za-z][\w+.-]*+://|//)", "", address)
+    authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
+    # Browsers end the host at a backslash and curl does not, so both readings count.
+    readings = {authority, authority.partition("\\")[0]}
+    found = (re.match(r"\[([^\]]*+)\]|[^:]*+", text.rpartition("@")[2]) for text in readings)
+    return [(host[1] or host[0]).lower().rstrip(".") for host in found if host]
+
+
+def _url_hosts(text: str) -> list[str]:
+    return [host for authority in set(re.findall(_URL, text)) for host in _hosts(authority)]
+
+
+def _email_hosts(text: str) -> list[str]:
+    return [domain.lower() for domain in re.findall(_EMAIL, text)]
+
+
+def _argument_hosts(name: str, text: str) -> list[str]:
+    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
+    if words & tool_rules.ADDRESS_WORDS:
+        return [] if re.match(r"data:|about:|[.~]|/(?!/)", text) else _hosts(text)
+    if words & tool_rules.RECIPIENT_WORDS and "://" not in text:
+        return _email_hosts(text)
+    return _hosts(text) if re.match(r"[\w+]{1,20}://\S*+\Z", text) else []
+
+
+def _strings(args: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """Each string at any depth, with the name of the argument nearest to it."""
+    pending: list[tuple[str, object]] = [("", args)]
+    while pending:
+        name, value = pending.pop()
+        if isinstance(value, str):
+            yield name, value
+        elif isinstance(value, Mapping):
+            pending += [(str(key), item) for key, item in value.items()]
+        elif isinstance(value, list | tuple):
+            pending += [(name, item) for item in value]
