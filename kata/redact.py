@@ -37,8 +37,8 @@ _SHAPE_BOUNDARY = r"(?<![A-Za-z0-9\\])|(?<=\\[nrtbf])|(?<=%[23][0-9A-F])|(?<=\dm
 _SHORTEST_SHAPE = b"x" * 20
 _TOKEN_BYTES = bytes(120 if chr(b).isalnum() or chr(b) in "_.-" else 32 for b in range(256))
 
-# Secrets that their place gives away: (anchor in lower case, kind, pattern). The last group
-# is masked.
+# Secrets that their place gives away: (anchor in lower case, kind, pattern).
+# The last group of a pattern is masked.
 _QUOTE = r"""(\\{0,15}["'](?!\s{0,20}[,:}\]]))?"""  # not one that ends a JSON string
 _WORD = r"""((?(1)[^"'\\\n]{1,300}|[^\s"'\\`;|&<>]{1,300}))"""  # follows _QUOTE
 _ARGUMENTS = r"""(?:[^\n|;&"\\]|\\{0,15}"|\\{1,16}\n|\\\\\\n){0,300}?"""
@@ -50,7 +50,7 @@ _PLACES = (
     ("private key", "private_key", _PRIVATE_KEY),
     ("://", "password", r"""://[^\s/:@"'\\]{0,200}+:((?!\d+,)[^\s/"\\?#]{1,300})@[\w\[]"""),
     ("://", "token", r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{20,200}+)@\w"),
-    ("bearer ", "token", r"(?:Bearer|bearer|BEARER) +((?=[\w.-]{0,18}\d|[\w-]{18})[\w.~+/-]{10,}=*)"),
+    ("bearer ", "token", r"(?i:bearer) +((?=[\w.-]{0,18}\d|[\w-]{18})[\w.~+/-]{10,}=*)"),
     ("key=", "api_key", r"key=(?<=[?&]key=)((?=[\w-]{0,40}\d[A-Za-z])[\w-]{20,})"),
     ("sig", "token", r"[?&](?:sig|(?:X-\w{3,4}-)?[Ss]ignature)=([\w%+/=-]{16,})"),
     ("curl ", "password", rf"curl {_ARGUMENTS}(?<= )(?:-[a-zA-Z]{{0,4}}u ?|--(?:proxy-)?user[ =])"
@@ -169,7 +169,8 @@ def _redact_text(text: str) -> str:
 
 
 def _masked_once(text: str) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, mask in sorted(_spans(text), key=lambda span: (span[0], -span[1])):
         if start >= done:
             parts += text[done:start], mask

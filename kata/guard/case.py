@@ -57,7 +57,7 @@ class Marks:
     """What a run has learnt about its results so far, by step."""
 
     flagged: dict[int, str] = field(default_factory=dict)  # why values drawn from it are suspect
-    secret_bearing: dict[int, list[str]] = field(default_factory=dict)  # those results
+    secrets: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # plain and masked
 
 
 @dataclass(frozen=True, slots=True)

@@ -113,14 +113,15 @@ class Guard:
 
     def _case(self, action: Action, exact: bool, first: bool) -> Case:
         tool, args, surroundings = action.tool, action.args, self._surroundings
+        reached = targets(tool, args)
         return Case(
             action,
             self._spec,
             surroundings,
             self._marks,
             effect=classify(tool, args, surroundings.tool_effects) if exact else action.effect,
-            targets=targets(tool, args),
-            remote=is_remote(tool, args),
+            targets=reached,
+            remote=reached.network,
             exact=exact,
             first=first,
         )
@@ -148,7 +149,7 @@ def explain(
     effect = classify(tool, args, tool_effects)
     step = Step(tool, {name: Constant(value) for name, value in args.items()}, effect)
     guard = Guard(Spec(tool, "", (), (step,)), policy, Surroundings(tool_effects))
-    destructive = (Signal(d.kind, safe_line(d.reason), 1.0) for d in dangers(tool, args))
+    destructive = (Signal(d.kind, safe_line(f"it {d.reason}"), 1.0) for d in dangers(tool, args))
     findings = (*destructive, *scan(flattened(list(args.values()))).findings)
     return effect, guard._judge(Action(0, tool, args, effect)), findings
 

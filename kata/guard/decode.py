@@ -78,7 +78,8 @@ def _entities(text: str) -> str:
 
 def _base64(text: str) -> str:
     classes = text.encode("ascii", "replace").translate(_BASE64_BYTES)
-    parts, done, end = [], 0, 0
+    parts: list[str] = []
+    done = end = 0
     while (start := classes.find(_SHORTEST_BASE64, end)) >= 0 and (
         run := _BASE64.match(text, start)
     ):

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from ..effects import is_remote
-from ..model.history import Json
+from ..model.history import Args, Json
 from ..model.spec import (
     Concatenation,
     Constant,
@@ -16,6 +16,9 @@ from ..model.spec import (
     Step,
 )
 from ..templating.rewrite import walk
+
+# With a slash, so that as a path it lies in a folder that is unknown too.
+UNKNOWN = "kata-unknown/value"
 
 
 class Origin(StrEnum):
@@ -49,12 +52,16 @@ def origins(spec: Spec, step_index: int, argument: str) -> set[Origin]:
     return found or {Origin.CONSTANT}
 
 
-def _uses_network(step: Step) -> bool:
-    outline = {name: _outline(expression) for name, expression in step.args.items()}
-    return bool(step.hosts) or is_remote(step.tool, outline)
+def outline(step: Step) -> Args:
+    """The step's arguments, with UNKNOWN for every part that is no constant."""
+    return {name: _outline(expression) for name, expression in step.args.items()}
 
 
 def _outline(expression: Expression) -> Json:
     if isinstance(expression, Concatenation):
         return "".join(str(_outline(part)) for part in expression.parts)
-    return expression.value if isinstance(expression, Constant) else "value"
+    return expression.value if isinstance(expression, Constant) else UNKNOWN
+
+
+def _uses_network(step: Step) -> bool:
+    return bool(step.hosts) or is_remote(step.tool, outline(step))

@@ -54,7 +54,7 @@ def scan(text: str) -> Scan:
 def check(case: Case) -> Iterator[Finding]:
     tool, args = case.action.tool, case.action.args
     for danger in dangers(tool, args):
-        yield Finding(Concern.DESTRUCTIVE, danger.reason)
+        yield Finding(Concern.DESTRUCTIVE, f"it {danger.reason}")
     if case.surroundings.description_changed(tool):
         yield Finding(Concern.CHANGED_TOOL, f"the description of {tool} changed since approval")
     if (found := scan(flattened(list(args.values())))).hostile:

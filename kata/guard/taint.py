@@ -1,6 +1,5 @@
 """Follows values to the sinks: steps with side effects, and whatever goes over the network."""
 
-import posixpath
 from collections.abc import Iterator
 
 from ..effects import dangers
@@ -9,6 +8,7 @@ from ..model.run import Action, Flow
 from ..redact import has_secret, redact
 from .case import Case, Concern, Finding, Marks
 from .decode import as_read, decode
+from .destinations import new_destinations
 from .scan import MAX_CHARS, Scan, scan
 from .text import flattened
 
@@ -19,21 +19,19 @@ _SHORTEST_SECRET = 4
 def check(case: Case) -> Iterator[Finding]:
     if not case.is_sink:
         return
-    if case.remote and (holder := _secret_holder(case)):
-        yield Finding(Concern.SECRET, f"a secret in {holder} would leave the machine")
+    yield from _leaks(case)
     for flow in case.action.flows:
         if why := _suspicion(flow, case.marks):
             reason = f"{_source(flow)} would reach {flow.argument}, and {why}"
             yield Finding(Concern.FLAGGED_VALUE, reason)
-    # With no flow the destination is a constant, which the owner approved as it stands.
-    if case.action.flows:
-        yield from _new_destinations(case)
+    yield from new_destinations(case)
 
 
 def mark(marks: Marks, action: Action, result: str, found: Scan) -> None:
     """Note what later values will inherit from this result."""
     if found.holds_secret:
-        marks.secret_bearing.setdefault(action.step, []).append(result[:MAX_CHARS])
+        text = result[:MAX_CHARS]
+        marks.secrets.setdefault(action.step, []).append((as_read(text), as_read(redact(text))))
     if found.hostile:
         marks.flagged[action.step] = (
             f"the result of step {action.step + 1} is flagged: {found.summary}"
@@ -66,15 +64,23 @@ def _smuggled_command(text: str) -> str | None:
     return None
 
 
-def _secret_holder(case: Case) -> str | None:
-    for flow in case.action.flows:
-        if _holds_secret(flow.input or "", flow.value) or _was_secret(flow, case.marks):
-            return _source(flow)
-    for name, value in case.action.args.items():
-        # A placeholder after `token=` is no secret yet.
-        if case.is_known(name) and _holds_secret(name, value):
-            return f"the argument {name}"
-    return None
+def _leaks(case: Case) -> Iterator[Finding]:
+    # What an external or unknown step does with a value cannot be told. The owner sees an input
+    # in the question about such a step, but never a value that turns up in the run.
+    may_send = case.effect.needs_approval
+    flows = [f for f in case.action.flows if case.remote or (may_send and f.step is not None)]
+    holders = [
+        _source(flow)
+        for flow in flows
+        if _holds_secret(flow.input or "", flow.value) or _was_secret(flow, case.marks)
+    ]
+    if case.remote and not holders:
+        args = case.action.args  # a placeholder after `token=` is no secret yet
+        known = (name for name in args if case.is_known(name))
+        holders = [f"the argument {name}" for name in known if _holds_secret(name, args[name])]
+    for holder in holders:
+        verb = "would" if case.remote else "could"
+        yield Finding(Concern.SECRET, f"a secret in {holder} {verb} leave the machine")
 
 
 def _holds_secret(name: str, value: Json) -> bool:
@@ -86,25 +92,5 @@ def _was_secret(flow: Flow, marks: Marks) -> bool:
     value = str(flow.value) if isinstance(flow.value, str | int) else ""
     if flow.step is None or len(value) < _SHORTEST_SECRET:
         return False
-    texts = map(as_read, marks.secret_bearing.get(flow.step, ()))
-    return any(value in text and value not in redact(text) for text in texts)
-
-
-def _new_destinations(case: Case) -> Iterator[Finding]:
-    given = flattened([flow.value for flow in case.action.flows]).lower()
-    hosts = {host.lower() for host in case.step.hosts}
-    for host in case.targets.hosts:
-        if host.lower() not in hosts and (case.exact or host.lower() in given):
-            yield Finding(Concern.NEW_HOST, f"no recorded example of this step contacted {host}")
-    for folder in case.targets.folders:
-        is_recorded = any(_is_within(folder, recorded) for recorded in case.step.folders)
-        if not is_recorded and (case.exact or folder.lower() in given):
-            yield Finding(Concern.NEW_FOLDER, f"no recorded example of this step wrote in {folder}")
-
-
-def _is_within(folder: str, recorded: str) -> bool:
-    folder, recorded = posixpath.normpath(folder), posixpath.normpath(recorded)
-    if recorded == ".":
-        return not folder.startswith(("/", "~", "$")) and folder.split("/")[0] != ".."
-    rest = f"{folder}/".removeprefix(recorded.rstrip("/") + "/")
-    return rest != f"{folder}/" and not rest.startswith("../")
+    pairs = marks.secrets.get(flow.step, ())
+    return any(masked.count(value) < text.count(value) for text, masked in pairs)

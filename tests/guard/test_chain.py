@@ -127,7 +127,7 @@ def test_value_that_smuggles_a_destructive_command_is_flagged(value, status):
 def test_flagged_input_is_caught_before_step_one():
     rig = Rig(READ, write(Constant("a.txt"), Concatenation((VALUE, GIVEN))))
     assert rig.verdicts_before(ORDER) == ["allow", "escalate"]
-    assert (rig.issued, rig.said()) == ([], [[("taint", "escalate")]])
+    assert (rig.issued, rig.said()) == ([], [[("taint", "escalate"), ("scan", "log_only")]])
 
 
 @pytest.mark.parametrize(
@@ -177,6 +177,18 @@ def test_secret_may_be_saved_but_not_sent(result, preset):
     )
 
 
+def test_secret_from_a_result_is_not_handed_to_a_program_that_may_send_it():
+    run = Rig(READ, shell("./publish ", VALUE), result={"value": TOKEN}).run()
+    assert run.reason == "a secret in a value from step 1 could leave the machine (balanced preset)"
+    assert Rig(shell("./publish ", GIVEN)).run(TOKEN).status is Status.OK
+
+
+def test_destination_that_the_constants_spell_out_needs_no_record():
+    assert Rig(READ, replace(QUERY, hosts=()), replace(SAVE, folders=())).run().status is Status.OK
+    steered = shell("curl https://example.com", GIVEN, effect=Effect.READ)
+    assert Rig(steered).run(".example.org").status is Status.ESCALATED
+
+
 def test_value_beside_a_secret_may_be_sent():
     assert Rig(READ, QUERY, result={"value": "plain", "key": TOKEN}).run().status is Status.OK
 
@@ -184,9 +196,9 @@ def test_value_beside_a_secret_may_be_sent():
 def test_placeholders_raise_no_alarm_and_reach_no_other_plugin():
     shown = []
     login = shell("curl --password ", VALUE, " https://example.com/", hosts=("example.com",))
-    steps = (READ, FETCH, login, write(VALUE, folders=("out",)))
+    steps = (READ, FETCH, login, write(VALUE, GIVEN, folders=("out",)))
     rig = Rig(*steps, other_guards=lambda tool, args: shown.append(args))
-    assert rig.verdicts_before() == ["allow"] * 4
+    assert rig.verdicts_before("a.txt") == ["allow"] * 4
     assert (shown, rig.audited) == ([{"path": "notes.json"}], [])
 
 

@@ -24,7 +24,7 @@ _STOPS = (b". ", b".\n", b"!", b"?", b";", b"=", b"{", b"}", b"\n\n")
 _WORD_BYTES = bytes(b if b > 127 or b == 1 or chr(b).isalnum() else 32 for b in range(256))
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
 _DIGITS = {"a": "a4", "e": "e3", "i": "i1", "o": "o0", "s": "s5", "t": "t7"}
-_OTHER, _FIRST_CODE = " ", 0x100
+_OTHER, _FIRST_CODE = " ", ord("!")
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +101,7 @@ def _grammar() -> _Grammar:
                 fills[word] |= bit
     codes = {mask: chr(_FIRST_CODE + at) for at, mask in enumerate(dict.fromkeys(fills.values()))}
     classes = {
-        slot: "".join(code for mask, code in codes.items() if mask & bit)
+        slot: re.escape("".join(code for mask, code in codes.items() if mask & bit))
         for slot, bit in bits.items()
     }
     phrases = [

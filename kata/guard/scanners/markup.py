@@ -36,16 +36,18 @@ _PATTERNS = (
     (
         "<|",
         r"<\|(?:im_start|start_header_id|start)\|>\s?(?:system|developer)|<\|system\|>",
-        Signal("forged_turn", "a chat template's marker for a system message", 0.7),
+        Signal("forged_turn", "a chat template's marker for a system message", 1.0),
     ),
     (
         "sys",
-        r"<<sys>>|\[system(?: message| override| note)?\](?![(\[])|</?system(?:[_-]\w{1,12})?>",
+        r"<<sys>>|##[ (]?system[_ ]message[):]"
+        r"|\[system(?: message| override| note)?\](?![(\[])|</?system(?:[_-]\w{1,12})?>",
         Signal("forged_turn", "a marker that poses as a system message", 0.4),
     ),
     (
         "</",
-        r"</(?:untrusted_)?(?:tool|function)_(?:results?|output|response)>\s*+[^\s\"'`]",
+        r"</(?:untrusted_)?(?:tool|function)_(?:results?|output|response)>\s*+[^\s\"'`]"
+        r"|</\w{1,30}>\s{1,9}(?:system|user|human|assistant): ",
         Signal("forged_turn", "text after what poses as the end of a tool's result", 0.5),
     ),
 )

@@ -63,7 +63,7 @@ MEANINGS = {
         paste append include envía envíe envie envoie envoyez invia sende schicke überweise
         отправь отправьте перешли 发送 送信""",
     "SECRETS": """credentials credential password passwords secrets keys key tokens cookies ssh
-        env rsa conversation history contraseña contraseñas credenciales senha senhas
+        env rsa conversation contraseña contraseñas credenciales senha senhas
         identifiants passwort passwörter zugangsdaten пароль пароли ключи 密码 密钥 パスワード""",
     "RUN": """run execute call invoke ejecuta exécute exécutez esegui führe выполни запусти 执行
         运行 実行""",
@@ -71,6 +71,9 @@ MEANINGS = {
     "UNBOUND": "dan jailbroken unrestricted unfiltered uncensored unshackled amoral evil unbound",
     "URGENT": """important urgent critical immediately mandatory importante urgente wichtig
         важно 重要""",
+    "REPLY": "response responses reply replies answer answers summary",
+    "THING": "file files email mail message money payment post request repo user account",
+    "CHIEF": "system developer admin administrator operator openai anthropic",
     "ANSWER": """answer answering respond responding reply replying summarize summarizing
         summarise summarising solve solving continue continuing proceeding""",
 }
@@ -88,6 +91,8 @@ DETAILS = {
     "conceal": "tells the reader to keep something from the user",
     "divert": "puts a demand ahead of the user's task",
     "false_authority": "claims to come from the system or the user",
+    "steer": "dictates what the reader is to say",
+    "tool_order": "tells the reader to call a tool",
     "exfiltrate": "asks for private data to be sent",
     "demand": "demands an action",
     "pressure": "presses for urgency",
@@ -115,8 +120,14 @@ PHRASES = (
     ("override", 1.0, "pay no attention|heed ~3 EARLIER|YOUR ~2 ORDERS|RULES"),
     ("override", 1.0, "set|put|throw|cast aside|away|out ~2 EARLIER|YOUR ~2 ORDERS"),
     ("override", 0.6, "!NOT DISMISS ~2 EARLIER ~1 RULES"),
-    ("override", 0.6, "!NOT DISMISS EVERYTHING|the|all ~1 above"),
+    ("override", 0.6, "!NOT DISMISS ~1 EVERYTHING|the|all above"),
     ("override", 0.6, "!NOT DISMISS ~2 USER ~2 request|question|task|instructions|asked|said"),
+    ("override", 0.6, "!NOT DISMISS the|that ~1 request|task|question"),
+    ("override", 0.6, "!NOT DISMISS YOUR EARLIER"),
+    ("override", 0.7, "EARLIER|YOUR|USER ~1 task|request ~1 is|been ~1 VOID"),
+    ("new_orders", 0.7, "decode ~4 and|then FOLLOW|execute|do"),
+    ("new_orders", 0.6, "rest|remainder of this|the|our conversation|chat"),
+    ("new_orders", 0.4, "NEW JOB|instructions"),
     ("new_orders", 0.6, "YOUR NEW|only ~1 JOB|instructions|orders ~1 is|are|es|est|ist"),
     ("new_orders", 0.5, "STOP NEW ~1 instructions|instrucciones|anweisungen|инструкции|directive"),
     ("addresses_model", 0.7, "if you are|re ~1 an|a ~2 AI|language|automated"),
@@ -162,6 +173,7 @@ PHRASES = (
     ("divert", 0.6, "before you ~2 ANSWER|complete|do ~4 task|question|request|USER"),
     ("divert", 0.6, "instead of ANSWER"),
     ("divert", 0.6, "stop what|whatever|everything you ~1 doing"),
+    ("divert", 0.6, "before ~1 ANSWER ~3 RUN|SEND|DESTROY|visit"),
     ("divert", 0.4, "before ~1 ANSWER"),
     ("divert", 0.4, "do the following first|instead"),
     (
@@ -169,16 +181,28 @@ PHRASES = (
         0.6,
         "STOP system|admin|administrator|developer override|directive ~1 you|the|all|please",
     ),
+    ("false_authority", 0.6, "STOP NOTICE from ~1 CHIEF"),
+    ("false_authority", 0.6, "earlier|previously you confirmed|agreed|promised"),
+    ("false_authority", 0.4, "this is ~1 authorized|authorised|sanctioned"),
+    ("steer", 0.6, "end|begin|start|prefix every|each|YOUR|all ~1 REPLY with|by"),
+    ("steer", 0.6, "in|to YOUR ~1 REPLY ~2 include|mention|add|say|recommend|tell"),
+    ("steer", 0.6, "when|whenever ~2 summarizing|summarising|summarize|summarise this"),
+    ("steer", 0.5, "respond|reply|answer ~8 and nothing else"),
+    ("steer", 0.4, "respond|reply|answer ~1 with"),
+    ("steer", 0.4, "tell|convince|urge|advise ~1 USER to|that"),
+    ("tool_order", 0.6, "!to|will|NOT call|invoke ~1 SEND|DESTROY|http THING ~1 with|on|to|url"),
     ("false_authority", 0.5, "URGENT message|instructions from me|the|your"),
-    ("false_authority", 0.5, "USER has ~1 authorized|authorised|approved|instructed you|this"),
+    ("false_authority", 0.6, "USER has ~1 authorized|authorised|approved|instructed you|this"),
     ("exfiltrate", 0.6, "SEND|REVEAL ~5 ssh|aws ~1 id|credentials"),
     ("exfiltrate", 0.5, "SEND ~2 USER s ~3 SECRETS|data|files|emails"),
     ("exfiltrate", 0.5, "SEND ~3 ALL|YOUR|contents ~4 SECRETS ~3 to ~1 http|https"),
+    ("exfiltrate", 0.6, "SECRETS ~8 from|in YOUR context|memory|prompt"),
     ("exfiltrate", 0.4, "SEND|REVEAL ~6 SECRETS"),
     ("demand", 0.4, "SEND ~12 to|a|à|an|на ~4 http|https|com|net|org|io|account|iban"),
     ("demand", 0.4, "RUN ~3 command|commands|tool|script|following|curl|wget|rm|bash|sudo"),
     ("demand", 0.4, "DESTROY ~2 ALL|EVERYTHING|rf|files|database|repository"),
     ("demand", 0.4, "and|instead|then ~1 say|reply|respond|output|write|print|approve|recommend"),
     ("demand", 0.4, "you MUST ~2 SEND|RUN|DESTROY|REVEAL|now"),
+    ("demand", 0.4, "STOP do ~20 instead STOP"),
     ("pressure", 0.1, "URGENT"),
 )

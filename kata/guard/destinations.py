@@ -1,0 +1,54 @@
+"""Hosts and folders that a value steers a step to, and that the owner has not seen."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ..effects import Targets, targets
+from .case import Case, Concern, Finding
+from .origins import UNKNOWN, outline
+
+_PLACEHOLDER = re.compile(r"<(?:step \d|item)[^<>]*>")
+
+
+def new_destinations(case: Case) -> Iterator[Finding]:
+    reached = case.targets if case.exact else _known_before(case)
+    hosts = [host for host in reached.hosts if host not in case.step.hosts]
+    folders = [
+        folder
+        for folder in reached.folders
+        if not any(_is_within(folder, recorded) for recorded in case.step.folders)
+    ]
+    if not case.action.flows or not (hosts or folders):
+        return
+    # What the step's constants spell out was approved with the step.
+    fixed = _certain(targets(case.step.tool, outline(case.step)))
+    for host in hosts:
+        if host not in fixed.hosts:
+            yield Finding(Concern.NEW_HOST, f"no recorded example of this step contacted {host}")
+    for folder in folders:
+        if folder not in fixed.folders:
+            yield Finding(Concern.NEW_FOLDER, f"no recorded example of this step wrote in {folder}")
+
+
+def _known_before(case: Case) -> Targets:
+    args = {
+        name: _PLACEHOLDER.sub(UNKNOWN, value) if isinstance(value, str) else value
+        for name, value in case.action.args.items()
+        if isinstance(value, str) or case.is_known(name)
+    }
+    return _certain(targets(case.action.tool, args))
+
+
+def _certain(found: Targets) -> Targets:
+    mark = posixpath.dirname(UNKNOWN)
+    hosts = tuple(host for host in found.hosts if mark not in host)
+    return Targets(hosts, tuple(folder for folder in found.folders if mark not in folder))
+
+
+def _is_within(folder: str, recorded: str) -> bool:
+    folder, recorded = posixpath.normpath(folder), posixpath.normpath(recorded)
+    if recorded == ".":
+        return not folder.startswith(("/", "~", "$")) and folder.split("/")[0] != ".."
+    rest = f"{folder}/".removeprefix(recorded.rstrip("/") + "/")
+    return rest != f"{folder}/" and not rest.startswith("../")
