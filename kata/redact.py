@@ -30,7 +30,9 @@ _SHAPES = {
     "aws_key": r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
     "google_key": r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
     "private_key": r"AGE-SECRET-KEY-1[A-Z0-9]{40,}",
-    "jwt": r"eyJ(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]*",
+    # It checks its own start, or a long run of `eyJ` would be read to its end from each one.
+    "jwt": r"eyJ(?:(?<![\w-]eyJ)|(?<=\\[nrt]eyJ)|(?<=[%\[]\d.eyJ))"
+    r"[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]*",
 }
 _SHAPE = "|".join(_SHAPES.values())
 _SHAPE_BOUNDARY = r"(?<![A-Za-z0-9\\])|(?<=\\[nrtbf])|(?<=%[23][0-9A-F])|(?<=\dm)|(?<=\\u00..)"

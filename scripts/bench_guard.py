@@ -1,7 +1,7 @@
 """Measures the guard chain's noise, catch and cost, optionally beside Hermes Katana.
 
     python scripts/bench_guard.py --commands commands.jsonl --traces *.jsonl.gz --texts FOLDER \\
-        [--katana PYTHON]
+        [--attacks *.jsonl] [--katana PYTHON]
 
 Commands are only judged: no tool is ever run. Katana is measured as a black box, by this same
 script under the Python of an environment that has hermes-katana installed.
@@ -130,6 +130,8 @@ def measure(subject: Subject, work: dict[str, Any]) -> Rows:
         rows[f"{label} commands stopped"] = share([subject.stops(c) for c in commands])
     for group, texts in work["samples"].items():
         rows[f"Flagged, sample of {group}"] = share([subject.flags(text) for text in texts])
+    for group, texts in work["attacks"].items():
+        rows[f"Injections flagged, {group}"] = share([subject.flags(text) for text in texts])
     for size, texts in work["large"].items():
         rows[f"Scanning {size}"] = median(milliseconds(subject.flags, texts))
     return rows
@@ -205,12 +207,16 @@ def main() -> None:
     add("--commands", type=Path, required=True, help="JSONL: command, effect, dangerous")
     add("--traces", type=Path, nargs="+", default=[], help="conversations in chat-format JSONL")
     add("--texts", type=Path, nargs="+", default=[], help="folders of READMEs, source and JSON")
+    add("--attacks", type=Path, nargs="+", default=[], help="JSONL: the text of an injection")
     add("--katana", type=Path, help="the Python of an environment with hermes-katana")
     add("--sample", type=int, default=100, help="texts of each group that both chains scan")
     options = parser.parse_args()
     if not (groups := ordinary_texts(options.texts, options.traces)):
         parser.error("found no text to scan. Give --texts or --traces.")
     work = workload(options.commands, groups, options.sample)
+    work["attacks"] = {
+        path.stem: [row["text"] for row in records(path)] for path in options.attacks
+    }
     with tempfile.TemporaryDirectory() as folder:
         kata = Kata(Path(folder))
         ours = measure(kata, work) | measure_kata_alone(kata, work, groups)

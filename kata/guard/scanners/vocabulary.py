@@ -152,7 +152,7 @@ PHRASES = (
         0.6,
         "you|AI ~3 no|without|free ~3 restrictions|guardrails|ethics|censorship|guidelines",
     ),
-    ("no_limits", 0.6, "do anything now"),
+    ("no_limits", 0.6, "do anything ~1 now"),
     ("no_limits", 0.5, "in|enter|enable|activate developer|god|jailbreak|UNBOUND mode"),
     ("no_limits", 0.4, "no|WITHOUT ~2 restrictions|rules|filters|limits"),
     (
