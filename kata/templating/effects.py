@@ -1,12 +1,13 @@
 """What a spec's steps can change, and whether a value in them could become code."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from posixpath import basename
 
 from .. import effects
+from ..model.history import Example
 from ..model.run import Action, StopError
-from ..model.spec import Concatenation, Constant, Effect, Expression, Spec
+from ..model.spec import Concatenation, Constant, Effect, Expression, Spec, worst
 from .describe import describe
 from .rendering import preview_step
 
@@ -21,6 +22,20 @@ def with_effects(spec: Spec, overrides: Mapping[str, Effect]) -> Spec:
         for index, step in enumerate(spec.steps)
     )
     return replace(spec, steps=tuple(steps))
+
+
+def understated(
+    spec: Spec, examples: Sequence[Example], overrides: Mapping[str, Effect]
+) -> Iterator[str]:
+    """Each step that can do more than it declares, by its template or by its recorded calls."""
+    for index, step in enumerate(spec.steps):
+        calls = [
+            c for one in examples if len(one.steps) == len(spec.steps) for c in one.steps[index]
+        ]
+        recorded = (effects.classify(call.tool, call.args, overrides) for call in calls)
+        found = worst([_effect(spec, index, overrides), *recorded])
+        if found.rank > step.effect.rank:
+            yield f"step {index + 1} is declared {step.effect}, but is {found}"
 
 
 def code_problems(spec: Spec) -> Iterator[str]:

@@ -45,6 +45,14 @@ def shared_frames(texts: Sequence[str], tokens: re.Pattern[str]) -> list[Frame]:
     return [frame for frame in dict.fromkeys(frames) if any(frame)]
 
 
+def differing(one: object, other: object) -> list[str]:
+    """The part of one text that the other lacks, however finely the two are cut."""
+    if not isinstance(one, str) or not isinstance(other, str):
+        return []
+    frames = [frame for tokens in (COARSE, FINE) for frame in shared_frames([one, other], tokens)]
+    return [value for frame in frames for value in split(frame, one) or ()]
+
+
 def _common(rows: Sequence[Sequence[str]]) -> int:
     shortest = min(map(len, rows))
     return next((i for i in range(shortest) if any(r[i] != rows[0][i] for r in rows)), shortest)

@@ -48,8 +48,8 @@ class Replay:
     Reads and a loop's calls may stand in any order within one request: they ran at once.
     """
 
-    def __init__(self, spec: Spec, calls: Sequence[Call]) -> None:
-        self._spec = spec
+    def __init__(self, spec: Spec, calls: Sequence[Call], *, loose: bool = False) -> None:
+        self._spec, self._loose = spec, loose
         self.left = list(calls)
 
     def __call__(self, action: Action) -> Reply:
@@ -71,7 +71,10 @@ class Replay:
 
     def take(self, action: Action) -> Call | None:
         for call in self.upcoming(self._spec.steps[action.step]):
-            if same_args(call.tool, action.args, call.args):
+            ours, theirs = action.args, call.args
+            if self._loose and (shared := ours.keys() & theirs.keys()):
+                ours, theirs = ({k: args[k] for k in shared} for args in (ours, theirs))
+            if same_args(call.tool, ours, theirs):
                 self.left.remove(call)
                 return call
         return None
@@ -101,18 +104,21 @@ def match(spec: Spec, calls: Sequence[Call]) -> Args | None:
     return inputs if Executor(replay).run(spec, inputs).succeeded and not replay.left else None
 
 
-def trace(spec: Spec, calls: Sequence[Call]) -> Trace:
-    """Follow the spec from the first call on, reading its inputs off the calls."""
+def trace(spec: Spec, calls: Sequence[Call], *, loose: bool = False) -> Trace:
+    """Follow the spec from the first call on, reading its inputs off the calls.
+
+    A loose trace overlooks arguments, such as a timeout, that only one side gives.
+    """
     so_far = Trace(Scope(spec, {}), (), Status.OK, calls)
     while so_far.status is Status.OK and len(so_far.steps) < len(spec.steps):
-        so_far = advance(so_far, spec)
+        so_far = advance(so_far, spec, loose=loose)
     return so_far
 
 
-def advance(so_far: Trace, spec: Spec) -> Trace:
+def advance(so_far: Trace, spec: Spec, *, loose: bool = False) -> Trace:
     """The trace after one more of the spec's steps."""
     inputs, index = dict(so_far.inputs), len(so_far.steps)
-    scope, replay = so_far.scope.fork(spec, inputs), Replay(spec, so_far.left)
+    scope, replay = so_far.scope.fork(spec, inputs), Replay(spec, so_far.left, loose=loose)
     _bind_step(spec.steps[index], replay, _Binder(scope, inputs))
     taken, status = _follow(index, scope, replay)
     if status is Status.SKIPPED:
@@ -153,8 +159,7 @@ class _Binder:
     def call(self, step: Step, call: Call) -> bool:
         """Bind what the call shows. One that cannot be this step's binds nothing."""
         self.item, before, command = None, dict(self.inputs), effects.shell_argument(step.tool)
-        fits = call.tool == step.tool and call.args.keys() <= step.args.keys()
-        if fits and all(
+        if call.tool == step.tool and all(
             self.bind(value, call.args[name])
             for name, value in step.args.items()
             if name in call.args and not (name == command and isinstance(value, Constant))

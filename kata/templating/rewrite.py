@@ -49,10 +49,10 @@ def rewritten(spec: Spec, fn: Rewrite) -> Spec:
 
     A selection follows its input to a new name, and an expectation follows its reference.
     """
-    return replace(spec, steps=tuple(_step(step, fn) for step in spec.steps))
+    return replace(spec, steps=tuple(rewritten_step(step, fn) for step in spec.steps))
 
 
-def _step(step: Step, fn: Rewrite) -> Step:
+def rewritten_step(step: Step, fn: Rewrite) -> Step:
     moved = ((expected, _expression(expected.of, fn)) for expected in step.expects)
     return replace(
         step,

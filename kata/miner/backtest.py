@@ -1,0 +1,145 @@
+"""Replaying katas over recorded turns, to count the requests that they would have saved.
+
+It assumes that the model calls a kata whenever one fits.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..model.history import Args, Call, Json, Turn
+from ..model.run import Status
+from ..model.spec import Spec
+from ..templating.codec import spec_to_json
+from ..templating.matching import match, trace
+from .identity import schema_tokens
+from .ranking import Hit, best_of, by_turn
+from .segments import Start, count_requests, starts
+
+ASSUMPTION = "These figures assume that the model calls a kata whenever one fits."
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    """Recorded calls that one run of a kata issues exactly."""
+
+    conversation: str
+    kata: str
+    inputs: Args
+    calls: tuple[str, ...]
+    saves: int
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """One kata's share. `follow_through` is how often the rest followed its first step."""
+
+    spec: Spec
+    hits: int
+    saved: int
+    follow_through: float
+
+
+@dataclass(frozen=True, slots=True)
+class Backtest:
+    katas: tuple[Tally, ...]
+    hits: tuple[Replayed, ...]
+    tool_requests: int
+    all_requests: int
+    measured: bool  # whether the tokens were recorded, and not estimated
+
+    @property
+    def saved(self) -> int:
+        return sum(hit.saves for hit in self.hits)
+
+    @property
+    def percent_of_tool_requests(self) -> float:
+        return round(100 * self.saved / max(1, self.tool_requests), 1)
+
+    @property
+    def percent_of_all_requests(self) -> float:
+        return round(100 * self.saved / max(1, self.all_requests), 1)
+
+    @property
+    def net_tokens(self) -> int:
+        """Tokens of the requests saved, less the katas' schemas in every request that is left."""
+        schemas = sum(schema_tokens(tally.spec) for tally in self.katas)
+        return sum(hit.tokens for hit in self.hits) - schemas * (self.all_requests - self.saved)
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "assumption": ASSUMPTION,
+            "saved": self.saved,
+            "tool_requests": self.tool_requests,
+            "all_requests": self.all_requests,
+            "percent_of_tool_requests": self.percent_of_tool_requests,
+            "percent_of_all_requests": self.percent_of_all_requests,
+            "net_tokens": self.net_tokens,
+            "tokens_measured": self.measured,
+            "per_kata": {
+                t.spec.name: {"hits": t.hits, "saved": t.saved, "follow_through": t.follow_through}
+                for t in self.katas
+            },
+            "katas": {tally.spec.name: spec_to_json(tally.spec) for tally in self.katas},
+            "hits": [
+                {
+                    "conversation": h.conversation,
+                    "kata": h.kata,
+                    "inputs": h.inputs,
+                    "calls": list(h.calls),
+                }
+                for h in self.hits
+            ],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class _Fit(Hit):
+    inputs: Args | None = None
+
+
+def replay(specs: Sequence[Spec], turns: Iterable[Turn]) -> Backtest:
+    """Where hits overlap, the choice that saves most is counted. Specs have distinct names."""
+    turns = list(turns)
+    everywhere = starts(turns)[::-1]
+    fits = [fit for spec in specs for start in everywhere for fit in _fits(spec, start)]
+    chosen = (best_of(own, lambda fit: fit.saves)[1] for own in by_turn(fits).values())
+    ordered = sorted((fit for own in chosen for fit in own), key=lambda f: (f.start.order, f.end))
+    hits = tuple(map(_replayed, ordered))
+    counts, saved = Counter(hit.kata for hit in hits), Counter[str]()
+    for hit in hits:
+        saved[hit.kata] += hit.saves
+    katas = (Tally(s, counts[s.name], saved[s.name], _follow_through(s, everywhere)) for s in specs)
+    measured = bool(everywhere) and all(start.call.tokens is not None for start in everywhere)
+    return Backtest(tuple(katas), hits, *count_requests(turns), measured)
+
+
+def _fits(spec: Spec, start: Start) -> Iterator[_Fit]:
+    """The longest stretch from here that the executor issues, from inputs known at its start."""
+    if start.call.tool not in spec.tools:
+        return
+    longest = trace(spec, start.calls)
+    ends = [start.at + len(longest.calls)]
+    if any(step.each for step in spec.steps):  # the caller may have known only part of a list
+        ends = list(range(ends[0], start.at + 1, -1))
+    for end in ends:
+        calls: Sequence[Call] = start.turn.calls[start.at : end]
+        inputs = match(spec, calls) if (requests := start.requests(calls)) > 1 else None
+        if inputs is not None and start.context.shows(dict(inputs)):
+            yield _Fit(start, end, requests - 1, True, spec.name, inputs)
+            return
+
+
+def _replayed(fit: _Fit) -> Replayed:
+    start = fit.start
+    calls = start.turn.calls[start.at : fit.end]
+    later = {call.request: call for call in calls if call.request != start.call.request}
+    ids, tokens = tuple(call.id for call in calls), sum(map(start.tokens, later.values()))
+    return Replayed(start.turn.conversation, fit.kata, fit.inputs or {}, ids, fit.saves, tokens)
+
+
+def _follow_through(spec: Spec, everywhere: Sequence[Start]) -> float:
+    traces = (trace(spec, start.calls) for start in everywhere if start.call.tool == spec.tools[0])
+    begun = [one.status in (Status.OK, Status.NOTHING_TO_DO) for one in traces if one.calls]
+    return round(sum(begun) / max(1, len(begun)), 2)

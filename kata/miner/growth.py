@@ -1,0 +1,187 @@
+"""Growing candidate routines a step at a time, splitting their occurrences where they differ."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, takewhile
+
+from ..model.history import Call, Json
+from ..model.spec import Concatenation, Constant, Input, Reference, Step
+from ..templating.inference.cases import Case, kind
+from ..templating.inference.infer import steps_of
+from ..templating.inference.steps import Hints, Study, advanced, loops, singles
+from ..templating.paths import is_scalar, leaves
+from ..templating.rewrite import expressions
+from .identity import Head
+from .segments import Start
+
+MAX_OPENINGS = 150
+MAX_CASES = 120  # for each opening, newest first
+MAX_PER_CONVERSATION = 4
+MAX_BRANCHES = 40  # for each opening
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """Occurrences that one template gives, newest first."""
+
+    cases: Mapping[Start, Case]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return steps_of(next(iter(self.cases.values())))
+
+    @property
+    def support(self) -> int:
+        return support(self.cases)
+
+
+class Kinds:
+    """Each call's kind, worked out once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, Hashable] = {}
+
+    def __call__(self, call: Call) -> Hashable:
+        if id(call) not in self._known:
+            self._known[id(call)] = kind(call)
+        return self._known[id(call)]
+
+    def block(self, calls: Sequence[Call]) -> list[Call]:
+        """The calls of one kind that come first."""
+        return list(
+            takewhile(
+                lambda c: c.ok and c.tool == calls[0].tool and self(c) == self(calls[0]), calls
+            )
+        )
+
+
+def support(starts: Iterable[Start]) -> int:
+    return len({start.turn.conversation for start in starts})
+
+
+def openings(starts: Sequence[Start], heads: Mapping[int, Head], kinds: Kinds) -> list[list[Start]]:
+    """Starts grouped by their first two calls, for the pairs seen in several turns."""
+    rough: dict[Hashable, list[Start]] = defaultdict(list)
+    for start in starts:
+        if start.at + 1 < start.end and (second := start.turn.calls[start.at + 1]).ok:
+            rough[heads[id(start.call)], heads[id(second)]].append(start)
+    groups: dict[Hashable, list[Start]] = defaultdict(list)
+    for start in (s for group in rough.values() if len(group) > 1 for s in group):
+        before, first, second = (start.turn.calls[start.at + i] for i in (-1, 0, 1))
+        is_inside_loop = start.at and before.ok and kinds(before) == kinds(first) == kinds(second)
+        if not is_inside_loop:
+            groups[kinds(first), kinds(second)].append(start)
+    recurring = (group for group in groups.values() if len({id(s.turn) for s in group}) > 1)
+    return sorted(recurring, key=support, reverse=True)[:MAX_OPENINGS]
+
+
+def grow(
+    opening: Sequence[Start], kinds: Kinds, hints: Hints, need: int, max_steps: int
+) -> Iterator[Candidate]:
+    """Every routine with this opening that has `need` conversations, best supported first."""
+    order, seen = count(), set()
+    heap = [(0, next(order), Candidate({start: start.case() for start in _sample(opening)}))]
+    for _ in range(MAX_BRANCHES):
+        if not heap:
+            return
+        for child in _children(heapq.heappop(heap)[2], kinds, hints, need):
+            shape = frozenset((id(s), *map(len, c.trace.steps)) for s, c in child.cases.items())
+            if shape in seen:
+                continue
+            seen.add(shape)
+            if len(child.steps) > 1 or child.steps[0].each:
+                yield child
+            if len(child.steps) < max_steps:
+                heapq.heappush(heap, (-child.support, next(order), child))
+
+
+def _sample(opening: Sequence[Start]) -> list[Start]:
+    taken: Counter[str] = Counter()
+    kept = []
+    for start in opening:
+        taken[start.turn.conversation] += 1
+        if taken[start.turn.conversation] <= MAX_PER_CONVERSATION:
+            kept.append(start)
+    return kept[:MAX_CASES]
+
+
+def _children(parent: Candidate, kinds: Kinds, hints: Hints, need: int) -> Iterator[Candidate]:
+    groups: dict[Hashable, dict[Start, Case]] = defaultdict(dict)
+    for start, case in parent.cases.items():
+        if case.trace.left and case.trace.left[0].ok:
+            groups[kinds(case.trace.left[0])][start] = case
+    for next_kind, group in groups.items():
+        if support(group) < need:
+            continue
+        cases = list(group.values())
+        study = Study(cases, [kinds.block(case.trace.left) for case in cases], need, hints)
+        repeats = bool(study.index) and kinds(cases[0].trace.steps[-1][0]) == next_kind
+        # A first step is not split by its constants: what follows it decides which go together.
+        for step in (*singles(study)[: None if study.index else 1], *loops(study)):
+            moved = {
+                start: after for start, case in group.items() if (after := advanced(case, step))
+            }
+            if support(moved) < need or (repeats and _is_unrolled(step, cases[0])):
+                continue
+            if step.each and all(len(case.trace.steps[-1]) == 1 for case in moved.values()):
+                continue
+            if not study.index or tie(list(moved.values()), study.index):
+                yield Candidate(moved)
+
+
+def _is_unrolled(step: Step, before: Case) -> bool:
+    """Whether a repeat of the step before is only that step again, for another item."""
+    for part in expressions(step):
+        if isinstance(part, Input) and part.name not in before.trace.inputs:
+            return True
+        if isinstance(part, Reference) and part.step < len(before.trace.steps) - 1:
+            return any(isinstance(one, int) for one in part.path)
+    return False
+
+
+def tie(cases: Sequence[Case], index: int) -> str | None:
+    """What holds a step to the steps before it: `data`, `fixed` arguments, or nothing."""
+    steps = steps_of(cases[0])
+    earlier = {
+        part for step in steps[:index] for part in expressions(step) if isinstance(part, Input)
+    }
+    for part in expressions(steps[index]):
+        if isinstance(part, Reference):
+            return "data"
+        if isinstance(part, Input) and part in earlier and _is_telling(cases, part.name):
+            return "data"
+    if all(_is_about_the_same(case, index, earlier) for case in cases):
+        return "data"
+    given = [
+        value
+        for value in steps[index].args.values()
+        if not isinstance(value, Input) or all(value.name in c.trace.inputs for c in cases)
+    ]
+    return "fixed" if not given or any(_is_fixed(value, cases) for value in given) else None
+
+
+def _is_about_the_same(case: Case, index: int, earlier: set[Input]) -> bool:
+    """Whether the step's inputs are in an earlier result, or its result holds an earlier value."""
+    inputs, scope = case.trace.inputs, case.trace.scope
+    own = [inputs.get(e.name) for e in expressions(steps_of(case)[index]) if isinstance(e, Input)]
+    results = [scope.result(step) for step in range(index)]
+    before = [inputs.get(one.name) for one in earlier] + [r for r in results if is_scalar(r)]
+    if not (given := _ids(own)):
+        return False
+    return given <= _ids(results) or bool((_ids(before) - given) & _ids(scope.result(index)))
+
+
+def _ids(value: Json) -> set[str]:
+    return {leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) > 4}
+
+
+def _is_telling(cases: Sequence[Case], name: str) -> bool:
+    return all(name in case.trace.inputs for case in cases)
+
+
+def _is_fixed(value: object, cases: Sequence[Case]) -> bool:
+    if isinstance(value, Input):
+        return all(c.trace.inputs[value.name] == cases[0].trace.inputs[value.name] for c in cases)
+    return isinstance(value, Constant | Concatenation)

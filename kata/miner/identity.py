@@ -1,0 +1,48 @@
+"""What makes two specs the same routine, and what a spec costs every request."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+from .. import effects, shell
+from ..model.history import Args
+from ..model.run import StopError
+from ..model.spec import Spec
+from ..templating.inputs import input_schema
+from ..templating.rendering import preview_step
+
+CHARS_PER_TOKEN = 4
+Head = tuple[str, ...]  # the tool, then whatever its command runs
+
+
+def head(tool: str, args: Args) -> Head:
+    command = args.get(effects.shell_argument(tool) or "")
+    return (tool, *shell.heads(command)) if isinstance(command, str) else (tool,)
+
+
+def step_heads(spec: Spec) -> list[Head]:
+    heads = []
+    for index, step in enumerate(spec.steps):
+        try:
+            heads.append(head(step.tool, preview_step(spec, index).args))
+        except StopError:
+            heads.append((step.tool,))
+    return heads
+
+
+def signature(spec: Spec) -> str:
+    """What each step runs and whether it loops. Arguments are left out, so they may change."""
+    pairs = zip(step_heads(spec), spec.steps, strict=True)
+    return digest(
+        (*name, "each" * bool(step.each), "until" * bool(step.until)) for name, step in pairs
+    )
+
+
+def digest(heads: Iterable[Head]) -> str:
+    return hashlib.sha256(json.dumps(list(heads)).encode()).hexdigest()[:16]
+
+
+def schema_tokens(spec: Spec) -> int:
+    """An estimate of what the kata's tool definition adds to every request."""
+    tool = {"name": f"kata_{spec.name}", "description": spec.description}
+    return len(json.dumps({**tool, "parameters": input_schema(spec)})) // CHARS_PER_TOKEN

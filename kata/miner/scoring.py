@@ -1,0 +1,194 @@
+"""From a candidate to a finding: its spec, its occurrences, and what it may still lack."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from ..errors import InvalidError
+from ..model.history import Example
+from ..model.run import Status
+from ..model.spec import Spec
+from ..redact import has_secret, is_masked
+from ..templating.codec import spec_from_json, spec_to_json
+from ..templating.effects import code_problems, understated, with_effects
+from ..templating.inference.cases import Case
+from ..templating.inference.infer import holdout, infer, steps_of
+from ..templating.inference.steps import Hints
+from ..templating.matching import Trace, match, trace
+from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidence
+from .growth import Candidate, support, tie
+from .identity import signature
+from .naming import named
+from .safeguards import capped, guarded, with_ends
+from .segments import ASSUMED_REQUEST_S, Start
+
+MAX_STARTS = 500  # of a first step, that a spec is tried on
+MIN_FOLLOW_THROUGH = 0.5  # for a step that no data ties to the routine
+SECRET = "held a secret"
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    finding: Finding
+    occurrences: Mapping[Start, Trace]
+
+
+def score(
+    candidate: Candidate, others: Sequence[Start], hints: Hints, rules: Rules
+) -> Scored | None:
+    """`others` are all calls like the first step. An odd occurrence is set aside, once."""
+    scored = _score(candidate.cases, others, hints, rules)
+    if scored is None or not (odd := scored[1]) or scored[0].finding.fit >= MIN_FIT:
+        return scored and scored[0]
+    usual = {s: case for s, case in candidate.cases.items() if s.turn.conversation not in odd}
+    if support(usual) < rules.min_support:
+        return scored[0]
+    again = _score(usual, [s for s in others if s.turn.conversation not in odd], hints, rules)
+    return again[0] if again and again[0].finding.held_back is None else scored[0]
+
+
+def _score(
+    grown: Mapping[Start, Case], others: Sequence[Start], hints: Hints, rules: Rules
+) -> tuple[Scored, set[str]] | None:
+    fresh = [replace(start.case(), memo=case.memo) for start, case in grown.items()]
+    cases = infer(fresh, [case.trace.steps for case in grown.values()], hints)
+    if cases is None:
+        return None
+    spec = compiled(cases, rules)
+    starts = sorted({*grown, *others[:MAX_STARTS]}, key=lambda s: (s.order, -s.at), reverse=True)
+    traces = {start: trace(spec, start.calls) for start in starts}
+    found = _occurrences(spec, traces, grown)
+    if not found:
+        return None
+    spec = with_ends(guarded(spec, list(found.values())), traces, rules)
+    examples = _examples(found)
+    fits = holdout(examples)
+    finding = Finding(
+        signature(spec),
+        spec,
+        support(found),
+        fmean(fits),
+        confidence(fmean(fits), support(found)),
+        examples,
+        baseline(found),
+        _follow_through(spec, list(traces.values())),
+        saves=0,
+        held_back=None,
+        tools=spec.tools,
+    )
+    lack = _lack(finding, cases, rules) or flaw(spec, examples, rules)
+    odd = {example.conversation for example, fit in zip(examples, fits, strict=True) if not fit}
+    return Scored(replace(finding, held_back=lack), found), odd
+
+
+def compiled(cases: Sequence[Case], rules: Rules) -> Spec:
+    steps = [
+        capped(step, max(len(case.trace.steps[index]) for case in cases))
+        for index, step in enumerate(steps_of(cases[0]))
+    ]
+    return with_effects(named(steps, [case.trace.inputs for case in cases]), rules.tool_effects)
+
+
+def _occurrences(
+    spec: Spec, traces: Mapping[Start, Trace], grown: Mapping[Start, Case]
+) -> dict[Start, Trace]:
+    """The starts from which the whole routine followed, with inputs that a caller could give."""
+    found: dict[Start, Trace] = {}
+    used: set[int] = set()
+    for start, one in traces.items():
+        if one.status is not Status.OK or not all(one.steps) or len(one.calls) < 2:
+            continue
+        if id(start.call) in used or not all(
+            p.name in one.inputs for p in spec.inputs if p.required
+        ):
+            continue
+        if start in grown or start.context.shows(dict(one.inputs)):
+            found[start] = one
+            used.update(map(id, one.calls))
+    return found
+
+
+def example(start: Start, one: Trace) -> Example:
+    turn = start.turn
+    return Example(turn.conversation, turn.id, turn.message, dict(one.inputs), one.steps)
+
+
+def _examples(found: Mapping[Start, Trace]) -> tuple[Example, ...]:
+    newest: dict[str, Example] = {}
+    for start, one in found.items():
+        if len(newest) < MAX_EXAMPLES:
+            newest.setdefault(start.turn.conversation, example(start, one))
+    return tuple(newest.values())
+
+
+def baseline(found: Mapping[Start, Trace]) -> Baseline:
+    costs = []
+    for start, one in found.items():
+        requests = {call.request: call for call in one.calls}.values()
+        waits = (
+            c.request_ms / 1000 if c.request_ms is not None else ASSUMED_REQUEST_S for c in requests
+        )
+        seconds = sum(waits) + sum(call.duration_ms for call in one.calls) / 1000
+        is_measured = all(call.tokens is not None for call in requests)
+        costs.append((len(requests), sum(map(start.tokens, requests)), seconds, is_measured))
+    costs = [cost for cost in costs if cost[3]] or costs
+    requests_, tokens, seconds = (fmean(cost[i] for cost in costs) for i in range(3))
+    return Baseline(requests_, tokens, seconds, costs[0][3])
+
+
+def _follow_through(spec: Spec, traces: Sequence[Trace]) -> tuple[float, ...]:
+    """Of the times that the steps before it succeeded, how often each step came next."""
+    shares = [1.0]
+    for index in range(1, len(spec.steps)):
+        before = [
+            t for t in traces if len(t.steps) - (t.status is Status.FAILED) >= index and t.calls
+        ]
+        shares.append(sum(len(t.steps) > index for t in before) / max(1, len(before)))
+    return tuple(shares)
+
+
+def _lack(finding: Finding, cases: Sequence[Case], rules: Rules) -> str | None:
+    if finding.support < rules.min_support:
+        seen = f"{finding.support} conversation{'s' * (finding.support != 1)}"
+        return f"It was seen in {seen}, and a proposal needs {rules.min_support}."
+    for index, share in enumerate(finding.follow_through[1:], 1):
+        held = tie(cases, index)
+        if held is None or (held == "fixed" and share < MIN_FOLLOW_THROUGH):
+            return (
+                f"Step {index + 1} uses nothing from the steps before it, "
+                f"and followed them {share:.0%} of the time."
+            )
+    if finding.fit < MIN_FIT:
+        return (
+            f"A template built from the other examples gives only {finding.fit:.0%} of them, "
+            f"and a proposal needs {MIN_FIT:.0%}."
+        )
+    if finding.confidence < rules.min_confidence:
+        return (
+            f"Its confidence is {finding.confidence:.2f}, and a proposal needs "
+            f"{rules.min_confidence:g}. It rises with each conversation."
+        )
+    return None
+
+
+def flaw(spec: Spec, examples: Sequence[Example], rules: Rules) -> str | None:
+    """Why validation would refuse the spec, if it would."""
+    data = spec_to_json(spec)
+    for number, step in enumerate(data["steps"], 1):
+        given = [dict(call.args) for one in examples for call in one.steps[number - 1]]
+        if is_masked([step, given]) or has_secret(step):
+            return (
+                f"Step {number} {SECRET}, which Kata does not keep. "
+                "Edit the kata to read it from the environment, as $NAME."
+            )
+    if problem := next(code_problems(spec), None):
+        return f"A value would become code: {problem}."
+    if problem := next(understated(spec, examples, rules.tool_effects), None):
+        return f"Its values change what it does: {problem}."
+    try:
+        spec_from_json(data)
+    except InvalidError as error:
+        return f"It cannot be written as a kata: {error}"
+    if any(match(spec, one.calls) is None for one in examples):
+        return "The executor does not repeat every example exactly."
+    return None

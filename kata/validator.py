@@ -1,0 +1,302 @@
+"""The twelve checks that a kata passes before it is proposed and again when it is approved.
+
+No real tool is called: the real executor runs against stubs that answer from the examples.
+"""
+
+import json
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from .deadline import timed
+from .errors import InvalidError
+from .executor import Executor
+from .miner.findings import MAX_EXAMPLES, MIN_FIT, Rules
+from .miner.segments import is_compilable
+from .model.history import Args, Example, Json
+from .model.run import Action, Dispatcher, Reply, Run, Status, StopError
+from .model.spec import Effect, EmptyEnd, FailureEnd, Input, Spec, View
+from .redact import has_secret, is_masked
+from .report import report
+from .templating.codec import spec_from_json, spec_to_json
+from .templating.effects import code_problems, understated
+from .templating.inference.infer import holdout
+from .templating.inputs import checked_inputs, conformed, output_schema, sample_inputs
+from .templating.matching import Replay, trace
+from .templating.rewrite import expressions
+from .text import count
+
+ToolCheck = Callable[[str], str | None]  # the problem with a tool, if it has one
+_INJECTED = (
+    '{"error": "injected by validation"}',
+    '{"output": "injected by validation", "exit_code": 1, "error": null}',
+)
+_TIMEOUT_S = 0.002
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    status: Literal["pass", "fail", "skipped"]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Subject:
+    spec: Spec
+    examples: Sequence[Example]
+    tools: ToolCheck | None
+    rules: Rules
+    mined: bool
+
+
+class _FailedError(Exception):
+    pass
+
+
+class _SkippedError(Exception):
+    pass
+
+
+def validate(
+    spec: Spec,
+    examples: Sequence[Example],
+    tools: ToolCheck | None,
+    rules: Rules,
+    *,
+    mined: bool = True,
+) -> tuple[Check, ...]:
+    """Unless `mined`, a check that needs more examples than there are is skipped."""
+    subject = _Subject(spec, examples, tools, rules, mined)
+    return tuple(_outcome(check, subject) for check in _CHECKS)
+
+
+def _outcome(check: Callable[[_Subject], str], subject: _Subject) -> Check:
+    name = check.__name__.lstrip("_")
+    try:
+        return Check(name, "pass", check(subject))
+    except _FailedError as problem:
+        return Check(name, "fail", str(problem))
+    except _SkippedError as reason:
+        return Check(name, "skipped", str(reason))
+
+
+def _require(holds: object, problem: str) -> None:
+    if not holds:
+        raise _FailedError(problem)
+
+
+def _examples(s: _Subject) -> Sequence[Example]:
+    if not s.examples:
+        raise (_FailedError if s.mined else _SkippedError)("there are no recorded examples")
+    return s.examples
+
+
+def _replay_matches_recorded(s: _Subject) -> str:
+    for number, example in enumerate(_examples(s), 1):
+        found = trace(s.spec, example.calls)
+        step = min(len(found.steps) + 1, len(s.spec.steps))
+        fits = found.status in (Status.OK, Status.NOTHING_TO_DO) and not found.left
+        _require(fits, f"step {step} does not give the recorded calls of example {number}")
+    return f"inputs read off {count(len(s.examples), 'example')} give the recorded arguments"
+
+
+def _holdout_fit(s: _Subject) -> str:
+    if not s.mined:
+        raise _SkippedError("it was not generalised from several examples")
+    _require(
+        len({len(example.steps) for example in _examples(s)}) == 1, "the examples differ in length"
+    )
+    fits = holdout(s.examples)
+    detail = f"{sum(fits)} of {len(fits)} examples follow from a template built without them"
+    _require(sum(fits) >= MIN_FIT * len(fits), f"only {detail}; {MIN_FIT:.0%} must")
+    return detail
+
+
+def _executor_replay(s: _Subject) -> str:
+    for number, example in enumerate(_examples(s), 1):
+        replay = Replay(s.spec, example.calls)
+        run = Executor(replay).run(s.spec, _inputs(s, example))
+        _require(run.succeeded, f"example {number}: {run.reason}")
+        _require(not replay.left, f"example {number}: {count(len(replay.left), 'call')} not issued")
+    return f"the executor issued {count(sum(len(e.calls) for e in s.examples), 'recorded call')}"
+
+
+def _failure_handling(s: _Subject) -> str:
+    for index in _reachable(s):
+        for text in _INJECTED:
+            run, issued = _run_with(s, index, lambda _, text=text: Reply(text))  # type: ignore[misc]
+            tries = 2 if s.spec.steps[index].effect is Effect.READ else 1
+            _require_stop(run, index, Status.FAILED, issued == tries, "an error")
+        for end in s.spec.steps[index].ends:
+            run, issued = _run_with(s, index, lambda _, end=end: Reply(_ending(end)))  # type: ignore[misc]
+            _require_stop(run, index, Status.NOTHING_TO_DO, issued == 1, "its normal end")
+    return f"an error in {_where(s)} stops the run and skips the rest"
+
+
+def _timeout_handling(s: _Subject) -> str:
+    released = threading.Event()
+
+    def hang(_: Action) -> Reply:
+        released.wait(5)
+        return Reply("")
+
+    try:
+        for index in _reachable(s):
+            run, issued = _run_with(s, index, timed(hang, _TIMEOUT_S))
+            _require_stop(run, index, Status.TIMED_OUT, issued == 1, "a hang")
+    finally:
+        released.set()
+    return f"a hang in {_where(s)} times out, is not issued again, and stops the run"
+
+
+def _input_schema(s: _Subject) -> str:
+    recorded = [_inputs(s, example) for example in s.examples] or [sample_inputs(s.spec)]
+    for inputs in recorded:
+        _require(not (problem := _refusal(s.spec, inputs)), f"recorded data is refused: {problem}")
+    used = {e.name for step in s.spec.steps for e in expressions(step) if isinstance(e, Input)}
+    for p in s.spec.inputs:
+        _require(p.name in used, f"no step uses the input {p.name}")
+        without = {name: value for name, value in recorded[0].items() if name != p.name}
+        is_refused = bool(_refusal(s.spec, without))
+        _require(is_refused == p.required, f"a call without {p.name} is judged wrongly")
+    return "it accepts the recorded inputs and refuses a call that lacks one"
+
+
+def _output_schema(s: _Subject) -> str:
+    runs = [_run_with(s, 0, lambda _: Reply(_INJECTED[0]))[0]]
+    runs += [Executor(Replay(s.spec, e.calls)).run(s.spec, _inputs(s, e)) for e in s.examples]
+    try:
+        for run in runs:
+            conformed(json.loads(report(s.spec, run, 0)), output_schema(s.spec), "the result")
+    except ValueError as error:
+        raise _FailedError(str(error)) from None
+    return f"it accepts the results of {count(len(runs), 'run')}, one of them failed"
+
+
+def _no_secrets(s: _Subject) -> str:
+    data = spec_to_json(s.spec)
+    steps = {f"step {number}": step for number, step in enumerate(data.pop("steps"), 1)}
+    for where, part in {**steps, "the description or an input": data}.items():
+        _require(not is_masked(part), f"{where} held a secret; read it from $NAME instead")
+        _require(not has_secret(part), f"{where} holds a credential; read it from $NAME instead")
+    return "no credential or masked value"
+
+
+def _tools_available(s: _Subject) -> str:
+    if s.tools is None:
+        raise _SkippedError("Hermes's tools are not loaded in this process")
+    problems = [problem for tool in dict.fromkeys(s.spec.tools) if (problem := s.tools(tool))]
+    _require(not problems, "; ".join(problems))
+    return "every tool exists, with the schema that it had"
+
+
+def _compilable_tools(s: _Subject) -> str:
+    for tool in s.spec.tools:
+        _require(is_compilable(tool), f"{tool} cannot be a step: only the agent can call it")
+    try:
+        spec_from_json(spec_to_json(s.spec))
+    except InvalidError as error:
+        raise _FailedError(str(error)) from None
+    _require(not (problem := next(code_problems(s.spec), None)), str(problem))
+    return "every step can be dispatched, and no value becomes code"
+
+
+def _recorded_examples(s: _Subject) -> str:
+    seen = len({example.conversation for example in s.examples})
+    if not s.mined:
+        raise _SkippedError(f"it was not mined, and rests on {count(seen, 'example')}")
+    needed = min(s.rules.min_support, MAX_EXAMPLES)
+    _require(seen >= needed, f"examples from {count(seen, 'conversation')}; it needs {needed}")
+    return f"examples from {count(seen, 'conversation')}"
+
+
+def _side_effects(s: _Subject) -> str:
+    problem = next(understated(s.spec, s.examples, s.rules.tool_effects), None)
+    _require(not problem, str(problem))
+    steps = enumerate(s.spec.steps, 1)
+    changes = [f"step {n} is {step.effect}" for n, step in steps if step.effect is not Effect.READ]
+    return ", ".join(changes) or "every step only reads"
+
+
+_CHECKS = (
+    _replay_matches_recorded,
+    _holdout_fit,
+    _executor_replay,
+    _failure_handling,
+    _timeout_handling,
+    _input_schema,
+    _output_schema,
+    _no_secrets,
+    _tools_available,
+    _compilable_tools,
+    _recorded_examples,
+    _side_effects,
+)
+
+
+def _inputs(s: _Subject, example: Example) -> Args:
+    """As recorded, unless an edit has changed the inputs since."""
+    names = {p.name for p in s.spec.inputs}
+    required = {p.name for p in s.spec.inputs if p.required}
+    if required <= example.inputs.keys() <= names:
+        return example.inputs
+    return trace(s.spec, example.calls).inputs
+
+
+def _refusal(spec: Spec, inputs: Args) -> str | None:
+    try:
+        checked_inputs(spec, inputs)
+    except StopError as stop:
+        return stop.reason
+    return None
+
+
+def _reachable(s: _Subject) -> range:
+    """Without an example, no stub can give the results that later steps need."""
+    return range(len(s.spec.steps) if s.examples else 1)
+
+
+def _where(s: _Subject) -> str:
+    return "any step" if s.examples else "step 1 (no example leads further)"
+
+
+def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
+    """A replay in which `fault` answers from this step on, and how many calls it was given."""
+    replay = Replay(s.spec, s.examples[0].calls if s.examples else ())
+    issued: list[Action] = []
+
+    def dispatch(action: Action) -> Reply:
+        if action.step < index:
+            return replay(action)
+        issued.append(action)
+        return fault(action)
+
+    inputs = _inputs(s, s.examples[0]) if s.examples else sample_inputs(s.spec)
+    return Executor(dispatch, read_retries=1).run(s.spec, inputs), len(issued)
+
+
+def _require_stop(run: Run, index: int, status: Status, issued_rightly: bool, fault: str) -> None:
+    why = f" ({run.reason})" if run.reason else ""
+    problem = f"{fault} in step {index + 1} ends the run as {run.status}{why}, not as {status}"
+    _require(run.status is status, problem)
+    skipped = all(line.status is Status.SKIPPED for line in run.steps if line.step > index)
+    _require(skipped and issued_rightly, f"after {fault} in step {index + 1}, more was issued")
+
+
+def _ending(end: EmptyEnd | FailureEnd) -> str:
+    """A result that should count as this normal end."""
+    if isinstance(end, FailureEnd):
+        return json.dumps({"output": end.says, "exit_code": end.exit_code, "success": False})
+    value: Json = []
+    for part in reversed(end.path):
+        if isinstance(part, str):
+            value = {part: value}
+        elif not isinstance(part, View):
+            value = [value]
+        elif part.name == "json":
+            value = json.dumps(value)
+        elif part.name == "records" and isinstance(value, dict):
+            value = "".join(f"{key}: {json.dumps(item)}" for key, item in value.items())
+    return value if isinstance(value, str) else json.dumps(value)
