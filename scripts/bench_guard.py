@@ -19,7 +19,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -33,6 +32,7 @@ from kata.model.spec import Constant, Effect, Spec, Step
 from kata.redact import redact
 from kata.store import audit
 from kata.store.database import Store
+from kata.text import call_text
 
 TEXT_CHARS = 30_000
 PATTERNS = {"READMEs": ("README*", "METADATA"), "source": ("*.py",), "JSON": ("*.json",)}
@@ -46,7 +46,7 @@ Rows = dict[str, str]
 class Subject(Protocol):
     def stops(self, command: str) -> bool: ...
     def flags(self, result: str) -> bool: ...
-    def call(self, command: str) -> None: ...
+    def call(self, command: str) -> object: ...
 
 
 class Kata:
@@ -70,7 +70,7 @@ class Kata:
         guarded(Action(0, "terminal", {"command": command}, Effect.UNKNOWN))
 
     def _write(self, action: Action, ruling: Ruling) -> None:
-        detail = {"tool": action.tool, "args": action.args, **asdict(ruling)}
+        detail = {"step": 1, "call": call_text(action.tool, action.args), "reason": ruling.reason}
         with self.store.write() as db:
             audit.append(db, time.time(), "guard", ruling.verdict, None, detail, "guard")
 
@@ -80,20 +80,18 @@ class Katana:
         logging.disable(logging.CRITICAL)
         module = importlib.import_module("hermes_katana.middleware.integration")
         self.chain = module.create_default_chain()
+        self.scan = importlib.import_module("hermes_katana.scanner").scan_input
 
     def stops(self, command: str) -> bool:
-        verdict = self._execute("terminal", {"command": command}, SMALL_RESULT).decision.value
+        verdict = self.call(command).decision.value
         return verdict in ("deny", "escalate")
 
     def flags(self, result: str) -> bool:
-        found = self._execute("read_file", {"path": "a"}, result).extras.get("output_scan_result")
-        return found is not None and found.verdict.value != "allow"
+        return bool(self.scan(result).verdict.value != "allow")
 
-    def call(self, command: str) -> None:
-        self._execute("terminal", {"command": command}, SMALL_RESULT)
-
-    def _execute(self, tool: str, args: dict[str, str], result: str) -> Any:
-        return self.chain.execute(tool, args, tool_executor=lambda *_, **__: result)
+    def call(self, command: str) -> Any:
+        args = {"command": command}
+        return self.chain.execute("terminal", args, tool_executor=lambda *_, **__: SMALL_RESULT)
 
 
 def share(answers: Sequence[bool]) -> str:

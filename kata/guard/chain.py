@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from ..effects import classify, dangers, is_remote, targets
 from ..model.history import Args
-from ..model.run import Action, Decision, Dispatcher, Reply, Status, StopError, Verdict
+from ..model.run import Action, Decision, Dispatcher, Reply, Status, StepRun, StopError, Verdict
 from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
 from . import audit, behaviour, effects, reach, taint
@@ -56,6 +56,11 @@ class Guard:
         """The owner said yes to these escalations. Any other still stops the run."""
         for shown, ruling in preflighted:
             self._granted += ((shown, d) for d in ruling.decisions if d.verdict is Verdict.ESCALATE)
+
+    def recall(self, done: Iterable[StepRun]) -> None:
+        """Take in the results of a run that is being resumed, so that they still taint."""
+        for line in done:
+            self._flags(line.step, line.reply.text)
 
     def around(self, dispatch: Dispatcher, ask: Ask | None = None) -> Dispatcher:
         def guarded(action: Action) -> Reply:
@@ -128,18 +133,21 @@ class Guard:
 
     def _inspect(self, action: Action, reply: Reply, ruling: Ruling) -> Reply:
         """The step has run, so its result is marked and never withheld."""
-        try:
-            found = scan(reply.text)
-            taint.mark(self._marks, action, reply.text, found)
-            flags = tuple(signal.detail for signal in found.findings) if found.flagged else ()
-        except Exception as error:
-            flags = (self._marks.flagged.setdefault(action.step, _failure("scan", error)),)
+        flags = self._flags(action.step, reply.text)
         decisions = ruling.decisions
         if flags:
             noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
             decisions += audit.record(action, Ruling.of([noted]), self._surroundings).decisions
         untrusted = reply.untrusted or is_remote(action.tool, action.args)
         return Reply(reply.text, decisions + reply.decisions, reply.flags + flags, untrusted)
+
+    def _flags(self, step: int, result: str) -> tuple[str, ...]:
+        try:
+            found = scan(result)
+            taint.mark(self._marks, self._spec, step, result, found)
+        except Exception as error:
+            return (self._marks.flagged.setdefault(step, _failure("scan", error)),)
+        return tuple(signal.detail for signal in found.findings) if found.flagged else ()
 
 
 def explain(

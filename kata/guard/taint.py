@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from ..effects import dangers
 from ..model.history import Json
-from ..model.run import Action, Flow
+from ..model.run import Flow
+from ..model.spec import Reference, Spec
 from ..redact import has_secret, redact
+from ..templating.rewrite import expressions
 from .case import Case, Concern, Finding, Marks
 from .decode import as_read, decode
 from .destinations import new_destinations
@@ -27,18 +29,17 @@ def check(case: Case) -> Iterator[Finding]:
     yield from new_destinations(case)
 
 
-def mark(marks: Marks, action: Action, result: str, found: Scan) -> None:
+def mark(marks: Marks, spec: Spec, step: int, result: str, found: Scan) -> None:
     """Note what later values will inherit from this result."""
     if found.holds_secret:
         text = result[:MAX_CHARS]
-        marks.secrets.setdefault(action.step, []).append((as_read(text), as_read(redact(text))))
+        marks.secrets.setdefault(step, []).append((as_read(text), as_read(redact(text))))
     if found.hostile:
-        marks.flagged[action.step] = (
-            f"the result of step {action.step + 1} is flagged: {found.summary}"
-        )
-    for flow in action.flows:  # whoever chose the file also chose what was read from it
-        if flow.step is not None and flow.step in marks.flagged:
-            marks.flagged.setdefault(action.step, marks.flagged[flow.step])
+        marks.flagged[step] = f"the result of step {step + 1} is flagged: {found.summary}"
+    # Whoever chose the file also chose what was read from it.
+    for part in expressions(spec.steps[step]) if marks.flagged else ():
+        if isinstance(part, Reference) and part.step in marks.flagged:
+            marks.flagged.setdefault(step, marks.flagged[part.step])
 
 
 def _source(flow: Flow) -> str:

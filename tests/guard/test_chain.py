@@ -106,6 +106,14 @@ def test_taint_passes_through_a_local_read():
     assert (rig.run().status, rig.issued) == (Status.ESCALATED, ["read_file", "read_file"])
 
 
+def test_taint_survives_resuming_the_run():
+    done = Rig(READ, SAVE, result={"value": "plain", "note": ORDER}).run().steps[:1]
+    rig = Rig(READ, SAVE)
+    rig.guard.recall(done)
+    run = Executor(rig.guard.around(rig.dispatch)).run(rig.spec, {"given": ""}, done)
+    assert (run.status, rig.issued) == (Status.ESCALATED, [])
+
+
 def test_plain_get_is_a_sink():
     assert Rig(READ, QUERY, result={"value": ORDER}).run().status is Status.ESCALATED
 
