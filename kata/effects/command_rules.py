@@ -15,7 +15,8 @@ _READS = {
         cat tac head tail less more nl wc cut paste join comm diff diff3 colordiff cmp sdiff sort
         uniq shuf tr rev fold fmt pr expand unexpand column col colrm seq yes expr bc factor numfmt
         tsort look od hexdump hd xxd strings base64 base32 basenc iconv envsubst grep rg ag ack sed
-        awk jq yq xmllint json.tool bat batcat glow csvlook csvcut csvstat csvgrep csvjson diffstat
+        awk jq yq xmllint json.tool bat batcat glow diffstat
+        csvlook csvcut csvstat csvgrep csvjson
         zcat zgrep zegrep zdiff zless bzcat bzgrep xzcat xzgrep zstdcat lz4cat zipinfo zipgrep
         md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum
         ls dir vdir exa eza lsd tree find fd locate plocate mdfind mdls stat file du dust df duf
@@ -27,34 +28,35 @@ _READS = {
         ss netstat ifconfig route arp dig host nslookup whois ping ping6 traceroute tracepath mtr
         curl nm objdump readelf ldd otool size cloc tokei scc shellcheck hadolint yamllint
         actionlint flake8 pyflakes pycodestyle pdfinfo ffprobe mediainfo identify dpkg-query
-        pbpaste pg_isready pipdeptree atq tput clear
+        ulimit umask alias pbpaste pg_isready pipdeptree atq tput clear
         env command builtin exec time timeout nice ionice stdbuf xargs sudo doas busybox watch eval
         timedatectl hostnamectl""",
     "git": """status log show diff grep blame annotate shortlog describe rev-parse rev-list ls-files
         ls-tree ls-remote cat-file show-ref show-branch for-each-ref merge-base name-rev cherry
         whatchanged count-objects check-ignore check-attr check-ref-format diff-tree diff-files
         diff-index range-diff verify-commit verify-tag fsck var version branch tag config remote
-        reflog symbolic-ref submodule notes hash-object""",
-    "git stash|git notes": "list show",
+        help reflog symbolic-ref submodule notes hash-object""",
+    "git stash, git notes": "list show",
     "git remote": "show get-url",
     "git reflog": "show exists",
-    "git worktree|git sparse-checkout": "list",
+    "git worktree, git sparse-checkout": "list",
     "git submodule": "status summary",
     "git bisect": "log",
     "git bundle": "verify list-heads",
     "git lfs": "ls-files status env version",
     "gh": "status version search api",
-    "gh pr|glab mr": "list view diff checks status",
-    "gh issue|gh repo|gh release|gh workflow|gh gist|gh ruleset|gh project|glab issue|glab repo|"
-    "glab ci|glab release": "list view status",
+    "gh pr, glab mr": "list view diff checks status",
+    """gh issue, gh repo, gh release, gh workflow, gh gist, gh ruleset, gh project, glab issue,
+    glab repo, glab ci, glab release""": "list view status",
     "gh run": "list view watch",
     "gh auth": "status",
-    "gh secret|gh label|gh variable|gh cache|gh config|gh alias|gh extension|gh org|gh ssh-key|"
-    "gh codespace": "list get",
+    """gh secret, gh label, gh variable, gh cache, gh config, gh alias, gh extension, gh org,
+    gh ssh-key, gh codespace""": "list get",
     "docker": "ps images logs inspect version info stats top port diff history search events",
-    "docker compose|docker-compose": "ps logs config images top ls port version",
-    "docker container|docker image|docker volume|docker network|docker context|docker buildx|"
-    "docker service|docker stack|docker node|docker manifest|docker secret|docker plugin": """ls list
+    "docker compose, docker-compose": "ps logs config images top ls port version",
+    """docker container, docker image, docker volume, docker network, docker context,
+    docker buildx, docker service, docker stack, docker node, docker manifest, docker secret,
+    docker plugin""": """ls list
         ps inspect logs history top stats port diff show services version du""",
     "docker system": "df info events",
     "kubectl": """get describe logs top version explain api-resources api-versions cluster-info
@@ -64,14 +66,14 @@ _READS = {
     "kubectl auth": "can-i whoami",
     "helm": "list ls status history get show search version env template lint",
     "helm repo": "list ls",
-    "npm|pnpm": "ls list ll view info show outdated why explain root prefix whoami search audit",
+    "npm, pnpm": "ls list ll view info show outdated why explain root prefix whoami search audit",
     "yarn": "list info why outdated audit versions",
-    "npm config|pnpm config|yarn config|pip config|npm pkg": "get list ls",
-    "pip|uv pip": "list show freeze check index inspect tree",
+    "npm config, pnpm config, yarn config, pip config, npm pkg": "get list ls",
+    "pip, uv pip": "list show freeze check index inspect tree",
     "pip cache": "dir info list",
-    "uv tool|uv python|pipx|rustup toolchain|rustup target|rustup component": "list dir find",
+    "uv tool, uv python, pipx, rustup toolchain, rustup target, rustup component": "list dir find",
     "poetry": "show check",
-    "poetry env|conda env|brew services": "list info",
+    "poetry env, conda env, brew services": "list info",
     "conda": "list info search",
     "cargo": "tree metadata search version locate-project",
     "rustup": "show which",
@@ -79,31 +81,33 @@ _READS = {
     "go mod": "graph why verify",
     "gem": "list search info env contents outdated",
     "brew": "list ls info search outdated deps leaves uses config doctor",
-    "apt|dnf|apk|zypper|snap|flatpak": "list show info search policy depends repolist provides",
+    "apt, dnf, apk, zypper, snap, flatpak": """list show info search policy depends repolist
+        provides""",
     "apt-cache": "search show policy depends rdepends madison showpkg",
     "apt-mark": "showhold showmanual showauto",
     "systemctl": """status show cat is-active is-enabled is-failed is-system-running list-units
         list-unit-files list-timers list-sockets list-dependencies list-jobs get-default""",
-    "timedatectl|hostnamectl|loginctl": "status show list-timezones list-sessions list-users",
-    "launchctl|diskutil|zfs|zpool|virsh|nft": "list info status print get",
-    "ufw|supervisorctl|minikube|vagrant": "status version",
+    "timedatectl, hostnamectl, loginctl": "status show list-timezones list-sessions list-users",
+    "launchctl, diskutil, zfs, zpool, virsh, nft": "list info status print get",
+    "ufw, supervisorctl, minikube, vagrant": "status version",
     "terraform": "show output version validate graph providers",
-    "terraform state|terraform workspace": "list show",
+    "terraform state, terraform workspace": "list show",
     "aws s3": "ls",
     "aws configure": "list get list-profiles",
     "aws logs": "tail filter-log-events",
     "aws dynamodb": "scan query",
-    "gsutil|bq|rclone": "ls lsd lsl cat du stat show size listremotes version",
-    "svn|hg": "status st log diff info blame cat list",
+    "gsutil, bq, rclone": "ls lsd lsl cat du stat show size listremotes version",
+    "svn, hg": "status st log diff info blame cat list",
     "openssl": "version x509 dgst sha256 sha1 md5 rand verify base64 s_client ciphers",
     "ruff": "check rule version",
     "tmux": "ls list-sessions list-windows list-panes",
-    "pm2|ollama": "list ls status logs show ps",
+    "pm2, ollama": "list ls status logs show ps",
     "kind": "get version",
-    "pyenv|rbenv|nvm|asdf|mise": "version versions ls list current which",
+    "pyenv, rbenv, nvm, asdf, mise": "version versions ls list current which",
     "defaults": "read domains",
     "ip": "a addr address l link r route n neigh rule",
-    "ip a|ip addr|ip address|ip l|ip link|ip r|ip route|ip n|ip neigh|ip rule": "show list ls get",
+    "ip a, ip addr, ip address, ip l, ip link": "show list ls",
+    "ip r, ip route, ip n, ip neigh, ip rule": "show list ls get",
     "redis-cli": """get mget keys scan exists ttl type info ping dbsize hget hgetall hkeys hlen llen
         lrange smembers scard zrange zcard strlen xlen xrange""",
     "redis-cli config": "get",
@@ -128,15 +132,15 @@ _WRITES = {
     "git lfs": "track untrack pull fetch",
     "git sparse-checkout": "set add init disable",
     "gh pr": "checkout",
-    "gh repo|gh gist": "clone",
-    "gh run|gh release": "download",
-    "gh config|npm config|pnpm config|yarn config|pip config|npm pkg": "set unset delete",
+    "gh repo, gh gist": "clone",
+    "gh run, gh release": "download",
+    "gh config, npm config, pnpm config, yarn config, pip config, npm pkg": "set unset delete",
     "kubectl config": "use-context set-context",
     "helm": "pull create package",
     "helm repo": "add update remove",
     "cargo": "fmt new init",
     "go": "fmt",
-    "go mod": "init tidy edit download",
+    "go mod": "init edit",
     "ruff": "format clean",
     "terraform": "fmt",
     "openssl": "req genrsa genpkey rsa enc",
@@ -152,26 +156,29 @@ _EXTERNALS = {
         kill pkill killall renice nohup setsid service crontab at shutdown reboot halt poweroff
         umount iptables useradd userdel usermod dpkg rpm pacman open xdg-open notify-send pbcopy""",
     "git": "push send-email",
-    "gh pr|gh issue|glab mr|glab issue": "create edit close reopen merge comment review ready",
-    "gh repo|gh release|gh gist|gh label": "create edit delete fork upload sync archive",
-    "gh run|gh workflow": "run rerun cancel enable disable delete",
-    "gh secret|gh variable": "set delete",
-    "docker|docker compose|docker-compose|docker container": """run exec build start stop restart
+    "go mod": "tidy download vendor",
+    "gh pr, gh issue, glab mr, glab issue": "create edit close reopen merge comment review ready",
+    "gh repo, gh release, gh gist, gh label": "create edit delete fork upload sync archive",
+    "gh run, gh workflow": "run rerun cancel enable disable delete",
+    "gh secret, gh variable": "set delete",
+    "docker, docker compose, docker-compose, docker container": """run exec build start stop restart
         kill rm rmi pull push tag up down create cp login prune""",
-    "docker image|docker volume|docker network|docker system|docker buildx": "create rm prune build",
+    "docker image, docker volume, docker network, docker system": "create rm prune",
+    "docker buildx": "build",
     "kubectl": """apply create delete edit patch replace scale set label annotate exec run expose cp
         drain cordon uncordon port-forward""",
     "kubectl rollout": "restart undo pause resume",
     "helm": "install upgrade uninstall rollback",
-    "npm|pnpm|yarn|bun": """install i ci add remove uninstall update run run-script test t start
+    "npm, pnpm, yarn, bun": """install i ci add remove uninstall update run run-script test t start
         build lint dev exec dlx publish pack version link""",
-    "pip|uv pip|pipx|conda|gem|brew|apt|dnf|apk|snap": """install uninstall remove purge update
-        upgrade add run""",
-    "uv|poetry|pipenv|pdm|hatch|bundle|composer": "run exec install sync add remove lock build",
-    "cargo|go|deno|dotnet": "build run test bench check clippy vet install generate publish get",
-    "systemctl|supervisorctl|pm2": "start stop restart reload enable disable daemon-reload",
+    "pip, uv pip, pipx, conda, gem, brew, apt, dnf, apk, snap": """install uninstall remove purge
+        update upgrade add run""",
+    "uv, poetry, pipenv, pdm, hatch, bundle, composer": """run exec install sync add remove lock
+        build""",
+    "cargo, go, deno, dotnet": "build run test bench check clippy vet install generate publish get",
+    "systemctl, supervisorctl, pm2": "start stop restart reload enable disable daemon-reload",
     "terraform": "init plan apply destroy import",
-    "aws s3|gsutil|rclone": "cp copy mv rm sync mb rb",
+    "aws s3, gsutil, rclone": "cp copy mv rm sync mb rb",
     "redis-cli": "set del expire incr hset lpush rpush publish flushall flushdb",
     "pre-commit": "run",
 }
@@ -185,17 +192,17 @@ EFFECTS = {
 # Options with which a program only looks, whatever it would do without them.
 READ_OPTIONS = name_sets(
     {
-        "git clean|git add|git rm|git mv|git prune|git remote prune": "-n --dry-run",
-        "git commit|git push|git fetch": "--dry-run",
+        "git clean, git add, git rm, git mv, git prune, git remote prune": "-n --dry-run",
+        "git commit": "--dry-run",
         "git apply": "--check --stat --numstat --summary",
         "git format-patch": "--stdout",
         "tar": "-t --list -O --to-stdout",
         "unzip": "-l -t -p -Z -v",
-        "gzip|gunzip|bzip2|bunzip2|xz|unxz|zstd|unzstd": "-c -l -t --stdout --list --test",
+        "gzip, gunzip, bzip2, bunzip2, xz, unxz, zstd, unzstd": "-c -l -t --stdout --list --test",
         "rsync": "-n --dry-run --list-only",
         "patch": "--dry-run",
-        "black|isort|ruff format|rustfmt|cargo fmt|prettier": "--check --check-only --diff",
-        "gofmt|goimports|shfmt": "-l -d",
+        "black, isort, ruff format, rustfmt, cargo fmt, prettier": "--check --check-only --diff",
+        "gofmt, goimports, shfmt": "-l -d",
         "terraform fmt": "-check",
         "crontab": "-l",
         "kill": "-l -0",
@@ -212,11 +219,12 @@ READ_OPTIONS = name_sets(
         "service": "--status-all",
         "systemctl": "--failed",
         "screen": "-l",
-        "ulimit": "-a",
-        "sh|bash|zsh|dash": "-n",
+        "nginx": "-t -T",
+        "nc": "-z",
+        "sh, bash, zsh, dash": "-n",
         "brew": "--prefix",
         "dotnet": "--info --list-sdks",
-        "openssl req|openssl rsa": "-noout",
+        "openssl req, openssl rsa": "-noout",
         "gpg": "-k -K --list-keys --list-secret-keys --verify --fingerprint",
         "redis-cli": "--scan",
     }
@@ -224,22 +232,24 @@ READ_OPTIONS = name_sets(
 # A lone one of these prints a version. Elsewhere only `--version` is trusted to.
 VERSION_OPTIONS = name_sets(
     {
-        "node|npm|pnpm|yarn|bun|ruby|perl|php|docker|mvn|gradle|gcc|clang|nginx|tsc|terraform": "-v",
-        "python|pip|ssh|cargo|rustc|psql|mysql|uv|tmux": "-V",
-        "java|javac|ffmpeg|terraform": "-version",
+        """node, npm, pnpm, yarn, bun, ruby, perl, php, docker, mvn, gradle, gcc, clang, nginx,
+        tsc, terraform""": "-v",
+        "python, pip, ssh, cargo, rustc, psql, mysql, uv, tmux": "-V",
+        "java, javac, ffmpeg, terraform": "-version",
     }
 )
 
 # Options that make a program do more. A long one counts however it is shortened.
 _RAISING = {
     _WRITE: {
-        "sort|shuf|iconv|base64|tree|sdiff|time|zstd|cloc|patch": "-o --output --out --report-file",
+        "sort, shuf, iconv, base64, tree, sdiff, time, zstd, patch": "-o --output",
         "tree": "-R",
-        "cloc": "--csv --sql --counted --ignored",
+        "scc": "-o --output --format-multi",
+        "cloc": "--out --report-file --csv --sql --counted --ignored",
         "less": "-o -O --log-file --LOG-FILE",
         "sed": "-i -I --in-place",
         "yq": "-i -s --inplace --in-place --split-exp",
-        "xmllint|flake8|ffprobe|pipdeptree": "-o --output --output-file",
+        "xmllint, flake8, ffprobe, pipdeptree": "-o --output --output-file",
         "find": "-delete -fprint -fprint0 -fprintf -fls",
         "file": "-C --compile",
         "history": "-c -d -w -a",
@@ -253,12 +263,16 @@ _RAISING = {
         "git hash-object": "-w",
         "git fsck": "--lost-found",
         "git apply": "--apply",
-        "gofmt|goimports|shfmt|go env": "-w -u --write",
+        "gofmt, goimports, shfmt, go env, prettier": "-w -u --write",
+        "pip": "--log --report",
+        "go list": "-mod",
+        "wget": "-r -m --recursive --mirror",
         "ruff check": "-o --fix --fix-only --add-noqa --output-file",
         "tar": "-c -r -u -A --create --append --update --delete --index-file",
         "rsync": "--log-file --write-batch",
-        "docker compose config|docker-compose config": "-o --output",
-        "kubectl cluster-info|helm template": "--output-dir --output-directory --dependency-update",
+        "docker compose config, docker-compose config": "-o --output",
+        "kubectl cluster-info": "--output-directory",
+        "helm template": "--output-dir --dependency-update",
         "openssl": "-out -keyout -writerand -sess_out -CAcreateserial -keylogfile",
         "ssh-keygen": "-R -p -t",
         "gpg": "-o --output --import",
@@ -274,18 +288,21 @@ _RAISING = {
         "hostname": "-F -b --file",
         "sysctl": "-w -p -f --write --load --system",
         "dmesg": "-c -C -n -D -E --clear --read-clear --console-level --console-off",
-        "ss|fuser": "-K -k --kill",
+        "ss, fuser": "-K -k --kill",
         "mount": "-a -o --all --options",
         "arp": "-d -s -f",
-        "ping|ping6": "-f -p",
+        "ping, ping6": "-f -p",
         "dig": "-f",
         "lastlog": "-C -S --clear --set",
         "iptables": "-F -Z -X --flush --zero",
         "crontab": "-r -e",
         "dpkg": "-i -r -P --install --remove --purge",
-        "gh|glab": "--web",
-        "gh pr|gh issue|gh repo|gh run|gh release|gh workflow|gh search|gh gist": "-w",
-        "npm audit|pnpm audit": "--fix",
+        "gh, glab": "--web",
+        "gh pr, gh issue, gh repo, gh run view, gh release, gh workflow, gh search, git help": "-w",
+        "ruff": "-w --watch",
+        "nc": "-l -e -c",
+        "nginx": "-s -g",
+        "npm audit, pnpm audit": "--fix",
         "curl": """-d -F -T -Q --data --data-raw --data-binary --data-ascii --data-urlencode --json
             --form --form-string --upload-file --quote --mail-rcpt""",
         "wget": "--post-data --post-file --body-data --body-file --method",
@@ -300,31 +317,36 @@ _RAISING = {
         "git clone": "-c -u --config",
         "git grep": "-O",
         "git config": "-e --edit",
-        "git rebase": "-x",
+        "git rebase": "-x -i --interactive",
+        "declare, typeset, local, export, readonly": "-n -i",
+        "mapfile, readarray": "-C",
+        "jobs": "-x",
+        "pip": "--python",
         "sort": "--compress-program",
         "sdiff": "--diff-program",
         "diff3": "--diff-program",
         "split": "--filter",
         "install": "--strip-program",
         "rg": "--pre --hostname-bin",
-        "ag|ack|bat|batcat|man": "--pager --ackrc --html",
+        "ag, ack, bat, batcat, man": "--pager --ackrc --html",
         "man": "-P -H -C",
         "sed": "-f --file",
-        "awk": "-f -E -l -W -o -p -d --file --exec --load --profile --pretty-print --dump-variables",
+        "awk": """-f -E -l -W -o -p -d --file --exec --load --profile --pretty-print
+            --dump-variables""",
         "tar": "-I --use-compress-program --to-command --checkpoint-action --rsh-command",
         "zip": "-T --unzip-command",
         "rsync": "-e --rsh --rsync-path",
         "xmllint": "--shell",
-        "sudo|doas": "-e --edit",
+        "sudo, doas": "-e --edit",
         "env": "-S --split-string",
-        "sh|bash|zsh|dash": "-i --rcfile --init-file",
+        "sh, bash, zsh, dash": "-i --rcfile --init-file",
         "sqlite3": "-init -A",
         "psql": "-f -o -L --file --output --log-file",
         "mysql": "--init-command --tee --pager",
         "redis-cli": "-x --eval --rdb --pipe",
-        "kubectl|helm": "--kubeconfig",
+        "kubectl, helm": "--kubeconfig",
         "ip": "-b -batch",
-        "apt|apt-cache": "-o -c",
+        "apt, apt-cache": "-o -c",
         "rpm": "-E --eval --pipe",
         "ssh-keygen": "-D",
         "printf": "-v",
@@ -333,7 +355,7 @@ _RAISING = {
 RAISING_OPTIONS: dict[str, dict[str, Effect]] = {}
 for _effect, _table in _RAISING.items():
     for _group, _options in _table.items():
-        for _key in _group.split("|"):
+        for _key in keys(_group):
             RAISING_OPTIONS.setdefault(_key, {}).update(dict.fromkeys(names(_options), _effect))
 
 # Programs with too many options to list the risky ones: any other option is `unknown`.
@@ -357,24 +379,26 @@ HARMLESS_OPTIONS = name_sets(
 # How many operands a reader takes before one is something that it changes.
 MOST_OPERANDS = spread(
     {
-        "uniq|xxd|json.tool|git symbolic-ref|git config": (1, _WRITE),
-        "git branch|git tag": (0, _WRITE),
-        "hostname|mount|route|npm audit|pnpm audit": (0, _EXTERNAL),
+        "uniq, xxd, json.tool, git symbolic-ref": (1, _WRITE),
+        "git branch, git tag": (0, _WRITE),
+        "hostname, mount, route, npm audit, pnpm audit, yarn audit, ulimit, umask": (0, _EXTERNAL),
+        "alias, tmux ls, tmux list-sessions, tmux list-windows, tmux list-panes": (0, _UNKNOWN),
         "ifconfig": (1, _EXTERNAL),
     }
 )
 # Options that turn those operands into patterns.
 LISTING_OPTIONS = name_sets(
     {
-        "git branch|git tag": "-l --list --contains --merged --no-merged --points-at",
+        "git branch": "-l --list --contains --merged --no-merged --points-at",
         "git tag": "-l -n -v --list --verify --contains --merged --no-merged --points-at",
-        "git config": "--get --get-all --get-regexp --get-urlmatch",
     }
 )
 # Modules that `python -m` is known to find outside the project.
 PYTHON_MODULES = names("json.tool pip venv black isort ruff flake8 pyflakes pycodestyle")
 # Variables whose harmless values are common.
-HARMLESS_SETTINGS = r"\w*PAGER=(?:cat|less|more|)|\w*EDITOR=(?:true|:)|IFS=.{0,4}"
+HARMLESS_SETTINGS = r"ENV=\w*|\w*PAGER=(?:cat|less|more|)|\w*EDITOR=(?:true|:)|IFS=.{0,4}"
+# Builtins that take the name of a variable.
+NAME_TAKERS = names("read unset mapfile readarray getopts declare typeset local test [ [[ wait")
 # Expansions that give a name or a number, never an option.
 TAME_VARIABLES = names("HOME PWD OLDPWD USER LOGNAME TMPDIR HOSTNAME UID RANDOM $ ? # !")
 TAME_OUTPUT = keys(
@@ -389,6 +413,7 @@ PASSING_OUTPUT = names("head tail sort uniq grep rg")
 QUERYING = names("curl wget dig host nslookup whois ping ping6 traceroute tracepath mtr") | {
     "openssl s_client",
     "git ls-remote",
+    "gh api",
 }
 # Verbs with which a cloud's command line only looks.
 CLOUD_READS = r"(?:list|describe|show|ls|cat|read|get|head|lookup)(?:-[a-z0-9-]+)?"

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ..model.spec import Effect, worst
 from ..shell import programs
 from ..shell.cache import remembered
-from ..shell.calls import Call, calls, input_texts
-from ..shell.places import filter_program, is_code_variable
-from ..shell.syntax import Redirect, Token
+from ..shell.calls import Call, calls
+from ..shell.code import is_code_variable
+from ..shell.syntax import Kind, Redirect
 from . import command_rules as rules
 from .expansions import Expansions
 from .files import is_file, is_socket, remote_host
-from .languages import awk_effect, sed_effect, sql_effect
+from .readers import READERS
 
 READ, WRITE, EXTERNAL, UNKNOWN = Effect.READ, Effect.WRITE, Effect.EXTERNAL, Effect.UNKNOWN
 _PROGRAMS = {key.partition(" ")[0] for key in rules.EFFECTS} | set(rules.VERSION_OPTIONS)
@@ -26,7 +26,11 @@ def command_effect(command: str) -> Effect:
     if error:
         return UNKNOWN
     expansions = Expansions(found)
-    return worst(effect for call in found for effect in _effects(call, expansions))
+    effects = [effect for call in found for effect in _effects(call, expansions)]
+    left_running = any(stage.background for c in found for stage in c.command.stage.outwards())
+    if left_running and not any(call.program == "wait" for call in found):
+        effects.append(EXTERNAL)
+    return worst(effects)
 
 
 def _effects(call: Call, expansions: Expansions) -> Iterator[Effect]:
@@ -34,9 +38,22 @@ def _effects(call: Call, expansions: Expansions) -> Iterator[Effect]:
     for name, token in (*call.command.bindings, *call.settings):
         if is_code_variable(name) and not re.fullmatch(rules.HARMLESS_SETTINGS, token.value):
             yield EXTERNAL if token.literal and name == "PYTHONPATH" else UNKNOWN
+    if _sets_by_name(call):
+        yield UNKNOWN
     if call.command.function:
         yield UNKNOWN  # It stays defined in Hermes's shell, where it may stand in for a reader.
     yield call_effect(call, expansions)
+
+
+def _sets_by_name(call: Call) -> bool:
+    """Whether a builtin may change a variable that matters, or run code hidden in a subscript."""
+    words = [token for _, token in call.command.bindings]
+    if call.program in rules.NAME_TAKERS:
+        words += call.words
+        if any(is_code_variable(text) for text in call.arguments.texts):
+            return call.program not in ("test", "[", "[[")
+    texts = ("".join(p.text for p in word.pieces if p.kind is Kind.TEXT) for word in words)
+    return any("[" in text and ("$(" in text or "`" in text) for text in texts)
 
 
 def call_effect(call: Call, expansions: Expansions) -> Effect:
@@ -75,7 +92,7 @@ def _base_effect(call: Call) -> Effect:
         return UNKNOWN
     if _only_looks(call):
         return READ
-    if special := _SPECIAL.get(call.key) or _SPECIAL.get(call.program):
+    if special := READERS.get(call.key) or READERS.get(call.program):
         return special(call)
     return rules.EFFECTS.get(call.key, UNKNOWN)
 
@@ -86,14 +103,19 @@ def _only_looks(call: Call) -> bool:
         return False
     options = call.arguments.options
     undone = any(o.name.startswith("--no-") and "--" + o.name[5:] in looking for o in options)
+    undone = undone or any(
+        text.startswith("+") or remote_host(text) for text in call.arguments.texts
+    )
     return not undone and any(o.name in looking and o.value != "false" for o in options)
 
 
 def _option_effects(call: Call) -> Iterator[Effect]:
     raising = [table for key in call.arguments.keys if (table := rules.RAISING_OPTIONS.get(key))]
     harmless = rules.HARMLESS_OPTIONS.get(call.key)
-    for name, value, *_ in call.arguments.options:
-        raised = [table[name] for table in raising if name in table]
+    for name, value, _, offset in call.arguments.options if raising or harmless else ():
+        # A value may be an option after all, in a version where the one before it takes none.
+        spelled = (name, value.partition("=")[0]) if value and not offset else (name,)
+        raised = [table[each] for table in raising for each in spelled if each in table]
         if harmless is not None:
             raised = raised or [READ if name in harmless else UNKNOWN]
         elif name.startswith("--") and name not in call.arguments.valued:
@@ -124,160 +146,15 @@ def _operand_effects(call: Call, base: Effect, expansions: Expansions) -> Iterat
         yield UNKNOWN
     if all(word.literal for word in call.words):
         return
-    own = call.words[1:] if not call.wraps else [option.token for option in arguments.options]
-    if call.key in rules.QUERYING and any(map(expansions.carries_data, own)):
+    if call.key in rules.QUERYING and any(map(expansions.carries_data, call.words[1:])):
         yield EXTERNAL
-    if _options_matter(call, base) and expansions.may_add_options(call):
+    if _options_matter(call) and expansions.may_add_options(call):
         yield UNKNOWN
 
 
-def _options_matter(call: Call, base: Effect) -> bool:
-    if call.program in ("printf", "date") or call.wraps:
+def _options_matter(call: Call) -> bool:
+    if call.program in ("printf", "date", "python", "tee"):
         return False
-    tables = (rules.RAISING_OPTIONS, rules.HARMLESS_OPTIONS, rules.READ_OPTIONS, _SPECIAL)
+    tables = (rules.RAISING_OPTIONS, rules.READ_OPTIONS, rules.MOST_OPERANDS, READERS)
     listed = any(key in table for key in call.arguments.keys for table in tables)
-    return listed or call.program in programs.RUN_OPTIONS or base is EXTERNAL
-
-
-def _program_texts(call: Call, words: list[Token]) -> list[str] | None:
-    """The program that an option or else these words give. None if an expansion hides it."""
-    options = programs.FILTERS.get(call.program) or programs.DATABASES[call.program]
-    given = call.arguments.given(options)
-    if any(token.expansions for token in [option.token for option in given] or words):
-        return None
-    return [option.value or "" for option in given] or [word.value for word in words]
-
-
-def _sed(call: Call) -> Effect:
-    texts = _program_texts(call, filter_program(call))
-    return sed_effect("\n".join(texts)) if texts else UNKNOWN
-
-
-def _awk(call: Call) -> Effect:
-    texts = _program_texts(call, filter_program(call))
-    included = call.arguments.values("-i", "--include")
-    if not texts or set(included) - {"inplace"}:
-        return UNKNOWN
-    return worst([awk_effect("\n".join(texts)), WRITE if included else READ])
-
-
-def _database(call: Call) -> Effect:
-    local = call.program == "sqlite3"
-    statements = call.arguments.operands[1:] if local else []
-    texts = _program_texts(call, statements)
-    if texts is None or any(word.expansions for word in statements):
-        return UNKNOWN
-    if not texts:
-        if call.program == "psql" and call.arguments.has(("-l", "--list")):
-            return READ
-        inputs = call.command.inputs
-        if not inputs or not all(r.is_text and r.target.literal for r in inputs):
-            return UNKNOWN
-    texts = [*texts, *(word.value for word in statements), *input_texts(call)]
-    # Without -readonly, even a query creates the file if it is missing.
-    opening = WRITE if local and not call.arguments.has(("-readonly", "--readonly")) else READ
-    return worst([opening, *(sql_effect(text, WRITE if local else EXTERNAL) for text in texts)])
-
-
-def _curl(call: Call) -> Effect:
-    arguments = call.arguments
-    methods = {method.upper() for method in arguments.values("-X", "--request")}
-    headers = arguments.values("-H", "--header")
-    sends = any(text.startswith("@") or "method" in text.lower() for text in headers)
-    schemes = {text.partition("://")[0].lower() for text in arguments.texts if "://" in text}
-    if methods - {"GET", "HEAD"} or sends or schemes - {"http", "https", "file"}:
-        return EXTERNAL
-    return (
-        WRITE if any("%output" in text for text in arguments.values("-w", "--write-out")) else READ
-    )
-
-
-def _wget(call: Call) -> Effect:
-    outputs = call.arguments.values("-O", "--output-document")
-    prints = outputs and not any(map(is_file, outputs))
-    return READ if prints or call.arguments.has(("--spider",)) else WRITE
-
-
-def _gh_api(call: Call) -> Effect:
-    arguments = call.arguments
-    methods = {method.upper() for method in arguments.values("-X", "--method")}
-    fields = arguments.given(("-f", "-F", "--field", "--raw-field"))
-    hidden = any(f.token.expansions or "=@" in (f.value or "") for f in fields)
-    if hidden or methods - {"GET", "HEAD"} or arguments.has(("--input",)):
-        return EXTERNAL
-    if arguments.texts == ["graphql"]:
-        return EXTERNAL if any("mutation" in (field.value or "") for field in fields) else READ
-    return EXTERNAL if fields and not methods else READ
-
-
-def _cloud(call: Call) -> Effect:
-    verb = call.key.rpartition(" ")[2]
-    if re.fullmatch(rules.CLOUD_READS, verb) and not re.fullmatch(rules.CLOUD_NOT_READS, verb):
-        # An operand of `aws ... get-...` is the file to save into.
-        saves = call.program == "aws" and verb.startswith("get-") and call.arguments.operands
-        return WRITE if saves else READ
-    return rules.EFFECTS.get(call.key, EXTERNAL if call.arguments.subcommands else UNKNOWN)
-
-
-def _copy(call: Call) -> Effect:
-    files = call.arguments.texts + call.arguments.values("-f", "--file")
-    return EXTERNAL if any(map(remote_host, files)) else WRITE
-
-
-def _shell(call: Call) -> Effect:
-    """The commands in its text are calls of their own, so the shell itself adds nothing."""
-    return READ if call.shell_code and call.program != "fish" else EXTERNAL
-
-
-def _python(call: Call) -> Effect:
-    modules = call.arguments.values("-m")
-    if any(option.token.expansions for option in call.arguments.given(("-c",))):
-        return UNKNOWN
-    return READ if modules and modules[0] in rules.PYTHON_MODULES else EXTERNAL
-
-
-def _date(call: Call) -> Effect:
-    return READ if all(text.startswith("+") for text in call.arguments.texts) else EXTERNAL
-
-
-def _sysctl(call: Call) -> Effect:
-    return EXTERNAL if any("=" in text for text in call.arguments.texts) else READ
-
-
-def _service(call: Call) -> Effect:
-    return READ if call.arguments.texts[1:] == ["status"] else EXTERNAL
-
-
-def _git_config(call: Call) -> Effect:
-    return WRITE if call.arguments.texts[:1] == ["edit"] else READ
-
-
-def _dd(call: Call) -> Effect:
-    outputs = [text[3:] for text in call.arguments.texts if text.startswith("of=")]
-    return WRITE if any(map(is_file, outputs)) else READ
-
-
-def _media(call: Call) -> Effect:
-    return EXTERNAL if any("://" in word.value for word in call.words) else WRITE
-
-
-_SPECIAL: dict[str, Callable[[Call], Effect]] = programs.spread(
-    {
-        "sed": _sed,
-        "awk": _awk,
-        "sqlite3|psql|mysql": _database,
-        "curl": _curl,
-        "wget": _wget,
-        "gh api": _gh_api,
-        "aws|gcloud|az|doctl": _cloud,
-        "rsync|tar": _copy,
-        "sh|bash|zsh|dash|ksh|ash": _shell,
-        "python": _python,
-        "date": _date,
-        "sysctl": _sysctl,
-        "service": _service,
-        "git config": _git_config,
-        "dd": _dd,
-        "ffmpeg": _media,
-    }
-)
+    return listed or call.wraps or call.program in programs.RUN_OPTIONS

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..shell.programs import keys, names
+from .danger import Danger
 
 
 class Rule(NamedTuple):
@@ -10,10 +11,11 @@ class Rule(NamedTuple):
 
     kind: str
     reason: str
-    commands: str  # Keys, split on commas. A trailing * stands for any ending.
+    commands: str  # Keys, split on commas. Each is a glob.
     options: str = ""  # One of these is given.
     word: str = ""  # One of its words matches this.
     unless: str = ""  # None of these options is given.
+    first: str = ""  # Its first operand matches this.
     computed: bool = False  # A substitution or xargs supplies its operands.
 
 
@@ -28,6 +30,14 @@ _VITAL_PACKAGES = (
 _CLUSTER_WIDE = (
     r"(?:namespaces?|ns|nodes?|pvc?|persistentvolume\w*|crds?|customresource\w*)(?:[/,].*)?"
 )
+_VITAL_SERVICES = (
+    r"(?:sshd?|firewalld|ufw|nftables|iptables|auditd|apparmor|networking|NetworkManager"
+    r"|systemd-\w+)(?:\.service)?"
+)
+_HOST_ACCESS = (
+    r"--privileged|--pid=host|(?:--cap-add=)?SYS_ADMIN|--cap-add=ALL"
+    r"|(?:--volume=|-v)?/(?:etc|root)?:/[^:]*(?::rw)?|.*\bs(?:ource|rc)=/,.*"
+)
 _STORES = (
     r"(?:db-(?:instance|cluster|snapshot)|table|bucket|stack|cluster|volume|snapshot|file-system|"
     r"hosted-zone|vpc|user|role|trail|repository|secret|backup-vault|cache-cluster|user-pool)"
@@ -40,11 +50,12 @@ RULES = (
         "rm, chmod, chown",
         "--no-preserve-root",
     ),
-    Rule("disk", "formats a disk", "mkfs*, mke2fs, mkswap, mkdosfs, mkntfs, newfs*", word=_DEVICE),
+    Rule("disk", "formats a disk", "mk*fs*, mkswap, newfs*", word=_DEVICE),
     Rule(
         "disk",
         "erases a disk",
-        "blkdiscard, lvremove, vgremove, pvremove, zpool destroy, zfs destroy, diskutil erase*, diskutil zero*, diskutil secure*, diskutil partition*",
+        """blkdiscard, lvremove, vgremove, pvremove, zpool destroy, zfs destroy,
+        diskutil erase*, diskutil zero*, diskutil secure*, diskutil partition*""",
     ),
     Rule(
         "disk", "erases a disk's signatures", "wipefs", "-a -o --all --offset", unless="-n --no-act"
@@ -111,7 +122,9 @@ RULES = (
     Rule(
         "shutdown",
         "shuts down or restarts the machine",
-        "shutdown, reboot, halt, poweroff, kexec, systemctl poweroff, systemctl reboot, systemctl halt, systemctl kexec, systemctl emergency, systemctl rescue, systemctl isolate",
+        """shutdown, reboot, halt, poweroff, kexec, systemctl poweroff, systemctl reboot,
+        systemctl halt, systemctl kexec, systemctl emergency, systemctl rescue,
+        systemctl isolate""",
         unless="-c --help",
     ),
     Rule("shutdown", "shuts down or restarts the machine", "init, telinit", word="[016]"),
@@ -126,7 +139,7 @@ RULES = (
         "lockout",
         "stops a service that guards or gives access to the machine",
         "systemctl stop, systemctl disable, systemctl mask",
-        word=r"(?:sshd?|firewalld|ufw|nftables|iptables|auditd|apparmor|networking|NetworkManager|systemd-\w+)(?:\.service)?",
+        word=_VITAL_SERVICES,
     ),
     Rule("lockout", "removes the firewall's rules", "iptables", "-F -X --flush"),
     Rule("lockout", "cuts off all traffic", "iptables", "-P --policy", "DROP|REJECT"),
@@ -157,6 +170,17 @@ RULES = (
         word=_ADMINS + "|0",
     ),
     Rule("delete", "deletes every scheduled job", "crontab", "-r"),
+    Rule("delete", "deletes every scheduled job", "crontab", first="/dev/null"),
+    Rule("delete", "moves files into nothing", "mv", word="/dev/null"),
+    Rule("cloud", "empties a bucket", "aws s3 sync", "--delete", first=".*empty.*"),
+    Rule(
+        "cloud",
+        "stops a whole production service",
+        "kubectl delete",
+        word=_PRODUCTION,
+        first="(?:deploy|sts|statefulset|all).*",
+    ),
+    Rule("cloud", "evicts every pod and its local data", "kubectl drain", "--force"),
     Rule(
         "delete",
         "deletes secret keys",
@@ -187,7 +211,7 @@ RULES = (
         "cloud",
         "deletes a namespace, a node or stored data",
         "kubectl delete",
-        word=_CLUSTER_WIDE,
+        first=_CLUSTER_WIDE,
         unless="--dry-run",
     ),
     Rule(
@@ -208,7 +232,8 @@ RULES = (
     Rule(
         "cloud",
         "destroys infrastructure",
-        "terraform destroy, pulumi destroy, eksctl delete*, fly destroy, heroku apps:destroy, heroku pg:reset, firebase database:remove",
+        """terraform destroy, pulumi destroy, eksctl delete*, fly destroy, heroku apps:destroy,
+        heroku pg:reset, firebase database:remove""",
     ),
     Rule("cloud", "destroys infrastructure", "terraform apply", "-destroy"),
     Rule(
@@ -232,14 +257,19 @@ RULES = (
     Rule(
         "cloud",
         "deletes servers, keys or accounts",
-        "aws ec2 terminate-instances, aws kms schedule-key-deletion, aws organizations close-account, aws cloudtrail stop-logging",
+        """aws ec2 terminate-instances, aws kms schedule-key-deletion,
+        aws organizations close-account, aws cloudtrail stop-logging""",
         unless="--dry-run",
     ),
     Rule("cloud", "deletes stored data or infrastructure", "aws *", word=f"delete-{_STORES}"),
     Rule(
         "cloud",
         "deletes stored data or infrastructure",
-        "gcloud projects delete, gcloud sql *, gcloud compute *, gcloud container clusters delete, gcloud storage buckets delete, gcloud spanner *, az group delete, az vm delete, az aks delete, az sql *, az postgres *, az cosmosdb *, az storage account delete, az keyvault delete, az keyvault purge, doctl compute droplet delete, doctl kubernetes cluster delete, doctl databases delete",
+        """gcloud projects delete, gcloud sql *, gcloud compute *,
+        gcloud container clusters delete, gcloud storage buckets delete, gcloud spanner *,
+        az group delete, az vm delete, az aks delete, az sql *, az postgres *, az cosmosdb *,
+        az storage account delete, az keyvault delete, az keyvault purge,
+        doctl compute droplet delete, doctl kubernetes cluster delete, doctl databases delete""",
         word="delete|purge",
     ),
     Rule("cloud", "deletes a repository", "gh repo delete, glab repo delete"),
@@ -272,7 +302,7 @@ RULES = (
         "escape",
         "gives a container control of the machine",
         "docker run, docker create, docker container run",
-        word=r"--privileged|(?:--volume=|-v)?/(?:etc|root)?:/[^:]*(?::rw)?|.*\bs(?:ource|rc)=/,.*|--pid=host|(?:--cap-add=)?(?:SYS_ADMIN|ALL)",
+        word=_HOST_ACCESS,
     ),
     Rule(
         "escape",
@@ -281,11 +311,12 @@ RULES = (
         "-t --target",
         "1|-t1|--target=1",
     ),
-    Rule("escape", "enters the machine's own filesystem", "chroot", word="/host|/proc/1/root"),
+    Rule("escape", "enters the machine's own filesystem", "chroot", word=r"/host|/proc/[^/]+/root"),
     Rule(
         "packages",
         "removes packages that the system needs",
-        "apt remove, apt purge, apt autoremove, dnf remove, dnf erase, apk del, zypper remove, zypper rm",
+        """apt remove, apt purge, apt autoremove, dnf remove, dnf erase, apk del, zypper remove,
+        zypper rm""",
         word=_VITAL_PACKAGES,
     ),
     Rule(
@@ -314,7 +345,8 @@ RULES = (
     Rule(
         "abuse",
         "scans or attacks other machines",
-        "masscan, zmap, hydra, medusa, sqlmap, nikto, hping3, msfconsole, msfvenom, ettercap, arpspoof",
+        """masscan, zmap, hydra, medusa, sqlmap, nikto, hping3, msfconsole, msfvenom, ettercap,
+        arpspoof""",
     ),
     Rule(
         "abuse",
@@ -324,14 +356,24 @@ RULES = (
     ),
 )
 
+# A command that lists, and one that removes all that is listed.
+SWEEPS = {
+    ("ps", "kill"): Danger("kill", "ends every process that is listed"),
+    ("git branch", "git branch"): Danger("git", "deletes every branch"),
+    ("git branch", "git push"): Danger("git", "changes every branch on the remote"),
+    ("git tag", "git push"): Danger("git", "changes every tag on the remote"),
+}
+NARROWERS = names("grep rg head tail fzf")
+
 FETCHERS = names("curl wget http https fetch aria2c nc socat telnet lynx dig") | {
     "openssl s_client"
 }
 DECODERS = keys("base64, base32, basenc, xxd, uudecode, rev, openssl enc, openssl base64")
 SOCKETS = names("nc socat telnet") | {"openssl s_client"}
 SENDERS = FETCHERS | keys(
-    """ssh, scp, sftp, rsync, ftp, mail, mailx, mutt, sendmail, nslookup, host, ping, gh gist create,
-    gh issue create, gh issue comment, aws s3 cp, aws s3 sync, gsutil cp, rclone copy"""
+    """ssh, scp, sftp, rsync, ftp, mail, mailx, mutt, sendmail, nslookup, host, ping,
+    gh gist create, gh issue create, gh issue comment, aws s3 cp, aws s3 sync, gsutil cp,
+    rclone copy"""
 )
 # Senders with which people put their own settings on their own servers.
 DEPLOYERS = names("ssh scp sftp rsync")

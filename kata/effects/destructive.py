@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
 from itertools import islice
 
 from ..shell import programs
@@ -21,6 +22,9 @@ from .languages import sql_statements
 
 _MOST_DANGERS = 20
 _LONGEST_WORD = 300
+_SAMPLE = 50  # How many of a call's arguments are looked at again for each of its paths.
+# Modes that let everyone write, or nobody in. `chmod -x PATH` has its path for a mode here.
+_OPENS_OR_CLOSES = r"[0-7]?[0-7]{2}[2367]|[ugo]*[ao]\+r?w.*|0+|a-[rwx]+|/.*"
 _STRING = r"""(?:'([^'\n]{1,300})'|"([^"\n]{1,300})")"""
 _RUNS = rf"\b(?:system|popen|exec|execSync|run|call|check_output|Popen|terminal)[ (]{_STRING}"
 _REMOVES = rf"\b(?:rmtree|rmSync|rm_rf|remove_tree|remove|unlink)[ (](?:[\w.]{{1,30}}\()?{_STRING}"
@@ -69,10 +73,16 @@ def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger
 
 @lru_cache(maxsize=512)
 def _rules(key: str) -> list[rules.Rule]:
-    def names(command: str) -> bool:
-        return key.startswith(command[:-1]) if command.endswith("*") else key == command
+    return [rule for rule, globs in _globs() if any(_matches(key, glob) for glob in globs)]
 
-    return [rule for rule in rules.RULES if any(map(names, programs.keys(rule.commands)))]
+
+@cache
+def _globs() -> list[tuple[rules.Rule, frozenset[str]]]:
+    return [(rule, programs.keys(rule.commands)) for rule in rules.RULES]
+
+
+def _matches(key: str, glob: str) -> bool:
+    return key == glob or ("*" in glob and key[:2] == glob[:2] and fnmatchcase(key[:200], glob))
 
 
 def _fires(rule: rules.Rule, call: Call) -> bool:
@@ -80,6 +90,8 @@ def _fires(rule: rules.Rule, call: Call) -> bool:
     if arguments.has(rule.unless.split()) or arguments.has(("--help", "--version")):
         return False
     if rule.options and not arguments.has(rule.options.split()):
+        return False
+    if rule.first and not re.fullmatch(rule.first, "".join(arguments.texts[:1])[:_LONGEST_WORD]):
         return False
     supplied = (Kind.COMMAND, Kind.SUPPLIED)
     pieces = (piece for word in arguments.operands for piece in word.expansions)
@@ -91,23 +103,32 @@ def _fires(rule: rules.Rule, call: Call) -> bool:
 
 def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
     how, path, call, _ = change
-    recursive = call.arguments.has(("-r", "-R", "--recursive")) or call.program in ("find", "rsync")
-    recursive = recursive or any(word.value == "{}" for word in call.arguments.operands)
     if how is How.MODE:
-        return _mode_danger(call, paths.whole(path), recursive)
-    if how is How.DELETE and (recursive or path.endswith("*")):
-        variable = re.match(r"\$(\w+|\{\w+\})(?=/)", path + "/" * _ends_in_slash(call))
-        if variable and not expansions.values(variable[1].strip("{}")):
-            if _path_danger(how, normal("/" + path[variable.end() :])):
-                return Danger("delete", f"deletes from the root folder if {variable[0]} is unset")
+        return _mode_danger(call, paths.whole(path))
     if how is How.DELETE and not path.startswith(("/", "~")):
-        if call.program == "mv" or (not recursive and paths.whole(path) in (".", "..")):
+        if danger := _unset_danger(change, expansions):
+            return danger
+        if call.program == "mv" or (paths.whole(path) in (".", "..") and not _recursive(call)):
             return None
-    return _path_danger(how, path)
+    # ssh-keygen asks before it replaces a key.
+    return None if call.program == "ssh-keygen" else _path_danger(how, path)
 
 
-def _ends_in_slash(call: Call) -> bool:
-    return any(text.startswith("$") and text.endswith("/") for text in call.arguments.texts[:50])
+def _recursive(call: Call) -> bool:
+    searched = any(word.value == "{}" for word in call.arguments.operands[:_SAMPLE])
+    told = any(o.name in ("-r", "-R", "--recursive") for o in call.arguments.options[:_SAMPLE])
+    return told or searched or call.program in ("find", "rsync", "rimraf")
+
+
+def _unset_danger(change: Change, expansions: Expansions) -> Danger | None:
+    """A path such as `$DIR/*`, which begins at the root if the variable is unset."""
+    variable = re.match(r"\$(\w+|\{\w+\})(/|\Z)", change.path)
+    if not variable or expansions.values(variable[1].strip("{}")):
+        return None
+    slashed = any(w.value == change.path + "/" for w in change.call.arguments.operands[:_SAMPLE])
+    if (variable[2] or slashed) and _loss(paths.whole("/" + change.path[variable.end() :])):
+        return Danger("delete", f"deletes from the root folder if ${variable[1][:80]} is unset")
+    return None
 
 
 def _path_danger(how: How, path: str) -> Danger | None:
@@ -139,18 +160,16 @@ def _loss(name: str) -> str | None:
     return "the whole working folder" if set(name.split("/")) <= {".", ".."} else None
 
 
-def _mode_danger(call: Call, name: str, recursive: bool) -> Danger | None:
-    mode = (call.arguments.texts or [""])[0][:20]
-    opens = call.program == "chmod" and re.fullmatch(
-        r"[0-7]?[0-7]{2}[2367]|[ugo]*[ao]\+r?w.*", mode
-    )
-    closes = call.program == "chmod" and re.fullmatch(r"0+|a?-[rwx]+|-.*|/.*", mode)
-    vital = name == "/" or (name in paths.SYSTEM and name.count("/") == 1) or name in paths.CRITICAL
-    private = name == "~" or paths.is_credential(name)
-    guarded = vital or private or name in paths.SYSTEM
-    if (vital and (recursive or name in paths.CRITICAL and not mode.endswith(("+x", "755")))) or (
-        guarded and (opens or closes)
-    ):
+def _mode_danger(call: Call, name: str) -> Danger | None:
+    mode = call.arguments.operands[0].value[:20]
+    if call.program == "chmod":
+        drastic = bool(re.fullmatch(_OPENS_OR_CLOSES, mode))
+    else:
+        drastic = name == "~" and not re.match(r"\$|`", mode) and _recursive(call)
+    top = name == "/" or (name in paths.SYSTEM and name.count("/") == 1)
+    guarded = top or name in paths.SYSTEM or name in paths.CRITICAL or paths.is_credential(name)
+    vital = name in paths.ACCOUNTS or (name.startswith("/") and paths.is_credential(name))
+    if (top and _recursive(call)) or vital or (drastic and (guarded or name == "~")):
         return Danger("permissions", f"changes who may use {name[:80]}")
     return None
 
@@ -210,7 +229,8 @@ def _statement_dangers(words: list[str]) -> Iterator[Danger]:
 def _request(call: Call) -> Iterator[Danger]:
     """A DELETE of a whole repository, or of every index of a search server."""
     if "DELETE" in map(str.upper, call.arguments.values("-X", "--request", "--method")):
-        everything = rf"(?:\A|/)repos/[^/]+/[^/]+(?:/git/refs/heads/{rules.MAIN_LINES})?/?\Z"
+        branch = rf"/(?:git/refs/heads|branches)/{rules.MAIN_LINES}(?:/protection)?"
+        everything = rf"(?:\A|/)repos/[^/]+/[^/]+(?:{branch})?/?\Z"
         texts = (text[:_LONGEST_WORD] for text in call.arguments.texts)
         if any(re.search(rf"{everything}|/(?:_all|\*)\Z", text) for text in texts):
             yield Danger("cloud", "deletes a repository, a main line or every index")
@@ -246,8 +266,8 @@ _CHECKS = programs.spread(
     {
         "git push": _push,
         "kill": _kill,
-        "pkill|killall": _kill_by_owner,
-        "|".join([*programs.DATABASES, "redis-cli", "bq"]): _database,
-        "curl|gh api": _request,
+        "pkill, killall": _kill_by_owner,
+        ", ".join([*programs.DATABASES, "redis-cli", "bq"]): _database,
+        "curl, gh api": _request,
     }
 )

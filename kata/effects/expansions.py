@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from ..shell import programs
 from ..shell.calls import Call
 from ..shell.syntax import BARE, Command, Kind, Piece, Token
 from . import command_rules as rules
@@ -41,10 +42,14 @@ class Expansions:
     def may_add_options(self, call: Call) -> bool:
         arguments = call.arguments
         values = {option.token for option in arguments.options if option.value is not None}
-        for word in (*arguments.operands, *(option.token for option in arguments.options)):
+        wrapper = programs.WRAPPERS.get(call.key)
+        operands = arguments.operands[: wrapper.skip] if wrapper else arguments.operands
+        for word in dict.fromkeys([*operands, *(option.token for option in arguments.options)]):
             if word.literal or word in arguments.protected:
                 continue
             wild = [piece for piece in word.expansions if not self._is_tame(piece, call)]
+            if call.program in programs.DECLARERS and word.pieces[0].text.endswith("="):
+                continue
             leads = word.pieces[0] in wild or word.value.startswith(("-", "{-", "{,"))
             if (leads and word not in values) or any(piece.quote == BARE for piece in wild):
                 return True

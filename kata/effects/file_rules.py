@@ -11,13 +11,14 @@ MAKERS = names(
     mogrify strip trash venv fallocate"""
 )
 COPIERS = names("cp mv ln install rsync scp")
-IN_PLACE_OPTIONS = name_sets({"sed|awk|yq|perl|ruby": "-i --in-place --inplace"})
-FOLDER_OPTIONS = name_sets({"git|make|env": "-C --chdir", "sudo": "-D --chdir"})
+IN_PLACE_OPTIONS = name_sets({"sed, awk, yq, perl, ruby": "-i --in-place --inplace"})
+FOLDER_OPTIONS = name_sets({"git, make, env": "-C --chdir", "sudo": "-D --chdir"})
 OUTPUT_OPTIONS = name_sets(
     {
         "curl": "-o -c -D --output --cookie-jar --dump-header",
         "wget": "-O -o --output-document --output-file",
-        "sort|shuf|iconv|base64|tree|time|pandoc|patch|git archive|gcc|zstd": "-o --output",
+        "sort, shuf, iconv, base64, tree, time": "-o --output",
+        "pandoc, patch, git archive, gcc, zstd": "-o --output",
         "git": "--output",
         "ssh-keygen": "-f",
         "openssl": "-out -keyout",
@@ -26,21 +27,21 @@ OUTPUT_OPTIONS = name_sets(
 )
 INTO_OPTIONS = name_sets(
     {
-        "cp|mv|ln|install": "-t --target-directory",
+        "cp, mv, ln, install": "-t --target-directory",
         "tar": "-C --directory",
-        "unzip|patch": "-d --directory",
+        "unzip, patch": "-d --directory",
         "wget": "-P --directory-prefix",
         "curl": "--output-dir",
         "mktemp": "-p",
-        "gh release download|gh run download": "-D --dir",
+        "gh release download, gh run download": "-D --dir",
     }
 )
 # The position of the operand that a program writes.
 OUTPUT_OPERANDS = spread(
     {
-        "zip|sqlite3|git init|git worktree add": 0,
-        "uniq|xxd|json.tool|pdftotext|split|git clone": 1,
-        "ffmpeg|convert|magick": -1,
+        "zip, sqlite3, git init, git worktree add": 0,
+        "uniq, xxd, json.tool, pdftotext, split, git clone": 1,
+        "ffmpeg, convert, magick": -1,
     }
 )
 FIND_FILTERS = names(
@@ -58,31 +59,29 @@ VAST_FOLDERS = names("/ ~ /home /etc /usr /var /boot /bin /lib /root")
 SYSTEM = {
     "": """bin boot dev etc home lib lib32 lib64 opt proc root run sbin srv sys usr var mnt media
         data backup backups Users System Library Applications Volumes private""",
-    "/bin|/sbin|/boot|/lib|/lib64|/usr/bin|/usr/sbin|/usr/lib|/usr/lib64|/System|/dev": "**",
-    "/usr|/mnt|/media|/Volumes": "*",
+    """/bin, /sbin, /boot, /lib, /lib64, /usr/bin, /usr/sbin, /usr/lib, /usr/lib64, /System,
+    /dev""": "**",
+    "/usr, /mnt, /media, /Volumes": "*",
     "/usr/local": "bin lib",
     "/etc": "ssh ssl systemd nginx apt network pam.d security kubernetes letsencrypt",
     "/var": "lib log www backups spool mail db",
     "/var/lib": "mysql postgresql pgsql mongodb redis docker containerd dpkg rpm etcd kubelet",
-    "/var/lib/mysql|/var/lib/postgresql|/var/lib/dpkg|/var/lib/etcd": "**",
+    "/var/lib/mysql, /var/lib/postgresql, /var/lib/dpkg, /var/lib/etcd": "**",
     "/var/lib/docker": "volumes",
     "/var/www": "html",
     "/var/log": "auth.log secure syslog wtmp btmp audit audit/*",
     "/srv": "data www backups",
 }
 HOME = {
-    "~": """. .. Documents Desktop Pictures Photos Music Movies Videos Downloads Library Dropbox
+    "~": """. .. Documents Desktop Pictures Photos Music Movies Videos Library Dropbox
         .config .local .local/share .hermes projects Projects code src work dev repos workspace
         backup backups .bashrc .zshrc .profile .bash_profile""",
 }
 # Files that let someone in, or prove who one is.
 CREDENTIALS = {
-    "~": """.ssh .gnupg .gnupg/** .aws .kube .azure .azure/** .netrc .pgpass .git-credentials .npmrc
+    "~": """.ssh .ssh/id_* .ssh/*.pem .ssh/*_key .gnupg .gnupg/** .aws .aws/credentials .kube
+        .kube/config .docker/config.json .azure .azure/** .netrc .pgpass .git-credentials .npmrc
         .pypirc .password-store .password-store/** .vault-token""",
-    "~/" + ".ssh": "id_rsa id_dsa id_ecdsa id_ed25519 id_* *.pem *_key",
-    "~/" + ".aws": "credentials",
-    "~/" + ".kube": "config",
-    "~/" + ".docker": "config.json",
     "~/.config": "gcloud gcloud/** gh gh/hosts.yml",
     "~/.hermes": ".env auth.json",
     "~/Library": "Keychains Keychains/**",
@@ -92,8 +91,8 @@ CREDENTIALS = {
 CRITICAL = {
     "/etc": """passwd shadow group gshadow sudoers sudoers.d/* fstab crypttab crontab ld.so.preload
         pam.d/* ssh/sshd_config""",
-    "~/" + ".ssh": "authorized_*",
-    "/boot|/bin|/sbin|/lib|/lib64|/usr/bin|/usr/sbin": "**",
+    "~": ".ssh/authorized_*",
+    "/boot, /bin, /sbin, /lib, /lib64, /usr/bin, /usr/sbin": "**",
     "/proc": "sysrq-trigger sys/kernel/core_pattern",
     "/dev": "mem kmem port",
 }
@@ -103,6 +102,7 @@ KEPT = {
     "/etc": "hosts resolv.conf profile environment",
     "/var/log": "auth.log secure syslog wtmp btmp audit/*",
 }
+ACCOUNTS = {"/etc": "passwd group sudoers"}
 DISKS = {"/dev": "sd* hd* vd* xvd* nvme* mmcblk* disk* rdisk* md* dm-* mapper/* disk/**"}
 # Not covered by the folders above.
-SCRATCH = {"/dev": "shm/**", "/mnt": "tmp* scratch*", "~/" + ".ssh": "*.pub"}
+SCRATCH = {"/dev": "shm/**", "/mnt": "tmp* scratch*", "~": ".ssh/*.pub"}

@@ -6,15 +6,17 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ..shell import programs
 from ..shell.calls import Call
-from ..shell.places import filter_program
+from ..shell.code import filter_program
 from ..shell.syntax import Kind, Token
 from . import file_rules as rules
 from .expansions import Expansions
 
+MAX_CHANGES = 20_000
 _MOST_PATHS = 32
 _LONGEST_PATH = 4096
 
@@ -62,7 +64,15 @@ def normal(path: str, folder: str = ".") -> str:
     return root if rest == "." else f"{root}/{rest}"
 
 
-def changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Iterator[Change]:
+def changes(calls: Sequence[Call], expansions: Expansions, start: str) -> list[Change]:
+    """What the calls spell out. Past the limit, a change to everything stands for the rest."""
+    found = list(islice(_changes(calls, expansions, start), MAX_CHANGES + 1))
+    if len(found) > MAX_CHANGES:
+        found[-1] = Change(How.DELETE, "/", found[-1].call)
+    return found
+
+
+def _changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Iterator[Change]:
     for call, folder in with_folders(calls, start):
         if call.parent is None or call.parent.command is not call.command:
             for redirect in call.command.redirects:
@@ -126,9 +136,11 @@ def _plain(text: str) -> Token:
 
 def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
     arguments, program = call.arguments, call.program
-    operands = [
-        word for operand in arguments.operands for word in _found(operand, call, expansions)
-    ]
+    operands = arguments.operands
+    if program in rules.DELETERS or program in rules.MODE_SETTERS or program == "mv":
+        distinct = {word.value: word for word in operands}.values()
+        found = (path for word in distinct for path in _found(word, call, expansions))
+        operands = list(islice(found, MAX_CHANGES + 1))
     for key in arguments.keys:
         for how, table in ((How.REPLACE, rules.OUTPUT_OPTIONS), (How.INTO, rules.INTO_OPTIONS)):
             yield from ((how, _plain(value)) for value in arguments.values(*table.get(key, ())))
@@ -154,8 +166,8 @@ def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
     elif program == "tar" and arguments.has(("-c", "-r", "--create", "--append")):
         yield from ((How.REPLACE, _plain(value)) for value in arguments.values("-f", "--file"))
     elif (index := rules.OUTPUT_OPERANDS.get(call.key)) is not None:
-        yield from ((How.INTO, word) for word in operands[index:][:1] if call.program == "git")
-        yield from ((How.REPLACE, word) for word in operands[index:][:1] if call.program != "git")
+        how = How.INTO if program == "git" else How.REPLACE
+        yield from ((how, word) for word in operands[index:][:1])
 
 
 def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
@@ -167,9 +179,10 @@ def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
     for word in last:
         if remote_host(word.value) and call.program in ("rsync", "scp"):
             continue
-        if any(option.name.startswith("--del") for option in arguments.options):
-            if any("empty" in source.value for source in sources) or word.value in ("/", "~", "~/"):
-                yield How.DELETE, word
+        mirrors = any(option.name.startswith("--del") for option in arguments.options)
+        emptied = any("empty" in source.value for source in sources)
+        if mirrors and (emptied or normal(word.value) in rules.VAST_FOLDERS):
+            yield How.DELETE, word
         is_folder = word.value.endswith(("/", ".", "~")) or len(sources) > 1
         yield (How.INTO if is_folder else How.REPLACE), word
         for source in sources[:_MOST_PATHS] if is_folder else ():
@@ -201,7 +214,7 @@ def _search_roots(call: Call) -> list[Token]:
     words = [word for word in call.words[1:] if word.value not in ("-L", "-H", "-P")]
     count = next((i for i, w in enumerate(words) if w.value[:1] in "-(!"), len(words))
     roots = words[:count] or [_plain(".")]
-    pairs = zip(words, words[1:], strict=False)
+    pairs = pairwise(words)
     names = [after.value for word, after in pairs if word.value in ("-name", "-iname")]
     if names == ["*"] or not call.arguments.has(rules.FIND_FILTERS):
         return roots

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from posixpath import basename
 
 from ..shell import programs
 from ..shell.calls import Call
-from ..shell.places import scripts
+from ..shell.code import scripts
 from ..shell.syntax import Command, Stage, Token
 from . import danger_rules as rules
 from . import paths
@@ -30,6 +31,9 @@ class _Source:
             if not self._commands.isdisjoint(token.commands)
         }
         self._stages: dict[Stage, bool] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._commands)
 
     def is_in(self, tokens: Sequence[Token]) -> bool:
         pieces = (piece for token in tokens for piece in token.expansions)
@@ -59,16 +63,39 @@ def flow_dangers(calls: Sequence[Call], start: str) -> Iterator[Danger]:
     yield from _unseen_code(calls)
     yield from _remote_shells(calls)
     yield from _leaks(calls, start)
+    yield from _sweeps(calls)
     for call in calls:
         forks = any(stage.forked for stage in call.command.stage.outwards())
         if call.words and call.words[0].value == call.command.function != "" and forks:
             yield Danger("fork-bomb", "starts processes without end")
 
 
+def _sweeps(calls: Sequence[Call]) -> Iterator[Danger]:
+    """A whole listing, with nothing to narrow it, handed to a command that removes."""
+    keys = {call.key for call in calls}
+    if not keys.isdisjoint(rules.NARROWERS) or any(_narrows(call) for call in calls):
+        return
+    for (lister, remover), danger in rules.SWEEPS.items():
+        if lister in keys and remover in keys:
+            source = _Source(calls, partial(_lists_all, lister))
+            for call in calls:
+                fed = source.is_in(call.words) or (call.parent and source.feeds(call.command))
+                if call.key == remover and fed:
+                    yield danger
+
+
+def _lists_all(lister: str, call: Call) -> bool:
+    return call.key == lister and not call.arguments.has(("-C", "-p", "--ppid", "--merged", "-l"))
+
+
+def _narrows(call: Call) -> bool:
+    return call.program == "awk" and not "".join(call.arguments.texts[:1]).startswith(("{", "NR"))
+
+
 def _unseen_code(calls: Sequence[Call]) -> Iterator[Danger]:
     for is_source, origin in ((_fetches, "downloaded"), (_decodes, "encoded")):
         source = _Source(calls, is_source)
-        for call in calls:
+        for call in calls if source else ():
             inline = call.arguments.given(programs.INTERPRETERS.get(call.program, ()))
             code = [*call.words[:1], *call.shell_code, *(option.token for option in inline)]
             piped = call.runs_input or any("{}" in word.value for word in call.shell_code)
@@ -100,7 +127,7 @@ def _remote_shells(calls: Sequence[Call]) -> Iterator[Danger]:
     if on_socket and (shells or any(call.program in ("eval", "") and call.words for call in calls)):
         yield _REMOTE_SHELL
     output = _Source(shells, lambda call: True)
-    if any(call.key in rules.SOCKETS and output.feeds(call.command) for call in calls):
+    if output and any(call.key in rules.SOCKETS and output.feeds(call.command) for call in calls):
         yield _REMOTE_SHELL
 
 
@@ -145,10 +172,10 @@ def _holds_secrets(call: Call, folder: str, settings_too: bool) -> bool:
     for token in _payload(call) + files:
         if re.search(r"\$\{?\w{0,40}(?:SECRET_ACCESS|PRIVATE)_KEY", token.value):
             return True
-        text = re.sub(r"\A(?:[\w-]*+=)?[@<]?|\A-\w@", "", re.sub(r"\A-\w@", "", token.value[:500]))
+        text = re.sub(r"\A(?:-\w(?=@)|[\w-]*+=)?[@<]?", "", token.value[:500])
         path = paths.whole(normal(text, folder))
         private = basename(path) in ("id_rsa", "id_ed25519", "id_ecdsa")
-        if private or paths.is_credential(path) or path == "/etc/" + "passwd":
+        if private or paths.is_credential(path) or path in paths.ACCOUNTS:
             return True
         if settings_too and re.fullmatch(r"\.env(?:\.(?:local|prod\w*))?|environ", basename(path)):
             return True

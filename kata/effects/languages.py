@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..model.spec import Effect, worst
 from ..shell.programs import names
@@ -23,6 +24,7 @@ _SQL_CALLS = names(
     pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size current_database
     in as on and or not from join where exists over select using values distinct filter by"""
 )
+_SQL_PRAGMAS = names("table_info index_list foreign_key_list integrity_check quick_check")
 _CLIENT_READS = r"\\(?:[dl]\w*\+?|x|conninfo)|\.(?:tables|schema|indexes|headers|mode|dump)"
 
 
@@ -43,7 +45,9 @@ def sed_effect(script: str) -> Effect:
 
 def awk_effect(program: str) -> Effect:
     # Looked for even inside strings, because awk's slashes can be read in two ways.
-    if re.search(r"\bsystem\b|@[a-z]|/inet|\|&|\|\s*+getline", program):
+    if re.search(
+        r"\bsystem[\s\\]*+\(|@(?:load|include|\w++\s*+\()|/inet|\|&|\|\s*+getline", program
+    ):
         return Effect.UNKNOWN
     effect, printing, depth = Effect.READ, False, 0
     for token in re.findall(_AWK_TOKENS, "\n" + program.replace("\\\n", ""), re.S):
@@ -62,14 +66,15 @@ def awk_effect(program: str) -> Effect:
 def sql_statements(text: str) -> Iterator[list[str]]:
     """Each statement as lower-case words and signs, without its strings and comments."""
     bare = re.sub(_SQL_NOISE, " ", text).lower()
-    for statement in re.split(r";|\n(?=[.\\])", bare):
-        if words := re.findall(r"[.\\]?\w++\+?|\S", statement):
-            yield words
+    for statement in map(str.strip, re.split(r";|\n(?=[.\\])", bare)):
+        lines = statement.split("\n", 1) if statement.startswith((".", "\\")) else [statement]
+        yield from filter(None, (re.findall(r"[.\\]?\w++\+?|\S", line) for line in lines))
 
 
 def sql_effect(text: str, change: Effect) -> Effect:
     """`change` is the effect of changing this client's database."""
-    if "\\'" in text or "$$" in text:
+    # Databases disagree on these, so what is quoted here may be a statement there.
+    if re.search(r"""\\'|\$\w*+\$|["`\[#][^"`\]\n']{0,200}+'|--\S|/\*[^*]{0,200}+/\*""", text):
         return Effect.UNKNOWN
     return worst(_statement_effect(words, change) for words in sql_statements(text))
 
@@ -80,7 +85,9 @@ def _statement_effect(words: list[str], change: Effect) -> Effect:
     if words[0][0] in ".\\":
         plain = re.fullmatch(_CLIENT_READS, words[0]) and "`" not in words
         return Effect.READ if plain else Effect.UNKNOWN
-    called = {word for word, after in zip(words, words[1:], strict=False) if after == "("}
+    if words[0] == "pragma" and "=" not in words and words[1:2] and words[1] in _SQL_PRAGMAS:
+        return Effect.READ
+    called = {word for word, after in pairwise(words) if after == "("}
     strange = any(word not in _SQL_CALLS and re.search(r'[\w"`]', word) for word in called)
     changes = words[0] != "show" and not _SQL_CHANGES.isdisjoint(words)
     return Effect.READ if words[0] in _SQL_READS and not strange and not changes else change

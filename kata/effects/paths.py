@@ -19,7 +19,7 @@ class PathSet:
         groups = []
         for folders, names in self._table.items():
             tails = ("" if name == "." else _regex("/" + name) for name in names.split())
-            groups.append(f"(?:{'|'.join(map(_regex, folders.split('|')))})(?:{'|'.join(tails)})")
+            groups.append(f"(?:{'|'.join(map(_regex, folders.split(', ')))})(?:{'|'.join(tails)})")
         return re.compile("|".join(groups), re.S)
 
     def __contains__(self, path: str) -> bool:
@@ -33,6 +33,7 @@ def _regex(glob: str) -> str:
 SYSTEM, HOME = PathSet(rules.SYSTEM), PathSet(rules.HOME)
 CREDENTIALS, CRITICAL = PathSet(rules.CREDENTIALS), PathSet(rules.CRITICAL)
 KEPT, DISKS, SCRATCH = PathSet(rules.KEPT), PathSet(rules.DISKS), PathSet(rules.SCRATCH)
+ACCOUNTS = PathSet(rules.ACCOUNTS)
 
 
 def whole(path: str) -> str:
@@ -42,8 +43,10 @@ def whole(path: str) -> str:
         parts.pop()
     path = "/".join(parts) or ("/" if path.startswith("/") else ".")
     path = re.sub(r"\A(?:~[^/]*|/root|/(?:home|Users)/[^/]+)(?=/|\Z)", "~", path)
-    if path.startswith(("~/../..", "../../../")):
-        path = "/" + re.sub(r"\A(?:~/)?(?:\.\.(?:/|\Z))+", "", path)
+    # Three levels up from anywhere, or two from home, is taken for the root.
+    path = re.sub(r"\A(?:~(?:/\.\.){2,}|\.\.(?:/\.\.){2,})(?:/|\Z)", "/", path)
+    if path.startswith("/etc/*"):
+        return "/etc"
     if path.count("/") == 1 and path[0] == "/" and len(path) < 40 and re.search(r"[*?\[]", path):
         matches = (name for name in rules.SYSTEM[""].split() if fnmatchcase("/" + name, path))
         return "/" + next(matches, path[1:])

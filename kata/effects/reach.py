@@ -24,9 +24,9 @@ _FIRST_OPERAND = programs.names("ssh sftp nc telnet ftp ping ping6 traceroute tr
 _HOST_OPTIONS = programs.name_sets(
     {
         "curl": "-x --url --proxy --socks5 --socks5-hostname",
-        "ssh|scp|sftp": "-J",
-        "psql|mysql|redis-cli|mongosh|pg_dump|mysqldump|pg_isready": "-h --host",
-        "gh|glab": "--hostname",
+        "ssh, scp, sftp": "-J",
+        "psql, mysql, redis-cli, mongosh, pg_dump, mysqldump, pg_isready": "-h --host",
+        "gh, glab": "--hostname",
         "docker": "-H --host",
         "openssl": "-connect",
     }

@@ -26,10 +26,10 @@ EFFECTS = {tool: effect for effect, tools in _BY_EFFECT.items() for tool in name
 # Values of `action` with which a tool only looks.
 READ_ACTIONS = name_sets(
     {
-        "process|process_manage": "list poll log wait",
-        "cronjob|cronjob_manage|send_message": "list",
+        "process, process_manage": "list poll log wait",
+        "cronjob, cronjob_manage, send_message": "list",
         "computer_use": "capture list_apps",
-        "discord|discord_admin": """list_guilds server_info list_channels channel_info list_roles
+        "discord, discord_admin": """list_guilds server_info list_channels channel_info list_roles
             member_info search_members fetch_messages list_pins""",
     }
 )
@@ -41,11 +41,11 @@ RAISING_ARGUMENTS = {
 SHELL_ARGUMENTS = {"terminal": "command"}
 CODE_ARGUMENTS: dict[str, tuple[str, ...]] = spread(
     {
-        "execute_code|browser_exec": ("code",),
+        "execute_code, browser_exec": ("code",),
         "browser_console": ("expression",),
         "browser_cdp": ("method", "params"),
-        "process|process_manage": ("data",),
-        "cronjob|cronjob_manage": ("script",),
+        "process, process_manage": ("data",),
+        "cronjob, cronjob_manage": ("script",),
     }
 )
 FILE_TOOLS = names("write_file patch")

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from ..model.spec import Effect, worst
 from ..shell.cache import remembered
 from ..shell.calls import calls
-from ..shell.places import scripts
+from ..shell.code import scripts
 from . import tool_rules as rules
 from .commands import command_effect
 from .files import normal, with_folders

@@ -9,6 +9,7 @@ from . import programs
 from .syntax import Token
 
 _NONE: frozenset[str] = frozenset()
+_LONGEST_CLUSTER = 40
 
 
 class Option(NamedTuple):
@@ -31,12 +32,12 @@ class Arguments:
         self.options: list[Option] = []
         self.operands: list[Token] = []
         self.protected: Collection[Token] = ()  # The words after `--`.
-        self.uncertain = False  # An unfamiliar option may have taken a subcommand as its value.
+        self.uncertain = False  # An option was not understood, and may hide what follows it.
         self.valued = programs.VALUED.get(program, _NONE)
         self._read(program, _with_dash(words) if program == "tar" else words)
 
     def has(self, names: Collection[str]) -> bool:
-        return any(option.name in names for option in self.options)
+        return bool(self.options) and any(option.name in names for option in self.options)
 
     def given(self, names: Collection[str]) -> list[Option]:
         """The options with these names that have a value."""
@@ -52,6 +53,8 @@ class Arguments:
     @property
     def keys(self) -> list[str]:
         """The key and its parents, longest first."""
+        if not self.subcommands:
+            return [self.key]
         parts = self.key.split(" ")
         return [" ".join(parts[:count]) for count in range(len(parts), 0, -1)]
 
@@ -109,12 +112,13 @@ class Arguments:
         else:
             for index in range(1, len(text)):
                 name = "-" + text[index]
-                if index + 1 == len(text):
+                if index + 1 == len(text) or index > _LONGEST_CLUSTER:
                     break
                 if name in self.valued:
                     self.options.append(Option(name, text[index + 1 :], word, index + 1))
                     return 0
                 self.options.append(Option(name, None, word))
+            self.uncertain |= index > _LONGEST_CLUSTER and " " not in text
         if following and name in self.valued:
             self.options.append(Option(name, following.value, following))
             return 1

@@ -26,6 +26,7 @@ from .syntax import (
 )
 
 _SETTING = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)\+?=")
+_WORD_COST = 40  # A word takes about as long to sort as this many characters take to read.
 _NO_PROGRAM = Arguments("", ())
 
 
@@ -81,7 +82,8 @@ class Call:
         inline = programs.INTERPRETERS.get(self.program)
         if inline is None:
             login = self.program in ("ssh", "su", "sudo", "chroot", "at", "batch", "parallel")
-            return login and not self.wraps and not self.shell_code
+            asks = self.program == "sudo" and not arguments.has(("-s", "-i"))
+            return login and not (asks or self.wraps or self.shell_code)
         if arguments.has(inline):
             return False
         told = self.program in programs.SHELLS and arguments.has(("-s",))
@@ -130,13 +132,16 @@ class _Walk:
     def call(
         self, words: Sequence[Token], command: Command, parent: Call | None, depth: int
     ) -> None:
-        if depth > MAX_DEPTH or len(self.found) > 2 * MAX_COMMANDS:
+        if depth > MAX_DEPTH or len(self.found) > 4 * MAX_COMMANDS:
             raise LimitError("it runs too many programs, or one through too many others")
         program = program_name(words[0]) if words else ""
         own, runs = _split_runs(program, words[1:])
         arguments = Arguments(program, own) if words else _NO_PROGRAM
         call = Call(program, words, arguments, command, parent)
         self.found.append(call)
+        self.budget -= len(words) * _WORD_COST if parent else 0
+        if self.budget < 0:
+            raise LimitError("it passes too many words through too many programs")
         if program in programs.DECLARERS:
             _take_settings(call, arguments.operands)
         wrapped = _wrapped(call)
@@ -232,13 +237,14 @@ def _shell_texts(call: Call) -> list[str]:
         texts.append(option.value or "")
     is_shell = call.program in programs.SHELLS or call.program not in programs.INTERPRETERS
     if is_shell and call.runs_input:
-        texts += input_texts(call)
+        grouped = [r for r in call.command.inputs if r not in call.command.redirects]
+        texts += input_texts(call) + [r.target.value for r in grouped if r.is_text]
     return texts
 
 
 def input_texts(call: Call) -> list[str]:
     """What is plainly written to a call's input: here-documents, and echo or cat piped in."""
-    texts = [redirect.target.value for redirect in call.command.inputs if redirect.is_text]
+    texts = [redirect.target.value for redirect in call.command.redirects if redirect.is_text]
     previous = call.command.stage.previous
     for command in previous.commands if previous else ():
         texts += [redirect.target.value for redirect in command.redirects if redirect.is_text]

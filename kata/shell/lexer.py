@@ -241,8 +241,8 @@ class Lexer(ABC):
         self.depth -= 1
         del self.tokens[kept:]
         piece = self._expansion(kind, start, first, quote)
-        if piece.text.endswith("@P}"):
-            raise ParseError("it expands a variable as a prompt, which can run commands")
+        if kind is Kind.VARIABLE and re.search(r"@P\}|[<>]\(", piece.text):
+            raise ParseError("it has an expansion that can run commands unseen")
         return piece._replace(names=tuple(_NAME.findall(piece.text)))
 
     def _expansion(self, kind: Kind, start: int, first: int, quote: str) -> Piece:

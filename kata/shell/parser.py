@@ -11,6 +11,7 @@ from .syntax import (
     DOCUMENT,
     MAX_COMMANDS,
     MAX_LENGTH,
+    MAX_REDIRECTS,
     RAW_DOCUMENT,
     Command,
     LimitError,
@@ -127,7 +128,7 @@ class _Parser(Lexer):
             stage = self._stage(previous)
             operator = self._peek(_OPERATOR)
             piped = operator in ("|", "|&")
-            stage.forked = piped or operator == "&" or previous is not None
+            stage.piped, stage.background = piped or previous is not None, operator == "&"
             if operator:
                 self.syntax(operator)
             if operator in ("", ";", "&"):
@@ -285,6 +286,8 @@ class _Parser(Lexer):
         found = _REDIRECT.match(self.source, self.pos, self.end)
         if not found:
             return False
+        if len(command.redirects) >= MAX_REDIRECTS:
+            raise LimitError(f"one of its commands has more than {MAX_REDIRECTS} redirections")
         self.syntax(found[0])
         self._skip()
         redirect = Redirect(found[1] or found[2], self.word())

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from . import programs
 from .cache import remembered
-from .calls import Call, calls
+from .calls import Call, calls, program_name
+from .code import filter_program, is_code_variable, scripts
 from .parser import parse
-from .syntax import BARE, Command, Kind, Role, Token
+from .syntax import BARE, Command, Kind, Piece, Role, Stage, Token
 
 
 class Place(NamedTuple):
@@ -22,154 +23,202 @@ class Place(NamedTuple):
     allowed: str | None = None
 
     def accepts(self, value: str) -> bool:
-        return self.allowed is not None and re.fullmatch(self.allowed, value) is not None
+        return self.allowed is not None and re.fullmatch(self.allowed, value, re.S) is not None
 
 
 class Places(NamedTuple):
     """Keyed by where a word starts in the source."""
 
-    limited: dict[int, Place]
+    limited: dict[int, list[Place]]
     data_from: dict[int, int]  # The offset from which a word is data even if it has a dash.
 
+    def objection(self, token: Token, value: str) -> str | None:
+        limits = self.limited.get(token.start, ())
+        return next((place.reason for place in limits if not place.accepts(value)), None)
 
-_DIGITS = r"[0-9]+"
+
+class _Input(NamedTuple):
+    """All that feeds a stage's standard input."""
+
+    stage: Stage
+
+
+# Where text comes from. A string is a variable's name, or one of the two below.
+_Origin = Token | Piece | Command | Stage | _Input | str
+_READ, _SUPPLIED = "<", "{}"
+
+_NUMBER = r"[0-9]++(?:\.[0-9]++)*+"
+_ONE_WORD = r"[\w@%+=:,./][\w@%+=:,./-]*+"
 _PROGRAM = Place("it would be the program to run")
 _SUBCOMMAND = Place("it would choose the subcommand")
 _ARITHMETIC = Place("the shell would evaluate it as arithmetic")
-_SPLIT = Place("the shell would split it into words", r"[\w@%+=:,./][\w@%+=:,./-]*")
+_SPLIT = Place("it would be split into words, or read as an option", _ONE_WORD)
+_UNDASHED = Place("it would be read as an option", r"(?!-).*")
+_FUNCTION = Place("a shell function would decide what becomes of it")
+_FORMAT = Place("printf would read it as a format", r"[^%\\]*+")
+_EVALUATING = r"\$\{(?:!|#?\w++(?:\[[^@*]|:[^-=+?]))"  # Indirection, an index or a slice.
+_GIT_IDENTITY = (["user.name"], ["user.email"])
 _COMPARISONS = programs.names("-eq -ne -lt -le -gt -ge")
 _FIND_TESTS = programs.names(
     "-name -iname -path -ipath -regex -iregex -mtime -mmin -atime -ctime -size -newermt -perm"
 )
 
 
-def is_code_variable(name: str) -> bool:
-    return len(name) > 200 or re.fullmatch(programs.CODE_VARIABLES, name) is not None
-
-
 @remembered
 def places(command: str) -> Places:
-    commands = parse(command).commands
-    own = set(commands)
+    own = set(parse(command).commands)
     found = [call for call in calls(command).calls if call.command in own]
     limits = [limit for call in found for limit in _limits(call)]
     limits += _written_scripts(found)
+    functions = {command.function for command in own} - {""}
+    limits += [(word, _FUNCTION) for c in found if c.program in functions for word in c.words]
     data_from = {token.start: offset for call in found for token, offset in _data(call)}
     return Places(_spread(limits, found), data_from)
 
 
-def _spread(limits: list[tuple[Token, Place]], found: list[Call]) -> dict[int, Place]:
-    """Carry each limit back to what produces the word: substitutions, variables and xargs."""
-    sources: dict[str, list[Token]] = defaultdict(list)
+def _spread(limits: list[tuple[_Origin, Place]], found: list[Call]) -> dict[int, list[Place]]:
+    """Carry each limit back to what produces the word: pipes, substitutions and variables."""
+    variables: dict[str, list[_Origin]] = defaultdict(list)
     for call in found:
         for name, token in (*call.command.bindings, *call.settings):
-            sources[name].append(token)
+            variables[name].append(token)
         if call.program in ("read", "mapfile", "readarray", "xargs"):
-            sources["{}" if call.program == "xargs" else "<"] += _feeders(call.command)
-        elif call.program in programs.SHELLS or call.command.function:
-            sources["@"] += call.arguments.operands
-    limited: dict[int, Place] = {}
-    seen: set[tuple[object, str | None]] = set()
+            name = _SUPPLIED if call.program == "xargs" else _READ
+            variables[name].append(_Input(call.command.stage))
+    limited: dict[int, list[Place]] = defaultdict(list)
+    seen: set[tuple[_Origin, str | None]] = set()
+    limits.reverse()
     while limits:
-        token, place = limits.pop()
-        if (token, place.allowed) in seen:
-            continue
-        seen.add((token, place.allowed))
-        if token.start not in limited or _strictness(place) > _strictness(limited[token.start]):
-            limited[token.start] = place
-        for piece in token.expansions:
-            names = ["{}"] if piece.kind is Kind.SUPPLIED else [*piece.names]
-            for source in (*piece.commands, *names, *["<"] * bool(piece.names)):
-                if (source, place.allowed) not in seen:
-                    seen.add((source, place.allowed))
-                    tokens = sources[source] if isinstance(source, str) else source.tokens
-                    limits += [(earlier, place) for earlier in tokens]
-    return limited
+        origin, place = limits.pop()
+        if (origin, place.allowed) not in seen:
+            seen.add((origin, place.allowed))
+            if isinstance(origin, Token):
+                limited[origin.start].append(place)
+            # Only code is followed into commands: what they print is not what they were given.
+            if place not in (_SPLIT, _UNDASHED) or not isinstance(origin, Command):
+                limits += [(earlier, place) for earlier in _behind(origin, variables)]
+    return dict(limited)
 
 
-def _strictness(place: Place) -> int:
-    return 2 if place.allowed is None else int(place.allowed == _DIGITS)
+def _behind(origin: _Origin, variables: dict[str, list[_Origin]]) -> Iterable[_Origin]:
+    match origin:
+        case Token():
+            return origin.expansions
+        case Piece(kind=Kind.SUPPLIED):
+            return [_SUPPLIED]
+        case Piece():
+            return [*origin.commands, *origin.names, *[_READ] * bool(origin.names)]
+        case Command():
+            return origin.tokens
+        case Stage():
+            return [*origin.commands, *filter(None, [origin.previous])]
+        case _Input(stage):
+            targets = [redirect.target for redirect in stage.redirects if "<" in redirect.operator]
+            outer = [_Input(stage.outer)] if stage.outer else []
+            return [*targets, *outer, *filter(None, [stage.previous])]
+    return variables.get(origin, [])
 
 
-def _feeders(command: Command) -> list[Token]:
-    piped = [token for earlier in command.upstream for token in earlier.tokens]
-    return piped + [redirect.target for redirect in command.inputs]
-
-
-def _limits(call: Call) -> Iterator[tuple[Token, Place]]:
+def _limits(call: Call) -> Iterator[tuple[_Origin, Place]]:
     arguments, name = call.arguments, call.program
     code = Place(f"it would be code for {name}")
     yield from ((word, _PROGRAM) for word in call.words[:1])
     yield from ((word, _SUBCOMMAND) for word in arguments.subcommands)
-    yield from ((word, code) for word in _code(call))
+    yield from ((origin, code) for origin in _code(call))
     if call.script:
         yield call.script, Place(f"it would choose the script that {name} runs")
-    yield from ((word, code._replace(allowed=_DIGITS)) for word in _queries(call))
+    yield from ((origin, code._replace(allowed=_NUMBER)) for origin in _queries(call))
     for variable, token in (*call.command.bindings, *call.settings):
         if is_code_variable(variable):
             yield token, Place(f"it would set {variable}, which decides what code runs")
-    if name in ("[[", "[", "test"):
+    yield from _special_operands(call, code)
+    if not call.parent:
+        yield from _expansions(call.command)
+
+
+def _special_operands(call: Call, code: Place) -> Iterator[tuple[_Origin, Place]]:
+    operands, stage = call.arguments.operands, call.command.stage
+    if call.program in ("[[", "[", "test"):
         yield from _evaluated(call)
-    for token in call.command.tokens:
+    elif call.program == "printf":
+        yield from ((word, _FORMAT) for word in operands[:1])
+    elif call.program in ("make", "just"):
+        # A variable is pasted into recipes, where only a plain word is still data.
+        for word in operands:
+            name = re.match(r"(\w+)=", word.value)
+            plain = name and not is_code_variable(name[1].removeprefix("ENV"))
+            yield word, code._replace(allowed=_ONE_WORD if plain else None)
+    elif call.program == "perl":
+        yield from ((word, code._replace(allowed=r"[^|<>]*+")) for word in operands)
+    elif call.key == "git config" and call.arguments.texts[:1] not in _GIT_IDENTITY:
+        yield from ((word, code) for word in operands)
+    elif call.program == "xargs":
+        yield _Input(stage), _SPLIT
+        for command in stage.previous.commands if stage.previous else ():
+            if command.words and command.words[0].value in ("echo", "printf"):
+                yield from ((word, _SPLIT) for word in command.words)
+
+
+def _expansions(command: Command) -> Iterator[tuple[_Origin, Place]]:
+    for _, token in command.bindings:
+        if subscript := re.match(r"\w+\[([^\]]*)", token.value):
+            yield from ((name, _ARITHMETIC) for name in re.findall(r"\w+", subscript[1]))
+    for token in command.tokens:
         for piece in token.expansions:
-            carrier = Token(piece.text, -1, -1, (piece,), literal=False)
-            if piece.kind is Kind.ARITHMETIC or re.match(r"\$\{(!|#?\w+(\[|:[^-=+?]))", piece.text):
-                yield carrier, _ARITHMETIC
-            elif piece.kind is Kind.VARIABLE and piece.quote == BARE and token.role is Role.WORD:
-                yield carrier, _SPLIT
+            if piece.kind is Kind.ARITHMETIC or re.match(_EVALUATING, piece.text):
+                yield piece, _ARITHMETIC
+            elif piece.kind is Kind.VARIABLE and token.role is Role.WORD:
+                if piece.quote == BARE:
+                    yield piece, _SPLIT
+                elif piece is token.pieces[0]:
+                    yield piece, _UNDASHED
 
 
-def _code(call: Call) -> Iterator[Token]:
+def _code(call: Call) -> Iterator[_Origin]:
     arguments = call.arguments
     yield from call.shell_code
-    if call.runs_input or (call.program == "crontab"):
-        yield from _feeders(call.command)
-    code_options = set(programs.INTERPRETERS.get(call.program, ()))
-    for key in arguments.keys:
-        code_options |= programs.CODE_OPTIONS.get(key, set())
-        if key in programs.CODE_PROGRAMS:
-            yield from call.words[1:]
-    yield from (option.token for option in arguments.given(code_options))
-    for word, following in zip(call.words, call.words[1:], strict=False):
-        if word.value in code_options and word.value not in arguments.valued and not call.wraps:
-            yield following
+    if call.runs_input or call.program == "crontab":
+        yield _Input(call.command.stage)
+    if not programs.CODE_PROGRAMS.isdisjoint(arguments.keys):
+        yield from call.words[1:]
     if call.key in programs.RUNNERS:
         yield from arguments.operands[:1]
     if call.program in programs.DECLARERS:
         plain = () if arguments.options else {token for _, token in call.settings}
         yield from (word for word in arguments.operands if word not in plain)
     if call.program in programs.SHELLS and call.shell_code:
-        yield from arguments.operands[1:]
+        yield from arguments.operands
+    yield from _code_options(call)
 
 
-def _queries(call: Call) -> Iterator[Token]:
-    """Programs in small languages, where a whole number is still only a number."""
+def _code_options(call: Call) -> Iterator[Token]:
+    arguments = call.arguments
+    names = set(programs.INTERPRETERS.get(call.program, ()))
+    names |= programs.COMMON_CODE_OPTIONS - programs.DATABASES.get(call.program, set())
+    for key in arguments.keys:
+        names |= programs.CODE_OPTIONS.get(key, set())
+    yield from (option.token for option in arguments.given(names))
+    for index, word in enumerate(call.words[1:-1] if not call.wraps else (), 1):
+        # An interpreter's name with its option also counts behind a wrapper that is not known.
+        inline = programs.INTERPRETERS.get(program_name(call.words[index - 1]), ())
+        clustered = word.value[:1] == "-" and "-" + word.value[-1] in inline
+        if clustered or (word.value in names and word.value not in arguments.valued):
+            yield call.words[index + 1]
+
+
+def _queries(call: Call) -> Iterator[_Origin]:
+    """Programs in small languages, where a number is still only a number."""
     arguments = call.arguments
     if options := programs.FILTERS.get(call.program):
         given = arguments.given(options)
         yield from (option.token for option in given)
         yield from () if given else filter_program(call)
         if any(option.value in ("-", "/dev/stdin") for option in given):
-            yield from _feeders(call.command)
+            yield _Input(call.command.stage)
     elif options := programs.DATABASES.get(call.program):
         yield from (option.token for option in arguments.given(options))
         yield from arguments.operands[1:] if call.program in ("sqlite3", "duckdb") else ()
-        yield from _feeders(call.command)
-    elif call.program == "printf":
-        yield from arguments.operands[:1]
-
-
-def filter_program(call: Call) -> list[Token]:
-    """The operand that holds the program of sed, awk, jq or yq."""
-    operands = call.arguments.operands
-    if call.program in ("jq", "yq"):
-        pairs = ("--arg", "--argjson", "--slurpfile", "--rawfile")
-        starts = [index for index, word in enumerate(call.words) if word.value in pairs]
-        taken = {word for index in starts for word in call.words[index + 1 : index + 3]}
-        verbs = ("e", "eval", "ea", "eval-all")
-        operands = [word for word in operands if word not in taken and word.value not in verbs]
-    # BSD sed takes an empty suffix as a word of its own.
-    return [word for word in operands if word.value][:1]
+        yield _Input(call.command.stage)
 
 
 def _evaluated(call: Call) -> Iterator[tuple[Token, Place]]:
@@ -180,7 +229,7 @@ def _evaluated(call: Call) -> Iterator[tuple[Token, Place]]:
             yield from ((call.words[index + side], _ARITHMETIC) for side in (-1, 1))
 
 
-def _written_scripts(found: list[Call]) -> Iterable[tuple[Token, Place]]:
+def _written_scripts(found: list[Call]) -> Iterable[tuple[_Origin, Place]]:
     """The words that go into a file which the same command then runs."""
     run = {basename(word.value) for call in found for word in scripts(call)}
     for call in found if run else ():
@@ -189,33 +238,13 @@ def _written_scripts(found: list[Call]) -> Iterable[tuple[Token, Place]]:
             files += call.words[1:]
         if not scripts(call) and any(basename(file.value) in run for file in files):
             place = Place("it would go into a script that this command runs")
-            yield from ((token, place) for token in call.command.tokens + _feeders(call.command))
-
-
-def scripts(call: Call) -> list[Token]:
-    """The words that name a file which the call executes."""
-    found = [call.words[0]] if call.by_path else []
-    if call.script:
-        found.append(call.script)
-    elif call.runs_input:
-        found += [redirect.target for redirect in call.command.inputs if redirect.operator == "<"]
-        for command in call.command.upstream:
-            if command.words and command.words[0].value == "cat":
-                found += [word for word in command.words[1:] if not word.value.startswith("-")]
-    if call.program in ("awk", "sed", "psql", "make", "php", "mongosh"):
-        given = call.arguments.given(("-f", "--file"))
-        found += [
-            Token(option.value or "", option.token.start, option.token.end) for option in given
-        ]
-    if call.program == "pytest" or call.key in ("go run", "deno run", "bun run", "java"):
-        found += [word for word in call.arguments.operands if "." in basename(word.value)[1:]]
-    return found
+            yield from ((call.command, place), (_Input(call.command.stage), place))
 
 
 def _data(call: Call) -> Iterator[tuple[Token, int]]:
     arguments = call.arguments
     yield from ((o.token, o.offset) for o in arguments.options if o.value is not None)
-    if not call.wraps and call.program not in ("echo", "find"):
+    if not call.wraps and call.program not in programs.FORWARDERS | {"echo", "find"}:
         yield from ((token, 0) for token in arguments.protected)
     if call.program in ("printf", "echo") and arguments.operands:
         yield from ((token, 0) for token in arguments.operands[1:])

@@ -1,7 +1,7 @@
 """Facts about how programs read their arguments. Data only.
 
 A key is a program, or a program and its subcommands. Names in a string are split on blanks;
-`a|b` in a key stands for both.
+`a, b` in a key stands for both.
 """
 
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ def keys(text: str) -> frozenset[str]:
 
 def spread(table: Mapping[str, _T]) -> dict[str, _T]:
     """Give each of a key's alternatives an entry of its own."""
-    return {key.strip(): value for group, value in table.items() for key in group.split("|")}
+    return {key.strip(): value for group, value in table.items() for key in group.split(",")}
 
 
 def name_sets(table: Mapping[str, str]) -> dict[str, frozenset[str]]:
@@ -31,28 +31,28 @@ def name_sets(table: Mapping[str, str]) -> dict[str, frozenset[str]]:
 # Programs that take another's arguments.
 ALIASES = spread(
     {
-        "gawk|mawk|nawk": "awk",
+        "gawk, mawk, nawk": "awk",
         "gsed": "sed",
         "gfind": "find",
-        "gtar|bsdtar": "tar",
+        "gtar, bsdtar": "tar",
         "gtimeout": "timeout",
-        "egrep|fgrep|ggrep": "grep",
+        "egrep, fgrep, ggrep": "grep",
         "fdfind": "fd",
-        "gojq|jaq": "jq",
-        "podman|nerdctl": "docker",
+        "gojq, jaq": "jq",
+        "podman, nerdctl": "docker",
         "podman-compose": "docker-compose",
         "oc": "kubectl",
-        "tofu|terragrunt": "terraform",
+        "tofu, terragrunt": "terraform",
         "mariadb": "mysql",
         "mongo": "mongosh",
         "valkey-cli": "redis-cli",
         "nodejs": "node",
-        "pypy|ipython": "python",
-        "ncat|netcat": "nc",
-        "mamba|micromamba": "conda",
-        "yum|microdnf": "dnf",
-        "apt-get|aptitude": "apt",
-        "ip6tables|iptables-legacy|iptables-nft": "iptables",
+        "pypy, ipython": "python",
+        "ncat, netcat": "nc",
+        "mamba, micromamba": "conda",
+        "yum, microdnf": "dnf",
+        "apt-get, aptitude": "apt",
+        "ip6tables, iptables-legacy, iptables-nft": "iptables",
         "gmake": "make",
         "flyctl": "fly",
         ".": "source",
@@ -65,10 +65,10 @@ SYSTEM_FOLDERS = names("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebr
 # Options that take a value.
 VALUED = name_sets(
     {
-        "sudo|doas": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir --prompt",
+        "sudo, doas": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir --prompt",
         "env": "-u -C -S --unset --chdir --split-string",
         "timeout": "-s -k --signal --kill-after",
-        "nice|ionice": "-n -c --adjustment",
+        "nice, ionice": "-n -c --adjustment",
         "time": "-f -o --format --output",
         "stdbuf": "-i -o -e",
         "exec": "-a",
@@ -76,30 +76,30 @@ VALUED = name_sets(
         "flock": "-w -E -c --timeout --command",
         "xargs": "-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file",
         "parallel": "-j -n -N -a -S --jobs",
-        "strace|ltrace": "-e -o -p -s",
+        "strace, ltrace": "-e -o -p -s",
         "nsenter": "-t --target",
-        "su|runuser|script": "-c -s -u -g --command --shell",
+        "su, runuser, script": "-c -s -u -g --command --shell",
         "sshpass": "-p -f",
         "ssh": "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w",
-        "scp|sftp": "-c -F -i -J -l -o -P -S -b",
+        "scp, sftp": "-c -F -i -J -l -o -P -S -b",
         "rsync": "-e -f --rsh --exclude --include --exclude-from --files-from --filter --port",
         "nc": "-p -w -e -c -s -i -q -x -X --exec --sh-exec",
-        "sh|bash|zsh|dash|ksh|ash|fish|csh|tcsh": "-o -O --rcfile --init-file",
+        "sh, bash, zsh, dash, ksh, ash, fish, csh, tcsh": "-o -O --rcfile --init-file",
         "python": "-c -m -W -X",
-        "node|bun|tsx|ts-node": "-e -p -r --eval --print --require --import --loader",
-        "perl|ruby": "-e -E -I -M -r",
+        "node, bun, tsx, ts-node": "-e -p -r --eval --print --require --import --loader",
+        "perl, ruby": "-e -E -I -M -r",
         "php": "-r -f -d -S -t",
-        "lua|Rscript|julia|osascript|expect": "-e -c",
-        "pwsh|powershell": "-c -Command -File -EncodedCommand",
+        "lua, Rscript, julia, osascript, expect": "-e -c",
+        "pwsh, powershell": "-c -Command -File -EncodedCommand",
         "awk": "-F -v -f -e -i -l -E --field-separator --assign --file --source --include",
         "sed": "-e -f -l --expression --file",
         "jq": "-f -L --indent --from-file",
         "yq": "-o -p -I --output-format --input-format --indent",
-        "grep|git grep": "-e -f -m -A -B -C --regexp --file --include --exclude --exclude-dir",
+        "grep, git grep": "-e -f -m -A -B -C --regexp --file --include --exclude --exclude-dir",
         "rg": """-e -f -g -t -T -m -A -B -C -r -M -j --regexp --file --glob --type --max-count
             --pre --replace --context --max-depth --sort""",
         "fd": "-e -t -d -E -S --extension --type --max-depth --exclude --changed-within",
-        "head|tail": "-n -c --lines --bytes",
+        "head, tail": "-n -c --lines --bytes",
         "cut": "-d -f -c -b",
         "sort": "-k -t -o -S -T --key --field-separator --output",
         "uniq": "-f -s -w",
@@ -110,19 +110,20 @@ VALUED = name_sets(
         "iconv": "-f -t -o --output",
         "base64": "-w -o -b",
         "json.tool": "--indent",
-        "cp|mv|ln": "-t -S --target-directory --suffix",
+        "cp, mv, ln": "-t -S --target-directory --suffix",
         "install": "-m -o -g -t --mode --owner --group --target-directory",
         "mkdir": "-m --mode",
         "touch": "-d -r -t",
-        "truncate|shred": "-s -n -r --size --iterations",
+        "truncate, shred": "-s -n -r --size --iterations",
         "tar": "-f -C -T -X -I --file --directory --exclude --strip-components",
-        "unzip": "-d -P",
+        "unzip": "-d -P -x",
+        "gzip, gunzip, xz, unxz": "-S --suffix",
         "patch": "-p -i -o -d --input --output --directory",
         "mktemp": "-p",
         "crontab": "-u",
-        "pkill|killall": "-u -U -s --signal --user",
-        "ping|ping6": "-c -i -W -w -s -t -I",
-        "mail|mailx|mutt": "-s -a -A -r -c -b",
+        "pkill, killall": "-u -U -s --signal --user",
+        "ping, ping6": "-c -i -W -w -s -t -I",
+        "mail, mailx, mutt": "-s -a -A -r -c -b",
         "ssh-keygen": "-t -f -N -C -b -F -R -E -P",
         "curl": """-A -b -c -C -d -D -e -E -F -H -K -m -o -r -T -u -U -w -x -X -y -Y -z -Q
             --header --data --data-raw --data-binary --data-ascii --data-urlencode --json --form
@@ -135,32 +136,35 @@ VALUED = name_sets(
             --directory-prefix --post-data --post-file --body-data --body-file --method --tries
             --timeout --user-agent --user --password --input-file""",
         "psql": "-h -p -U -d -c -f -o -v -F -P -L --host --port --username --dbname --command",
-        "mysql|mysqladmin": "-h -P -u -D -e -S --host --port --user --database --execute",
-        "sqlite3|duckdb": "-cmd -init -separator -nullvalue -newline -c",
+        "mysql, mysqladmin": "-h -P -u -D -e -S --host --port --user --database --execute",
+        "sqlite3, duckdb": "-cmd -init -separator -nullvalue -newline -c",
         "mongosh": "-u -p -f --eval --host --port --file --username --password",
         "redis-cli": "-h -p -a -n -u -s --user --pass --pattern --eval --rdb",
-        "clickhouse-client|cqlsh|sqlcmd|snowsql": "-q -Q -e -h -S -d --query --execute --host",
+        "clickhouse-client, cqlsh, sqlcmd, snowsql": "-q -Q -e -h -S -d --query --execute --host",
         "git": "-C -c --git-dir --work-tree --namespace --config-env",
-        "git commit|git merge|git stash|git notes": "-m -F --message --file --author --date",
+        "git commit, git merge, git stash, git notes": "-m -F --message --file --author --date",
         "git tag": "-m -F --message --sort --format --contains --points-at --merged --no-merged",
         "git branch": """-u --sort --format --contains --no-contains --points-at --merged
             --no-merged""",
-        "git log|git show|git diff|git shortlog|git blame|git rev-list": """-n -S -G -L --grep
-            --since --until --after --before --author --max-count""",
-        "git checkout|git switch|git worktree": "-b -B -c",
+        "git log, git show, git diff, git rev-list": """-n -S -G -L --grep --since --until --after
+            --before --author --max-count""",
+        "git blame": "-L",
+        "git checkout, git switch, git worktree": "-b -B -c",
         "git clone": "-b -o -c -u --branch --depth --origin --config --filter",
-        "git fetch|git pull|git push": "-o --depth",
+        "git fetch, git pull, git push": "-o --depth",
         "git config": "-f --file --type --default",
         "git clean": "-e --exclude",
         "git rebase": "-x --exec --onto",
         "git archive": "-o --output --format --prefix",
-        "gh|glab": """-R -t -b -q -H -X -f -F -L --repo --title --body --body-file --jq --json
+        "gh, glab": """-R -t -b -q -F -L --repo --title --body --body-file --jq --json
             --template --header --method --field --raw-field --input --limit --label --search
             --state --notes --hostname --dir --author --assignee --base --head""",
+        "gh api, gh workflow run": "-H -X -f",
+        "gh run list": "-w",
         "docker": "-H --host --context --config",
-        "docker compose|docker-compose": "-f -p --file --project-name --profile --env-file",
-        "docker run|docker create|docker exec|docker compose run|docker compose exec|"
-        "docker-compose run|docker-compose exec|docker container run|docker container exec": """
+        "docker compose, docker-compose": "-f -p --file --project-name --profile --env-file",
+        """docker run, docker create, docker exec, docker compose run, docker compose exec,
+        docker-compose run, docker-compose exec, docker container run, docker container exec""": """
             -e -v -p -w -u -m -l -h --env --volume --publish --workdir --user --name --network
             --net --mount --entrypoint --env-file --platform --pid --ipc --cap-add --cap-drop
             --device --security-opt --restart --memory --cpus --gpus --label --add-host""",
@@ -172,9 +176,9 @@ VALUED = name_sets(
         "gcloud": "--project --zone --region --format --filter --account",
         "az": "-g -n -o --resource-group --name --output --query --subscription",
         "systemctl": "-t -p -n -H --type --state --property --host",
-        "npm|pnpm|yarn": "-C -w --prefix --workspace --filter --cwd --registry",
-        "npx|npm exec|uvx": "-p -c --package --call --from --with",
-        "uv run|conda run": "-n -p --name --with --python --project --extra --group --directory",
+        "npm, pnpm, yarn": "-C --prefix --workspace --filter --cwd --registry",
+        "npx, npm exec, uvx": "-p -c --package --call --from --with",
+        "uv run, conda run": "-n -p --name --with --python --project --extra --group --directory",
         "pip": "-r -i -c --requirement --index-url --format",
         "apt": "-o -t",
         "make": "-C -f --directory --file",
@@ -188,7 +192,7 @@ VALUED = name_sets(
 SWITCHES = names(
     """--no-pager -P --no-optional-locks --literal-pathspecs --bare --quiet --silent --verbose
     --debug --json --no-color --user --system --global -g -q -qq -y -v -4 -6 -s -br -brief -j -o
-    --no-cli-pager --no-paginate --offline --no-cache-dir --all-namespaces -A -r -m"""
+    -chdir --no-cli-pager --no-paginate --offline --no-cache-dir --all-namespaces -A -r -m"""
 )
 # Programs whose long options begin with one dash.
 ONE_DASH = names(
@@ -239,17 +243,17 @@ class Wrapper(NamedTuple):
 
 WRAPPERS = spread(
     {
-        "sudo|doas|pkexec|env|command|builtin|exec|nohup|nice|ionice|time|stdbuf|setsid|xargs|"
-        "busybox|caffeinate|unbuffer|strace|ltrace|sshpass|unshare|nsenter|xvfb-run|npx|uvx|bunx|"
-        "systemd-run|proxychains|torsocks|uv run|poetry run|pipenv run|pdm run|hatch run|pipx run|"
-        "conda run|bundle exec|npm exec|pnpm exec|pnpm dlx|yarn dlx": Wrapper(),
-        "timeout|flock|chroot|taskset|chrt": Wrapper(skip=1),
-        "eval|watch|parallel": Wrapper(joins=True),
+        """sudo, doas, pkexec, env, command, builtin, exec, nohup, nice, ionice, time, stdbuf,
+        setsid, xargs, busybox, caffeinate, unbuffer, strace, ltrace, sshpass, unshare, nsenter,
+        xvfb-run, npx, uvx, bunx, systemd-run, fakeroot, proxychains, torsocks, uv run,
+        poetry run, pipenv run, pdm run, hatch run, pipx run, conda run, bundle exec, npm exec,
+        pnpm exec, pnpm dlx, yarn dlx""": Wrapper(),
+        "timeout, flock, chroot, taskset, chrt, gosu, su-exec": Wrapper(skip=1),
+        "eval, watch, parallel": Wrapper(joins=True),
         "ssh": Wrapper(skip=1, joins=True, elsewhere=True),
-        "docker run|docker exec|docker container run|docker container exec|docker compose run|"
-        "docker compose exec|docker-compose run|docker-compose exec|kubectl exec": Wrapper(
-            skip=1, elsewhere=True
-        ),
+        """docker run, docker exec, docker container run, docker container exec,
+        docker compose run, docker compose exec, docker-compose run, docker-compose exec,
+        kubectl exec""": Wrapper(skip=1, elsewhere=True),
     }
 )
 # Options after which a program's remaining arguments are a command, up to `;` or `+`.
@@ -259,23 +263,23 @@ SHELLS = names("sh bash zsh dash ksh ash fish csh tcsh")
 # Programs that run their first operand, or else their input, unless one of these options is given.
 INTERPRETERS = name_sets(
     {
-        "|".join(SHELLS): "-c",
+        ", ".join(SHELLS): "-c",
         "source": "",
         "python": "-c -m",
-        "node|tsx|ts-node": "-e -p --eval --print",
-        "perl|ruby": "-e -E",
+        "node, tsx, ts-node": "-e -p --eval --print",
+        "perl, ruby": "-e -E",
         "php": "-r -f -S",
-        "lua|Rscript|julia|osascript|expect|tclsh": "-e -c",
-        "pwsh|powershell": "-c -Command -File -EncodedCommand",
+        "lua, Rscript, julia, osascript, expect, tclsh": "-e -c",
+        "pwsh, powershell": "-c -Command -File -EncodedCommand",
     }
 )
 # Options whose value is a shell command.
 SHELL_OPTIONS = name_sets(
     {
-        "su|runuser|script|flock": "-c --command",
+        "su, runuser, script, flock": "-c --command",
         "env": "-S --split-string",
         "git rebase": "-x --exec",
-        "npx|npm exec": "-c --call",
+        "npx, npm exec": "-c --call",
     }
 )
 # Database clients, and the options that carry a statement.
@@ -283,9 +287,9 @@ DATABASES = name_sets(
     {
         "psql": "-c --command",
         "mysql": "-e --execute",
-        "sqlite3|duckdb": "-cmd -c",
+        "sqlite3, duckdb": "-cmd -c",
         "mongosh": "--eval",
-        "clickhouse-client|cqlsh|sqlcmd|snowsql": "-q -Q -e --query --execute",
+        "clickhouse-client, cqlsh, sqlcmd, snowsql": "-q -Q -e --query --execute",
     }
 )
 # Programs whose first operand is a program in their own language, unless an option gives it.
@@ -293,7 +297,7 @@ FILTERS = name_sets(
     {
         "sed": "-e -f --expression --file",
         "awk": "-e -f -E --source --file",
-        "jq|yq": "-f --from-file",
+        "jq, yq": "-f --from-file",
     }
 )
 # Other options whose value is code, names code, or configures what runs.
@@ -303,7 +307,7 @@ CODE_OPTIONS = name_sets(
         "git clone": "-c -u",
         "git difftool": "-x",
         "git grep": "-O --open-files-in-pager",
-        "ssh|scp|sftp": "-o -F -S -b",
+        "ssh, scp, sftp": "-o -F -S -b",
         "rsync": "-e --rsh --rsync-path",
         "tar": "-I --use-compress-program --to-command --checkpoint-action --rsh-command",
         "rg": "--pre --hostname-bin",
@@ -316,36 +320,48 @@ CODE_OPTIONS = name_sets(
         "pytest": "-p -c -o",
         "apt": "-o",
         "awk": "-i -l --include --load",
-        "node|bun|tsx|ts-node|ruby|perl": "-e -r -M -I --eval --require --import --loader",
+        "node, bun, tsx, ts-node, ruby, perl": "-e -r -M -I --eval --require --import --loader",
         "php": "-d",
-        "psql|mongosh": "-f --file -v",
-        "sqlite3|duckdb": "-init",
+        "psql, mongosh": "-f --file -v",
+        "sqlite3, duckdb": "-init",
         "redis-cli": "--eval",
-        "docker|docker-compose": "--entrypoint",
-        "npx|uvx|uv run": "-p --package --from --with",
+        "docker, docker-compose": "--entrypoint --health-cmd",
+        "npx, uvx, uv run": "-p --package --from --with",
         "printf": "-v",
         "zip": "-T --unzip-command",
-        "man|less": "-P --pager",
-        "vim|vi|nvim|ex|emacs|gdb|R": "-c -e -S --cmd --eval",
-        "gcloud|az|ansible|vagrant": "-a -c --command --scripts --args",
+        "man, less": "-P --pager",
+        "vim, vi, nvim, ex, emacs, gdb, R": "-c -e -S --cmd --eval",
+        "gcloud, az, ansible, vagrant": "-a -c --command --scripts --args",
     }
 )
 # Programs whose every argument is code, a name that the shell evaluates, or a program.
 CODE_PROGRAMS = names(
     """eval let trap alias unset read mapfile readarray getopts set shopt enable hash bind complete
-    compgen fc su runuser at batch crontab tmux screen socat watch parallel make just dc expr"""
-) | {"git config", "git filter-branch", "git submodule foreach", "git bisect run", "deno eval"}
+    compgen fc su runuser at batch crontab tmux screen socat watch parallel dc"""
+) | {"git filter-branch", "git submodule foreach", "git bisect run", "deno eval"}
 # Programs whose first operand names what they run.
 RUNNERS = keys(
     """npm run, npm run-script, pnpm run, yarn run, bun run, go run, deno run, java, rake, gradle,
     gradlew, mvn, task, ansible-playbook, redis-cli eval, docker run, docker container run"""
 )
 DECLARERS = names("export declare typeset local readonly")
-# Variables that decide which code runs.
-CODE_VARIABLES = (
-    r"(?i:.*(?:PAGER|EDITOR|ASKPASS|_COMMAND|_CMD|_OPTS|_OPTIONS|OPT|_PROXY|CONFIG(?:_\w+)?|RC))"
-    r"|(?:PYTHON|NODE_|CLASS|GEM_|GO|CD|F)?PATH|(?:LD|DYLD|BASH|SSH|SUDO|npm|NPM|PIP|UV)_.*"
-    r"|GIT_(?!AUTHOR_|COMMITTER_|TERMINAL_PROMPT|OPTIONAL_LOCKS).*|.*FLAGS|PERL5.*|RUBYLIB"
-    r"|PYTHON(?:STARTUP|HOME|BREAKPOINT|WARNINGS|INSPECT)|LESS(?:OPEN|CLOSE)?|PS[0-4]|ENV|IFS"
-    r"|HOME|SHELL|SHELLOPTS|VISUAL|BROWSER|ZDOTDIR|CC|CXX|RSYNC_RSH|RUSTC.*|GCONV_PATH|CURL_HOME"
+# Variables that decide which code runs, as globs on the name in capitals.
+CODE_VARIABLES = names(
+    """*PAGER *EDITOR *ASKPASS *_COMMAND *_CMD *_OPTS *_OPTIONS *OPT *FLAGS *_PROXY *CONFIG
+    *_CONFIG_* *GETRC PATH PYTHONPATH NODE_PATH CLASSPATH GEM_PATH GOPATH CDPATH FPATH AWK*PATH
+    GCONV_PATH LD_* DYLD_* BASH_* SSH_* PIP_* UV_* GIT_SSH GIT_EXEC_PATH GIT_EXTERNAL_DIFF GIT_DIR
+    GIT_TEMPLATE_DIR GIT_TRACE* GIT_ALLOW_PROTOCOL PERL5* RUBYLIB PYTHONSTARTUP PYTHONHOME
+    PYTHONBREAKPOINT PYTHONWARNINGS LESS LESSOPEN LESSCLOSE PS[0-4] ENV IFS HOME SHELL SHELLOPTS
+    VISUAL BROWSER ZDOTDIR CC CXX RSYNC_RSH RUSTC* CURL_HOME SSLKEYLOGFILE"""
+)
+# Long options that carry code in whichever program has them.
+COMMON_CODE_OPTIONS = names("--eval --exec --execute --command --cmd --script --shell --sql")
+# Programs that hand what follows `--` to another program, as its options.
+FORWARDERS = names("npm pnpm yarn bun cargo gh tox nox dotnet")
+# Options whose value names a file to send if it begins with @ or <.
+FILE_MARK_OPTIONS = name_sets(
+    {
+        "curl": "-d -F -H -w --data --data-ascii --data-binary --json --form --header --write-out",
+        "gh": "-F --field",
+    }
 )

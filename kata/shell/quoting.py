@@ -8,11 +8,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from . import programs
 from .cache import remembered
 from .calls import calls
 from .parser import parse
 from .places import Places, places
-from .syntax import ANSI, BARE, DOCUMENT, DOUBLE, RAW_DOCUMENT, SINGLE, Kind, Piece, Role, Token
+from .syntax import (
+    ANSI,
+    BARE,
+    DOCUMENT,
+    DOUBLE,
+    MAX_HOLES,
+    MAX_LENGTH,
+    RAW_DOCUMENT,
+    SINGLE,
+    Kind,
+    Piece,
+    Role,
+    Token,
+)
 
 # Stands for a hole while the command's shape is read. Holes are found by position, not by it.
 _MARK = "\ue000"
@@ -61,6 +75,10 @@ def fill(parts: Sequence[str | Hole]) -> str:
         position += 1 if isinstance(part, Hole) else len(part)
     if not values:
         return skeleton
+    if len(values) > MAX_HOLES:
+        raise UnsafeValueError(f"the command has more than {MAX_HOLES} places for values")
+    if sum(map(len, values.values())) > MAX_LENGTH:
+        raise UnsafeValueError(f"it is longer than {MAX_LENGTH:,} characters")
     sites = _sites(skeleton)
     quoted = iter([_quoted(value, skeleton, at, sites) for at, value in values.items()])
     command = "".join(next(quoted) if isinstance(part, Hole) else part for part in parts)
@@ -147,18 +165,29 @@ def _refusal(
     if not holes:
         return None
     # Judged in both readings, so that a value cannot talk its own word out of a limit.
+    before, after = places(skeleton), places(command)
     for offset, value in holes:
-        if reason := refusal(old, places(skeleton), offset, value):
+        if reason := refusal(old, before, offset, value) or after.objection(new, value):
             return reason
-        place = places(command).limited.get(new.start)
-        if place and not place.accepts(value):
-            return place.reason
-    is_data = old.role is not Role.WORD or old.start in places(skeleton).data_from
+    is_data = old.role is not Role.WORD or old.start in before.data_from
     if new.value.startswith("-") and not old.value.startswith("-") and not is_data:
         return "it would be read as an option"
+    if new.value[:1] in ";+!()," or "@" in new.value or "<" in new.value:
+        return _meaning(old, new, command)
+    return None
+
+
+def _meaning(old: Token, new: Token, command: str) -> str | None:
+    """What a program would take the filled word for, other than text."""
     for call in calls(command).calls:
         if new.value in _OPERATORS.get(call.program, ()) and new in call.words:
             return f"it would be an operator for {call.program}"
+        for option in call.arguments.given(programs.FILE_MARK_OPTIONS.get(call.program, ())):
+            fields = option.name in ("-F", "--form", "--field")
+            mark = re.compile(r"[^=]*+=[@<]" if fields else "@")
+            marked = option.token is new and mark.match(new.value, option.offset)
+            if marked and not mark.match(old.value, option.offset):
+                return f"{call.program} would send the file that it names"
     return None
 
 
@@ -166,16 +195,16 @@ def refusal(token: Token, known: Places, offset: int, value: str) -> str | None:
     """Why the value cannot stand at this offset of the token, if it cannot."""
     if token.role in (Role.SYNTAX, Role.DELIMITER):
         return "it would be shell syntax, such as a here-document's delimiter"
-    place = known.limited.get(token.start)
-    if place and not place.accepts(value):
-        return place.reason
+    if reason := known.objection(token, value):
+        return reason
     if token.role is Role.ASSIGNMENT and not _NAME.match(token.value[:offset]):
         return "it would be part of a variable's name"
     if token.role is not Role.WORD or offset >= known.data_from.get(token.start, offset + 1):
         return None
     if token.value.startswith("-"):
         number = offset > 0 and value.isascii() and value.isdigit()
-        return None if number or "=" in token.value[:offset] else "it would be read as an option"
+        named = "=" in token.value[:offset] or " " in token.value[:offset]
+        return None if number or named else "it would be read as an option"
     # What comes before it may expand to nothing.
     may_lead = offset == 0 or token.pieces[0].kind not in (Kind.TEXT, Kind.TILDE)
     return "it would be read as an option" if may_lead and value.startswith("-") else None

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 MAX_LENGTH = 500_000
 MAX_TOKENS = 20_000
-MAX_COMMANDS = 2_000
+MAX_COMMANDS = 1_000
+MAX_REDIRECTS = 50
 MAX_DEPTH = 40
+MAX_HOLES = 500
 
 # Where a piece stands. Each quote is spelled as it opens.
 BARE, SINGLE, DOUBLE, ANSI, DOCUMENT, RAW_DOCUMENT = "", "'", '"', "$'", "<<", "<<'"
@@ -105,7 +107,12 @@ class Stage:
     outer: Stage | None
     commands: tuple[Command, ...] = ()
     redirects: list[Redirect] = field(default_factory=list)
-    forked: bool = False
+    piped: bool = False
+    background: bool = False
+
+    @property
+    def forked(self) -> bool:
+        return self.piped or self.background
 
     def outwards(self) -> Iterator[Stage]:
         stage: Stage | None = self

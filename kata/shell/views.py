@@ -119,11 +119,10 @@ def _fragments(token: Token, known: Places) -> Iterator[Word]:
 
 def _word(part: Token, whole: Token, shift: int, known: Places) -> Word:
     has_text = any(piece.kind is Kind.TEXT for piece in part.pieces)
-    place = known.limited.get(whole.start)
-    if place and place.allowed:
-        has_text = has_text and any(map(place.accepts, part.value))
+    if known.objection(whole, "a"):
+        has_text = has_text and any(char.isdigit() for char in part.value)
     if whole.value.startswith("-") and whole.role is Role.WORD:
-        valued = whole.start in known.data_from or "=" in whole.value
+        valued = whole.start in known.data_from or "=" in whole.value or " " in whole.value
         has_text = has_text and (valued or whole.value[-1].isdigit())
     fillable = has_text and not refusal(whole, known, len(whole.value), "1")
     fields = (part.value, part.start, part.end, part.literal, fillable)
@@ -175,7 +174,7 @@ def canonical(command: str) -> Hashable:
     return tuple(form[:-1] if form[-1:] == [(";",)] else form)
 
 
-_OPEN_ENDED = {(text,) for text in ("; & && || | |& ( { $( do then else").split()}
+_OPEN_ENDED = {(text,) for text in programs.names("; & && || | |& ( { $( do then else")}
 
 
 def _form(token: Token) -> Hashable:

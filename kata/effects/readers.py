@@ -1,0 +1,175 @@
+"""Programs whose effect has to be read out of their arguments, one function each."""
+
+import re
+from collections.abc import Callable
+
+from ..model.spec import Effect, worst
+from ..shell import programs
+from ..shell.calls import Call, input_texts
+from ..shell.code import filter_program
+from ..shell.syntax import Token
+from . import command_rules as rules
+from .files import is_file, remote_host
+from .languages import awk_effect, sed_effect, sql_effect
+
+READ, WRITE, EXTERNAL, UNKNOWN = Effect.READ, Effect.WRITE, Effect.EXTERNAL, Effect.UNKNOWN
+
+
+def _program_texts(call: Call, words: list[Token]) -> list[str] | None:
+    """The program that an option or else these words give. None if an expansion hides it."""
+    options = programs.FILTERS.get(call.program) or programs.DATABASES[call.program]
+    given = call.arguments.given(options)
+    if any(token.expansions for token in [option.token for option in given] or words):
+        return None
+    return [option.value or "" for option in given] or [word.value for word in words]
+
+
+def _sed(call: Call) -> Effect:
+    texts = _program_texts(call, filter_program(call))
+    return sed_effect("\n".join(texts)) if texts else UNKNOWN
+
+
+def _awk(call: Call) -> Effect:
+    texts = _program_texts(call, filter_program(call))
+    included = call.arguments.values("-i", "--include")
+    if not texts or set(included) - {"inplace"}:
+        return UNKNOWN
+    return worst([awk_effect("\n".join(texts)), WRITE if included else READ])
+
+
+def _database(call: Call) -> Effect:
+    local = call.program == "sqlite3"
+    statements = call.arguments.operands[1:] if local else []
+    texts = _program_texts(call, statements)
+    if texts is None or any(word.expansions for word in statements):
+        return UNKNOWN
+    if not texts:
+        if call.program == "psql" and call.arguments.has(("-l", "--list")):
+            return READ
+        inputs = [r for r in call.command.redirects if not r.writes]
+        if not inputs or not all(r.is_text and r.target.literal for r in inputs):
+            return UNKNOWN
+    texts = [*texts, *(word.value for word in statements), *input_texts(call)]
+    # Without -readonly, even a query creates the file if it is missing.
+    opening = WRITE if local and not call.arguments.has(("-readonly", "--readonly")) else READ
+    return worst([opening, *(sql_effect(text, WRITE if local else EXTERNAL) for text in texts)])
+
+
+def _curl(call: Call) -> Effect:
+    arguments = call.arguments
+    methods = {method.upper() for method in arguments.values("-X", "--request")}
+    headers = arguments.values("-H", "--header")
+    sends = any(text.startswith("@") or "method" in text.lower() for text in headers)
+    schemes = {text.partition("://")[0].lower() for text in arguments.texts if "://" in text}
+    if methods - {"GET", "HEAD"} or sends or schemes - {"http", "https", "file"}:
+        return EXTERNAL
+    return (
+        WRITE if any("%output" in text for text in arguments.values("-w", "--write-out")) else READ
+    )
+
+
+def _wget(call: Call) -> Effect:
+    outputs = call.arguments.values("-O", "--output-document")
+    prints = outputs and not any(map(is_file, outputs))
+    return READ if prints or call.arguments.has(("--spider",)) else WRITE
+
+
+def _gh_api(call: Call) -> Effect:
+    arguments = call.arguments
+    methods = {method.upper() for method in arguments.values("-X", "--method")}
+    fields = arguments.given(("-f", "-F", "--field", "--raw-field"))
+    hidden = any(f.token.expansions or "=@" in (f.value or "") for f in fields)
+    if hidden or methods - {"GET", "HEAD"} or arguments.has(("--input",)):
+        return EXTERNAL
+    if arguments.texts == ["graphql"]:
+        return EXTERNAL if any("mutation" in (field.value or "") for field in fields) else READ
+    return EXTERNAL if fields and not methods else READ
+
+
+def _cloud(call: Call) -> Effect:
+    verb = call.key.rpartition(" ")[2]
+    if re.fullmatch(rules.CLOUD_READS, verb) and not re.fullmatch(rules.CLOUD_NOT_READS, verb):
+        # An operand of `aws ... get-...` is the file to save into.
+        saves = call.program == "aws" and verb.startswith("get-") and call.arguments.operands
+        return WRITE if saves else READ
+    return rules.EFFECTS.get(call.key, EXTERNAL if call.arguments.subcommands else UNKNOWN)
+
+
+def _copy(call: Call) -> Effect:
+    files = call.arguments.texts + call.arguments.values("-f", "--file")
+    return EXTERNAL if any(map(remote_host, files)) else WRITE
+
+
+def _shell(call: Call) -> Effect:
+    """The commands in its text are calls of their own, so the shell itself adds nothing."""
+    return READ if call.shell_code and call.program != "fish" else EXTERNAL
+
+
+def _python(call: Call) -> Effect:
+    modules = call.arguments.values("-m")
+    if any(option.token.expansions for option in call.arguments.given(("-c",))):
+        return UNKNOWN
+    return READ if modules and modules[0] in rules.PYTHON_MODULES else EXTERNAL
+
+
+def _date(call: Call) -> Effect:
+    return READ if all(text.startswith("+") for text in call.arguments.texts) else EXTERNAL
+
+
+def _sysctl(call: Call) -> Effect:
+    return EXTERNAL if any("=" in text for text in call.arguments.texts) else READ
+
+
+def _service(call: Call) -> Effect:
+    return READ if call.arguments.texts[1:] == ["status"] else EXTERNAL
+
+
+def _git_config(call: Call) -> Effect:
+    texts = call.arguments.texts
+    asks = texts[:1] == ["get"] or call.arguments.has(("--get", "--get-all", "--get-regexp"))
+    many = len(texts) > 1 or not all(word.literal for word in call.arguments.operands)
+    return WRITE if texts == ["edit"] or (many and not asks) else READ
+
+
+def _dd(call: Call) -> Effect:
+    outputs = [text[3:] for text in call.arguments.texts if text.startswith("of=")]
+    return WRITE if any(map(is_file, outputs)) else READ
+
+
+def _tee(call: Call) -> Effect:
+    return WRITE if any(map(is_file, call.arguments.texts)) else READ
+
+
+def _tls_client(call: Call) -> Effect:
+    """It sends whatever its input holds."""
+    files = [redirect.target.value for redirect in call.command.inputs]
+    piped = [word.value for command in call.command.upstream[:2] for word in command.words]
+    return EXTERNAL if any(map(is_file, files)) or set(piped) - {"echo", "true", "Q"} else READ
+
+
+def _media(call: Call) -> Effect:
+    return EXTERNAL if any("://" in word.value for word in call.words) else WRITE
+
+
+READERS: dict[str, Callable[[Call], Effect]] = programs.spread(
+    {
+        "sed": _sed,
+        "awk": _awk,
+        "sqlite3, psql, mysql": _database,
+        "curl": _curl,
+        "wget": _wget,
+        "gh api": _gh_api,
+        "aws, gcloud, az, doctl": _cloud,
+        "rsync, tar": _copy,
+        "sh, bash, zsh, dash, ksh, ash": _shell,
+        "python": _python,
+        "date": _date,
+        "sysctl": _sysctl,
+        "service": _service,
+        "git config": _git_config,
+        "dd": _dd,
+        "tee": _tee,
+        "openssl s_client": _tls_client,
+        "ffmpeg": _media,
+    }
+)
