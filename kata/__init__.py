@@ -8,4 +8,6 @@ __version__ = "0.1.0"
 
 def register(ctx: Any) -> None:
     """Join a Hermes process. Hermes calls this once, when it loads its plugins."""
-    raise NotImplementedError
+    from .runtime import Runtime  # here, so that the mining process never loads the doors
+
+    Runtime(ctx).attach()

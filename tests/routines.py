@@ -1,73 +1,66 @@
-"""Small histories for the tests of the templater, the miner and the validator."""
+"""Routines and kata files that several test modules use."""
 
 import json
-from itertools import count
 
-from kata.model.history import Call, Turn
-from kata.results import failure
-
-_ids = count(1)
+TOPICS = {"auth": "login.py", "cache": "store.py", "retry": "client.py", "tax": "my notes.md"}
 
 
-def call(tool, result="", request=None, **args):
-    text = result if isinstance(result, str) else json.dumps(result)
-    number = next(_ids)
-    return Call(f"c{number}", tool, args, text, failure(text) is None, request or f"r{number}")
+def write_project(folder):
+    (folder / "src").mkdir(exist_ok=True)
+    for size, (topic, name) in enumerate(TOPICS.items(), 1):
+        (folder / "src" / name).write_text(f"# TODO {topic}\n" + "pass\n" * size)
 
 
-def sh(command, output="", code=0, request=None, **args):
-    result = {"output": output, "exit_code": code, "error": None}
-    return call("terminal", result, request, command=command, **args)
+def find_todo(topic, root="src", **extra):
+    """The spec's clean routine, as the model does it by hand."""
+    path = f"{root}/{TOPICS[topic]}"
+    return [
+        ("search_files", {"pattern": f"TODO {topic}", "path": root}),
+        ("read_file", {"path": path}),
+        ("terminal", {"command": f"wc -l '{path}'", **extra}),
+    ]
 
 
-def turn(*calls, message="", conversation=None):
-    number = next(_ids)
-    return Turn(f"t{number}", conversation or f"conversation {number}", message, calls)
+def shell(*parts):
+    """A step of a kata file. Parts are command text, or expressions."""
+    command = {"constant": parts[0]} if len(parts) == 1 else {"shell": list(parts)}
+    return {"tool": "terminal", "args": {"command": command}}
 
 
-def todo(name, matches=1, **options):
-    """The spec's clean routine: search, read the first match, count its lines."""
-    paths = [f"src/{name}{n or ''}.py" for n in range(matches)]
-    found = [{"path": path, "line": 3, "content": f"# TODO({name})"} for path in paths]
-    return turn(
-        call(
-            "search_files",
-            {"total_count": matches, "matches": found},
-            pattern=f"TODO({name})",
-            path="src",
-        ),
-        call("read_file", {"content": "1|import os", "total_lines": 1}, path=paths[0]),
-        sh(f"wc -l {paths[0]}", f"1 {paths[0]}"),
-        **options,
-    )
+def step(tool, **args):
+    expressions = {k: v if isinstance(v, dict) else {"constant": v} for k, v in args.items()}
+    return {"tool": tool, "args": expressions}
 
 
-def sync(message, **extra):
-    return turn(
-        sh("git add -A"),
-        sh(f'git commit -m "{message}"', f"[main 1a2b3c] {message}"),
-        sh("git push", "To ../remote.git", **extra),
-        message="Sync my notes",
-    )
+def kata_file(name, *steps, inputs=()):
+    text = {"description": "Some text.", "schema": {"type": "string"}, "required": True}
+    return {
+        "kata_format": 1,
+        "name": name,
+        "description": f"Do the {name} routine.",
+        "inputs": [{"name": one, **text} for one in inputs],
+        "steps": list(steps),
+    }
 
 
-def nothing_to_sync():
-    output = "On branch main\nnothing to commit, working tree clean"
-    return turn(sh("git add -A"), sh('git commit -m "Again"', output, 1), message="Sync my notes")
+def chat_record(name, message, calls, **fields):
+    """A conversation in chat format, from (tool, arguments, result) triples."""
+    messages = [{"role": "user", "content": message}]
+    for number, (tool, args, result) in enumerate(calls):
+        function = {"name": tool, "arguments": json.dumps(args)}
+        call = {"id": f"call_{number}", "type": "function", "function": function}
+        text = result if isinstance(result, str) else json.dumps(result)
+        messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
+    return {"id": name, "messages": [*messages, {"role": "assistant", "content": "Done"}], **fields}
 
 
-def pull_requests(*numbers, request=None):
-    listing = sh("gh pr list --json number", json.dumps([{"number": n} for n in numbers]))
-    return turn(listing, *(sh(f"gh pr diff {n}", "+a line", request=request) for n in numbers))
-
-
-def todos():
-    return [todo("ann"), todo("bob"), todo("cy")]
-
-
-def syncs():
-    return [sync("Monday's notes"), sync("Add the recipe"), sync("Tidy up")]
-
-
-def reviews():
-    return [pull_requests(11, 12), pull_requests(21, 22, 23), pull_requests(31, 32, 33, 34, 35)]
+def order_record(number, **fields):
+    """A routine of tools that no host has: a customer, and then that customer's order."""
+    email, customer = f"buyer{number}@example.com", f"C{number}07"
+    calls = [
+        ("find_customer", {"email": email}, {"customer_id": customer}),
+        ("list_orders", {"customer_id": customer}, {"latest": f"W{number}42"}),
+        ("get_order", {"order_id": f"W{number}42"}, {"status": "shipped"}),
+    ]
+    return chat_record(f"order-{number}", f"Where is my order? I am {email}", calls, **fields)

@@ -5,9 +5,9 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -16,7 +16,6 @@ from ..model.history import Json
 
 RECORD_CHARS = 256_000_000
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_OPENING = re.compile(r"\s*(\[|\[?\s*\{)\s*")
 _SPACE = re.compile(r"\s*")
 
 
@@ -29,11 +28,11 @@ class Record:
     problem: str | None = None
 
 
-def records(path: Path) -> Iterator[Record]:
+def records(path: Path) -> Generator[Record, None, None]:
     """One record a line; or, in an indented document, one for each value or array item."""
     try:
         with path.open("rb") as raw:
-            yield from _parsed(_text(raw))
+            yield from streamed(raw)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InvalidError(f"{path} is cut short or damaged ({error}). Copy it again.") from error
     except UnicodeError as error:
@@ -42,22 +41,29 @@ def records(path: Path) -> Iterator[Record]:
         raise InvalidError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def _text(raw: io.BufferedReader) -> TextIO:
+def streamed(source: IO[bytes]) -> Iterator[Record]:
+    raw = cast(io.BufferedReader, source)
     stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
     encoding = json.detect_encoding(stream.peek(4)[:4])
-    return io.TextIOWrapper(cast(IO[bytes], stream), encoding, errors="surrogateescape")
+    return _parsed(io.TextIOWrapper(cast(IO[bytes], stream), encoding, errors="surrogateescape"))
 
 
 def _parsed(text: TextIO) -> Iterator[Record]:
-    lines = ((number, line) for number, line in _lines(text) if line.strip())
-    first = next(lines, None)
-    if first is None:
+    lines = _lines(text)
+    head = list(islice(((number, line) for number, line in lines if line.strip()), 2))
+    if len(head) == 2 and _is_indented(head[0][1], head[1][1]):
+        blank = "\n" * (head[1][0] - head[0][0] - 1)
+        yield from _document(head[0][0], head[0][1] + blank + head[1][1] + text.read(RECORD_CHARS))
         return
-    if _OPENING.fullmatch(first[1]):
-        yield from _document(first[0], first[1] + text.read(RECORD_CHARS))
-        return
-    for number, line in chain([first], lines):
+    for number, line in chain(head, lines):
         yield from _document(number, line.rstrip())
+
+
+def _is_indented(first: str, second: str) -> bool:
+    """Whether the first line opens a value that goes on, rather than being a broken record."""
+    if first.rstrip().endswith(("{", "[", ",")) and first.lstrip().startswith(("{", "[")):
+        return first.lstrip().startswith("[") or not second.startswith("{")
+    return False
 
 
 def _lines(text: TextIO) -> Iterator[tuple[int, str]]:

@@ -35,6 +35,11 @@ class Turn:
     calls: tuple[Call, ...] = ()
     at: float = 0.0
 
+    @property
+    def requests(self) -> int:
+        """Those that called tools, and the one that answered."""
+        return len({call.request for call in self.calls}) + 1
+
 
 @dataclass(frozen=True, slots=True)
 class Example:

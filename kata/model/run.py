@@ -101,6 +101,13 @@ class StepRun:
     attempts: int = 0  # how often it was issued
     duration_ms: float = 0.0
 
+    @classmethod
+    def stopped(
+        cls, action: Action, status: Status, reason: str, decisions: tuple[Decision, ...]
+    ) -> "StepRun":
+        reply = Reply("", decisions)
+        return cls(action.step, action.tool, status, action.item, action.args, reply, reason)
+
 
 @dataclass(frozen=True, slots=True)
 class Run:

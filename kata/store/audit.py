@@ -6,7 +6,8 @@ each step) is pruned from its old end, and its anchor remembers the last hash th
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from sqlite3 import Row
 from typing import Any, Literal
 
 from ..redact import redact
@@ -38,6 +39,10 @@ def _digest(previous: str, *fields: object) -> str:
     return hashlib.sha256(json.dumps([previous, *fields], default=repr).encode()).hexdigest()
 
 
+def _fields(row: Row) -> tuple[object, ...]:
+    return row["at"], row["actor"], row["event"], row["kata"], row["detail"]
+
+
 def entries(db: Db, filters: Mapping[str, object], limit: int, offset: int) -> list[dict[str, Any]]:
     """Newest first. `filters` may hold `kata`, `event`, `actor` and `chain`."""
     columns = [c for c in ("kata", "event", "actor", "chain") if filters.get(c) is not None]
@@ -53,8 +58,11 @@ def entries(db: Db, filters: Mapping[str, object], limit: int, offset: int) -> l
 
 def _detail(text: str) -> Any:
     try:
-        return json.loads(text)
-    except ValueError:  # edited by hand; `verify` says so, and the log must still be readable
+        return dict(json.loads(text))
+    except (
+        TypeError,
+        ValueError,
+    ):  # edited by hand; `verify` says so, and the log must still be readable
         return {"reason": text}
 
 
@@ -64,8 +72,7 @@ def verify(db: Db) -> tuple[int, list[str]]:
     last = {chain["chain"]: chain["anchor"] for chain in chains}
     checked, faults = 0, []
     for row in db.execute("SELECT * FROM audit ORDER BY id"):
-        fields = (row["at"], row["actor"], row["event"], row["kata"], row["detail"])
-        if _digest(last.get(row["chain"], "?"), *fields) != row["hash"]:
+        if _digest(last.get(row["chain"], "?"), *_fields(row)) != row["hash"]:
             faults.append(f"Entry {row['id']} was edited, or entries before it were removed.")
         last[row["chain"]] = row["hash"]
         checked += 1
@@ -73,14 +80,27 @@ def verify(db: Db) -> tuple[int, list[str]]:
     return checked, faults + [f"The end of the {chain} log was cut off." for chain in cut]
 
 
-def prune(db: Db, before: float) -> None:
+def erase(db: Db, is_erased: Callable[[str], bool]) -> None:
+    """Remove the guard entries of some sessions, and chain the rest afresh."""
+    head = db.execute("SELECT anchor FROM audit_chains WHERE chain = 'guard'").fetchone()[0]
+    for row in db.execute("SELECT * FROM audit WHERE chain = 'guard' ORDER BY id").fetchall():
+        if is_erased(_detail(row["detail"]).get("session", "")):
+            db.execute("DELETE FROM audit WHERE id = ?", (row["id"],))
+        else:
+            head = _digest(head, *_fields(row))
+            db.execute("UPDATE audit SET hash = ? WHERE id = ?", (head, row["id"]))
+    db.execute("UPDATE audit_chains SET head = ? WHERE chain = 'guard'", (head,))
+
+
+def prune(db: Db, before: float, limit: int) -> int:
     """Drop old guard entries. It stops at a break, so that retention never hides one."""
     anchor = db.execute("SELECT anchor FROM audit_chains WHERE chain = 'guard'").fetchone()[0]
     through = 0
-    for row in db.execute("SELECT * FROM audit WHERE chain = 'guard' ORDER BY id"):
-        fields = (row["at"], row["actor"], row["event"], row["kata"], row["detail"])
-        if _digest(anchor, *fields) != row["hash"] or row["at"] >= before:
+    for row in db.execute(
+        "SELECT * FROM audit WHERE chain = 'guard' ORDER BY id LIMIT ?", (limit,)
+    ):
+        if _digest(anchor, *_fields(row)) != row["hash"] or row["at"] >= before:
             break
         anchor, through = row["hash"], row["id"]
-    db.execute("DELETE FROM audit WHERE chain = 'guard' AND id <= ?", (through,))
     db.execute("UPDATE audit_chains SET anchor = ? WHERE chain = 'guard'", (anchor,))
+    return db.execute("DELETE FROM audit WHERE chain = 'guard' AND id <= ?", (through,)).rowcount

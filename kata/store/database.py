@@ -38,19 +38,20 @@ class Store:
 
     def __init__(self, path: Path, connect: Callable[[], Db] | None = None) -> None:
         self.path = path
+        self.wait_s = WAIT_S  # for a lock, where the caller names no other time
         self._connect = connect
         self._lock = path.with_name("write.lock")
         self._idle: list[Db] = []
 
     @contextmanager
-    def read(self, wait_s: float = WAIT_S) -> Iterator[Db]:
+    def read(self, wait_s: float | None = None) -> Iterator[Db]:
         """One consistent view of the file."""
-        with self._borrowed(wait_s) as db, _transaction(db, "BEGIN"):
+        with self._borrowed(wait_s or self.wait_s) as db, _transaction(db, "BEGIN"):
             format_of(db)
             yield db
 
     @contextmanager
-    def write(self, wait_s: float = WAIT_S, *, durable: bool = False) -> Iterator[Db]:
+    def write(self, wait_s: float | None = None, *, durable: bool = False) -> Iterator[Db]:
         """One transaction. Any commit outlives its process; a durable one, a power cut too."""
         with self.alone(wait_s) as db:
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -59,14 +60,22 @@ class Store:
                 yield db
 
     @contextmanager
-    def alone(self, wait_s: float = WAIT_S) -> Iterator[Db]:
+    def alone(self, wait_s: float | None = None) -> Iterator[Db]:
         """A connection that no other writer of Kata's overlaps.
 
         SQLite before 3.51.3 can lose a write that races a checkpoint. Checkpoints run inside a
         commit, after SQLite's own write lock is released, so this lock is held across both.
         """
+        wait_s = wait_s or self.wait_s
         with self._borrowed(wait_s) as db, locked(self._lock, wait_s):
             yield db
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows, in the file or in its WAL."""
+        with self.alone() as db:
+            db.execute("VACUUM")
+            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise TimeoutError
 
     def close(self) -> None:
         while self._idle:

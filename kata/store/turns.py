@@ -10,6 +10,7 @@ from ..model.history import Call, Json, Turn
 from .database import Db, pack, storable
 
 _CALL_FIELDS = tuple(field.name for field in fields(Call))
+_NAMED = ":name IN (lineage, conversation)"
 
 
 def call_to_json(call: Call) -> dict[str, Json]:
@@ -30,8 +31,7 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> bool:
     ended = max([turn.at, *(call.at for call in turn.calls)])
     message, calls = storable(turn.message), pack([call_to_json(call) for call in turn.calls])
     conversation = _conversation(db, lineage, turn.at, ended, gap_s)
-    requests = len({call.request for call in turn.calls}) + 1
-    counts = (len(turn.calls), requests, len(message) + len(calls))
+    counts = (len(turn.calls), turn.requests, len(message) + len(calls))
     db.execute(
         "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (lineage, conversation, fingerprint, turn.at, ended, imported, *counts, message, calls),
@@ -79,21 +79,23 @@ def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:
 
 
 def after(db: Db, turn: int, limit: int) -> Iterator[tuple[Turn, bool]]:
-    """The next turns in order of arrival, each with whether it was imported."""
+    """The next turns in order of arrival, each with whether it was recorded live."""
     for row in db.execute("SELECT * FROM turns WHERE id > ? ORDER BY id LIMIT ?", (turn, limit)):
-        yield _turn(row), bool(row["imported"])
+        yield _turn(row), not row["imported"]
 
 
-def newest_id(db: Db) -> int:
-    return int(db.execute("SELECT coalesce(max(id), 0) FROM turns").fetchone()[0])
+def has_calls_after(db: Db, turn: int) -> bool:
+    query = "SELECT 1 FROM turns WHERE id > ? AND call_count LIMIT 1"
+    return db.execute(query, (turn,)).fetchone() is not None
 
 
 def last_with_calls(db: Db, conversation: str | None) -> int | None:
     """The newest turn with several calls: of a conversation or lineage, or of any."""
     row = db.execute(
-        "SELECT id FROM turns WHERE call_count > 1 AND (:c IS NULL OR :c IN (lineage, conversation))"
+        "SELECT id FROM turns WHERE call_count > 1"
+        f" AND (:name IS NULL OR {_NAMED})"
         " ORDER BY at DESC, id DESC LIMIT 1",
-        {"c": conversation},
+        {"name": conversation and storable(conversation)},
     ).fetchone()
     return int(row[0]) if row else None
 
@@ -154,6 +156,25 @@ def totals(db: Db) -> dict[str, int]:
 def prune(db: Db, before: float, limit: int) -> int:
     query = "DELETE FROM turns WHERE id IN (SELECT id FROM turns WHERE at < ? LIMIT ?)"
     return db.execute(query, (before, limit)).rowcount
+
+
+def lineages_of(db: Db, name: str) -> set[str]:
+    rows = db.execute(
+        f"SELECT DISTINCT lineage FROM turns WHERE {_NAMED}", {"name": storable(name)}
+    )
+    return {row[0] for row in rows}
+
+
+def erase(db: Db, name: str | None) -> int:
+    """A conversation or a whole lineage, or else everything; also the examples taken from it."""
+    chosen = {"name": name and storable(name)}
+    db.execute(
+        "DELETE FROM examples WHERE :name IS NULL OR conversation = :name"
+        " OR substr(conversation, 1, length(:name) + 1) = :name || '@'",
+        chosen,
+    )
+    db.execute("DELETE FROM sighted")
+    return db.execute(f"DELETE FROM turns WHERE :name IS NULL OR {_NAMED}", chosen).rowcount
 
 
 def keep_schemas(db: Db, schemas: Mapping[str, Json]) -> None:

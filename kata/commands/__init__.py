@@ -1,0 +1,1 @@
+"""One grammar for `/kata` and `hermes kata`, with a module for each group of verbs."""

@@ -1,0 +1,101 @@
+"""The two ways in: a chat message that gets text back, and a shell with streams and a status."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
+
+from ..errors import KataError
+from ..host.profile import open_profile
+from ..text import printable
+from .grammar import UsageError, perform, wants_json
+from .verb import Door, Outcome
+
+if TYPE_CHECKING:
+    from ..runtime import Runtime
+
+_CHAT_WAIT_S = 1.0  # a gateway runs slash commands on its event loop
+_VERBATIM = re.compile(
+    r"(scan|scan[-_]command)\s+(--json\s+)?(?!-h$|--help$)(.+?)(\s--json)?", re.S | re.I
+)
+# What phone keyboards make of quotes and of two hyphens.
+_TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "„": '"'})
+_DASH = re.compile(r"(?<!\S)[—–](?=[a-z])")
+# A gateway sends the file that follows MEDIA:, and fetches the image that follows ![.
+_DIRECTIVES = re.compile(r"(MEDIA(?=:)|!(?=\[))", re.I)
+
+
+def chat(runtime: "Runtime", text: str) -> str:
+    profile = open_profile(runtime.ctx)
+    profile.store.wait_s = _CHAT_WAIT_S
+    door = Door(profile, "chat", runtime.ctx, runtime.worker.background, runtime.last_session)
+    words: list[str] = []
+    with closing(profile.store):
+        try:
+            outcome = perform(door, words := _words(text.strip()))
+        except KataError as error:
+            outcome = Outcome({"error": str(error)}, str(error), failed=True)
+    with suppress(KataError):
+        runtime.sync()
+    if wants_json(words):
+        return _DIRECTIVES.sub(_escaped, json.dumps(outcome.data))
+    return _DIRECTIVES.sub(r"\1 ", printable(outcome.text))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """Such text stands only inside JSON's strings, where an escape reads back the same."""
+    return f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}"
+
+
+def _words(text: str) -> list[str]:
+    if found := _VERBATIM.fullmatch(text):  # the text to scan must keep its own quotes
+        return [found[1], *(["--json"] if found[2] or found[4] else []), "--", found[3]]
+    plain = _DASH.sub("--", text.translate(_TYPOGRAPHY))
+    lexer = shlex.shlex(plain, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if not re.search(r"(?<![^\s=])'", plain):  # it's an apostrophe, then
+        lexer.quotes = '"'
+    try:
+        return list(lexer)
+    except ValueError:
+        raise UsageError("A quote is not closed. Put text with spaces in double quotes.") from None
+
+
+def shell(runtime: "Runtime", words: Sequence[str]) -> int:
+    confirm = _confirm if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
+    profile, background = runtime.profile, runtime.worker.background
+    door = Door(profile, "shell", runtime.ctx, background, None, _progress, confirm)
+    try:
+        outcome = perform(door, words)
+    except KataError as error:
+        _write(json.dumps({"error": str(error)}) if wants_json(words) else "")
+        print(printable(str(error)), file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("Interrupted. What was finished is kept.", file=sys.stderr)
+        return 130
+    is_json = wants_json(words) and outcome.data is not None
+    _write(json.dumps(outcome.data, indent=2) if is_json else printable(outcome.text))
+    return int(outcome.failed)
+
+
+def _write(text: str) -> None:
+    try:
+        if text:
+            encoding = sys.stdout.encoding or "utf-8"
+            print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # `| head` has read enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _progress(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def _confirm(question: str) -> bool:
+    print(f"{printable(question)}\nGo ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

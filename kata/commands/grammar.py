@@ -1,0 +1,102 @@
+"""Parsing the words of a command, and `help`."""
+
+from argparse import ArgumentParser, HelpFormatter, Namespace
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import partial
+from typing import NoReturn
+
+from ..errors import ConflictError, InvalidError
+from ..text import one_line
+from . import authoring, guard, health, history, katas, running
+from .verb import Door, Outcome, Verb, argument, paragraphs
+
+_HELP_FLAGS = ("-h", "--help")
+
+
+class UsageError(InvalidError):
+    """The words are not a command."""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{one_line(message, 300)}.\n{self.format_usage().strip()}")
+
+
+def _help(door: Door, args: Namespace) -> Outcome:
+    if args.verb:
+        text = _parser(door, _verb(door, args.verb)).format_help().strip()
+        return Outcome({"help": text}, text)
+    groups = [
+        [f"{title}:", *(f"  {verb.name}: {verb.summary}" for verb in usable)]
+        for title, verbs in GROUPS.items()
+        if (usable := [verb for verb in verbs if not (door.in_chat and verb.shell_only)])
+    ]
+    shell = ", ".join(verb.name for verb in VERBS.values() if verb.shell_only)
+    text = paragraphs(
+        *groups,
+        f"In a shell only: {shell}." if door.in_chat else "",
+        f"`{door.command('help VERB')}` explains one. Each takes --json.",
+    )
+    listed = [
+        {"name": v.name, "summary": v.summary, "shell_only": v.shell_only} for v in VERBS.values()
+    ]
+    return Outcome({"commands": listed}, text)
+
+
+HELP = Verb("help", "list the commands, or explain one", _help, (argument("verb", nargs="?"),))
+GROUPS = {
+    "Katas": katas.VERBS,
+    "Making and sharing": authoring.VERBS,
+    "Running": running.VERBS,
+    "History": history.VERBS,
+    "Guard": guard.VERBS,
+    "Kata itself": (*health.VERBS, HELP),
+}
+VERBS = {verb.name: verb for verbs in GROUPS.values() for verb in verbs}
+
+
+def wants_json(words: Sequence[str]) -> bool:
+    return "--json" in (words[: words.index("--")] if "--" in words else words)
+
+
+def perform(door: Door, words: Sequence[str]) -> Outcome:
+    rest = list(words)
+    leading = [rest.pop(0)] if rest[:1] == ["--json"] else []
+    name = rest.pop(0) if rest else "list"
+    verb = _verb(door, "help" if name in _HELP_FLAGS else name)
+    if rest[:1] and rest[0] in _HELP_FLAGS:
+        return _help(door, Namespace(verb=verb.name))
+    if door.in_chat and verb.shell_only:
+        raise ConflictError(
+            f"`{verb.name}` is not for chat. Run `hermes kata {verb.name}` in a shell."
+        )
+    if verb.changes and door.is_read_only:
+        raise ConflictError(
+            f"Chat is read-only (chat_read_only). Run `hermes kata {verb.name}` in a shell."
+        )
+    parser = _parser(door, verb)
+    parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
+    return verb.run(door, parse([*leading, *rest]))
+
+
+def _verb(door: Door, name: str) -> Verb:
+    if verb := VERBS.get(name.lower().replace("_", "-")):
+        return verb
+    close = get_close_matches(name[:40].lower(), VERBS, 1)
+    advice = f"Did you mean {close[0]}?" if close else f"`{door.command('help')}` lists them."
+    raise UsageError(f'No command "{one_line(name, 40)}". {advice}')
+
+
+def _parser(door: Door, verb: Verb) -> _Parser:
+    parser = _Parser(
+        prog=door.command(verb.name),
+        description=verb.summary[0].upper() + verb.summary[1:] + ".",
+        formatter_class=partial(HelpFormatter, width=78),
+        add_help=False,
+        allow_abbrev=False,
+    )
+    for names, options in verb.arguments:
+        parser.add_argument(*names, **options)
+    parser.add_argument("--json", action="store_true", help="answer in JSON")
+    return parser

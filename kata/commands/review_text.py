@@ -1,0 +1,123 @@
+"""`review` as text: short lines and no tables, so that it reads on a phone."""
+
+import json
+from collections import Counter
+
+from ..model.history import Json
+from ..text import code, count, one_line
+from .verb import Door, paragraphs
+
+_EFFECTS = {
+    "read": "It only reads, and runs without asking.",
+    "write": "It changes local files, and runs without asking.",
+    "external": "It acts outside this machine's files, so Hermes asks you before each run.",
+    "unknown": "Kata cannot tell what it changes, so Hermes asks you before each run. "
+    "If you know, say so in the tool_effects setting.",
+}
+_ORIGINS = {"input": "an input", "local": "a local result", "web": "a web or MCP result"}
+
+
+def review_text(door: Door, kata: Json) -> str:
+    reason = f": {one_line(kata['reason'])}" if kata["reason"] else ""
+    in_use = kata["version_in_use"]
+    other = (
+        f" (version {in_use} is the approved one)" if in_use not in (None, kata["version"]) else ""
+    )
+    return paragraphs(
+        [
+            f"#{kata['id']} kata_{kata['proposed_name']}({', '.join(kata['inputs'])})",
+            f"Version {kata['version']}{other}, {kata['origin']}; {kata['status']}{reason}",
+            one_line(kata["description"]),
+        ],
+        [f"Warning: {warning}" for warning in kata["warnings"]],
+        _section("Inputs", _inputs(kata["input_schema"])),
+        _section("Steps", [line for step in kata["steps"] for line in _step(step)]),
+        _section("Data flow", [_flow(flow) for flow in kata["flows"]]),
+        _section(f"Effect: {kata['effect']}", _permissions(kata)),
+        _section("Evidence", _evidence(kata)),
+        _checks(kata["checks"]),
+        _next(door, kata),
+    )
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []
+
+
+def _inputs(schema: Json) -> list[str]:
+    return [
+        f"{name} ({kind.get('type', 'any')}{'' if name in schema['required'] else ', optional'}): "
+        + one_line(kind.get("description", ""))
+        for name, kind in schema["properties"].items()
+    ]
+
+
+def _step(step: Json) -> list[str]:
+    facts = [step["effect"]]
+    if step["follow_through"] is not None:
+        facts.append(f"followed {step['follow_through']:.0%} of the time")
+    notes = [", ".join(facts), *step["notes"]]
+    return [f"{step['step']}. {code(step['call'])}", *(f"   {one_line(note)}" for note in notes)]
+
+
+def _flow(flow: Json) -> str:
+    target = f"step {flow['step']}'s {one_line(flow['argument']) or 'loop'}"
+    guarded = ", checked on each run" if flow["sink"] else ""
+    return f"{code(flow['text'])} → {target} ({_ORIGINS[flow['origin']]}{guarded})"
+
+
+def _permissions(kata: Json) -> list[str]:
+    lines = [_EFFECTS[kata["effect"]], f"Tools: {', '.join(dict.fromkeys(kata['tools']))}"]
+    for key, label in (("hosts", "Contacts"), ("folders", "Writes in")):
+        if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):
+            lines.append(f"{label}: {', '.join(map(code, places))}")
+    return [*lines, "Returns every step's status and result."]
+
+
+def _evidence(kata: Json) -> list[str]:
+    lines = []
+    if kata["support"] > 1:
+        seen = count(kata["support"], "conversation")
+        lines.append(f"Seen in {seen}; fit {kata['fit']:.0%}; confidence {kata['confidence']:.2f}")
+    if by_hand := kata["baseline"]:
+        cost = f"{count(by_hand['requests'], 'request')}, {by_hand['tokens']:,.0f} tokens"
+        how = "measured" if by_hand["measured"] else "estimated"
+        lines.append(f"By hand: {cost}, {by_hand['seconds']:.1f} s ({how})")
+    lines.append(f"As a kata: 1 request, and about {kata['schema_tokens']} tokens in every request")
+    for example in kata["examples"]:
+        if example["inputs"]:
+            inputs = code(json.dumps(example["inputs"], ensure_ascii=False), 120)
+            lines.append(f"Example: {inputs} in {one_line(example['conversation'], 60)}")
+    if (savings := kata["savings"])["runs"] or savings["missed"]:
+        lines.append(
+            f"So far: {savings_text(savings)}; done by hand {count(savings['missed'], 'time')}"
+        )
+    return lines
+
+
+def savings_text(savings: Json) -> str:
+    saved = f"{count(savings['runs'], 'run')} saved {count(savings['requests'], 'request')}"
+    return f"{saved} and {savings['net_tokens']:,} tokens net of schemas (estimated)"
+
+
+def _checks(checks: list[Json]) -> list[str]:
+    tally = Counter(check["status"] for check in checks)
+    title = "Checks: " + ", ".join(
+        f"{tally[s]} {s}" for s in ("pass", "fail", "skipped") if tally[s]
+    )
+    passed = ", ".join(check["name"] for check in checks if check["status"] == "pass")
+    others = [
+        f"{check['status'].upper()} {check['name']}: {one_line(check['detail'])}"
+        for check in checks
+        if check["status"] != "pass"
+    ]
+    return _section(title, [*others, f"Pass: {passed}"])
+
+
+def _next(door: Door, kata: Json) -> list[str]:
+    if kata["pending"] != kata["version"]:
+        return []
+    reject = f"`{door.command('reject ' + str(kata['id']))}`"
+    if any(check["status"] == "fail" for check in kata["checks"]):
+        return ["It cannot be approved while a check fails.", reject]
+    return [f"`{door.command('approve ' + str(kata['id']))}` (add `as NAME` to rename it)", reject]

@@ -1,0 +1,69 @@
+"""Other plugins' guards, and Hermes's approval prompt."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from .context import POLLING
+
+OWN_TURN = {"kata": "polled"}  # what Kata's own hook says when polled, to mark its place
+
+
+@dataclass(frozen=True, slots=True)
+class Opinions:
+    """What the other plugins' `pre_tool_call` hooks said about a call."""
+
+    block: str | None = None
+    questions: tuple[str, ...] = ()
+    asks_first: bool = False  # Hermes puts only the first question, and that is not Kata's
+    edits: bool = False
+
+
+def poll_guards(tool: str, args: Mapping[str, Any], call: Mapping[str, Any]) -> Opinions:
+    """Every guard's answer. Hermes 0.19 stops at the first, which could hide a block."""
+    ids = {name: call.get(name) or "" for name in ("task_id", "session_id", "turn_id")}
+    token = POLLING.set(True)
+    try:
+        answers = import_module("hermes_cli.plugins").invoke_hook(
+            "pre_tool_call",
+            tool_name=tool,
+            args=dict(args),
+            tool_call_id=f"kata-{uuid.uuid4().hex}",
+            api_request_id="",
+            middleware_trace=[],
+            **ids,
+        )
+    finally:
+        POLLING.reset(token)
+    said = [answer for answer in answers if isinstance(answer, dict)]
+    blocks = [_message(answer) for answer in said if answer.get("action") == "block"]
+    asking = [answer for answer in said if answer.get("action") == "approve" or answer == OWN_TURN]
+    return Opinions(
+        block=blocks[0] if blocks else None,
+        questions=tuple(_message(answer) for answer in asking if answer != OWN_TURN),
+        asks_first=bool(asking) and asking[0] != OWN_TURN,
+        edits=any(_edits(answer, args) for answer in said),
+    )
+
+
+def _message(answer: Mapping[str, Any]) -> str:
+    return str(answer.get("message") or "it gave no reason")
+
+
+def _edits(answer: Mapping[str, Any], args: Mapping[str, Any]) -> bool:
+    changes = answer.get("args") if answer.get("action") == "modify" else None
+    return isinstance(changes, dict) and {**args, **changes} != args
+
+
+def fresh_rule_key(tool: str) -> str:
+    """Never the same twice, so that answering "always" cannot approve a later call."""
+    return f"{tool}:{uuid.uuid4().hex}"
+
+
+def ask_now(tool: str, question: str) -> str | None:
+    """Put a question through Hermes's own prompt. Returns the refusal, or None for yes."""
+    ask = import_module("tools.approval").request_tool_approval
+    answer = ask(tool, question, rule_key=fresh_rule_key(tool))
+    return None if answer.get("approved") else str(answer.get("message") or "The owner said no.")

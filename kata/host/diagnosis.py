@@ -1,0 +1,45 @@
+"""Whether this Hermes has what Kata needs, and has Kata where it needs to be."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..service.status import Diagnosis
+from .context import optional
+
+_NEEDED = (
+    ("tools.registry", "registry"),
+    ("tools.thread_context", "propagate_context_to_thread"),
+    ("tools.interrupt", "set_interrupt"),
+    ("tools.approval", "request_tool_approval"),
+    ("hermes_cli.plugins", "invoke_hook"),
+)
+_UPDATE = "Use Hermes 0.19 or newer, and the newest Kata."
+
+
+def diagnose(hooks: Iterable[str]) -> Iterator[Diagnosis]:
+    hermes = f"Hermes {optional('hermes_cli', '__version__') or 'of unknown version'}"
+    if lacking := [f"{module}.{name}" for module, name in _NEEDED if not optional(module, name)]:
+        yield Diagnosis("host", f"{hermes} lacks {', '.join(lacking)}", _UPDATE)
+    else:
+        yield Diagnosis("host", f"{hermes} has all that Kata needs")
+    known, has_hook = (optional("hermes_cli.plugins", name) for name in ("VALID_HOOKS", "has_hook"))
+    if silent := [h for h in hooks if (known and h not in known) or (has_hook and not has_hook(h))]:
+        yield Diagnosis("hooks", f"Hermes will not call {', '.join(silent)}", _UPDATE)
+    else:
+        yield Diagnosis("hooks", "all six are registered")
+    yield _dashboard()
+
+
+def _dashboard() -> Diagnosis:
+    root = Path(__file__).parents[2]
+    if not (root / "plugin.yaml").is_file():
+        return Diagnosis(
+            "dashboard",
+            "no tab, as Kata is installed as a wheel; `hermes plugins install` gives it one",
+        )
+    if not (root / "dashboard" / "manifest.json").is_file():
+        return Diagnosis("dashboard", "the tab's files are missing", "Install Kata again.")
+    if not optional("fastapi", "APIRouter"):
+        fix = "Install Hermes with its web extra."
+        return Diagnosis("dashboard", f"no tab until Hermes can serve it. {fix}")
+    return Diagnosis("dashboard", "`hermes dashboard` has the Kata tab")

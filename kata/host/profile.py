@@ -1,0 +1,27 @@
+"""The active Hermes profile, as the service sees it."""
+
+import logging
+from contextvars import copy_context
+from typing import Any
+
+from ..service.profile import Profile
+from ..settings import Settings, read_settings
+from . import context
+from .catalog import Catalog
+
+log = logging.getLogger("kata")
+
+
+def open_profile(ctx: Any = None) -> Profile:
+    """Settings are read afresh each time, so a change holds at once in a long-lived process."""
+    bound = copy_context()
+    warned: set[str] = set()
+
+    def settings() -> Settings:
+        current = read_settings(bound.copy().run(context.raw_settings, ctx))
+        for warning in set(current.warnings) - warned:
+            log.warning("Kata: %s", warning)
+            warned.add(warning)
+        return current
+
+    return Profile(context.database_path(), settings, Catalog(), context.database_opener())

@@ -1,0 +1,78 @@
+"""Issuing a step as Hermes would issue a call: the session's folder, approvals and interrupts."""
+
+import json
+import threading
+from collections.abc import Collection, Mapping
+from importlib import import_module
+from typing import Any
+
+from ..deadline import Job, Threads
+from ..model.run import Action, Dispatcher, Reply, Status, StopError
+from ..results import payload
+from .context import loaded
+
+_GRACE_S = 3.0
+_REFUSALS = ("blocked", "approval_required", "pending_approval")
+_DEDUPLICATED = ("read_file", "search_files")
+
+
+def dispatcher(ctx: Any, call: Mapping[str, Any], tools: Collection[str]) -> Dispatcher:
+    """`call` holds the keywords that Hermes gave the kata's handler."""
+    task = call.get("task_id") or "default"
+    ids = {name: call.get(name) for name in ("task_id", "session_id", "user_task")}
+
+    def dispatch(action: Action) -> Reply:
+        # Without this, code that a step runs could call tools that the session may not use.
+        limits = {"enabled_tools": sorted(tools)} if action.tool == "execute_code" else {}
+        _forget_reads(action.tool, task)
+        try:
+            result = ctx.dispatch_tool(action.tool, dict(action.args), **ids, **limits)
+        except Exception as error:
+            result = {"error": f"{type(error).__name__}: {error}"}
+        _forget_reads(action.tool, task)
+        text = result if isinstance(result, str) else json.dumps(result, default=str)
+        if action.tool == "terminal":
+            _stop_if_refused(payload(text))
+        return Reply(text)
+
+    return dispatch
+
+
+def _stop_if_refused(result: Any) -> None:
+    """Hermes's own command approval said no. That is a denial, not a fault of the kata's."""
+    if isinstance(result, dict) and result.get("status") in _REFUSALS:
+        raise StopError(Status.DENIED, str(result.get("error") or "Hermes wants this approved"))
+
+
+def _forget_reads(tool: str, task: str) -> None:
+    """Hermes answers a repeated read with a stub, which no later step could take a value from.
+
+    It is forgotten after the step too: the agent may need what the run's report had to cut.
+    """
+    if tool in _DEDUPLICATED:
+        for name in ("reset_file_dedup", "notify_other_tool_call"):
+            forget = loaded("tools.file_tools_read_tracking", name)
+            if forget := forget or loaded("tools.file_tools", name):
+                forget(task)
+
+
+def threads() -> Threads:
+    propagate = import_module("tools.thread_context").propagate_context_to_thread
+    interrupts = import_module("tools.interrupt")
+
+    def carry(job: Job) -> Job:
+        def then_clear() -> None:
+            try:
+                job()
+            finally:  # thread ids are reused, and the next owner must not be interrupted
+                interrupts.set_interrupt(False, threading.get_ident())
+
+        return propagate(then_clear)  # type: ignore[no-any-return]
+
+    def cancel(worker: threading.Thread) -> None:
+        interrupts.set_interrupt(True, worker.ident)
+        worker.join(_GRACE_S)
+        if not worker.is_alive():
+            interrupts.set_interrupt(False, worker.ident)
+
+    return Threads(carry, interrupts.is_interrupted, cancel)

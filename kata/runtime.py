@@ -1,0 +1,161 @@
+"""Kata inside a Hermes process: its hooks, its commands, and the tool of each active kata.
+
+This module loads with Hermes, so it imports the executor, the guard and the miner only on use.
+"""
+
+import time
+from collections.abc import Callable
+from functools import cached_property, partial, wraps
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from .host import context
+from .host.profile import open_profile
+from .host.reach import Reach, advertised
+from .service import offers
+from .worker import Worker
+
+if TYPE_CHECKING:
+    from .calls import Calls
+
+HOOKS = (
+    "pre_tool_call",
+    "post_tool_call",
+    "pre_llm_call",
+    "post_api_request",
+    "on_session_start",
+    "on_session_end",
+)
+_NO_OWNER = ("cron", "subagent")  # platforms where nobody would read the news
+_SUMMARY = "Review, approve and run the routines that Kata has learned"
+
+
+class Runtime:
+    def __init__(self, ctx: Any) -> None:
+        self.ctx = ctx
+        self.profile = open_profile(ctx)
+        self.reach = Reach()
+        self.worker = Worker(self.profile, self.sync)
+        self.last_session: str | None = None  # a slash command is not told its own
+        self._offer = offers.Offer()
+        self._registered: dict[str, tuple[dict[str, Any], Callable[[], None]]] = {}
+        self._syncing = Lock()
+
+    def attach(self) -> None:
+        for name in HOOKS:
+            self.ctx.register_hook(name, self._harmless(getattr(self, name)))
+        self.ctx.register_middleware("llm_execution", self.llm_execution)
+        self.ctx.register_command("kata", self.chat, description=_SUMMARY, args_hint="[command]")
+        self.ctx.register_cli_command("kata", _SUMMARY, _take_all_words, self.shell)
+        self._harmless(self.sync)()
+        self.worker.start()
+        if hasattr(self.ctx, "on_unload"):
+            self.ctx.on_unload(self.worker.stop)
+
+    def _harmless(self, hook: Callable[..., Any]) -> Callable[..., Any]:
+        """On Hermes 0.22 an exception in a hook would block the user's tool."""
+
+        @wraps(hook)
+        def guarded(**event: Any) -> Any:
+            try:
+                return hook(**event)
+            except Exception as error:
+                self.worker.complain(error)
+                return None
+
+        return guarded
+
+    def sync(self) -> None:
+        """Make the registered tools those of the active katas, whichever process changed them."""
+        with self._syncing:
+            self._offer = offers.current(self.profile, self._offer)
+            wanted = {schema["name"]: schema for schema in self._offer.tools}
+            for name, (schema, dispose) in list(self._registered.items()):
+                if wanted.get(name) != schema:
+                    dispose()
+                    del self._registered[name]
+            for name, schema in wanted.items():
+                if name not in self._registered:
+                    dispose = context.register_tool(self.ctx, schema, partial(self.tool, name))
+                    self._registered[name] = (schema, dispose)
+
+    @cached_property
+    def calls(self) -> "Calls":
+        from .calls import Calls
+
+        return Calls(self.ctx, self.profile, self.reach, self.worker)
+
+    def tool(self, name: str, args: Any, **call: Any) -> str:
+        return self.calls.run(name, args, call)
+
+    def pre_tool_call(self, tool_name: str = "", args: Any = None, **call: Any) -> Any:
+        if tool_name in self._registered:
+            return self.calls.before_kata(tool_name, args, call)
+        if context.POLLING.get() or (
+            tool_name in context.RUNS_CODE and "kata" in str(args).lower()
+        ):
+            return self.calls.before_other(tool_name, args, call)
+        return None
+
+    def post_tool_call(self, **event: Any) -> None:
+        if event.get("tool_name") in self._registered:
+            self.calls.after_kata(event)
+        self._observe("post_tool_call", event)
+
+    def post_api_request(self, **event: Any) -> None:
+        self._observe("post_api_request", event)
+
+    def pre_llm_call(self, **event: Any) -> dict[str, str] | None:
+        if not self._is_ours():
+            return None
+        self._observe("pre_llm_call", event)
+        if event.get("platform") in _NO_OWNER or context.in_background_review():
+            return None
+        self.last_session = event.get("session_id")
+        news = offers.take_news(self.profile) if self._offer.has_news else None
+        return {"context": news} if news else None
+
+    def on_session_start(self, **event: Any) -> None:
+        self.worker.wake()
+
+    def on_session_end(self, **event: Any) -> None:
+        """Fires after every turn. A one-shot process may leave by `os._exit` right after it."""
+        if "calls" in vars(self):
+            self.calls.after_turn(event)
+        if self._is_ours():
+            self._observe("on_session_end", event)
+            self.worker.flush()
+
+    def _observe(self, hook: str, event: dict[str, Any]) -> None:
+        if not context.in_background_review():
+            self.worker.events.append((hook, time.time(), event))
+
+    def _is_ours(self) -> bool:
+        """A gateway may serve several profiles with the plugins of one."""
+        return context.home() == self.profile.home
+
+    def llm_execution(self, request: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
+        noted = self._registered and self._harmless(self._note_tools)(request=request, **call)
+        return next_call(noted or request)
+
+    def _note_tools(self, request: Any, session_id: str = "", **_: Any) -> Any:
+        if context.in_background_review() or not self._is_ours():
+            return request
+        hidden = self.reach.observe(session_id, request)
+        return advertised(request, [tool for tool in self._offer.tools if tool["name"] in hidden])
+
+    def chat(self, text: str = "") -> str:
+        from .commands import doors
+
+        return doors.chat(self, text)
+
+    def shell(self, parsed: Any) -> None:
+        from .commands import doors
+
+        raise SystemExit(doors.shell(self, parsed.words))  # 0.19 ignores a returned status
+
+
+def _take_all_words(parser: Any) -> None:
+    """Kata has one grammar for chat and shell, so Hermes's parser must not read the flags."""
+    parser.prefix_chars = "\0"
+    parser.add_argument("words", nargs="...")

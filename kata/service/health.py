@@ -1,0 +1,46 @@
+"""Taking a kata out of use when it keeps failing, or when a tool under it changes."""
+
+from ..model.run import Run, Status
+from ..store import katas
+from ..store.database import Db
+from ..store.katas import Kata, State
+from . import lifecycle, versions
+from .drift import Pins, changed_tools
+from .lookup import find, version_of
+from .profile import Profile
+
+SUSPEND_AFTER = 3
+# Bad inputs, denials and interrupts say nothing about the kata.
+_FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.UNEXPECTED)
+
+
+def note_run(db: Db, at: float, kata_id: int, version: int, run: Run) -> None:
+    kata = find(db, kata_id)
+    if kata.version != version:
+        return
+    if run.succeeded and (kata.failures or kata.misfits):
+        katas.update(db, kata, failures=0, misfits=())
+    elif run.status in _FAILURES:
+        kata = katas.update(db, kata, failures=kata.failures + 1)
+        if kata.failures >= SUSPEND_AFTER and kata.status is State.ACTIVE:
+            set_aside(db, at, kata, "suspended", f"its last {kata.failures} runs failed")
+
+
+def set_aside(db: Db, at: float, kata: Kata, event: str, reason: str) -> Kata:
+    kata = lifecycle.move(db, at, "kata", kata, event, reason)
+    versions.announce(db, kata, f"The kata {kata.name} is {kata.status}: {reason}")
+    return kata
+
+
+def check_schema(profile: Profile, kata_id: int, pins: Pins) -> None:
+    """Make the kata stale, with a revision to review, if one of its tools has changed."""
+    if not (changed := changed_tools(profile.catalog, pins)):
+        return
+    with profile.store.write(durable=True) as db:
+        kata = find(db, kata_id)
+        version = version_of(db, kata, kata.shown)
+        if kata.status is not State.ACTIVE or version.pins != pins:
+            return
+        reason = f"the schema of {', '.join(changed)} changed"
+        kata = set_aside(db, profile.clock(), kata, "stale", reason)
+    lifecycle.prepare_for_new_schema(profile, kata, version)

@@ -1,0 +1,103 @@
+"""A run's trace on disk. A step with side effects is written down before it is issued."""
+
+import os
+import sys
+from contextlib import suppress
+from datetime import date
+
+from ..errors import ConflictError, StoreError
+from ..model.history import Args, Json
+from ..model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
+from ..model.spec import Effect
+from ..store import runs
+from ..store.database import Db
+from ..store.katas import Kata, Version
+from . import health
+from .profile import Profile
+
+WAIT_S = 5.0  # an agent is waiting, and can do the steps by hand
+_ABANDONED_S = 86_400  # by then its process id may be another's
+
+
+class Journal:
+    def __init__(self, profile: Profile, kata: Kata, version: Version) -> None:
+        self._profile, self._kata, self._version = profile, kata, version
+        self._unwritten: list[StepRun] = []
+        self.id = 0
+
+    def open(self, session: str, actor: str, inputs: Args, resumes: int | None) -> None:
+        with self._profile.store.write(WAIT_S) as db:
+            at = self._profile.clock()
+            self.id = runs.start(
+                db, self._kata.id, self._version.number, session, actor, at, inputs
+            )
+            if resumes and not runs.mark_resumed(db, resumes, self.id):
+                raise ConflictError(
+                    f"Run {resumes} was resumed just now. `runs` shows how it went."
+                )
+
+    def before(self, dispatch: Dispatcher) -> Dispatcher:
+        def noted(action: Action) -> Reply:
+            if action.effect is not Effect.READ:
+                line = StepRun(action.step, action.tool, Status.RUNNING, action.item, action.args)
+                try:
+                    with self._profile.store.write(WAIT_S, durable=True) as db:
+                        runs.add_steps(db, self.id, [*self._unwritten, line])
+                except StoreError as error:
+                    raise StopError(Status.DENIED, str(error)) from error
+                self._unwritten = []
+            return dispatch(action)
+
+        return noted
+
+    def after(self, line: StepRun) -> None:
+        self._unwritten.append(line)
+        if self._version.spec.steps[line.step].effect is not Effect.READ:
+            # The step has happened, so a full disk must not keep its result from the caller.
+            with suppress(StoreError):
+                with self._profile.store.write(WAIT_S) as db:
+                    runs.add_steps(db, self.id, self._unwritten)
+                self._unwritten = []
+
+    def close(self, run: Run, issuing_requests: int) -> None:
+        """`issuing_requests` is how many model requests it took to start the run."""
+        skipped = [line for line in run.steps if line.status is Status.SKIPPED]
+        with suppress(StoreError), self._profile.store.write(WAIT_S) as db:
+            at = self._profile.clock()
+            runs.add_steps(db, self.id, [*skipped, *self._unwritten])
+            runs.finish(db, self.id, at, run.status, run.reason)
+            health.note_run(db, at, self._kata.id, self._version.number, run)
+            if run.succeeded:
+                self._credit(db, at, run, issuing_requests)
+
+    def _credit(self, db: Db, at: float, run: Run, issuing_requests: int) -> None:
+        """By hand, each call takes a request, but no more than history says the routine took."""
+        issued = sum(line.attempts > 0 for line in run.steps)
+        baseline = self._version.evidence.baseline
+        by_hand = min(issued, round(baseline.requests)) if baseline else issued
+        requests = max(0, by_hand - issuing_requests)
+        each = baseline.tokens / baseline.requests if baseline and baseline.requests else 0
+        runs.add_savings(
+            db, self._kata.id, runs=1, requests=requests, tokens=round(requests * each)
+        )
+        runs.add_to_day(db, date.fromtimestamp(at).isoformat(), requests)
+
+
+def as_it_stands(run: dict[str, Json], now: float) -> dict[str, Json]:
+    """A stored run. One that its process left unfinished shows as interrupted."""
+    pid = run.pop("pid")
+    if run["status"] != Status.RUNNING or (_is_alive(pid) and now - run["started"] < _ABANDONED_S):
+        return run
+    cut_off = {"status": Status.INTERRUPTED, "attempts": 1, "reason": "its outcome is unknown"}
+    steps = [{**s, **cut_off} if s["status"] == Status.RUNNING else s for s in run["steps"]]
+    return {**run, "status": Status.INTERRUPTED, "reason": "its process ended", "steps": steps}
+
+
+def _is_alive(pid: int) -> bool:
+    if sys.platform == "win32":  # where signal 0 is no question but a Ctrl-C
+        return True
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

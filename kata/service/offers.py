@@ -1,0 +1,39 @@
+"""What an agent's process is offered. It runs while Hermes loads, so it imports next to nothing."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..errors import StoreError
+from ..store import offers
+from .profile import Profile
+
+# These run on or near the agent's thread, and give up rather than wait.
+WAIT_S = 0.1
+
+
+class Offer(NamedTuple):
+    stamp: str = ""
+    tools: tuple[dict[str, Any], ...] = ()
+    has_news: bool = False
+
+
+def current(profile: Profile, known: Offer) -> Offer:
+    if not profile.store.path.exists():
+        return Offer()
+    with profile.store.read(WAIT_S) as db:
+        stamp = offers.stamp(db)
+        tools = known.tools if stamp == known.stamp else tuple(offers.tools(db))
+        return Offer(stamp, tools, bool(offers.notices(db)))
+
+
+def take_news(profile: Profile) -> str | None:
+    """One line for the owner. Taking it is atomic, so only one process ever tells it."""
+    with suppress(StoreError):  # it keeps for the next turn
+        with profile.store.write(WAIT_S) as db:
+            notices = offers.notices(db)
+            for subject in notices:
+                offers.dismiss(db, subject)
+        if told := list(notices.values()):
+            more = f" There are {len(told) - 3} more in /kata." if len(told) > 3 else ""
+            return f"[Kata] Tell the user, briefly: {' '.join(told[:3])}{more}"
+    return None

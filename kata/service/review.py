@@ -1,0 +1,159 @@
+"""All that an owner needs to judge one version of a kata."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+
+from ..errors import StoreError
+from ..guard.origins import Origin, is_sink, origin
+from ..model.history import Example, Json
+from ..model.spec import Effect, Spec
+from ..store import katas, offers, runs
+from ..store.katas import Kata, Version
+from ..templating.describe import describe_step, links
+from ..templating.inputs import input_schema, output_schema
+from . import checks, views
+from .lookup import find, version_of
+from .profile import Profile
+
+EXAMPLES = 3
+RESULT_CHARS = 600
+FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
+_ORIGINS = {
+    "learned": "It rests on one example, so nothing shows that it fits other cases.",
+    "imported": "It came from a file, with no recorded example. Read every step.",
+}
+
+
+def review(
+    profile: Profile, reference: str, number: int | None = None, *, remember: bool = True
+) -> dict[str, Json]:
+    """The waiting version, or else the one in use. `approve` then takes the one that was shown."""
+    with profile.store.read() as db:
+        kata = find(db, reference)
+        version = version_of(db, kata, number or kata.pending or kata.shown)
+        summary = katas.summary(db, kata.id, version.number)
+        examples = katas.examples(db, kata.id, version.number, EXAMPLES)
+        every, savings = katas.versions(db, kata.id), runs.savings(db, kata.id)
+    if remember and version.number == kata.pending != kata.reviewed:
+        with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
+            katas.update(db, kata, reviewed=version.number)
+            offers.dismiss(db, kata.subject)
+    spec, evidence = version.spec, version.evidence
+    return {
+        **views.entry(kata, summary),
+        "version": version.number,
+        "version_in_use": kata.version,
+        "proposed_name": spec.name,
+        "origin": version.origin,
+        "fit": evidence.fit,
+        "baseline": evidence.baseline and asdict(evidence.baseline),
+        "schema_tokens": summary["schema_tokens"],
+        "needs_approval": spec.effect.needs_approval,
+        "steps": [_step(version, index) for index in range(len(spec.steps))],
+        "flows": list(_flows(spec)),
+        "input_schema": input_schema(spec),
+        "output_schema": output_schema(spec),
+        "warnings": list(_warnings(version)),
+        "checks": _checks(profile, version),
+        "examples": [_example(example) for example in examples],
+        "savings": {**savings, "missed": kata.missed},
+        "versions": [_version(kata, one) for one in every],
+    }
+
+
+def _step(version: Version, index: int) -> dict[str, Json]:
+    step, text = version.spec.steps[index], describe_step(version.spec, index)
+    shares = version.evidence.follow_through
+    return {
+        "step": index + 1,
+        "tool": step.tool,
+        "call": text.call,
+        "notes": text.notes,
+        "effect": step.effect,
+        "loop_cap": step.cap if step.each else None,
+        "hosts": step.hosts,
+        "folders": step.folders,
+        "follow_through": shares[index] if 0 < index < len(shares) else None,
+    }
+
+
+def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
+    for link in links(spec):
+        source = link.source_step
+        yield {
+            "step": link.step + 1,
+            "argument": link.argument,
+            "input": link.input,
+            "from_step": None if source is None else source + 1,
+            "text": link.text,
+            "origin": Origin.INPUT if source is None else origin(spec, source),
+            "sink": is_sink(spec.steps[link.step]),
+        }
+
+
+def _warnings(version: Version) -> Iterator[str]:
+    if version.origin in _ORIGINS:
+        yield _ORIGINS[version.origin]
+    elif version.evidence.support < 2:
+        yield _ORIGINS["learned" if version.evidence.support else "imported"]
+    shares = zip(version.spec.steps, version.evidence.follow_through, strict=False)
+    for index, (step, share) in enumerate(shares):
+        if index and step.effect is not Effect.READ and share < FOLLOW_THROUGH:
+            yield (
+                f"Step {index + 1} ({step.tool}) may have side effects, and followed the steps "
+                f"before it only {share:.0%} of the time. The agent was probably deciding there."
+            )
+
+
+def _checks(profile: Profile, version: Version) -> checks.Checks:
+    """As stored, but for the tools: mining cannot see them, and they may have changed since."""
+    if not (catalog := profile.catalog):
+        return version.checks
+    tools = dict.fromkeys(version.spec.tools)
+    found = (checks.tool_problem(catalog, version, tool, connect=False) for tool in tools)
+    if problems := "; ".join(filter(None, found)):
+        now = {"status": "fail", "detail": problems}
+    elif all(map(catalog.peek, tools)):
+        now = {"status": "pass", "detail": "every tool is here, and takes these arguments"}
+    else:
+        now = {"status": "skipped", "detail": "MCP servers are asked at approval"}
+    return [{**c, **now} if c["name"] == "tools_available" else c for c in version.checks]
+
+
+def _example(example: Example) -> dict[str, Json]:
+    calls = [
+        {"step": index + 1, "tool": call.tool, "args": call.args, "result": _clipped(call.result)}
+        for index, step in enumerate(example.steps)
+        for call in step
+    ]
+    message = _clipped(example.message)
+    return {
+        "conversation": example.conversation,
+        "message": message,
+        "inputs": example.inputs,
+        "calls": calls,
+    }
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= RESULT_CHARS else text[:RESULT_CHARS] + "…"
+
+
+def _version(kata: Kata, version: Version) -> dict[str, Json]:
+    """`outline` is the version as lines of text, to compare with another's."""
+    spec = version.spec
+    outline = [f"name: {spec.name}", f"description: {spec.description}"]
+    outline += [f"input {p.name}: {p.description}" for p in spec.inputs]
+    for index, step in enumerate(spec.steps):
+        text = describe_step(spec, index)
+        outline += [f"{index + 1}. {text.call} [{step.effect}]", *(f"   {n}" for n in text.notes)]
+    return {
+        "number": version.number,
+        "created": version.created,
+        "origin": version.origin,
+        "approved": version.approved,
+        "approved_by": version.approved_by,
+        "in_use": version.number == kata.version,
+        "outline": outline,
+    }

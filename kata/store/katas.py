@@ -1,0 +1,209 @@
+"""Katas, their versions, and the examples that each version keeps to be validated again."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
+from sqlite3 import Row
+
+from ..miner.findings import Baseline
+from ..model.history import Call, Example, Json
+from ..model.spec import Spec
+from ..templating.codec import spec_from_json, spec_to_json
+from .database import Db, pack, storable
+from .turns import call_to_json
+
+
+class State(StrEnum):
+    CANDIDATE = "candidate"
+    ACTIVE = "active"
+    STALE = "stale"
+    SUSPENDED = "suspended"
+    DISABLED = "disabled"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True, slots=True)
+class Kata:
+    id: int
+    name: str
+    status: State
+    reason: str  # why it is in this state, where the owner did not put it there
+    version: int | None  # the approved version in use
+    pending: int | None  # the version that waits for the owner
+    reviewed: int | None  # the waiting version that the owner last saw
+    saves: int
+    failures: int  # in a row
+    misfits: tuple[str, ...]  # conversations that did it another way, since it last fitted
+    missed: int
+
+    @property
+    def shown(self) -> int:
+        return self.version or self.pending or 1
+
+    @property
+    def subject(self) -> str:
+        return f"kata {self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    support: int = 0
+    fit: float = 0.0
+    confidence: float = 0.0
+    baseline: Baseline | None = None
+    follow_through: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    number: int
+    created: float
+    origin: str  # mined, learned, edited or imported
+    spec: Spec
+    evidence: Evidence
+    pins: Mapping[str, Mapping[str, str]]  # by tool: digests of its schema and description
+    checks: Sequence[Mapping[str, str]]
+    approved: float | None = None
+    approved_by: str | None = None
+
+
+def _kata(row: Row) -> Kata:
+    fields = {name: row[name] for name in Kata.__slots__}
+    misfits = tuple(json.loads(row["misfits"]))
+    return Kata(**{**fields, "status": State(row["status"]), "misfits": misfits})
+
+
+def get(db: Db, kata: int) -> Kata | None:
+    row = db.execute("SELECT * FROM katas WHERE id = ?", (kata,)).fetchone()
+    return row and _kata(row)
+
+
+def named(db: Db, name: str) -> Kata | None:
+    row = db.execute("SELECT * FROM katas WHERE name = ?", (storable(name),)).fetchone()
+    return row and _kata(row)
+
+
+def signed(db: Db, signature: str) -> list[Kata]:
+    """The katas that have, or once had, this signature."""
+    rows = db.execute(
+        "SELECT * FROM katas WHERE id IN"
+        " (SELECT kata FROM versions WHERE json_extract(summary, '$.signature') = ?)",
+        (storable(signature),),
+    )
+    return [_kata(row) for row in rows]
+
+
+def names(db: Db) -> list[str]:
+    return [row[0] for row in db.execute("SELECT name FROM katas")]
+
+
+def summaries(db: Db) -> list[tuple[Kata, Json]]:
+    """Every kata with the summary of the version that it shows, without reading any spec."""
+    rows = db.execute(
+        "SELECT katas.*, summary FROM katas JOIN versions"
+        " ON kata = id AND number = coalesce(version, pending) ORDER BY id"
+    )
+    return [(_kata(row), json.loads(row["summary"])) for row in rows]
+
+
+def summary(db: Db, kata: int, number: int) -> Json:
+    query = "SELECT summary FROM versions WHERE kata = ? AND number = ?"
+    return json.loads(db.execute(query, (kata, number)).fetchone()[0])
+
+
+def create(db: Db, name: str) -> Kata:
+    query = "INSERT INTO katas (name, status) VALUES (?, 'candidate')"
+    kata = get(db, db.execute(query, (name,)).lastrowid or 0)
+    assert kata
+    return kata
+
+
+def update(db: Db, kata: Kata, **changes: Json) -> Kata:
+    changed = replace(kata, **changes)
+    stored = {**asdict(changed), "misfits": pack(changed.misfits)}
+    stored["reason"] = storable(changed.reason)
+    columns = ", ".join(f"{name} = :{name}" for name in changes)
+    db.execute(f"UPDATE katas SET {columns} WHERE id = :id", stored)
+    return changed
+
+
+def delete(db: Db, kata: int) -> None:
+    db.execute("DELETE FROM katas WHERE id = ?", (kata,))
+
+
+def _version(row: Row) -> Version:
+    evidence = json.loads(row["evidence"])
+    evidence["baseline"] = evidence["baseline"] and Baseline(**evidence["baseline"])
+    evidence["follow_through"] = tuple(evidence["follow_through"])
+    return Version(
+        row["number"],
+        row["created"],
+        row["origin"],
+        spec_from_json(json.loads(row["spec"])),
+        Evidence(**evidence),
+        json.loads(row["pins"]),
+        json.loads(row["checks"]),
+        row["approved"],
+        row["approved_by"],
+    )
+
+
+def version(db: Db, kata: int, number: int) -> Version | None:
+    query = "SELECT * FROM versions WHERE kata = ? AND number = ?"
+    row = db.execute(query, (kata, min(number, 2**62))).fetchone()
+    return row and _version(row)
+
+
+def versions(db: Db, kata: int) -> list[Version]:
+    rows = db.execute("SELECT * FROM versions WHERE kata = ? ORDER BY number", (kata,))
+    return [_version(row) for row in rows]
+
+
+def next_number(db: Db, kata: int) -> int:
+    query = "SELECT coalesce(max(number), 0) + 1 FROM versions WHERE kata = ?"
+    return int(db.execute(query, (kata,)).fetchone()[0])
+
+
+def save_version(db: Db, kata: int, version: Version, summary: Json, tool: Json) -> None:
+    documents = {
+        "summary": summary,
+        "tool": tool,
+        "pins": version.pins,
+        "evidence": asdict(version.evidence),
+        "spec": spec_to_json(version.spec),
+        "checks": version.checks,
+    }
+    changes = ", ".join(f"{c} = excluded.{c}" for c in ("approved", "approved_by", *documents))
+    head = (version.number, version.created, version.origin, version.approved, version.approved_by)
+    db.execute(
+        "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        f" ON CONFLICT (kata, number) DO UPDATE SET {changes}",
+        (kata, *head, *map(pack, documents.values())),
+    )
+
+
+def delete_version(db: Db, kata: int, number: int) -> None:
+    db.execute("DELETE FROM versions WHERE kata = ? AND number = ?", (kata, number))
+
+
+def save_examples(db: Db, kata: int, number: int, kept: Iterable[Example]) -> None:
+    db.execute("DELETE FROM examples WHERE kata = ? AND number = ?", (kata, number))
+    for example in kept:
+        steps = [[call_to_json(call) for call in step] for step in example.steps]
+        document = [example.turn, example.message, example.inputs, steps]
+        row = (kata, number, example.conversation, pack(document))
+        db.execute("INSERT INTO examples VALUES (?, ?, ?, ?)", row)
+
+
+def examples(db: Db, kata: int, number: int, limit: int = -1) -> tuple[Example, ...]:
+    rows = db.execute(
+        "SELECT * FROM examples WHERE kata = ? AND number = ? ORDER BY rowid LIMIT ?",
+        (kata, number, limit),
+    )
+    return tuple(_example(row["conversation"], *json.loads(row["example"])) for row in rows)
+
+
+def _example(conversation: str, turn: str, message: str, inputs: Json, steps: Json) -> Example:
+    calls = tuple(tuple(Call(**call) for call in step) for step in steps)
+    return Example(conversation, turn, message, inputs, calls)

@@ -1,0 +1,34 @@
+"""The little that an agent's process reads often: its tools, and what the owner has yet to hear."""
+
+import json
+from typing import Any
+
+from .database import Db, storable
+
+_ACTIVE = "FROM katas JOIN versions ON kata = id AND number = version WHERE status = 'active'"
+
+
+def tools(db: Db) -> list[dict[str, Any]]:
+    """The tool definition of every active kata."""
+    return [json.loads(row[0]) for row in db.execute(f"SELECT tool {_ACTIVE} ORDER BY id")]
+
+
+def pins(db: Db) -> dict[int, dict[str, Any]]:
+    return {row[0]: json.loads(row[1]) for row in db.execute(f"SELECT id, pins {_ACTIVE}")}
+
+
+def stamp(db: Db) -> str:
+    """Changes with every transition, in any process."""
+    return str(db.execute("SELECT head FROM audit_chains WHERE chain = 'lifecycle'").fetchone()[0])
+
+
+def notices(db: Db) -> dict[str, str]:
+    return {row[0]: row[1] for row in db.execute("SELECT * FROM notices ORDER BY rowid")}
+
+
+def notify(db: Db, subject: str, text: str) -> None:
+    db.execute("INSERT OR REPLACE INTO notices VALUES (?, ?)", (subject, storable(text)))
+
+
+def dismiss(db: Db, subject: str) -> None:
+    db.execute("DELETE FROM notices WHERE subject = ?", (subject,))

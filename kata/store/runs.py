@@ -1,0 +1,134 @@
+"""Runs with their traces, and the running totals of what katas saved and cost."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from sqlite3 import Row
+
+from ..capture import kept_args, kept_text
+from ..model.history import Args, Json
+from ..model.run import Status, StepRun
+from ..redact import redact
+from .database import Db, pack, storable
+
+
+def start(
+    db: Db, kata: int, version: int, session: str, actor: str, at: float, inputs: Args
+) -> int:
+    cursor = db.execute(
+        "INSERT INTO runs (kata, version, session, actor, pid, started, status, inputs)"
+        " VALUES (?, ?, ?, ?, ?, ?, 'running', ?)",
+        (kata, version, storable(session), actor, os.getpid(), at, pack(kept_args(inputs)[0])),
+    )
+    return cursor.lastrowid or 0
+
+
+def add_steps(db: Db, run: int, lines: Iterable[StepRun]) -> None:
+    rows = [(run, line.step, line.item, pack(_line(line))) for line in lines]
+    db.executemany("INSERT OR REPLACE INTO run_steps VALUES (?, ?, ?, ?)", rows)
+
+
+def _line(line: StepRun) -> Json:
+    return {
+        "step": line.step + 1,
+        "item": line.item,
+        "tool": line.tool,
+        "status": line.status,
+        "reason": redact(line.reason),
+        "attempts": line.attempts,
+        "duration_ms": round(line.duration_ms, 1),
+        "args": None if line.args is None else kept_args(line.args)[0],
+        "result": kept_text(line.reply.text),
+        "flags": line.reply.flags,
+        "untrusted": line.reply.untrusted,
+        "decisions": [redact(asdict(decision)) for decision in line.reply.decisions],
+    }
+
+
+def finish(db: Db, run: int, at: float, status: Status, reason: str) -> None:
+    query = "UPDATE runs SET ended = ?, status = ?, reason = ? WHERE id = ?"
+    db.execute(query, (at, status, storable(redact(reason)), run))
+
+
+def mark_resumed(db: Db, run: int, by: int) -> bool:
+    """False if another process resumed it first."""
+    query = "UPDATE runs SET resumed_by = ? WHERE id = ? AND resumed_by IS NULL"
+    return bool(db.execute(query, (by, run)).rowcount)
+
+
+def _run(db: Db, row: Row) -> dict[str, Json]:
+    query = "SELECT line FROM run_steps WHERE run = ? ORDER BY step, item"
+    steps = [json.loads(line[0]) for line in db.execute(query, (row["id"],))]
+    return {**row, "inputs": json.loads(row["inputs"]), "steps": steps}
+
+
+_RUNS = "SELECT runs.*, name FROM runs JOIN katas ON katas.id = kata"
+
+
+def get(db: Db, run: int) -> dict[str, Json] | None:
+    row = db.execute(f"{_RUNS} WHERE runs.id = ?", (min(run, 2**62),)).fetchone()
+    return row and _run(db, row)
+
+
+def newest(db: Db, kata: int | None, limit: int, offset: int) -> list[dict[str, Json]]:
+    where = "" if kata is None else "WHERE kata = :kata"
+    rows = db.execute(
+        f"{_RUNS} {where} ORDER BY started DESC, runs.id DESC LIMIT :limit OFFSET :offset",
+        {"kata": kata, "limit": limit, "offset": offset},
+    )
+    return [_run(db, row) for row in rows.fetchall()]
+
+
+def count_since(db: Db, kata: int, since: float) -> int:
+    """Runs that got past their checks, so that being refused does not prolong a refusal."""
+    query = (
+        "SELECT count(*) FROM runs WHERE kata = ? AND started > ?"
+        " AND status NOT IN ('denied', 'bad_input')"
+    )
+    return int(db.execute(query, (kata, since)).fetchone()[0])
+
+
+def prune(db: Db, before: float, limit: int) -> int:
+    query = "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE started < ? LIMIT ?)"
+    return db.execute(query, (before, limit)).rowcount
+
+
+def erase(db: Db, is_erased: Callable[[str], bool]) -> int:
+    sessions = [row[0] for row in db.execute("SELECT DISTINCT session FROM runs")]
+    erased = [(session,) for session in sessions if is_erased(session)]
+    return max(0, db.executemany("DELETE FROM runs WHERE session = ?", erased).rowcount)
+
+
+def add_savings(
+    db: Db, kata: int, *, runs: int = 0, requests: int = 0, tokens: int = 0, schema_tokens: int = 0
+) -> None:
+    db.execute(
+        "INSERT INTO savings VALUES (?, ?, ?, ?, ?) ON CONFLICT (kata) DO UPDATE SET"
+        " runs = runs + excluded.runs, requests = requests + excluded.requests,"
+        " tokens = tokens + excluded.tokens,"
+        " schema_tokens = schema_tokens + excluded.schema_tokens",
+        (kata, runs, requests, tokens, schema_tokens),
+    )
+
+
+def add_to_day(db: Db, day: str, requests: int) -> None:
+    db.execute(
+        "INSERT INTO daily_savings VALUES (?, ?)"
+        " ON CONFLICT (day) DO UPDATE SET requests = requests + excluded.requests",
+        (day, requests),
+    )
+
+
+def savings(db: Db, kata: int | None = None) -> dict[str, int]:
+    """Totals for one kata or for all. They outlive the runs that they count."""
+    columns = ("runs", "requests", "tokens", "schema_tokens")
+    sums = ", ".join(f"coalesce(sum({column}), 0) AS {column}" for column in columns)
+    where = "" if kata is None else "WHERE kata = :kata"
+    totals = dict(db.execute(f"SELECT {sums} FROM savings {where}", {"kata": kata}).fetchone())
+    return {**totals, "net_tokens": totals["tokens"] - totals["schema_tokens"]}
+
+
+def savings_by_day(db: Db, since: str) -> dict[str, int]:
+    rows = db.execute("SELECT * FROM daily_savings WHERE day >= ? ORDER BY day", (since,))
+    return {row["day"]: row["requests"] for row in rows}

@@ -1,0 +1,213 @@
+"""The owner's changes to a kata. Each takes the spec with its examples, and keeps them in step."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from .. import effects
+from ..errors import InvalidError
+from ..model.history import Call, Example
+from ..model.spec import (
+    Concatenation,
+    Constant,
+    Expression,
+    Input,
+    Parameter,
+    Reference,
+    Spec,
+    Step,
+)
+from ..shell.parser import parse
+from ..shell.syntax import BARE, DOCUMENT, DOUBLE, SINGLE
+from ..text import code, count
+from .inputs import type_of
+from .rewrite import expressions, rewritten
+
+_MASK = re.compile(r"\[REDACTED:[\w-]{1,40}\]")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_EXPANSIONS = {BARE: '"${}"', DOUBLE: "${{{}}}", DOCUMENT: "${{{}}}", SINGLE: "'\"${}\"'"}
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    spec: Spec
+    examples: Sequence[Example] = ()
+
+
+Edit = Callable[[Subject], Subject]
+
+
+def rename(name: str, subject: Subject) -> Subject:
+    return replace(subject, spec=replace(subject.spec, name=name))
+
+
+def reword(description: str, subject: Subject) -> Subject:
+    if not description.strip():
+        raise InvalidError("The description is empty. Say when the model should call the kata.")
+    return replace(subject, spec=replace(subject.spec, description=description.strip()))
+
+
+def rename_input(old: str, new: str, subject: Subject) -> Subject:
+    names = [parameter.name for parameter in subject.spec.inputs]
+    if old not in names:
+        raise InvalidError(
+            f"There is no input {code(old, 80)}. It has: {', '.join(names) or 'none'}."
+        )
+    _require_unused(subject.spec, new)
+    spec = rewritten(subject.spec, lambda part: Input(new) if part == Input(old) else part)
+    inputs = tuple(replace(p, name=new) if p.name == old else p for p in spec.inputs)
+    return replace(subject, spec=replace(spec, inputs=inputs))
+
+
+def _require_unused(spec: Spec, name: str) -> None:
+    if any(parameter.name == name for parameter in spec.inputs):
+        raise InvalidError(f"There is an input named {name} already. Choose another name.")
+
+
+def make_input(name: str, value: str, subject: Subject) -> Subject:
+    """Wherever the value is a whole argument, or stands as whole words in one."""
+    _require_unused(subject.spec, name)
+    word = re.compile(rf"(?<![\w-]){re.escape(value)}(?![\w-])")
+    kinds = set()
+
+    def opened(step: Step, argument: str) -> Expression:
+        part, is_shell = step.args[argument], argument == effects.shell_argument(step.tool)
+        if isinstance(part, Constant) and not is_shell and str(part.value) == value:
+            kinds.add(type_of(part.value))
+            return Input(name)
+        text = _as_text(part, is_shell)
+        cut = tuple(piece for one in text.parts for piece in _around(one, word, Input(name)))
+        if cut == text.parts:
+            return part
+        kinds.add("string")
+        return replace(text, parts=cut)
+
+    steps = tuple(replace(s, args={a: opened(s, a) for a in s.args}) for s in subject.spec.steps)
+    if not kinds:
+        raise InvalidError(f"No step has the constant {code(value, 80)}. `review` shows the steps.")
+    kind = kinds.pop() if len(kinds) == 1 else "string"
+    inputs = (*subject.spec.inputs, Parameter(name, {"type": kind}, f"For example: {value}"))
+    return replace(subject, spec=replace(subject.spec, inputs=inputs, steps=steps))
+
+
+def _as_text(part: Expression, is_shell: bool) -> Concatenation:
+    if isinstance(part, Concatenation):
+        return part
+    if isinstance(part, Constant) and isinstance(part.value, str):
+        is_url = part.value.startswith(("http://", "https://"))
+        return Concatenation((part,), "shell" if is_shell else "url" if is_url else "text")
+    return Concatenation(())
+
+
+def _around(part: Expression, word: re.Pattern[str], hole: Input) -> Iterator[Expression]:
+    if not isinstance(part, Constant):
+        yield part
+        return
+    for index, text in enumerate(word.split(str(part.value))):
+        yield from [hole] if index else []
+        yield from [Constant(text)] if text else []
+
+
+def drop_steps(dropped: Collection[int], subject: Subject) -> Subject:
+    steps = subject.spec.steps
+    if unknown := [index + 1 for index in dropped if index >= len(steps)]:
+        raise InvalidError(
+            f"There is no step {unknown[0]}: the kata has {count(len(steps), 'step')}."
+        )
+    kept = [index for index in range(len(steps)) if index not in dropped]
+    if not kept:
+        raise InvalidError("That would drop every step. `reject` or `disable` the kata instead.")
+    used = [(index, part) for index in kept for part in expressions(steps[index])]
+    for index, part in used:
+        if isinstance(part, Reference) and part.step in dropped:
+            raise InvalidError(
+                f"Step {index + 1} uses the result of step {part.step + 1}. Drop both, or neither."
+            )
+
+    def renumbered(part: Expression) -> Expression:
+        if not isinstance(part, Reference):
+            return part
+        # What is left to refer to a dropped step is an expectation, which goes with it.
+        return replace(part, step=kept.index(part.step)) if part.step in kept else Constant(None)
+
+    spec = rewritten(replace(subject.spec, steps=tuple(steps[i] for i in kept)), renumbered)
+    inputs = tuple(p for p in spec.inputs if any(part == Input(p.name) for _, part in used))
+    examples = [
+        replace(e, steps=tuple(e.steps[index] for index in kept if index < len(e.steps)))
+        for e in subject.examples
+    ]
+    return Subject(replace(spec, inputs=inputs), [e for e in examples if e.calls])
+
+
+def secrets_held(spec: Spec) -> int:
+    """How many masks stand in shell commands, where a variable can take their place."""
+    return sum(len(_MASK.findall(text or "")) for step in spec.steps for text in _command(step))
+
+
+def put_variables(names: Sequence[str], subject: Subject) -> Subject:
+    """One name for each secret, in order, so that no token is sent where another belongs."""
+    if wrong := [name for name in names if not _VARIABLE.fullmatch(name)]:
+        raise InvalidError(
+            f"{code(wrong[0], 20)} is no variable's name. Give one, such as API_TOKEN."
+        )
+    if len(names) != (held := secrets_held(subject.spec)):
+        advice = "Give --secret once for each, in order." if held else "`review` shows the steps."
+        raise InvalidError(f"The kata's shell steps held {count(held, 'secret')}. {advice}")
+    left, steps, shares = list(names), [], []
+    for step in subject.spec.steps:
+        shares.append(list(left))
+        steps.append(_with_variables(step, left))
+    examples = [
+        replace(e, steps=tuple(_in_calls(*pair) for pair in zip(e.steps, shares, strict=False)))
+        for e in subject.examples
+    ]
+    return Subject(replace(subject.spec, steps=tuple(steps)), examples)
+
+
+def _command(step: Step) -> list[str | None]:
+    """The pieces of a step's shell command; None stands for a value."""
+    part = step.args.get(effects.shell_argument(step.tool) or "", Constant(None))
+    return [str(p.value) if isinstance(p, Constant) else None for p in _as_text(part, True).parts]
+
+
+def _with_variables(step: Step, names: list[str]) -> Step:
+    argument, pieces = effects.shell_argument(step.tool), _command(step)
+    if not argument or not pieces:
+        return step
+    old = _as_text(step.args[argument], True).parts
+    new = zip(old, _expanded(pieces, names), strict=True)
+    parts = tuple(part if text is None else Constant(text) for part, text in new)
+    command = (
+        parts[0] if isinstance(step.args[argument], Constant) else Concatenation(parts, "shell")
+    )
+    return replace(step, args={**step.args, argument: command})
+
+
+def _in_calls(calls: tuple[Call, ...], names: Sequence[str]) -> tuple[Call, ...]:
+    def changed(call: Call) -> Call:
+        if not (argument := effects.shell_argument(call.tool)) or argument not in call.args:
+            return call
+        command = _expanded([str(call.args[argument])], list(names))[0]
+        return replace(call, args={**call.args, argument: command})
+
+    return tuple(map(changed, calls))
+
+
+def _expanded(pieces: Sequence[str | None], names: list[str]) -> list[str | None]:
+    """Each mask as the next of `names`, quoted so that the shell expands it where it stands."""
+    plain = ["x" if p is None else _MASK.sub(lambda mask: "x" * len(mask[0]), p) for p in pieces]
+    parts = [part for token in parse("".join(plain)).tokens for part in token.pieces]
+    offset = 0
+
+    def variable(mask: re.Match[str]) -> str:
+        around = [part for part in parts if part.start <= offset + mask.start() < part.end]
+        quote = min(around, key=lambda part: part.end - part.start).quote if around else None
+        if quote not in _EXPANSIONS:
+            raise InvalidError("The shell would not expand a variable where that secret stands.")
+        return _EXPANSIONS[quote].format(names.pop(0)) if names else mask[0]
+
+    expanded = []
+    for piece, text in zip(pieces, plain, strict=True):
+        expanded.append(None if piece is None else _MASK.sub(variable, piece))
+        offset += len(text)
+    return expanded
