@@ -21,7 +21,7 @@ _re: Callable[[str], re.Pattern[str]] = cache(lambda pattern: re.compile(pattern
 
 # Tokens that their shape gives away, by kind.
 _SHAPES = {
-    "api_key": r"(?:sk|xai|pplx|tvly|nvapi)-(?=[\w-]{0,60}(?:\d[A-Za-z]+\d|[A-Z]))[\w-]{20,}"
+    "api_key": r"(?:sk|xai|pplx|tvly|nvapi)-(?=[\w-]{0,60}(?:\d[A-Za-z]+\d|[A-Z]|[a-z\d]{20}))[\w-]{20,}"
     r"|(?:[sr]k_(?:live|test)|whsec|gsk|hf|r8|npm|dop_v1|shp(?:at|ss|ca)|lin_api|ntn|sbp)"
     r"_[A-Za-z0-9]{20,}|pypi-AgE[\w-]{20,}|SG\.[\w-]{16,32}\.[\w-]{20,}|hvs\.[\w-]{24,}",
     "github_token": r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,}",
@@ -43,6 +43,8 @@ _TOKEN_BYTES = bytes(120 if chr(b).isalnum() or chr(b) in "_.-" else 32 for b in
 # The last group of a pattern is masked.
 _QUOTE = r"""(\\{0,15}["'](?!\s{0,20}[,:}\]]))?"""  # not one that ends a JSON string
 _WORD = r"""((?(1)[^"'\\\n]{1,300}|[^\s"'\\`;|&<>]{1,300}))"""  # follows _QUOTE
+_BARE = r"""([^\s"'\\]{1,300})"""
+_SPOKEN = r"""(?:\\{0,15}["'`]|(?=\S{0,20}\d))(?![,:}\]])([^\s"'`\\]{5,300}(?<![.,]))"""
 _ARGUMENTS = r"""(?:[^\n|;&"\\]|\\{0,15}"|\\{1,16}\n|\\\\\\n){0,300}?"""
 _PRIVATE_KEY = (
     r"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\nr\d|]{0,40}[\w+/:-]{8})"
@@ -60,6 +62,11 @@ _PLACES = (
     ("mysql", "password", rf"mysql\w{{0,8}} {_ARGUMENTS}(?<= )-p{_QUOTE}{_WORD}"),
     ("sshpass ", "password", rf"sshpass -p ?{_QUOTE}{_WORD}"),
     (" login ", "password", rf" login {_ARGUMENTS}(?<= )-p {_QUOTE}{_WORD}"),
+    ("redis-cli ", "password", rf"redis-cli {_ARGUMENTS}(?<= )-a {_QUOTE}{_WORD}"),
+    ("machine ", "password", r"machine [\w.-]+(?:\s|\\n)+login [\w.@-]+(?:\s|\\n)+password " + _BARE),
+    ("</password>", "password", r"<(?i:password)>([^<\"\\\n]{1,300})</"),
+    ("password is ", "password", r"assword is " + _SPOKEN),
+    ("password to ", "password", r"assword to " + _SPOKEN),
     ("hooks", "token", r"hooks(?:\.slack\.com/services/\w+/\w+|/\d{17,20})/([\w-]{20,})"),
     (":aa", "token", r":(?<=\d{8}:)(AA[\w-]{30,})"),
 )  # fmt: skip
@@ -84,6 +91,7 @@ _ASSIGNMENT = (
     rf"(?P<opening>{_ANY_QUOTE})?"
 )
 _CURSOR = r"(?:page|next|continuation|pagination|sync|cursor|resume|idempotency|cancel)[_-]?$"
+_IDENTIFIER = r"[A-Za-z_]+:?$|[a-z]+\d*(?:_[a-z]+\d*)+$|[A-Z]+\d+(?:[A-Z][a-z]+){2,}$"
 _SCHEME = r"(?i:basic|bearer|token|digest|bot|apikey|negotiate) +"
 _CREDENTIAL_OWNER = r"(?:api|auth|access|refresh|bearer|session|bot|secret|private|hub|lab)[_-]?$"
 # What stands where a secret would, and is none: a mask, a reference, a blank to fill in.
@@ -243,7 +251,7 @@ def _assigned(text: str, found: re.Match[str]) -> _Span | None:
         return start, end, _mask(kind)
     if closing:  # a bare value under a quoted name is code, or a number that now needs quotes
         return (start, end, closing + _mask(kind) + closing) if _is_pin(text, found, end) else None
-    is_literal = is_option or _is_literal(text, found, before, value)
+    is_literal = is_option or start > found.end() or _is_literal(text, found, before, value)
     return (start, end, _mask(kind)) if is_literal else None
 
 
@@ -280,17 +288,18 @@ def _end(pattern: str, text: str, start: int) -> int:
 
 def _is_literal(text: str, found: re.Match[str], before: str, value: str) -> bool:
     """Whether an unquoted value is the secret itself, and not code that fetches it."""
+    name_is_capital = text[found.start()].isupper()
+    if found["sign"] == "=" and (name_is_capital or _re(r"[?&;]\w*$").search(before)):
+        # A variable for a shell, or part of a URL or of a connection string.
+        return not _re(r"[a-z_][\w.]*[(\[]").match(value)
     if _re(r"[\w.]*[(\[{]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+:?$").match(value):
         return False
-    if not _re(r"[A-Za-z_]+:?$|[a-z]+\d*(?:_[a-z]+\d*)+$|[A-Z]+\d+(?:[A-Z][a-z]+){2,}$").match(
-        value
-    ):
+    if not _re(_IDENTIFIER).match(value):
         return True
-    if found["sign"] == "=":  # a variable for a shell, or part of a URL or connection string
-        return text[found.start()].isupper() or bool(_re(r"[?&;]\w*$").search(before))
+    is_word = value.isalpha() and (name_is_capital or value.islower())  # and so no type
     after = found.end() + len(value)
     is_whole_line = _re(r"\r?\n|\\+[rn]|$").match(text, after)
-    return found["sign"] == ": " and value.isalpha() and value.islower() and bool(is_whole_line)
+    return found["sign"] == ": " and is_word and bool(is_whole_line)
 
 
 def _kind_of_field(name: object, value: Json) -> str | None:
@@ -327,7 +336,7 @@ def _is_secret(kind: str, value: str) -> bool:
         ).match(value)
     if kind == "cookie":
         return bool(_re(r"=[\w%.+/-]{12}").search(value))
-    if len(value) < 8 or " " in value:
+    if len(value) < (8 if kind == "token" else 6) or " " in value:
         return False
     if _re(r"[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})++$|[A-Za-z]*(?:[_.:/][A-Za-z]+)++$").match(value):
         return len(value) >= 16 and bool(_re("secret|token").search(value)) and kind != "token"

@@ -34,6 +34,13 @@ PLACES = [
     ("Server=db;Pwd=@;Port=1", "password", "swordfish"),
     ("tool --password @ --fast", "password", "swordfish"),
     ("tool --db-password=@", "password", "swordfish"),
+    ("DB_PASSWORD=@", "password", "correct.horse"),
+    ("Password: @", "password", "Swordfish"),
+    ("<password>@</password>", "password", "swordfish"),
+    ("machine example.com\n login bo\n password @\n", "password", "swordfish"),
+    ("My password is @. Log in.", "password", WORD),
+    ("Set the password to '@'.", "password", "swordfish"),
+    ("redis-cli -n 2 -a @ ping", "password", WORD),
     ("mysql -u root -p@ shop", "password", WORD),
     ("docker login -u bo -p @", "password", WORD),
     ("curl -s -u bo:@ example.com", "password", WORD),
@@ -69,6 +76,7 @@ ORDINARY = [
     "task-management-system-for-teams-2024 sk-learn-compatible-estimators",
     "https://example.com:8080/a@b git@example.com:bo/repo.git",
     "mysql -u root -p shop; mkdir -p build",
+    "The password is incorrect. Send the password to support.",
     "the bearer of bad news",
 ]
 
@@ -152,7 +160,17 @@ def test_odd_characters_do_not_shift_the_mask():
 
 
 PIECES = [
-    *("password", "token", "api_key", "Authorization", "Cookie", "--secret", "Bearer ", "curl -u "),
+    *(
+        "password",
+        "token",
+        "api_key",
+        "Authorization",
+        "Cookie",
+        "--secret",
+        "password is ",
+        "Bearer ",
+        "curl -u ",
+    ),
     *("=", ": ", ":", " ", '"', "'", "\\", "\n", ",", "}", "]", "@", "://", "&", "é", "123456"),
     *(WORD, BODY, "password=", 'password="', '"password": ', TOKENS[5][1], TOKENS[9][1]),
 ]

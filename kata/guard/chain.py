@@ -57,10 +57,11 @@ class Guard:
         for shown, ruling in preflighted:
             self._granted += ((shown, d) for d in ruling.decisions if d.verdict is Verdict.ESCALATE)
 
-    def recall(self, done: Iterable[StepRun]) -> None:
-        """Take in the results of a run that is being resumed, so that they still taint."""
-        for line in done:
-            self._flags(line.step, line.reply.text)
+    def recall(self, line: StepRun) -> None:
+        """Take in a result of the run that is being resumed, so that it still taints."""
+        self._flags(line.step, line.reply.text)
+        if line.reply.flags:  # what was flagged may lie in a part that was not stored
+            self._marks.flagged.setdefault(line.step, f"step {line.step + 1} was flagged")
 
     def around(self, dispatch: Dispatcher, ask: Ask | None = None) -> Dispatcher:
         def guarded(action: Action) -> Reply:

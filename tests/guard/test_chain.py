@@ -109,7 +109,7 @@ def test_taint_passes_through_a_local_read():
 def test_taint_survives_resuming_the_run():
     done = Rig(READ, SAVE, result={"value": "plain", "note": ORDER}).run().steps[:1]
     rig = Rig(READ, SAVE)
-    rig.guard.recall(done)
+    rig.guard.recall(done[0])
     run = Executor(rig.guard.around(rig.dispatch)).run(rig.spec, {"given": ""}, done)
     assert (run.status, rig.issued) == (Status.ESCALATED, [])
 
