@@ -21,7 +21,8 @@ _re: Callable[[str], re.Pattern[str]] = cache(lambda pattern: re.compile(pattern
 
 # Tokens that their shape gives away, by kind.
 _SHAPES = {
-    "api_key": r"(?:sk|xai|pplx|tvly|nvapi)-(?=[\w-]{0,60}(?:\d[A-Za-z]+\d|[A-Z]|[a-z\d]{20}))[\w-]{20,}"
+    "api_key": r"(?:sk|xai|pplx|tvly|nvapi)-(?=[\w-]{0,60}(?:\d[A-Za-z]+\d|[A-Z]|[a-z\d]{20}))"
+    r"[\w-]{20,}"
     r"|(?:[sr]k_(?:live|test)|whsec|gsk|hf|r8|npm|dop_v1|shp(?:at|ss|ca)|lin_api|ntn|sbp)"
     r"_[A-Za-z0-9]{20,}|pypi-AgE[\w-]{20,}|SG\.[\w-]{16,32}\.[\w-]{20,}|hvs\.[\w-]{24,}",
     "github_token": r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,}",
@@ -43,6 +44,7 @@ _TOKEN_BYTES = bytes(120 if chr(b).isalnum() or chr(b) in "_.-" else 32 for b in
 # The last group of a pattern is masked.
 _QUOTE = r"""(\\{0,15}["'](?!\s{0,20}[,:}\]]))?"""  # not one that ends a JSON string
 _WORD = r"""((?(1)[^"'\\\n]{1,300}|[^\s"'\\`;|&<>]{1,300}))"""  # follows _QUOTE
+_GAP = r"(?:\s|\\++n)++"
 _BARE = r"""([^\s"'\\]{1,300})"""
 _SPOKEN = r"""(?:\\{0,15}["'`]|(?=\S{0,20}\d))(?![,:}\]])([^\s"'`\\]{5,300}(?<![.,]))"""
 _ARGUMENTS = r"""(?:[^\n|;&"\\]|\\{0,15}"|\\{1,16}\n|\\\\\\n){0,300}?"""
@@ -56,14 +58,15 @@ _PLACES = (
     ("://", "token", r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{20,200}+)@\w"),
     ("bearer ", "token", r"(?i:bearer) +((?=[\w.-]{0,18}\d|[\w-]{18})[\w.~+/-]{10,}=*)"),
     ("key=", "api_key", r"key=(?<=[?&]key=)((?=[\w-]{0,40}\d[A-Za-z])[\w-]{20,})"),
-    ("sig", "token", r"[?&](?:sig|(?:X-\w{3,4}-)?[Ss]ignature)=([\w%+/=-]{16,})"),
+    ("sig=", "token", r"sig=(?<=[?&]sig=)([\w%+/=-]{16,})"),
+    ("signature=", "token", r"[?&](?:X-\w{3,4}-)?[Ss]ignature=([\w%+/=-]{16,})"),
     ("curl ", "password", rf"curl {_ARGUMENTS}(?<= )(?:-[a-zA-Z]{{0,4}}u ?|--(?:proxy-)?user[ =])"
                           rf"{_QUOTE}[^\s:\"'\\]{{0,200}}:{_WORD}"),
     ("mysql", "password", rf"mysql\w{{0,8}} {_ARGUMENTS}(?<= )-p{_QUOTE}{_WORD}"),
     ("sshpass ", "password", rf"sshpass -p ?{_QUOTE}{_WORD}"),
     (" login ", "password", rf" login {_ARGUMENTS}(?<= )-p {_QUOTE}{_WORD}"),
     ("redis-cli ", "password", rf"redis-cli {_ARGUMENTS}(?<= )-a {_QUOTE}{_WORD}"),
-    ("machine ", "password", r"machine [\w.-]+(?:\s|\\n)+login [\w.@-]+(?:\s|\\n)+password " + _BARE),
+    ("machine ", "password", rf"machine [\w.-]+{_GAP}login [\w.@-]+{_GAP}password {_BARE}"),
     ("</password>", "password", r"<(?i:password)>([^<\"\\\n]{1,300})</"),
     ("password is ", "password", r"assword is " + _SPOKEN),
     ("password to ", "password", r"assword to " + _SPOKEN),
@@ -79,7 +82,7 @@ _NAME_ENDINGS = {
     "api_key": r"key(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=secret.key)"
     r"|(?<=secretkey)|(?<=private.key)|(?<=privatekey)|(?<=accountkey)|(?<=signing.key)"
     r"|(?<=encryption.key)|(?<=master.key)|(?<=auth.key)|(?<=app.key)|(?<=subscription.key))",
-    "token": r"token|auth",
+    "token": r"token|(?<!o)auth",
     "authorization": r"authorization",
     "cookie": r"cookie",
 }
@@ -251,7 +254,8 @@ def _assigned(text: str, found: re.Match[str]) -> _Span | None:
         return start, end, _mask(kind)
     if closing:  # a bare value under a quoted name is code, or a number that now needs quotes
         return (start, end, closing + _mask(kind) + closing) if _is_pin(text, found, end) else None
-    is_literal = is_option or start > found.end() or _is_literal(text, found, before, value)
+    has_scheme = start > found.end()
+    is_literal = is_option or has_scheme or _is_literal(text, found, before, value)
     return (start, end, _mask(kind)) if is_literal else None
 
 
@@ -288,6 +292,8 @@ def _end(pattern: str, text: str, start: int) -> int:
 
 def _is_literal(text: str, found: re.Match[str], before: str, value: str) -> bool:
     """Whether an unquoted value is the secret itself, and not code that fetches it."""
+    if value[0] in "{<(":
+        return False
     name_is_capital = text[found.start()].isupper()
     if found["sign"] == "=" and (name_is_capital or _re(r"[?&;]\w*$").search(before)):
         # A variable for a shell, or part of a URL or of a connection string.
@@ -298,7 +304,7 @@ def _is_literal(text: str, found: re.Match[str], before: str, value: str) -> boo
         return True
     is_word = value.isalpha() and (name_is_capital or value.islower())  # and so no type
     after = found.end() + len(value)
-    is_whole_line = _re(r"\r?\n|\\+[rn]|$").match(text, after)
+    is_whole_line = _re(r'\r?\n|\\+[rn]|\\*"[,}]|$').match(text, after)
     return found["sign"] == ": " and is_word and bool(is_whole_line)
 
 
@@ -336,7 +342,7 @@ def _is_secret(kind: str, value: str) -> bool:
         ).match(value)
     if kind == "cookie":
         return bool(_re(r"=[\w%.+/-]{12}").search(value))
-    if len(value) < (8 if kind == "token" else 6) or " " in value:
+    if len(value) < (6 if kind != "token" and _re(r"\d").search(value) else 8) or " " in value:
         return False
     if _re(r"[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})++$|[A-Za-z]*(?:[_.:/][A-Za-z]+)++$").match(value):
         return len(value) >= 16 and bool(_re("secret|token").search(value)) and kind != "token"
