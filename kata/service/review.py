@@ -1,18 +1,30 @@
 """All that an owner needs to judge one version of a kata."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from difflib import unified_diff
 
 from ..errors import StoreError
 from ..guard.origins import Origin, is_sink, origin
 from ..model.history import Example, Json
-from ..model.spec import Effect, Spec
+from ..model.spec import (
+    Concatenation,
+    Constant,
+    Effect,
+    Expression,
+    Input,
+    ListOf,
+    ObjectOf,
+    Reference,
+    Spec,
+)
 from ..store import katas, offers, runs
 from ..store.katas import Kata, Version
-from ..templating.describe import describe_step, links
+from ..templating.describe import describe, describe_step, links
 from ..templating.inputs import input_schema, output_schema
-from . import checks, views
+from ..text import one_line
+from . import checks, lifecycle, views
 from .lookup import find, version_of
 from .profile import Profile
 
@@ -54,11 +66,13 @@ def review(
         "flows": list(_flows(spec)),
         "input_schema": input_schema(spec),
         "output_schema": output_schema(spec),
-        "warnings": list(_warnings(version)),
+        "warnings": list(warnings(version)),
         "checks": _checks(profile, version),
         "examples": [_example(example) for example in examples],
         "savings": {**savings, "missed": kata.missed},
         "versions": [_version(kata, one) for one in every],
+        "changes": _changes(kata, version, every),
+        "may_be": [e for e, (states, _) in lifecycle.TRANSITIONS.items() if kata.status in states],
     }
 
 
@@ -69,6 +83,8 @@ def _step(version: Version, index: int) -> dict[str, Json]:
         "step": index + 1,
         "tool": step.tool,
         "call": text.call,
+        "arguments": [{"name": k, "pieces": list(_pieces(v))} for k, v in step.args.items()],
+        "each": step.each and list(_pieces(step.each)),
         "notes": text.notes,
         "effect": step.effect,
         "loop_cap": step.cap if step.each else None,
@@ -76,6 +92,42 @@ def _step(version: Version, index: int) -> dict[str, Json]:
         "folders": step.folders,
         "follow_through": shares[index] if 0 < index < len(shares) else None,
     }
+
+
+def _pieces(expression: Expression) -> Iterator[dict[str, Json]]:
+    """The expression in runs of one kind, so that fixed text cannot pass for an input."""
+    match expression:
+        case Constant():
+            yield _fixed(describe(expression))
+        case Concatenation(parts):
+            for part in parts:
+                yield from (
+                    [_fixed(str(part.value))] if isinstance(part, Constant) else _pieces(part)
+                )
+        case ListOf(items):
+            yield from _enclosed("[", (("", item) for item in items), "]")
+        case ObjectOf(fields):
+            yield from _enclosed("{", ((f"{key}: ", part) for key, part in fields), "}")
+        case Input(name):
+            yield {"kind": "input", "text": name}
+        case Reference(step):
+            yield {"kind": "result", "text": describe(expression)[1:-1], "step": step + 1}
+        case _:
+            yield {"kind": "item", "text": describe(expression)[1:-1]}
+
+
+def _enclosed(
+    start: str, labelled: Iterable[tuple[str, Expression]], end: str
+) -> Iterator[dict[str, Json]]:
+    yield _fixed(start)
+    for index, (label, part) in enumerate(labelled):
+        yield _fixed(", " * bool(index) + label)
+        yield from _pieces(part)
+    yield _fixed(end)
+
+
+def _fixed(text: str) -> dict[str, Json]:
+    return {"kind": "fixed", "text": text}
 
 
 def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
@@ -92,7 +144,7 @@ def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
         }
 
 
-def _warnings(version: Version) -> Iterator[str]:
+def warnings(version: Version) -> Iterator[str]:
     if version.origin in _ORIGINS:
         yield _ORIGINS[version.origin]
     elif version.evidence.support < 2:
@@ -141,13 +193,6 @@ def _clipped(text: str) -> str:
 
 
 def _version(kata: Kata, version: Version) -> dict[str, Json]:
-    """`outline` is the version as lines of text, to compare with another's."""
-    spec = version.spec
-    outline = [f"name: {spec.name}", f"description: {spec.description}"]
-    outline += [f"input {p.name}: {p.description}" for p in spec.inputs]
-    for index, step in enumerate(spec.steps):
-        text = describe_step(spec, index)
-        outline += [f"{index + 1}. {text.call} [{step.effect}]", *(f"   {n}" for n in text.notes)]
     return {
         "number": version.number,
         "created": version.created,
@@ -155,5 +200,28 @@ def _version(kata: Kata, version: Version) -> dict[str, Json]:
         "approved": version.approved,
         "approved_by": version.approved_by,
         "in_use": version.number == kata.version,
-        "outline": outline,
+        "outline": _outline(version.spec),
     }
+
+
+def _outline(spec: Spec) -> list[str]:
+    """The spec as lines of text, to compare with another's."""
+    lines = [f"name: {spec.name}", f"description: {spec.description}"]
+    for p in spec.inputs:
+        kind = f"{p.schema.get('type', 'any')}{'' if p.required else ', optional'}"
+        lines.append(f"input {p.name} ({kind}): {p.description}")
+    for index, step in enumerate(spec.steps):
+        text = describe_step(spec, index)
+        lines += [f"{index + 1}. {text.call} [{step.effect}]", *(f"   {n}" for n in text.notes)]
+        lines += [f"   Contacts {host}" for host in step.hosts]
+        lines += [f"   Writes in {folder}" for folder in step.folders]
+    return [one_line(line) for line in lines]
+
+
+def _changes(kata: Kata, version: Version, every: Sequence[Version]) -> dict[str, Json] | None:
+    """A unified diff from the approved version in use, or else from the one before."""
+    in_use = [one for one in every if one.number == kata.version != version.number]
+    if not (bases := in_use or [one for one in every if one.number < version.number]):
+        return None
+    lines = list(unified_diff(_outline(bases[-1].spec), _outline(version.spec), lineterm=""))
+    return {"from": bases[-1].number, "diff": lines[2:]}  # less the two lines that name files

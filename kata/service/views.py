@@ -14,6 +14,7 @@ from .profile import Profile
 
 _ORDER = list(State)
 _SHOWN = ("description", "support", "confidence", "effect", "tools", "inputs")
+_OUTLINED = ("step", "tool", "status", "duration_ms")
 
 
 def entry(kata: Kata, summary: Json) -> dict[str, Json]:
@@ -42,12 +43,16 @@ def tools_of(profile: Profile, reference: str | int) -> list[str]:
 def listed(profile: Profile) -> list[dict[str, Json]]:
     """By state, and proposals best first. A proposal's reason is why it cannot be approved."""
     with profile.store.read() as db:
-        rows = katas.summaries(db)
-    rows.sort(key=lambda row: (_ORDER.index(row[0].status), -row[0].saves, row[0].id))
-    return [{**entry(kata, summary), **_obstacle(profile, kata, summary)} for kata, summary in rows]
+        rows = ranked(db)
+    return [{**entry(kata, summary), **obstacle(profile, kata, summary)} for kata, summary in rows]
 
 
-def _obstacle(profile: Profile, kata: Kata, summary: Json) -> dict[str, str]:
+def ranked(db: Db) -> list[tuple[Kata, Json]]:
+    rows = katas.summaries(db)
+    return sorted(rows, key=lambda row: (_ORDER.index(row[0].status), -row[0].saves, row[0].id))
+
+
+def obstacle(profile: Profile, kata: Kata, summary: Json) -> dict[str, str]:
     if kata.status is not State.CANDIDATE or not (catalog := profile.catalog):
         return {}
     if summary["secrets"]:
@@ -62,6 +67,16 @@ def recent_runs(
     with profile.store.read() as db:
         found = runs.newest(db, _id(db, reference), limit, offset)
     return [as_it_stands(run, profile.clock()) for run in found]
+
+
+def run_outlines(
+    profile: Profile, reference: str | None, limit: int, offset: int = 0
+) -> list[dict[str, Json]]:
+    """`recent_runs` without the arguments and results, which can be megabytes."""
+    return [
+        {**run, "steps": [{key: step[key] for key in _OUTLINED} for step in run["steps"]]}
+        for run in recent_runs(profile, reference, limit, offset)
+    ]
 
 
 def one_run(profile: Profile, run_id: int) -> dict[str, Json]:
