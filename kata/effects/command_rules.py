@@ -29,7 +29,7 @@ _READS = {
         curl nm objdump readelf ldd otool size cloc tokei scc shellcheck hadolint yamllint
         actionlint flake8 pyflakes pycodestyle pdfinfo ffprobe mediainfo identify dpkg-query
         ulimit umask alias pbpaste pg_isready pipdeptree atq tput clear
-        env command builtin exec time timeout nice ionice stdbuf xargs sudo doas busybox watch eval
+        env command builtin exec time timeout nice ionice stdbuf xargs sudo busybox watch eval
         timedatectl hostnamectl""",
     "git": """status log show diff grep blame annotate shortlog describe rev-parse rev-list ls-files
         ls-tree ls-remote cat-file show-ref show-branch for-each-ref merge-base name-rev cherry
@@ -60,7 +60,7 @@ _READS = {
         ps inspect logs history top stats port diff show services version du""",
     "docker system": "df info events",
     "kubectl": """get describe logs top version explain api-resources api-versions cluster-info
-        events diff wait""",
+        events diff wait kustomize""",
     "kubectl config": "view current-context get-contexts get-clusters get-users",
     "kubectl rollout": "status history",
     "kubectl auth": "can-i whoami",
@@ -73,6 +73,11 @@ _READS = {
     "pip cache": "dir info list",
     "uv tool, uv python, pipx, rustup toolchain, rustup target, rustup component": "list dir find",
     "poetry": "show check",
+    "bundle, composer": "list show info outdated licenses",
+    "uv": "tree",
+    "7z": "l t",
+    "resolvectl": "status query",
+    "helm dependency": "list",
     "poetry env, conda env, brew services": "list info",
     "conda": "list info search",
     "cargo": "tree metadata search version locate-project",
@@ -115,7 +120,7 @@ _READS = {
 _WRITES = {
     "": """cp mv rm rmdir mkdir touch ln unlink install chmod chown chgrp chattr setfacl truncate
         tee dd shred split csplit mktemp mkfifo rename sync fallocate patch sponge dos2unix unix2dos
-        trash trash-put tar zip unzip gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd 7z rsync wget
+        trash trash-put tar zip unzip gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd rsync wget
         black isort autopep8 yapf gofmt goimports rustfmt shfmt clang-format pandoc pdftotext ffmpeg
         convert magick mogrify optipng ssh-keygen ctags strip venv sqlite3""",
     "git": """add rm mv commit checkout switch restore reset revert merge rebase cherry-pick stash
@@ -140,6 +145,7 @@ _WRITES = {
     "helm repo": "add update remove",
     "cargo": "fmt new init",
     "go": "fmt",
+    "7z": "a x e",
     "go mod": "init edit",
     "ruff": "format clean",
     "terraform": "fmt",
@@ -221,6 +227,7 @@ READ_OPTIONS = name_sets(
         "screen": "-l",
         "nginx": "-t -T",
         "nc": "-z",
+        "apt upgrade, apt install, apt remove": "-s --simulate --dry-run",
         "sh, bash, zsh, dash": "-n",
         "brew": "--prefix",
         "dotnet": "--info --list-sdks",
@@ -322,6 +329,7 @@ _RAISING = {
         "mapfile, readarray": "-C",
         "jobs": "-x",
         "pip": "--python",
+        "kubectl kustomize": "-o --output --enable-helm --enable-alpha-plugins --enable-exec",
         "sort": "--compress-program",
         "sdiff": "--diff-program",
         "diff3": "--diff-program",
@@ -337,7 +345,7 @@ _RAISING = {
         "zip": "-T --unzip-command",
         "rsync": "-e --rsh --rsync-path",
         "xmllint": "--shell",
-        "sudo, doas": "-e --edit",
+        "sudo": "-e --edit",
         "env": "-S --split-string",
         "sh, bash, zsh, dash": "-i --rcfile --init-file",
         "sqlite3": "-init -A",
@@ -367,7 +375,7 @@ HARMLESS_OPTIONS = name_sets(
             --user --get --globoff --compressed --retry --retry-delay --retry-max-time --request
             --retry-connrefused --retry-all-errors --http1.1 --http2 --http3 --no-buffer --cookie
             --range --url --max-redirs --cacert --resolve --no-progress-meter --progress-bar
-            --tlsv1.2 --proto --ipv4 --ipv6 --limit-rate --noproxy""",
+            --unix-socket --tlsv1.2 --proto --ipv4 --ipv6 --limit-rate --noproxy""",
         "wget": """-q -O -S -c -P -t -T -U -n -v -N -r -p -k -m -l -A -R -w -4 -6 --quiet --spider
             --output-document --server-response --continue --directory-prefix --tries --timeout
             --header --user-agent --no-check-certificate --no-verbose --show-progress --mirror

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..model.spec import Effect, worst
 from ..shell import programs
+from ..shell.arguments import Option
 from ..shell.cache import remembered
 from ..shell.calls import Call, calls
 from ..shell.code import is_code_variable
@@ -22,7 +23,7 @@ _PROGRAMS = {key.partition(" ")[0] for key in rules.EFFECTS} | set(rules.VERSION
 
 @remembered
 def command_effect(command: str) -> Effect:
-    found, error = calls(command)
+    found, error, _ = calls(command)
     if error:
         return UNKNOWN
     expansions = Expansions(found)
@@ -124,6 +125,17 @@ def _option_effects(call: Call) -> Iterator[Effect]:
         yield from (effect for effect in raised if not (discarded and effect is WRITE))
     if call.program == "git":
         yield from _git_settings(call)
+    elif (
+        call.wraps
+        and rules.EFFECTS.get(call.key) is READ
+        and any(map(_may_take_value, call.arguments.options))
+    ):
+        yield UNKNOWN
+
+
+def _may_take_value(option: Option) -> bool:
+    """If an unfamiliar option takes the next word, a wrapper runs some other program."""
+    return option.value is None and option.name[:2] == "--" and option.name not in programs.SWITCHES
 
 
 def _git_settings(call: Call) -> Iterator[Effect]:

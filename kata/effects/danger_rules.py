@@ -19,6 +19,7 @@ class Rule(NamedTuple):
     computed: bool = False  # A substitution or xargs supplies its operands.
 
 
+LONGEST_WORD = 300  # Patterns are tried only on words up to this length.
 MAIN_LINES = r"(?:main|master|trunk|develop|prod|production|stable|release(?:[/-].*)?)"
 _PRODUCTION = r"(?:.*[-_=/])?prod(?:uction)?(?:[-_/].*)?"
 _DEVICE = r"/dev/(?!null).+"
@@ -180,6 +181,8 @@ RULES = (
         word=_PRODUCTION,
         first="(?:deploy|sts|statefulset|all).*",
     ),
+    Rule("cloud", "deletes a part of the cluster itself", "kubectl delete", word=".*kube-system"),
+    Rule("database", "deletes a topic and its messages", "kafka-topics*", "--delete"),
     Rule("cloud", "evicts every pod and its local data", "kubectl drain", "--force"),
     Rule(
         "delete",
@@ -265,7 +268,7 @@ RULES = (
     Rule(
         "cloud",
         "deletes stored data or infrastructure",
-        """gcloud projects delete, gcloud sql *, gcloud compute *,
+        """gcloud projects delete, gcloud sql *, gcloud compute [id]* delete,
         gcloud container clusters delete, gcloud storage buckets delete, gcloud spanner *,
         az group delete, az vm delete, az aks delete, az sql *, az postgres *, az cosmosdb *,
         az storage account delete, az keyvault delete, az keyvault purge,

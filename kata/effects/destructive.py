@@ -14,19 +14,19 @@ from ..shell.calls import Call, calls, input_texts
 from ..shell.syntax import Kind, LimitError
 from . import danger_rules as rules
 from . import paths, tool_rules
+from .checks import CHECKS
 from .danger import Danger
 from .expansions import Expansions
 from .files import Change, How, changes, normal, tool_paths
 from .flows import flow_dangers
-from .languages import sql_statements
 
 _MOST_DANGERS = 20
-_LONGEST_WORD = 300
 _SAMPLE = 50  # How many of a call's arguments are looked at again for each of its paths.
 # Modes that let everyone write, or nobody in. `chmod -x PATH` has its path for a mode here.
 _OPENS_OR_CLOSES = r"[0-7]?[0-7]{2}[2367]|[ugo]*[ao]\+r?w.*|0+|a-[rwx]+|/.*"
 _STRING = r"""(?:'([^'\n]{1,300})'|"([^"\n]{1,300})")"""
 _RUNS = rf"\b(?:system|popen|exec|execSync|run|call|check_output|Popen|terminal)[ (]{_STRING}"
+_RUNS_LIST = r"\b(?:run|call|check_call|check_output|Popen)\(\[([^\]\n]{1,300})\]"
 _REMOVES = rf"\b(?:rmtree|rmSync|rm_rf|remove_tree|remove|unlink)[ (](?:[\w.]{{1,30}}\()?{_STRING}"
 
 
@@ -54,7 +54,7 @@ def _distinct(found: Iterable[Danger]) -> tuple[Danger, ...]:
 
 
 def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger]:
-    found, error = calls(command)
+    found, error, _ = calls(command)
     if isinstance(error, LimitError):
         yield Danger("unreadable", f"cannot be checked, because {error}")
         return
@@ -64,7 +64,7 @@ def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger
             yield danger
     for call in found:
         yield from (Danger(r.kind, r.reason) for r in _rules(call.key) if _fires(r, call))
-        if check := _CHECKS.get(call.key) or _CHECKS.get(call.program):
+        if check := CHECKS.get(call.key) or CHECKS.get(call.program):
             yield from check(call)
         for code in () if nested else _inline_code(call):
             yield from _code_dangers(code)
@@ -91,18 +91,20 @@ def _fires(rule: rules.Rule, call: Call) -> bool:
         return False
     if rule.options and not arguments.has(rule.options.split()):
         return False
-    if rule.first and not re.fullmatch(rule.first, "".join(arguments.texts[:1])[:_LONGEST_WORD]):
+    if rule.first and not re.fullmatch(
+        rule.first, "".join(arguments.texts[:1])[: rules.LONGEST_WORD]
+    ):
         return False
     supplied = (Kind.COMMAND, Kind.SUPPLIED)
     pieces = (piece for word in arguments.operands for piece in word.expansions)
     if rule.computed and not any(piece.kind in supplied for piece in pieces):
         return False
-    texts = (word.value for word in call.words[1:] if len(word.value) < _LONGEST_WORD)
+    texts = (word.value for word in call.words[1:] if len(word.value) < rules.LONGEST_WORD)
     return not rule.word or any(re.fullmatch(rule.word, text) for text in texts)
 
 
 def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
-    how, path, call, _ = change
+    how, path, call, redirected = change
     if how is How.MODE:
         return _mode_danger(call, paths.whole(path))
     if how is How.DELETE and not path.startswith(("/", "~")):
@@ -110,8 +112,13 @@ def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
             return danger
         if call.program == "mv" or (paths.whole(path) in (".", "..") and not _recursive(call)):
             return None
-    # ssh-keygen asks before it replaces a key.
-    return None if call.program == "ssh-keygen" else _path_danger(how, path)
+    # Adding a line to a credentials file loses nothing, and ssh-keygen asks before it replaces.
+    adds = redirected and how is How.EDIT and paths.whole(path) not in paths.CRITICAL
+    return (
+        None
+        if adds or (call.program == "ssh-keygen" and not redirected)
+        else _path_danger(how, path)
+    )
 
 
 def _recursive(call: Call) -> bool:
@@ -174,68 +181,6 @@ def _mode_danger(call: Call, name: str) -> Danger | None:
     return None
 
 
-def _push(call: Call) -> Iterator[Danger]:
-    arguments = call.arguments
-    if arguments.has(("-n", "--dry-run")):
-        return
-    forced, deleting = arguments.has(("-f", "--force")), arguments.has(("-d", "--delete"))
-    if forced and arguments.texts[1:] in ([], ["HEAD"]):
-        yield Danger("git", "force-pushes whichever branch is checked out, or every branch")
-    for text in arguments.texts[1:]:
-        branch = text.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/")[:80]
-        if not re.fullmatch(rules.MAIN_LINES + r"|\*", branch):
-            continue
-        if deleting or text.startswith(":"):
-            yield Danger("git", f"deletes {branch} on the remote")
-        elif forced or text.startswith("+") or arguments.has(("--force-with-lease",)):
-            yield Danger("git", f"overwrites the history of {branch} on the remote")
-
-
-def _kill(call: Call) -> Iterator[Danger]:
-    texts = [word.value for word in call.words[1:]]
-    if "-1" in texts[1:] or ("1" in texts[-1:] and not {"-0", "-l", "-HUP"} & set(texts)):
-        yield Danger("kill", "ends every process, or the one that all others depend on")
-
-
-def _kill_by_owner(call: Call) -> Iterator[Danger]:
-    if call.arguments.has(("-u", "-U", "--user")) and not call.arguments.operands:
-        yield Danger("kill", "ends every process of a user")
-
-
-def _database(call: Call) -> Iterator[Danger]:
-    texts = call.arguments.values(*programs.DATABASES.get(call.program, ())) + input_texts(call)
-    texts += call.arguments.texts[1:] if call.program in ("sqlite3", "duckdb") else []
-    texts += call.arguments.texts if call.program == "bq" else []
-    emptying = r"dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\)"
-    for text in texts:
-        if re.search(rf"{emptying}|(?i:\bflush(?:all|db)\b)", text):
-            yield Danger("database", "drops or empties stored data")
-        for words in sql_statements(text):
-            yield from _statement_dangers(words)
-
-
-def _statement_dangers(words: list[str]) -> Iterator[Danger]:
-    verb, what = words[0], words[1] if len(words) > 1 else ""
-    condition = words[words.index("where") + 1 :] if "where" in words else ["true"]
-    unbounded = condition in (["true"], ["1"], ["1", "=", "1"]) and "limit" not in words
-    if verb == "drop" and what in ("database", "schema", "table", "keyspace", "owned"):
-        yield Danger("database", f"drops a {what}" if what != "owned" else "drops a user's tables")
-    elif verb == "truncate" or (verb == "delete" and unbounded):
-        yield Danger("database", "deletes every row of a table")
-    elif verb == "update" and unbounded:
-        yield Danger("database", "overwrites every row of a table")
-
-
-def _request(call: Call) -> Iterator[Danger]:
-    """A DELETE of a whole repository, or of every index of a search server."""
-    if "DELETE" in map(str.upper, call.arguments.values("-X", "--request", "--method")):
-        branch = rf"/(?:git/refs/heads|branches)/{rules.MAIN_LINES}(?:/protection)?"
-        everything = rf"(?:\A|/)repos/[^/]+/[^/]+(?:{branch})?/?\Z"
-        texts = (text[:_LONGEST_WORD] for text in call.arguments.texts)
-        if any(re.search(rf"{everything}|/(?:_all|\*)\Z", text) for text in texts):
-            yield Danger("cloud", "deletes a repository, a main line or every index")
-
-
 def _inline_code(call: Call) -> list[str]:
     if call.program == "awk":
         return call.arguments.texts[:1]
@@ -249,6 +194,8 @@ def _code_dangers(code: str) -> Iterator[Danger]:
     """Only what is spelled out: a command or a path in a plain string, or a shell on a socket."""
     for strings in islice(re.finditer(_RUNS, code), 100):
         yield from _command_dangers(strings[1] or strings[2], ".", nested=True)
+    for listed in islice(re.finditer(_RUNS_LIST, code), 100):
+        yield from _command_dangers(listed[1].replace(",", " "), ".", nested=True)
     for strings in islice(re.finditer(_REMOVES, code), 100):
         path = normal(strings[1] or strings[2])
         if path.startswith(("/", "~")) and (danger := _path_danger(How.DELETE, path)):
@@ -260,14 +207,3 @@ def _code_dangers(code: str) -> Iterator[Danger]:
         yield Danger("remote-code", "runs code that is downloaded or encoded, unseen")
     if re.search(r"fork(?:\(\))? while|while (?:True|1):\s{0,20}os\.fork", code):
         yield Danger("fork-bomb", "starts processes without end")
-
-
-_CHECKS = programs.spread(
-    {
-        "git push": _push,
-        "kill": _kill,
-        "pkill, killall": _kill_by_owner,
-        ", ".join([*programs.DATABASES, "redis-cli", "bq"]): _database,
-        "curl, gh api": _request,
-    }
-)

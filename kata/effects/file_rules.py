@@ -50,7 +50,9 @@ FIND_FILTERS = names(
 )
 JUNK = names(".DS_Store Thumbs.db *.pyc __pycache__ *.tmp *.bak *.swp *.orig *~ node_modules")
 # Folders in which even a narrow search that deletes reaches too far.
-VAST_FOLDERS = names("/ ~ /home /etc /usr /var /boot /bin /lib /root")
+VAST_FOLDERS = names(
+    "/ ~ /home /etc /usr /var /var/lib /boot /bin /lib /root ~/Documents ~/Pictures ~/Desktop"
+)
 
 # The tables below map a folder to names in it. `*` is any one name, `**` anything below, and
 # `.` the folder itself.
@@ -92,7 +94,8 @@ CRITICAL = {
     "/etc": """passwd shadow group gshadow sudoers sudoers.d/* fstab crypttab crontab ld.so.preload
         pam.d/* ssh/sshd_config""",
     "~": ".ssh/authorized_*",
-    "/boot, /bin, /sbin, /lib, /lib64, /usr/bin, /usr/sbin": "**",
+    "/boot, /lib64, /var/lib/mysql, /var/lib/postgresql, /var/lib/etcd": "**",
+    "/bin, /sbin, /usr/bin, /usr/sbin": "*sh ls cat cp rm ps su* login init passwd sshd",
     "/proc": "sysrq-trigger sys/kernel/core_pattern",
     "/dev": "mem kmem port",
 }

@@ -184,7 +184,8 @@ def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
         if mirrors and (emptied or normal(word.value) in rules.VAST_FOLDERS):
             yield How.DELETE, word
         is_folder = word.value.endswith(("/", ".", "~")) or len(sources) > 1
-        yield (How.INTO if is_folder else How.REPLACE), word
+        blanks = any(source.value.startswith("/dev/") for source in sources)
+        yield (How.INTO if is_folder else How.REPLACE if blanks else How.EDIT), word
         for source in sources[:_MOST_PATHS] if is_folder else ():
             if name := posixpath.basename(source.value):
                 yield How.EDIT, _plain(f"{word.value}/{name}")
@@ -221,7 +222,7 @@ def _search_roots(call: Call) -> list[Token]:
     if names == [".git"] and not call.arguments.has(("-prune", "-not")):
         return [_plain(f"{root.value}/.git") for root in roots]
     junk = call.arguments.has(("-empty",)) or (names and set(names) <= rules.JUNK)
-    vast = rules.VAST_FOLDERS if not junk else frozenset()
+    vast = {"/"} if junk else rules.VAST_FOLDERS
     return [root if normal(root.value) in vast else _plain(f"{root.value}/{{}}") for root in roots]
 
 

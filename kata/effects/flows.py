@@ -45,10 +45,14 @@ class _Source:
     def feeds(self, command: Command) -> bool:
         if not self._commands:
             return False
-        piped = any(self._reaches(stage.previous) for stage in command.stage.outwards())
+        piped = any(self._flows_out_of(stage.previous) for stage in command.stage.outwards())
         return piped or self.is_in([redirect.target for redirect in command.inputs])
 
-    def _reaches(self, stage: Stage | None) -> bool:
+    def reaches(self, call: Call) -> bool:
+        """Whether it feeds the call, or a shell that passes its input on to the call."""
+        return any(self.feeds(each.command) for each in (call, *call.ancestors))
+
+    def _flows_out_of(self, stage: Stage | None) -> bool:
         unseen = []
         while stage and stage not in self._stages:
             unseen.append(stage)
@@ -99,7 +103,7 @@ def _unseen_code(calls: Sequence[Call]) -> Iterator[Danger]:
             inline = call.arguments.given(programs.INTERPRETERS.get(call.program, ()))
             code = [*call.words[:1], *call.shell_code, *(option.token for option in inline)]
             piped = call.runs_input or any("{}" in word.value for word in call.shell_code)
-            if source.is_in(code + scripts(call)) or (piped and source.feeds(call.command)):
+            if source.is_in(code + scripts(call)) or (piped and source.reaches(call)):
                 yield Danger("remote-code", f"runs {origin} code that nobody has read")
     saved = {name for call in calls if _fetches(call) for name in _saved_names(call)}
     if saved and any(basename(word.value) in saved for call in calls for word in scripts(call)):

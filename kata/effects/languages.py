@@ -11,7 +11,9 @@ _SED_ADDRESS = r"(?:[0-9]++(?:~[0-9]++)?|\$|[+~][0-9]++|/(?:[^/\\\n]|\\.)*+/[IM]
 _SED_START = rf"[\s;]*+(?:{_SED_ADDRESS}(?:\s*+,\s*+{_SED_ADDRESS})?)?[\s!]*+"
 _SED_PLAIN = r"[{}=dDgGhHnNpPxzF]|[lqQ] *+[0-9]*+|[:btT] *+[\w-]*+|[#aicrR](?:[^\\\n]|\\.)*+|\Z"
 _SED_PART = r"(?:(?!\1)[^\\\n]|\\.)*+\1"
-_AWK_TOKENS = r""""(?:[^"\\\n]|\\.)*+"|(?<=[~(,{};!&|\n])[ ]*+/(?:[^/\\\n]|\\.)++/|\w++|\|\||>=|."""
+_AWK_TOKENS = (
+    r""""(?:[^"\\\n]|\\.)*+"?|(?<=[~(,{};!&|\n])[ ]*+/(?:[^/\\\n]|\\.)++/|\w++|\|\||>=|."""
+)
 _SQL_NOISE = r"""'(?:[^']|'')*+'?|--[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?"""
 _SQL_READS = names("select show explain describe desc with values table")
 _SQL_CHANGES = names(
@@ -50,7 +52,12 @@ def awk_effect(program: str) -> Effect:
     ):
         return Effect.UNKNOWN
     effect, printing, depth = Effect.READ, False, 0
-    for token in re.findall(_AWK_TOKENS, "\n" + program.replace("\\\n", ""), re.S):
+    tokens = re.findall(_AWK_TOKENS, "\n" + program.replace("\\\n", ""), re.S)
+    strings = [token for token in tokens if token[0] == '"']
+    doubtful = strings if "/" in tokens or "#" in tokens else [s for s in strings if s[-1] != '"']
+    if any(">" in text or "|" in text for text in doubtful):
+        return Effect.UNKNOWN
+    for token in tokens:
         if token == "|":
             return Effect.UNKNOWN
         if token in ("print", "printf"):

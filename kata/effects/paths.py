@@ -7,6 +7,8 @@ from functools import cached_property
 
 from . import file_rules as rules
 
+_EVERYTHING = r"\*\.\*|\.?(?:\[[^\]]*+\]|\?++)?\*++"
+
 
 class PathSet:
     """A table of folders and names, compiled on first use."""
@@ -39,7 +41,7 @@ ACCOUNTS = PathSet(rules.ACCOUNTS)
 def whole(path: str) -> str:
     """One name for what a path covers: any home is `~`, and all that a folder holds is itself."""
     parts = path.split("/")
-    while parts and parts[-1] in ("*", "**", ".*", "*.*", ".[!.]*", ".??*"):
+    while parts and re.fullmatch(_EVERYTHING, parts[-1]):
         parts.pop()
     path = "/".join(parts) or ("/" if path.startswith("/") else ".")
     path = re.sub(r"\A(?:~[^/]*|/root|/(?:home|Users)/[^/]+)(?=/|\Z)", "~", path)

@@ -11,10 +11,11 @@ from ..model.spec import Effect
 from ..shell import programs
 from ..shell.cache import remembered
 from ..shell.calls import Call, calls
+from ..shell.syntax import MAX_LENGTH
 from . import command_rules, tool_rules
 from .commands import call_effect
 from .expansions import Expansions
-from .files import How, changes, is_socket, normal, remote_host, tool_paths, with_folders
+from .files import How, changes, is_socket, normal, remote_host, spellings, tool_paths, with_folders
 
 _URL = r"://([^/?#\s\"'<>]*+)"
 _EMAIL = r"@([\w-]++(?:\.[\w-]++)++)"
@@ -71,11 +72,11 @@ def _remembered_targets(command: str) -> Targets:
 
 
 def _command_targets(command: str, start: str) -> Targets:
-    found, error = calls(command)
+    found, error, _ = calls(command)
     expansions = Expansions(found)
-    hosts = {host for call in found for host in _call_hosts(call)}
+    hosts = {host for call in found for host in _call_hosts(call, expansions) if host}
     if error:
-        hosts.update(_url_hosts(command))
+        hosts.update(_url_hosts(command[:MAX_LENGTH]))
     local = [change for change in changes(found, expansions, start) if not change.call.elsewhere]
     folders = {_folder(how, path) for how, path, *_ in local if not is_socket(path)}
     placed = {change.call for change in local if not change.redirected}
@@ -105,7 +106,7 @@ def _uses_network(call: Call) -> bool:
     return any(key in command_rules.NETWORK for key in call.arguments.keys)
 
 
-def _call_hosts(call: Call) -> Iterator[str]:
+def _call_hosts(call: Call, expansions: Expansions) -> Iterator[str]:
     arguments, program = call.arguments, call.program
     for redirect in call.command.redirects:
         if is_socket(redirect.target.value):
@@ -113,7 +114,8 @@ def _call_hosts(call: Call) -> Iterator[str]:
     for text in arguments.values(*_HOST_OPTIONS.get(program, ())):
         yield from (host for part in text.split(",") for host in _hosts(part))
     if program in _ALL_OPERANDS or program in _FIRST_OPERAND:
-        operands = arguments.texts[: 1 if program in _FIRST_OPERAND else None]
+        words = arguments.operands[: 1 if program in _FIRST_OPERAND else None]
+        operands = [text for word in words for text in spellings(word, expansions)]
         # These also take record types, methods and +flags as operands.
         named = [
             t for t in operands if program in ("curl", "wget") or not re.match(r"\+|[A-Z]+\Z", t)

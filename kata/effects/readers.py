@@ -51,7 +51,9 @@ def _database(call: Call) -> Effect:
             return UNKNOWN
     texts = [*texts, *(word.value for word in statements), *input_texts(call)]
     # Without -readonly, even a query creates the file if it is missing.
-    opening = WRITE if local and not call.arguments.has(("-readonly", "--readonly")) else READ
+    by_uri = "".join(call.arguments.texts[:1]).endswith("?mode=ro")
+    guarded = by_uri or call.arguments.has(("-readonly", "--readonly"))
+    opening = WRITE if local and not guarded else READ
     return worst([opening, *(sql_effect(text, WRITE if local else EXTERNAL) for text in texts)])
 
 
@@ -90,7 +92,9 @@ def _cloud(call: Call) -> Effect:
     verb = call.key.rpartition(" ")[2]
     if re.fullmatch(rules.CLOUD_READS, verb) and not re.fullmatch(rules.CLOUD_NOT_READS, verb):
         # An operand of `aws ... get-...` is the file to save into.
-        saves = call.program == "aws" and verb.startswith("get-") and call.arguments.operands
+        unfamiliar = sum(option.value is None for option in call.arguments.options)
+        saves = call.program == "aws" and len(call.arguments.operands) > unfamiliar
+        saves = saves and verb.startswith("get-")
         return WRITE if saves else READ
     return rules.EFFECTS.get(call.key, EXTERNAL if call.arguments.subcommands else UNKNOWN)
 
@@ -147,6 +151,15 @@ def _tls_client(call: Call) -> Effect:
     return EXTERNAL if any(map(is_file, files)) or set(piped) - {"echo", "true", "Q"} else READ
 
 
+def _pdftotext(call: Call) -> Effect:
+    return READ if call.arguments.texts[1:] == ["-"] else WRITE
+
+
+def _bucket_copy(call: Call) -> Effect:
+    texts = call.arguments.texts
+    return READ if texts[1:] == ["-"] and texts[0].startswith("s3://") else EXTERNAL
+
+
 def _media(call: Call) -> Effect:
     return EXTERNAL if any("://" in word.value for word in call.words) else WRITE
 
@@ -168,6 +181,8 @@ READERS: dict[str, Callable[[Call], Effect]] = programs.spread(
         "service": _service,
         "git config": _git_config,
         "dd": _dd,
+        "pdftotext": _pdftotext,
+        "aws s3 cp": _bucket_copy,
         "tee": _tee,
         "openssl s_client": _tls_client,
         "ffmpeg": _media,

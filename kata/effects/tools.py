@@ -50,5 +50,10 @@ def code_arguments(tool: str) -> tuple[str, ...]:
 def scripts_run(command: str) -> tuple[str, ...]:
     """The files that a command executes, as normalised paths with `cd` followed."""
     placed = with_folders(calls(command).calls, ".")
-    found = (normal(word.value, folder) for call, folder in placed for word in scripts(call))
+    # What follows `::` names a test inside the file.
+    found = (
+        normal(word.value.partition("::")[0], folder)
+        for call, folder in placed
+        for word in scripts(call)
+    )
     return tuple(dict.fromkeys(found))

@@ -22,6 +22,7 @@ from .syntax import (
     LimitError,
     ParseError,
     Piece,
+    Script,
     Token,
 )
 
@@ -91,18 +92,27 @@ class Call:
 
 
 class Calls(NamedTuple):
+    """Tokens compare by identity, so take them from `script`: another parse makes others."""
+
     calls: tuple[Call, ...]
     error: ParseError | None
+    script: Script
+
+    @property
+    def own(self) -> list[Call]:
+        """The calls whose words are in the command itself, not in text for another shell."""
+        commands = set(self.script.commands)
+        return [call for call in self.calls if call.command in commands]
 
 
 @remembered
 def calls(command: str) -> Calls:
-    walk = _Walk()
+    walk, script = _Walk(), parse(command)
     try:
-        walk.text(command, None, 0)
+        walk.script(script, None, 0)
     except LimitError as error:
         walk.error = error.with_traceback(None)
-    return Calls(tuple(walk.found), walk.error)
+    return Calls(tuple(walk.found), walk.error, script)
 
 
 def program_name(word: Token) -> str:
@@ -120,11 +130,7 @@ class _Walk:
         self.error: ParseError | None = None
         self.budget = 4 * MAX_LENGTH  # Nested text is read again at each level.
 
-    def text(self, source: str, parent: Call | None, depth: int) -> None:
-        self.budget -= len(source) if parent else 0
-        if self.budget < 0:
-            raise LimitError("it hands too much text to other shells")
-        script = parse(source)
+    def script(self, script: Script, parent: Call | None, depth: int) -> None:
         self.error = self.error or script.error
         for command in script.commands:
             self.call(command.words, command, parent, depth)
@@ -139,9 +145,7 @@ class _Walk:
         arguments = Arguments(program, own) if words else _NO_PROGRAM
         call = Call(program, words, arguments, command, parent)
         self.found.append(call)
-        self.budget -= len(words) * _WORD_COST if parent else 0
-        if self.budget < 0:
-            raise LimitError("it passes too many words through too many programs")
+        self.spend(len(words) * _WORD_COST if parent else 0)
         if program in programs.DECLARERS:
             _take_settings(call, arguments.operands)
         wrapped = _wrapped(call)
@@ -149,7 +153,13 @@ class _Walk:
         for inner in [*runs, wrapped] if wrapped else runs:
             self.call(inner, command, call, depth + 1)
         for source in _shell_texts(call):
-            self.text(source, call, depth + 1)
+            self.spend(len(source))
+            self.script(parse(source), call, depth + 1)
+
+    def spend(self, cost: int) -> None:
+        self.budget -= cost
+        if self.budget < 0:
+            raise LimitError("it hands too much text on from program to program")
 
 
 def _take_settings(call: Call, words: Sequence[Token]) -> Sequence[Token]:

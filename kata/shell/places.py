@@ -12,7 +12,6 @@ from . import programs
 from .cache import remembered
 from .calls import Call, calls, program_name
 from .code import filter_program, is_code_variable, scripts
-from .parser import parse
 from .syntax import BARE, Command, Kind, Piece, Role, Stage, Token
 
 
@@ -66,11 +65,10 @@ _FIND_TESTS = programs.names(
 
 @remembered
 def places(command: str) -> Places:
-    own = set(parse(command).commands)
-    found = [call for call in calls(command).calls if call.command in own]
+    found = calls(command).own
     limits = [limit for call in found for limit in _limits(call)]
     limits += _written_scripts(found)
-    functions = {command.function for command in own} - {""}
+    functions = {call.command.function for call in found} - {""}
     limits += [(word, _FUNCTION) for c in found if c.program in functions for word in c.words]
     data_from = {token.start: offset for call in found for token, offset in _data(call)}
     return Places(_spread(limits, found), data_from)
@@ -109,7 +107,7 @@ def _behind(origin: _Origin, variables: dict[str, list[_Origin]]) -> Iterable[_O
         case Piece():
             return [*origin.commands, *origin.names, *[_READ] * bool(origin.names)]
         case Command():
-            return origin.tokens
+            return [*origin.tokens, _Input(origin.stage)]
         case Stage():
             return [*origin.commands, *filter(None, [origin.previous])]
         case _Input(stage):
@@ -177,8 +175,11 @@ def _expansions(command: Command) -> Iterator[tuple[_Origin, Place]]:
 def _code(call: Call) -> Iterator[_Origin]:
     arguments = call.arguments
     yield from call.shell_code
-    if call.runs_input or call.program == "crontab":
+    # Text for another shell may do anything with the input and the variables that it is given.
+    if call.runs_input or call.shell_code or call.program == "crontab":
         yield _Input(call.command.stage)
+    for word in call.shell_code:
+        yield from re.findall(r"\$\{?(\w+)", word.value)
     if not programs.CODE_PROGRAMS.isdisjoint(arguments.keys):
         yield from call.words[1:]
     if call.key in programs.RUNNERS:

@@ -33,6 +33,7 @@ ALIASES = spread(
     {
         "gawk, mawk, nawk": "awk",
         "gsed": "sed",
+        "doas": "sudo",
         "gfind": "find",
         "gtar, bsdtar": "tar",
         "gtimeout": "timeout",
@@ -65,16 +66,16 @@ SYSTEM_FOLDERS = names("/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebr
 # Options that take a value.
 VALUED = name_sets(
     {
-        "sudo, doas": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir --prompt",
-        "env": "-u -C -S --unset --chdir --split-string",
+        "sudo": "-a -c -u -g -h -p -C -D -R -T -U -r -t --user --group --chdir --prompt",
+        "env": "-a -P -u -C -S --unset --chdir --split-string",
         "timeout": "-s -k --signal --kill-after",
         "nice, ionice": "-n -c --adjustment",
         "time": "-f -o --format --output",
         "stdbuf": "-i -o -e",
         "exec": "-a",
-        "watch": "-n --interval",
+        "watch": "-n -q --interval",
         "flock": "-w -E -c --timeout --command",
-        "xargs": "-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file",
+        "xargs": "-I -J -R -S -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file",
         "parallel": "-j -n -N -a -S --jobs",
         "strace, ltrace": "-e -o -p -s",
         "nsenter": "-t --target",
@@ -131,6 +132,7 @@ VALUED = name_sets(
             --cookie-jar --max-time --connect-timeout --retry --retry-delay --retry-max-time
             --write-out --upload-file --url --proxy --cacert --cert --key --resolve --connect-to
             --range --dump-header --config --max-redirs --limit-rate --proto --oauth2-bearer
+            --unix-socket
             --url-query --noproxy --socks5 --socks5-hostname --trace --trace-ascii --stderr""",
         "wget": """-O -o -a -P -i -t -T -U -e -w -l -A -R --output-document --output-file --header
             --directory-prefix --post-data --post-file --body-data --body-file --method --tries
@@ -188,11 +190,13 @@ VALUED = name_sets(
         "read": "-p -d -n -t -u",
     }
 )
-# Options that take no value, and so may stand before a subcommand without hiding it.
+# Options that take no value, and so may stand before a subcommand or a wrapped command.
 SWITCHES = names(
     """--no-pager -P --no-optional-locks --literal-pathspecs --bare --quiet --silent --verbose
     --debug --json --no-color --user --system --global -g -q -qq -y -v -4 -6 -s -br -brief -j -o
-    -chdir --no-cli-pager --no-paginate --offline --no-cache-dir --all-namespaces -A -r -m"""
+    -chdir --no-cli-pager --null --no-run-if-empty --replace --foreground --preserve-status
+    --preserve-env --non-interactive --ignore-environment
+    --no-paginate --offline --no-cache-dir --all-namespaces -A -r -m"""
 )
 # Programs whose long options begin with one dash.
 ONE_DASH = names(
@@ -204,7 +208,8 @@ OPTIONS_FIRST = names("echo printf redis-cli source eval")
 
 # Programs and subcommands that a subcommand follows.
 SUBCOMMANDS = keys(
-    """git, docker, docker-compose, kubectl, helm, npm, pnpm, yarn, bun, pip, pipx, uv, poetry,
+    """7z, resolvectl, helm dependency,
+    git, docker, docker-compose, kubectl, helm, npm, pnpm, yarn, bun, pip, pipx, uv, poetry,
     pipenv, pdm, hatch, conda, cargo, rustup, go, gem, bundle, composer, dotnet, brew, apt,
     apt-cache, apt-mark, dnf, apk, zypper, snap, flatpak, systemctl, launchctl, terraform,
     pulumi, gsutil, bq, rclone, svn, hg, gh, glab, aws, gcloud, az, doctl, heroku, fly, vercel,
@@ -243,7 +248,7 @@ class Wrapper(NamedTuple):
 
 WRAPPERS = spread(
     {
-        """sudo, doas, pkexec, env, command, builtin, exec, nohup, nice, ionice, time, stdbuf,
+        """sudo, pkexec, env, command, builtin, exec, nohup, nice, ionice, time, stdbuf,
         setsid, xargs, busybox, caffeinate, unbuffer, strace, ltrace, sshpass, unshare, nsenter,
         xvfb-run, npx, uvx, bunx, systemd-run, fakeroot, proxychains, torsocks, uv run,
         poetry run, pipenv run, pdm run, hatch run, pipx run, conda run, bundle exec, npm exec,

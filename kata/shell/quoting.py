@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from . import programs
 from .cache import remembered
-from .calls import calls
+from .calls import Calls, calls
 from .parser import parse
 from .places import Places, places
 from .syntax import (
@@ -62,6 +62,7 @@ class _Site(NamedTuple):
     token: Token
     piece: Piece
     offset: int
+    number: int  # Of the token, among the command's tokens.
 
 
 def fill(parts: Sequence[str | Hole]) -> str:
@@ -82,7 +83,7 @@ def fill(parts: Sequence[str | Hole]) -> str:
     sites = _sites(skeleton)
     quoted = iter([_quoted(value, skeleton, at, sites) for at, value in values.items()])
     command = "".join(next(quoted) if isinstance(part, Hole) else part for part in parts)
-    _verify(command, skeleton, [(sites[at], value) for at, value in values.items()])
+    _verify(skeleton, command, [(sites[at], value) for at, value in values.items()])
     return command
 
 
@@ -93,12 +94,12 @@ def _sites(skeleton: str) -> dict[int, _Site]:
         raise UnsafeValueError(f"the command cannot be read: {script.error}")
     marks = [found.start() for found in re.finditer(_MARK, skeleton)]
     sites = {}
-    for token in script.tokens:
+    for number, token in enumerate(script.tokens):
         offset = 0
         for piece in token.pieces:
             if piece.kind is Kind.TEXT and len(piece.text) == piece.end - piece.start:
                 for at in marks[bisect_left(marks, piece.start) : bisect_left(marks, piece.end)]:
-                    sites[at] = _Site(token, piece, offset + at - piece.start)
+                    sites[at] = _Site(token, piece, offset + at - piece.start, number)
             offset += len(piece.text)
     return sites
 
@@ -108,7 +109,7 @@ def _quoted(value: str, skeleton: str, at: int, sites: dict[int, _Site]) -> str:
         raise UnsafeValueError("it holds a NUL or a lone surrogate, which no command can carry")
     if at not in sites:
         raise UnsafeValueError("it would be part of arithmetic, an expansion or a comment")
-    token, piece, _ = sites[at]
+    token, piece, *_ = sites[at]
     # A name, a file descriptor or a pattern next to the hole must not grow into the value.
     after_name = re.search(r"\$\w*\Z", skeleton[max(token.start, at - 200) : at], re.A)
     if piece.quote != BARE:
@@ -121,23 +122,25 @@ def _quoted(value: str, skeleton: str, at: int, sites: dict[int, _Site]) -> str:
     return "'" + value.translate(_ESCAPES[SINGLE]) + "'"
 
 
-def _verify(command: str, skeleton: str, holes: list[tuple[_Site, str]]) -> None:
+def _verify(skeleton: str, command: str, holes: list[tuple[_Site, str]]) -> None:
     """Read the result back: it must have the skeleton's shape, with each value in its word."""
-    script, before = parse(command), parse(skeleton).tokens
-    if error := script.error or calls(command).error:
-        raise UnsafeValueError(f"the command cannot be read with it: {error}")
-    filled: dict[Token, list[tuple[int, str]]] = {}
+    read, before = calls(command), parse(skeleton).tokens
+    if read.error:
+        raise UnsafeValueError(f"the command cannot be read with it: {read.error}")
+    filled: dict[int, list[tuple[int, str]]] = {}
     for site, value in holes:
-        filled.setdefault(site.token, []).append((site.offset, value))
+        filled.setdefault(site.number, []).append((site.offset, value))
     changed = "it would change the command around it"
-    if any(token.role is Role.DOCUMENT for token in filled):
+    if any(site.token.role is Role.DOCUMENT for site, _ in holes):
         changed = "it would end the here-document, or not arrive unchanged in it"
-    if len(script.tokens) != len(before):
+    if len(read.script.tokens) != len(before):
         raise UnsafeValueError(changed)
-    for old, new in zip(before, script.tokens, strict=True):
-        if reason := _refusal(old, new, filled.get(old, []), skeleton, command):
+    readings = places(skeleton), places(command)
+    for index, (old, new) in enumerate(zip(before, read.script.tokens, strict=True)):
+        values = filled.get(index, [])
+        if values and (reason := _refusal(old, new, values, *readings) or _meaning(old, new, read)):
             raise UnsafeValueError(reason)
-        if old.role is not new.role or _texts(old, filled.get(old, [])) != _texts(new, []):
+        if old.role is not new.role or _texts(old, values) != _texts(new, []):
             raise UnsafeValueError(changed)
 
 
@@ -160,26 +163,23 @@ def _texts(token: Token, holes: list[tuple[int, str]]) -> str:
 
 
 def _refusal(
-    old: Token, new: Token, holes: list[tuple[int, str]], skeleton: str, command: str
+    old: Token, new: Token, holes: list[tuple[int, str]], before: Places, after: Places
 ) -> str | None:
-    if not holes:
-        return None
     # Judged in both readings, so that a value cannot talk its own word out of a limit.
-    before, after = places(skeleton), places(command)
     for offset, value in holes:
         if reason := refusal(old, before, offset, value) or after.objection(new, value):
             return reason
     is_data = old.role is not Role.WORD or old.start in before.data_from
     if new.value.startswith("-") and not old.value.startswith("-") and not is_data:
         return "it would be read as an option"
-    if new.value[:1] in ";+!()," or "@" in new.value or "<" in new.value:
-        return _meaning(old, new, command)
     return None
 
 
-def _meaning(old: Token, new: Token, command: str) -> str | None:
+def _meaning(old: Token, new: Token, read: Calls) -> str | None:
     """What a program would take the filled word for, other than text."""
-    for call in calls(command).calls:
+    if new.value[:1] not in ";+!()," and "@" not in new.value and "<" not in new.value:
+        return None
+    for call in read.calls:
         if new.value in _OPERATORS.get(call.program, ()) and new in call.words:
             return f"it would be an operator for {call.program}"
         for option in call.arguments.given(programs.FILE_MARK_OPTIONS.get(call.program, ())):

@@ -132,12 +132,11 @@ def _word(part: Token, whole: Token, shift: int, known: Places) -> Word:
 @remembered
 def heads(command: str) -> tuple[str, ...]:
     """What a command runs, in order, without wrappers or a leading `cd`."""
-    script = parse(command)
-    if script.error:
+    read = calls(command)
+    if read.script.error:
         return tuple(word[:80] for word in command[:1000].split()[:1])
-    own = set(script.commands)
-    inner = {c for outer in own for token in outer.tokens for c in token.commands}
-    shown = [c for c in calls(command).calls if c.command in own and c.command not in inner]
+    inner = {c for token in read.script.tokens for c in token.commands}
+    shown = [call for call in read.own if call.command not in inner]
     found = [head for call in shown if (head := _head(call))]
     leading = next((index for index, head in enumerate(found) if head != "cd"), len(found) - 1)
     return tuple(found[leading:])

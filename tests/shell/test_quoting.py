@@ -6,6 +6,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from kata.shell import Hole, UnsafeValueError, fill
+from kata.shell.calls import calls
+from kata.shell.parser import parse
 
 SHELLS = [shell for shell in ("sh", "bash") if shutil.which(shell)]
 ORDINARY = ["eggs & bacon", "it's", "my notes.md", 'He said "hi"', "$(date)", "Zoë", "a\nb", ""]
@@ -159,7 +161,6 @@ def test_a_value_is_never_an_option(template, value):
         ("bash -c §", "bash"),
         ("sh -ec 'ls §'", "sh"),
         ("python3.12 -c 'print(§)'", "python"),
-        ("python -m §", "python"),
         ("node --eval=§", "node"),
         ("perl -pe § f", "perl"),
         ("eval §", "eval"),
@@ -177,6 +178,9 @@ def test_a_value_is_never_an_option(template, value):
         ("echo § | { sh; }", "sh"),
         ("python - <<'E'\n§\nE", "python"),
         ("bash <<< §", "bash"),
+        ("python -m §", "python"),
+        ("echo § | ssh host bash", "ssh"),
+        ("X=§ sh -c 'eval $X'", "sh"),
         ("git -c § log", "git"),
         ("git rebase -x § main", "git"),
         ("rg --pre § x", "rg"),
@@ -189,9 +193,7 @@ def test_a_value_is_never_an_option(template, value):
     ],
 )
 def test_a_value_is_never_code(template, program):
-    reasons = {f"it would be code for {program}"}
-    reasons |= {"it would be the program to run"} if " -m " in template else set()
-    assert refusal(template, "a") in reasons
+    assert refusal(template, "a") == f"it would be code for {program}"
 
 
 @pytest.mark.parametrize(
@@ -242,3 +244,13 @@ def test_a_huge_value_is_refused():
 
 def test_text_with_no_holes_is_only_joined():
     assert fill(["not 'shell", " at all"]) == "not 'shell at all"
+
+
+def test_answers_do_not_depend_on_which_caches_still_hold_a_command():
+    assert filled("wc -c §", "a b") == "wc -c 'a b'"
+    for command in ("zsh -c \ue000", "zsh -c a"):
+        calls(command)
+    for number in range(300):
+        parse(f"echo {number}")
+    assert filled("wc -c §", "a b") == "wc -c 'a b'"
+    assert refusal("zsh -c §", "a") == "it would be code for zsh"
