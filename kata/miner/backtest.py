@@ -119,13 +119,13 @@ def _fits(spec: Spec, start: Start) -> Iterator[_Fit]:
     """The longest stretch from here that the executor issues, from inputs known at its start."""
     if start.call.tool not in spec.tools:
         return
-    longest = trace(spec, start.calls)
+    longest = trace(spec, start.calls, start.said)
     ends = [start.at + len(longest.calls)]
     if any(step.each for step in spec.steps):  # the caller may have known only part of a list
         ends = list(range(ends[0], start.at + 1, -1))
     for end in ends:
         calls: Sequence[Call] = start.turn.calls[start.at : end]
-        inputs = match(spec, calls) if (requests := start.requests(calls)) > 1 else None
+        inputs = match(spec, calls, start.said) if (requests := start.requests(calls)) > 1 else None
         if inputs is not None and start.context.shows(dict(inputs)):
             yield _Fit(start, end, requests - 1, True, spec.name, inputs)
             return

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count, takewhile
 
 from ..model.history import Call, Json
@@ -27,6 +27,7 @@ class Candidate:
     """Occurrences that one template gives, newest first."""
 
     cases: Mapping[Start, Case]
+    before: Mapping[Start, Case] = field(default_factory=dict)  # those of all but its last step
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -119,16 +120,15 @@ def _children(parent: Candidate, kinds: Kinds, hints: Hints, need: int) -> Itera
         study = Study(cases, [kinds.block(case.trace.left) for case in cases], need, hints)
         repeats = bool(study.index) and kinds(cases[0].trace.steps[-1][0]) == next_kind
         # A first step is not split by its constants: what follows it decides which go together.
-        for step in (*singles(study)[: None if study.index else 1], *loops(study)):
-            moved = {
-                start: after for start, case in group.items() if (after := advanced(case, step))
-            }
+        for step, cover in (*singles(study)[: None if study.index else 1], *loops(study)):
+            covered = (pair for key, pair in enumerate(group.items()) if key in cover)
+            moved = {start: after for start, case in covered if (after := advanced(case, step))}
             if support(moved) < need or (repeats and _is_unrolled(step, cases[0])):
                 continue
             if step.each and all(len(case.trace.steps[-1]) == 1 for case in moved.values()):
                 continue
             if not study.index or tie(list(moved.values()), study.index):
-                yield Candidate(moved)
+                yield Candidate(moved, parent.cases)
 
 
 def _is_unrolled(step: Step, before: Case) -> bool:
@@ -136,8 +136,9 @@ def _is_unrolled(step: Step, before: Case) -> bool:
     for part in expressions(step):
         if isinstance(part, Input) and part.name not in before.trace.inputs:
             return True
-        if isinstance(part, Reference) and part.step < len(before.trace.steps) - 1:
-            return any(isinstance(one, int) for one in part.path)
+        is_older = isinstance(part, Reference) and part.step < len(before.trace.steps) - 1
+        if is_older and isinstance(part, Reference) and any(isinstance(p, int) for p in part.path):
+            return True
     return False
 
 

@@ -10,7 +10,7 @@ from statistics import fmean
 from ..errors import InvalidError
 from ..model.history import Turn
 from ..model.run import Status
-from ..model.spec import Spec
+from ..model.spec import Input, Spec
 from ..templating.inference.cases import NO_SPEC, Case
 from ..templating.inference.guesses import key_of
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles
@@ -136,7 +136,7 @@ class _Choice:
             elif budget and self._is_worth_scoring(entry, hits):
                 budget -= 1
                 if (scored := self._history.score(entry)) and scored.finding.spec:
-                    push(place, scored, hits_of(scored.occurrences, scored.finding.spec.name))
+                    push(place, scored, hits_of(scored.replaces, scored.finding.spec.name))
                 else:
                     release(place)
 
@@ -223,7 +223,9 @@ def _wholes(candidates: Sequence[Candidate]) -> dict[int, int]:
 
 
 def _promise(candidate: Candidate, name: str = "") -> list[Hit]:
-    return hits_of({start: case.trace for start, case in candidate.cases.items()}, name)
+    """Its hits as far as growth saw them. A last step over a list input may get an empty one."""
+    shorter = candidate.before if isinstance(candidate.steps[-1].each, Input) else {}
+    return hits_of({s: case.trace for s, case in {**shorter, **candidate.cases}.items()}, name)
 
 
 def _contains(whole: Scored, part: Scored) -> bool:
@@ -257,7 +259,7 @@ def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:
         )
     start, case = max(routines, key=lambda pair: len(pair[1].trace.calls))
     spec = compiled([case], rules)
-    one = trace(spec, case.trace.calls)
+    one = trace(spec, case.trace.calls, start.said)
     spec, examples = guarded(spec, [one]), (example(start, one),)
     shares, cost = (1.0,) * len(spec.steps), baseline({start: one})
     saves, lack = max(0, start.requests(one.calls) - 1), flaw(spec, examples, rules)
@@ -282,7 +284,7 @@ def _follow_one(start: Start, rules: Rules) -> Case:
     while len(case.trace.steps) < rules.max_steps and (block := kinds.block(case.trace.left)):
         study = Study([case], [block], 1, Hints(eager=True))
         steps = (*loops(study), *singles(study))
-        after = next(filter(None, (advanced(case, step) for step in steps)), None)
+        after = next(filter(None, (advanced(case, step) for step, _ in steps)), None)
         if after is None:
             break
         case = after

@@ -9,6 +9,7 @@ from ..model.history import Args, Json
 from ..model.spec import Concatenation, Constant, Input, Parameter, Reference, Select, Spec, Step
 from ..redact import is_masked
 from ..templating.describe import describe
+from ..templating.inference.steps import SOUGHT
 from ..templating.inputs import type_of
 from ..templating.rewrite import expressions, rewritten, walk
 from .identity import Head, step_heads
@@ -119,6 +120,8 @@ def _parameter(name: str, old: Input, step: Step, head: Head, values: list[Json]
     ]
     if step.each == old:
         schema, text = {**schema, "maxItems": step.cap}, f"One {title} call for each."
+    elif old.name.endswith(SOUGHT):
+        return Parameter(name, schema, f"Stop at the first {title} with this {name}.", False)
     elif selects:
         text = f"Picks the item with this {'.'.join(selects[0].field)}, for {title}."
     elif len(head) == 1 and uses and isinstance(step.args[uses[0]], Input | Reference):
@@ -153,7 +156,7 @@ def _name(spec: Spec, heads: Sequence[Head]) -> str:
         qualifier = qualifier if words else own[cut:]
         stems = {word.removesuffix("s") for word in words}
         new = [w for w in own[:cut] if w.removesuffix("s") not in stems and w not in _FILLER]
-        if step.each and not step.until and new and len(head) == 1:
+        if step.each and new and len(head) == 1:
             new[-1] = _plural(new[-1])
         words += ["get", *new] if not words and own[:1] == ["get"] else new
     if len(spec.steps) == 1 and len(heads[0]) > 1:

@@ -37,9 +37,9 @@ _NOTHING = re.compile(
     r"|(?:already|everything) up.to.date)",
     re.IGNORECASE,
 )
+_ABSENCE = re.compile(r"\b(?:no|none|empty|already|not found|not exist)\b|^$", re.IGNORECASE)
 _FAULT = re.compile(
-    r"denied|refused|reject|time.?out|timed out|fatal|traceback|conflict|unreachable|resolve|"
-    r"unauthori|forbidden|invalid|failed|command not found|no such file|blocked",
+    r"denied|refused|fatal|traceback|command not found|no such|no space|no route|in use",
     re.IGNORECASE,
 )
 
@@ -69,24 +69,29 @@ def guarded(spec: Spec, traces: Sequence[Trace]) -> Spec:
 
 def _expectations(spec: Spec, index: int, traces: Sequence[Trace]) -> Iterator[Expectation]:
     """A list picked from by position keeps its length, and a value passed on keeps its type."""
-    for earlier in spec.steps[: index + 1]:
-        for reference in (e for e in expressions(earlier) if isinstance(e, Reference)):
-            for at, part in enumerate(reference.path):
-                if isinstance(part, int):
-                    source = replace(reference, path=reference.path[:at])
-                    counts = {len(trace.scope.resolve(source)) for trace in traces}
-                    is_text = any(
-                        isinstance(one, View) and one.name != "json" for one in source.path
-                    )
-                    if counts == {1} or (len(counts) == 1 and not is_text):
-                        if spec.steps[source.step].until is None or source.path:
-                            yield Expectation(source, "array", counts.pop())
+    for source in (one for step in spec.steps[: index + 1] for one in _picked_from(step)):
+        counts = {len(trace.scope.resolve(source)) for trace in traces}
+        is_text = any(isinstance(part, View) and part.name != "json" for part in source.path)
+        is_loop = not source.path and spec.steps[source.step].each is not None
+        if not is_loop and (counts == {1} or (len(counts) == 1 and not is_text)):
+            yield Expectation(source, "array", counts.pop())
     for value in spec.steps[index].args.values():
-        if isinstance(value, Reference) and value.path and isinstance(value.path[-1], str):
+        if isinstance(value, Reference) and _is_direct(value.path) and value.path[-1:] != ():
             kinds = {type_of(trace.scope.resolve(value)) for trace in traces}
             kinds = {"number" if kind == "integer" else kind for kind in kinds}
-            if len(kinds) == 1 and Each() not in value.path:
+            if len(kinds) == 1 and isinstance(value.path[-1], str):
                 yield Expectation(value, kinds.pop())
+
+
+def _picked_from(step: Step) -> Iterator[Reference]:
+    for reference in (e for e in expressions(step) if isinstance(e, Reference)):
+        for at, part in enumerate(reference.path):
+            if isinstance(part, int) and _is_direct(reference.path[:at]):
+                yield replace(reference, path=reference.path[:at])
+
+
+def _is_direct(path: Path) -> bool:
+    return not any(isinstance(part, Each | Select) for part in path)
 
 
 def with_ends(spec: Spec, traces: Mapping[Start, Trace], rules: Rules) -> Spec:
@@ -149,8 +154,5 @@ def _failure_end(call: Call) -> FailureEnd | None:
     if nothing := _NOTHING.search(text):
         return FailureEnd(nothing[0], code)
     last = text.rpartition("\n")[2].strip()
-    return (
-        FailureEnd(last, code)
-        if (last or code) and len(last) <= 120 and not _FAULT.search(text)
-        else None
-    )
+    is_absence = len(last) <= 120 and _ABSENCE.search(last) and not _FAULT.search(text)
+    return FailureEnd(last, code) if is_absence and (last or code) else None

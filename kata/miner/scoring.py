@@ -1,5 +1,6 @@
 """From a candidate to a finding: its spec, its occurrences, and what it may still lack."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -7,14 +8,16 @@ from statistics import fmean
 from ..errors import InvalidError
 from ..model.history import Example
 from ..model.run import Status
-from ..model.spec import Spec
+from ..model.spec import Effect, Input, Reference, Spec
 from ..redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.effects import code_problems, understated, with_effects
-from ..templating.inference.cases import Case
+from ..templating.inference.cases import Case, text_of
 from ..templating.inference.infer import holdout, infer, steps_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, match, trace
+from ..templating.rewrite import expressions
+from ..templating.views import readable
 from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidence
 from .growth import Candidate, support, tie
 from .identity import signature
@@ -23,7 +26,8 @@ from .safeguards import capped, guarded, with_ends
 from .segments import ASSUMED_REQUEST_S, Start
 
 MAX_STARTS = 500  # of a first step, that a spec is tried on
-MIN_FOLLOW_THROUGH = 0.5  # for a step that no data ties to the routine
+MIN_FOLLOW_THROUGH = 0.15  # for a step that no data ties to the routine
+_ENOUGH_TO_TELL = 3
 SECRET = "held a secret"
 
 
@@ -31,6 +35,7 @@ SECRET = "held a secret"
 class Scored:
     finding: Finding
     occurrences: Mapping[Start, Trace]
+    replaces: Mapping[Start, Trace]  # these, and where its last step would get an empty list
 
 
 def score(
@@ -56,7 +61,7 @@ def _score(
         return None
     spec = compiled(cases, rules)
     starts = sorted({*grown, *others[:MAX_STARTS]}, key=lambda s: (s.order, -s.at), reverse=True)
-    traces = {start: trace(spec, start.calls) for start in starts}
+    traces = {start: trace(spec, start.calls, start.said) for start in starts}
     found = _occurrences(spec, traces, grown)
     if not found:
         return None
@@ -76,9 +81,14 @@ def _score(
         held_back=None,
         tools=spec.tools,
     )
-    lack = _lack(finding, cases, rules) or flaw(spec, examples, rules)
+    lack = (
+        _lack(finding, cases, rules)
+        or _decision(spec, list(traces.values()))
+        or flaw(spec, examples, rules)
+    )
+    shorter = {s: t for s, t in traces.items() if t.status is Status.OK and not t.steps[-1]}
     odd = {example.conversation for example, fit in zip(examples, fits, strict=True) if not fit}
-    return Scored(replace(finding, held_back=lack), found), odd
+    return Scored(replace(finding, held_back=lack), found, shorter | found), odd
 
 
 def compiled(cases: Sequence[Case], rules: Rules) -> Spec:
@@ -140,11 +150,33 @@ def _follow_through(spec: Spec, traces: Sequence[Trace]) -> tuple[float, ...]:
     """Of the times that the steps before it succeeded, how often each step came next."""
     shares = [1.0]
     for index in range(1, len(spec.steps)):
-        before = [
-            t for t in traces if len(t.steps) - (t.status is Status.FAILED) >= index and t.calls
-        ]
-        shares.append(sum(len(t.steps) > index for t in before) / max(1, len(before)))
+        before = _reaching(traces, index)
+        is_asked = isinstance(spec.steps[index].each, Input)
+        followed = [t for t in before if len(t.steps) > index and (t.steps[index] or not is_asked)]
+        shares.append(len(followed) / max(1, len(before)))
     return tuple(shares)
+
+
+def _decision(spec: Spec, traces: Sequence[Trace]) -> str | None:
+    """A step with side effects that followed one answer, and not the others, was a choice."""
+    for index, step in enumerate(spec.steps[1:], 1):
+        if step.effect is Effect.READ or any(isinstance(e, Reference) for e in expressions(step)):
+            continue
+        answers: dict[bool, list[set[str]]] = {True: [], False: []}
+        for one in _reaching(traces, index):
+            said = text_of([readable(call.result) for call in one.steps[index - 1]])
+            answers[len(one.steps) > index].append(set(re.split(r"\n| \| ", said)))
+        if not answers[True] or len(answers[False]) < _ENOUGH_TO_TELL:
+            continue
+        for line in sorted(set.intersection(*answers[True])):
+            if 2 * sum(line in lines for lines in answers[False]) <= len(answers[False]):
+                return f'Step {index + 1} is a decision: it came only after step {index} said "{line[:60]}".'
+    return None
+
+
+def _reaching(traces: Sequence[Trace], index: int) -> list[Trace]:
+    """The traces in which every step before this one succeeded."""
+    return [t for t in traces if len(t.steps) - (t.status is Status.FAILED) >= index and t.calls]
 
 
 def _lack(finding: Finding, cases: Sequence[Case], rules: Rules) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
-from ..model.history import Call, Turn
+from ..model.history import Call, Json, Turn
 from ..results import payload
 from ..templating.inference.cases import Case, Context, Text, started, text_of
 from .identity import CHARS_PER_TOKEN, digest, head
@@ -100,6 +100,9 @@ class Start:
     @property
     def context(self) -> Context:
         return self.transcript.contexts[id(self.turn), self.call.request]
+
+    def said(self, value: Json) -> bool:
+        return self.context.said(value)
 
     def case(self) -> Case:
         return started(self.turn.conversation, self.context, self.calls)

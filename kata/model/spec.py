@@ -58,7 +58,10 @@ class Each:
 
 @dataclass(frozen=True, slots=True)
 class Select:
-    """In a path: the item whose `field` equals an input. With no field, the item itself does."""
+    """In a path: the item whose `field` equals an input. With no field, the item itself does.
+
+    In a step that loops over that input, it equals the item that the loop is at.
+    """
 
     field: tuple[str, ...]
     input: str

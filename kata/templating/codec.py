@@ -249,7 +249,7 @@ def _step(field: _Field) -> Step:
         cap=field["cap"].between(1, MAX_CAP) if each or "cap" in field.value else 1,
         hosts=field.many("hosts", _Field.text),
         folders=field.many("folders", _Field.text),
-        until=field.get("until", _select, None),
+        until=field.get("until", lambda until: _select(until, may_be_optional=True), None),
         ends=field.many("ends", _end),
         expects=field.many("expects", _expectation),
     )
@@ -288,7 +288,7 @@ def _input(field: _Field, *, may_be_optional: bool = False) -> str:
     if found is None:
         field.refuse(f"names {field.text()[:80]!r}, which is not among the inputs")
     if not found.required and not may_be_optional:
-        field.refuse("names an optional input, which can only be a whole argument")
+        field.refuse("names an optional input, which can only be a whole argument or end a loop")
     return found.name
 
 
@@ -308,9 +308,11 @@ def _part(field: _Field) -> str | int | View | Each | Select:
     return Each() if field.value == {"each": True} else _select(field)
 
 
-def _select(field: _Field) -> Select:
+def _select(field: _Field, *, may_be_optional: bool = False) -> Select:
     field.only("where", "equals")
-    return Select(field["where"].each(_Field.text), _input(field["equals"]))
+    return Select(
+        field["where"].each(_Field.text), _input(field["equals"], may_be_optional=may_be_optional)
+    )
 
 
 def _end(field: _Field) -> EmptyEnd | FailureEnd:

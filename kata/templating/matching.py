@@ -1,7 +1,9 @@
 """Rendering in reverse: the inputs from which a spec gives calls that were recorded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from urllib.parse import unquote
 
 from .. import effects, shell
@@ -24,9 +26,17 @@ from ..model.spec import (
     Step,
 )
 from .frames import split, split_command
-from .paths import UnresolvedError, field_of, is_scalar, reached
+from .paths import UnresolvedError, field_values, folded, reached
 from .rendering import Scope, is_found, normal_end, render
 from .views import readable
+
+
+# Where several values of an input would give the same calls: whether the caller had this one.
+Known = Callable[[Json], bool]
+
+
+def _anything(_: Json) -> bool:
+    return True
 
 
 def same_args(tool: str, ours: Args, theirs: Args) -> bool:
@@ -98,28 +108,30 @@ class Trace:
         return tuple(call for step in self.steps for call in step)
 
 
-def match(spec: Spec, calls: Sequence[Call]) -> Args | None:
+def match(spec: Spec, calls: Sequence[Call], known: Known = _anything) -> Args | None:
     """The inputs from which the executor issues exactly these calls, and succeeds."""
-    inputs, replay = trace(spec, calls).inputs, Replay(spec, calls)
+    inputs, replay = trace(spec, calls, known).inputs, Replay(spec, calls)
     return inputs if Executor(replay).run(spec, inputs).succeeded and not replay.left else None
 
 
-def trace(spec: Spec, calls: Sequence[Call], *, loose: bool = False) -> Trace:
+def trace(
+    spec: Spec, calls: Sequence[Call], known: Known = _anything, *, loose: bool = False
+) -> Trace:
     """Follow the spec from the first call on, reading its inputs off the calls.
 
     A loose trace overlooks arguments, such as a timeout, that only one side gives.
     """
     so_far = Trace(Scope(spec, {}), (), Status.OK, calls)
     while so_far.status is Status.OK and len(so_far.steps) < len(spec.steps):
-        so_far = advance(so_far, spec, loose=loose)
+        so_far = advance(so_far, spec, known, loose=loose)
     return so_far
 
 
-def advance(so_far: Trace, spec: Spec, *, loose: bool = False) -> Trace:
+def advance(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> Trace:
     """The trace after one more of the spec's steps."""
     inputs, index = dict(so_far.inputs), len(so_far.steps)
     scope, replay = so_far.scope.fork(spec, inputs), Replay(spec, so_far.left, loose=loose)
-    _bind_step(spec.steps[index], replay, _Binder(scope, inputs))
+    _bind_step(spec.steps[index], replay, _Binder(scope, inputs), known)
     taken, status = _follow(index, scope, replay)
     if status is Status.SKIPPED:
         return replace(so_far, status=status)
@@ -155,10 +167,12 @@ class _Binder:
     def __init__(self, scope: Scope, inputs: dict[str, Json]) -> None:
         self.scope, self.inputs = scope, inputs
         self.item: Json = None
+        self.each: Expression | None = None
 
     def call(self, step: Step, call: Call) -> bool:
         """Bind what the call shows. One that cannot be this step's binds nothing."""
-        self.item, before, command = None, dict(self.inputs), effects.shell_argument(step.tool)
+        self.item, self.each = None, step.each
+        before, command = dict(self.inputs), effects.shell_argument(step.tool)
         if call.tool == step.tool and all(
             self.bind(value, call.args[name])
             for name, value in step.args.items()
@@ -181,7 +195,7 @@ class _Binder:
             case Item((str(key),)):
                 self.item = (self.item if isinstance(self.item, dict) else {}) | {key: value}
             case Reference():
-                self._select(expression, value)
+                return self._select(expression, value)
             case Concatenation():
                 return isinstance(value, str) and self._text(expression, value)
             case ListOf(items):
@@ -215,23 +229,22 @@ class _Binder:
             return None
         return self.inputs.get(part.name) if isinstance(part, Input) else None
 
-    def _select(self, reference: Reference, value: Json) -> None:
+    def _select(self, reference: Reference, value: Json) -> bool:
         """An input that only selects is read off the item that gave the value."""
-        for at, part in enumerate(reference.path):
-            if not isinstance(part, Select) or part.input in self.inputs:
-                continue
-            result, rest = self.scope.result(reference.step), reference.path[at + 1 :]
-            try:
-                for item in reached(result, (*reference.path[:at], Each()), self.inputs):
-                    key = field_of(item, part.field)
-                    if is_scalar(key) and str(value) in map(str, reached(item, rest, self.inputs)):
-                        self.inputs[part.input] = key
-                        return
-            except UnresolvedError:
-                return
+        path = reference.path
+        at, part = next(((i, p) for i, p in enumerate(path) if isinstance(p, Select)), (0, None))
+        if part is None or part.input in self.inputs:
+            return True
+        with suppress(UnresolvedError):
+            for item in reached(self.scope.result(reference.step), (*path[:at], Each()), {}):
+                keys = field_values(item, part.field)
+                if keys and str(value) in map(str, reached(item, path[at + 1 :], {})):
+                    is_looped = Input(part.input) == self.each
+                    return self.bind(Item() if is_looped else Input(part.input), keys[0])
+        return False
 
 
-def _bind_step(step: Step, replay: Replay, binder: _Binder) -> None:
+def _bind_step(step: Step, replay: Replay, binder: _Binder, known: Known) -> None:
     inputs = binder.inputs
     if isinstance(step.each, Input) and step.each.name not in inputs:
         items = []
@@ -242,8 +255,16 @@ def _bind_step(step: Step, replay: Replay, binder: _Binder) -> None:
         inputs[step.each.name] = items
     else:
         any(binder.call(step, call) for call in replay.upcoming(step))
-    if step.until is not None and step.until.input not in inputs:
-        for call in replay.left[: step.cap]:
-            if call.tool != step.tool:
-                break
-            inputs[step.until.input] = field_of(readable(call.result), step.until.field)
+    if step.until and step.until.input not in inputs and isinstance(step.each, Reference):
+        calls = list(takewhile(lambda call: call.tool == step.tool, replay.left[: step.cap]))
+        with suppress(StopError, TypeError):  # rendering will say what is wrong with the list
+            if len(calls) < len(binder.scope.resolve(step.each)):
+                for value in filter(known, only_in_last(calls, step.until.field)):
+                    inputs.setdefault(step.until.input, value)
+
+
+def only_in_last(calls: Sequence[Call], field: tuple[str, ...]) -> list[Json]:
+    """The field's values in the last call's result that no result before it had."""
+    *passed, last = [field_values(readable(call.result), field) for call in calls] or [[]]
+    seen = {folded(value) for values in passed for value in values}
+    return [value for value in last if folded(value) not in seen]

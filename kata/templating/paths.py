@@ -39,14 +39,19 @@ def reached(value: Json, path: Path, inputs: Args) -> list[Json]:
 
 
 def is_selected(item: Json, select: Select, inputs: Args) -> bool:
-    value = field_of(item, select.field)
-    return is_scalar(value) and folded(value) == folded(inputs.get(select.input))
+    wanted = inputs.get(select.input)
+    return wanted is not None and folded(wanted) in map(folded, field_values(item, select.field))
 
 
-def field_of(item: Json, field: tuple[str, ...]) -> Json:
+def field_values(item: Json, field: tuple[str, ...]) -> list[Json]:
+    """The field's value, or all its values where the way to it leads through a list."""
+    found = [item]
     for key in field:
-        item = item.get(key) if isinstance(item, dict) else None
-    return item
+        holders = (
+            one for value in found for one in (value if isinstance(value, list) else [value])
+        )
+        found = [one.get(key) for one in holders if isinstance(one, dict)]
+    return list(filter(is_scalar, found))
 
 
 def folded(value: Json) -> str:

@@ -189,7 +189,11 @@ class _Values:
             case Input(name) if self.inputs is not None:
                 return self._note(Flow(argument, self.inputs.get(name), input=name))
             case Reference(step) if self.scope is not None:
-                return self._note(Flow(argument, self.scope.resolve(expression), step=step))
+                looped = {self.origin.input: self.item} if self.origin.input else {}
+                value = _follow(
+                    self.scope.result(step), expression, {**self.scope.inputs, **looped}
+                )
+                return self._note(Flow(argument, value, step=step))
             case Item() if self.item is not _UNKNOWN:
                 value = _follow(self.item, expression, self.inputs or {})
                 return self._note(Flow(argument, value, self.origin.input, self.origin.step))

@@ -30,6 +30,7 @@ from .cases import Case
 
 ABSENT = Constant(Ellipsis)  # the argument is left out
 NO_ITEM = object()
+SELECTOR = "which"  # ends the name of an input that selects an item
 BEAM = 4
 _FRAMED_CHARS = 4_000
 _NESTING = 4
@@ -176,8 +177,13 @@ def _inputs(column: Column) -> Iterator[Guess]:
     steady = column.cover(lambda row: row.value == firsts[row.key])
     yield Guess(Input(column.name), cover & steady, _NEW_INPUT)
     if column.listed:
-        present = column.cover(lambda row: row.value is not Ellipsis)
-        yield Guess(Item((column.name,)), cover & present, _NEW_INPUT + 1)
+        yield Guess(Item((column.name,)), cover & column.cover(_can_be_listed), _NEW_INPUT + 1)
+
+
+def _can_be_listed(row: Row) -> bool:
+    """A phrase that nothing shows was written between the loop's calls, not before them."""
+    phrases = [leaf for leaf in leaves(row.value) if " " in str(leaf)]
+    return row.value is not Ellipsis and row.case.context.shows(phrases)
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,14 +262,14 @@ def _within(column: Column, row: Row, root: Json, step: int | None) -> Iterator[
             (n for n, v in inputs if is_scalar(v) and folded(v) == folded(value)), None
         ):
             return name
-        return column.part((), "which", hint).name if row.case.context.said(value) else None
+        return column.part((), SELECTOR, hint).name if row.case.context.said(value) else None
 
     for place, found in search(row.value):
         is_same = column.in_text or isinstance(found, str) == isinstance(row.value, str)
         convert = () if is_same else (View("number" if isinstance(found, str) else "text"),)
         if any(isinstance(part, sources.At) and len(part.items) > 1 for part in place):
             yield _Source(None, to((*sources.anywhere(place), *convert)))
-        yield from (_Source(to((*path, *convert))) for path in sources.picks(place, naming))
+        yield from (_Source(to((*path, *convert))) for path in sources.picks(root, place, naming))
     if isinstance(row.value, list) and row.value:
         for path in (path for place, _ in search(row.value[0]) for path in sources.maps(place)):
             if _gives(root, path, row.value):

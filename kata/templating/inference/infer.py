@@ -1,11 +1,13 @@
 """One template for a set of occurrences, and how well such a template predicts another."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ...model.history import Call, Example
 from ...model.spec import Step
 from .cases import Case, from_example
+from .guesses import key_of
 from .steps import Hints, Study, advanced, loops, singles
 
 Groups = Sequence[Sequence[Call]]  # an occurrence's calls, step by step
@@ -19,7 +21,7 @@ def infer(cases: Sequence[Case], groups: Sequence[Groups], hints: Hints) -> Sequ
             return None
         study = Study(cases, blocks, len(cases), hints)
         steps = singles(study) if all(len(block) == 1 for block in blocks) else loops(study)
-        followed = (_followed(study, step) for step in steps)
+        followed = (_followed(study, step) for step, _ in steps)
         if not (cases := next(filter(None, followed), [])):
             return None
     return cases
@@ -35,12 +37,23 @@ def holdout(examples: Sequence[Example]) -> list[bool]:
         return [False] * len(examples)
     examples = _without_optional(examples)
     cases = [from_example(example) for example in examples]
-    return [_predicts(cases, examples, held) for held in range(len(examples))]
+    hints = Hints(_asked_for(examples))
+    return [_predicts(cases, examples, held, hints) for held in range(len(examples))]
 
 
-def _predicts(cases: Sequence[Case], examples: Sequence[Example], held: int) -> bool:
+def _asked_for(examples: Sequence[Example]) -> dict[str, set[str]]:
+    """The inputs that users named, which the miner too would keep as inputs among equals."""
+    asked: dict[str, set[str]] = defaultdict(set)
+    for example in examples:
+        for name, value in (pair for call in example.calls for pair in call.args.items()):
+            if value in example.inputs.values() and str(value).lower() in example.message.lower():
+                asked[name].add(key_of(value))
+    return asked
+
+
+def _predicts(cases: Sequence[Case], examples: Sequence[Example], held: int, hints: Hints) -> bool:
     others = [index for index in range(len(cases)) if index != held]
-    built = infer([cases[i] for i in others], [examples[i].steps for i in others], Hints())
+    built = infer([cases[i] for i in others], [examples[i].steps for i in others], hints)
     case: Case | None = cases[held] if built else None
     for step in steps_of(built[0]) if built else ():
         case = case and advanced(case, step)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, product
 
 from ...model.history import Json
 from ...model.spec import Each, Path, Select, View
-from ..paths import folded, is_scalar
+from ..paths import UnresolvedError, follow, is_scalar
 from ..views import viewed
 
 MAX_TEXT_CHARS = 50_000
@@ -77,16 +78,18 @@ def _is_table(node: dict[str, Json]) -> bool:
     return len(node) > 0 and 3 * sum(bool(_DATA_KEY.search(key)) for key in node) > len(node)
 
 
-def picks(place: Place, naming: Naming) -> Iterator[Path]:
+def picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:
     """Ways to reach the one value: by first or last position, or by selecting with an input."""
     yield from _paths(place, _positions)
     for at, part in enumerate(place):
-        if isinstance(part, At) and not (at and place[at - 1] == View("words")):
-            for select in _selects(part, place[:at], naming):
-                for before in _paths(place[:at], lambda *where: [*_positions(*where), Each()]):
-                    yield from (
-                        (*before, select, *rest) for rest in _paths(place[at + 1 :], _positions)
-                    )
+        if not isinstance(part, At) or place[at - 1 : at] == (View("words"),):
+            continue
+        for select, value in _selects(part, place[:at], naming):
+            befores = _paths(place[:at], lambda *where: [Each(), *_positions(*where)])
+            for before, rest in product(befores, _paths(place[at + 1 :], _positions)):
+                with suppress(UnresolvedError):  # as it is where several items match
+                    follow(root, (*before, select, *rest), {select.input: value})
+                    yield (*before, select, *rest)
 
 
 def maps(place: Place) -> Iterator[Path]:
@@ -130,15 +133,12 @@ def _positions(at: At, is_column: bool) -> list[int]:
     return first + [-1] * (at.index == len(at.items) - 1)
 
 
-def _selects(at: At, before: Place, naming: Naming) -> Iterator[Select]:
+def _selects(at: At, before: Place, naming: Naming) -> Iterator[tuple[Select, Json]]:
     item = at.items[at.index]
     owner = next((part for part in reversed(before) if isinstance(part, str)), "")
-    fields = item.items() if isinstance(item, dict) else [("", item)]
-    for key, value in fields:
-        if not is_scalar(value) or not 2 < len(str(value)) <= 200:
-            continue
-        hint = f"{owner.removesuffix('s')}_{key}".strip("_") if key and "_" not in key else key
-        if name := naming(value, hint):
-            others = (other.get(key) if isinstance(other, dict) else other for other in at.items)
-            if sum(folded(other) == folded(value) for other in others) == 1:
-                yield Select((key,) if key else (), name)
+    for key, value in item.items() if isinstance(item, dict) else [("", item)]:
+        if is_scalar(value) and 2 < len(str(value)) <= 200:
+            hint = "name" if key == "key" else key
+            hint = f"{owner.removesuffix('s')}_{hint}" if hint and "_" not in hint else hint
+            if name := naming(value, hint.strip("_")):
+                yield Select((key,) if key else (), name), value

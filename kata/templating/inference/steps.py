@@ -18,8 +18,8 @@ from ...model.spec import (
     Step,
 )
 from ..frames import around, differing, slots
-from ..matching import advance
-from ..paths import UnresolvedError, folded, follow, is_scalar, leaves
+from ..matching import advance, only_in_last
+from ..paths import UnresolvedError, folded, follow, leaves
 from ..rewrite import expressions, rewritten_step
 from ..views import readable
 from . import sources
@@ -27,6 +27,7 @@ from .cases import MAX_COMMAND_CHARS, Case
 from .guesses import (
     ABSENT,
     NO_ITEM,
+    SELECTOR,
     Column,
     Guess,
     Row,
@@ -39,6 +40,7 @@ from .guesses import (
 )
 
 MAX_CAP = 200
+SOUGHT = ".until"  # ends the name of an input that only ends a search
 _LISTS_TRIED = 3
 _Calls = Sequence[tuple[int, Call, Json]]  # the occurrence's number, a call, and its item
 
@@ -65,39 +67,45 @@ class Study:
         return len(self.cases[0].trace.steps)
 
 
-def singles(study: Study) -> list[Step]:
+Template = tuple[Step, Set[int]]  # with the occurrences whose values it accounts for
+
+
+def singles(study: Study) -> list[Template]:
     calls = [(key, block[0], NO_ITEM) for key, block in enumerate(study.blocks)]
     return _templates(study, calls)
 
 
-def loops(study: Study) -> Iterator[Step]:
+def loops(study: Study) -> Iterator[Template]:
     """Loops over a list in an earlier result, then over a list that the caller gives."""
     if all(len(block) < 2 for block in study.blocks):
         return
     for each, until, calls in _result_lists(study):
-        for step in _templates(study, calls):
+        for step, cover in _templates(study, calls):
             if any(isinstance(part, Item) for part in expressions(step)):
-                yield replace(step, each=each, cap=MAX_CAP, until=until)
+                yield replace(step, each=each, cap=MAX_CAP, until=until), cover
     calls = [(key, c, NO_ITEM) for key, block in enumerate(study.blocks) for c in block[:MAX_CAP]]
-    for step in _templates(study, calls, listed=True):
+    for step, cover in _templates(study, calls, listed=True):
         if listed := _over_input(step, study.index):
-            yield listed
+            yield listed, cover
 
 
 def advanced(case: Case, step: Step) -> Case | None:
     """The occurrence after the step, if the executor would issue its next calls for it."""
     spec = case.trace.scope.spec
-    after = advance(case.trace, replace(spec, steps=(*spec.steps, step)))
+    after = advance(case.trace, replace(spec, steps=(*spec.steps, step)), case.context.said)
     return replace(case, trace=after) if after.status is Status.OK and after.steps[-1] else None
 
 
-def _templates(study: Study, calls: _Calls, *, listed: bool = False) -> list[Step]:
+def _templates(study: Study, calls: _Calls, *, listed: bool = False) -> list[Template]:
     tool = calls[0][1].tool
     names = list(dict.fromkeys(name for _, call, _ in calls for name in call.args))
     options = (_argument(study, calls, name, listed) for name in names)
     found = combined(options, frozenset(key for key, _, _ in calls), study.need)
     return [
-        Step(tool, {n: e for n, e in zip(names, parts(guess), strict=True) if e != ABSENT})
+        (
+            Step(tool, {n: e for n, e in zip(names, parts(guess), strict=True) if e != ABSENT}),
+            guess.cover,
+        )
         for guess in found
     ]
 
@@ -146,7 +154,7 @@ def _over_input(step: Step, index: int) -> Step | None:
     """The step as a loop over a new input, whose items hold what changes from call to call."""
     names = list(dict.fromkeys(str(e.path[0]) for e in expressions(step) if isinstance(e, Item)))
     if not names:
-        return None
+        return _selecting_each(step, index)
     hints = [name.partition("@")[0] for name in names]
     keys = hints if len(set(hints)) == len(hints) else [f"{h}{i}" for i, h in enumerate(hints, 1)]
     paths: dict[Path, Path] = {
@@ -156,6 +164,17 @@ def _over_input(step: Step, index: int) -> Step | None:
     step = rewritten_step(step, lambda e: Item(paths[e.path]) if isinstance(e, Item) else e)
     hint = hints[0] if len(names) == 1 else ""
     return replace(step, each=Input(f"{hint}*@{index}"), cap=MAX_CAP)
+
+
+def _selecting_each(step: Step, index: int) -> Step | None:
+    """The step as a loop in which each item of a new input selects from a result."""
+    inputs = (e for e in expressions(step) if isinstance(e, Input))
+    which = next((e for e in inputs if f"@{index}." in e.name and e.name.endswith(SELECTOR)), None)
+    if which is None:
+        return None
+    each = Input(f"{which.name.partition('@')[0]}*@{index}")
+    step = rewritten_step(step, lambda e: each if e == which else e)
+    return replace(step, each=each, cap=MAX_CAP)
 
 
 def _result_lists(study: Study) -> Iterator[tuple[Reference, Select | None, _Calls]]:
@@ -176,14 +195,22 @@ def _result_lists(study: Study) -> Iterator[tuple[Reference, Select | None, _Cal
             for c, b in zip(study.cases, study.blocks, strict=True)
         ]
         whole = [key for key, (pairs, size) in enumerate(paired) if 0 < len(pairs) == size]
-        stops = Counter(
-            until
-            for case, (pairs, size) in zip(study.cases, paired, strict=True)
-            if 0 < len(pairs) < size
-            for until in _stops(case, pairs[-1][0])
+        if len(whole) >= study.need:
+            yield each, None, [(key, *pair) for key in whole for pair in paired[key][0]]
+        stops = [
+            dict.fromkeys(_stops(c, pairs))
+            for c, (pairs, _) in zip(study.cases, paired, strict=True)
+        ]
+        # Only a search that passed one item and left another shows what it was looking for.
+        searches = (
+            found
+            for found, (pairs, size) in zip(stops, paired, strict=True)
+            if 1 < len(pairs) < size
         )
-        begun = [key for key, (pairs, _) in enumerate(paired) if pairs]
-        for until, keys in [(None, whole), *((until, begun) for until, _ in stops.most_common(1))]:
+        for until, _ in Counter(until for found in searches for until in found).most_common(2):
+            # A search for a new input may be given none, and then goes through the whole list.
+            also = whole if until.input.endswith(SOUGHT) else ()
+            keys = [key for key, found in enumerate(stops) if until in found or key in also]
             if len(keys) >= study.need:
                 yield each, until, [(key, *pair) for key in keys for pair in paired[key][0]]
 
@@ -232,10 +259,22 @@ def _paired(
     return pairs, len(items)
 
 
-def _stops(case: Case, last: Call) -> Iterator[Select]:
-    """Fields of the last result that equal an input: perhaps what the agent was looking for."""
-    result = readable(last.result)
+def _stops(case: Case, pairs: Sequence[tuple[Call, Json]]) -> Iterator[Select]:
+    """Fields that only the last result has as the caller wanted: perhaps what the agent sought."""
+    calls, inputs = [call for call, _ in pairs], case.trace.inputs
+    for path in _fields(readable(calls[-1].result)) if calls else ():
+        for value in only_in_last(calls, path):
+            if name := next((n for n in inputs if folded(inputs[n]) == folded(value)), None):
+                yield Select(path, name)
+            elif len(str(value)) > 2 and case.context.said(value):
+                hint = "_".join([*(key.removesuffix("s") for key in path[:-1]), path[-1]])
+                yield Select(path, f"{hint}@{len(case.trace.steps)}{SOUGHT}")
+
+
+def _fields(result: Json) -> Iterator[tuple[str, ...]]:
+    """A result's own fields, and those of the records that it lists."""
     for key, value in result.items() if isinstance(result, dict) else ():
-        for name, given in case.trace.inputs.items():
-            if is_scalar(value) and folded(value) == folded(given):
-                yield Select((key,), name)
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            yield from ((key, inner) for inner in value[0])
+        else:
+            yield (key,)
