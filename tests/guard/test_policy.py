@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -34,6 +35,16 @@ def test_rules_are_listed_by_priority_then_as_written():
     names = [rule.name for rule in load_policy(None, rules).rules]
     preset = ["balanced preset"]
     assert names == ["rule 2", *preset, "rule 1", "rule 3", *preset * 8, "rule 4"]
+
+
+def test_rules_in_the_docs_do_what_they_say():
+    yaml = pytest.importorskip("yaml")
+    page = (Path(__file__).parents[2] / "docs" / "security.md").read_text(encoding="utf-8")
+    config = yaml.safe_load(page.split("```yaml")[1].split("```")[0])
+    settings = config["plugins"]["entries"]["kata"]["settings"]
+    policy = load_policy(settings["policy"], settings["policy_rules"])
+    ruling = explain("terminal", {"command": "make production"}, policy, {})[1]
+    assert (ruling.verdict, ruling.reason) == ("escalate", "it touches production (rule 2)")
 
 
 def test_first_match_wins():
