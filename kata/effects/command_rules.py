@@ -73,8 +73,7 @@ _READS = {
     "pip cache": "dir info list",
     "uv tool, uv python, pipx, rustup toolchain, rustup target, rustup component": "list dir find",
     "poetry": "show check",
-    "bundle, composer": "list show info outdated licenses",
-    "uv": "tree",
+    "composer": "show info outdated licenses",
     "7z": "l t",
     "resolvectl": "status query",
     "helm dependency": "list",
@@ -94,7 +93,7 @@ _READS = {
         list-unit-files list-timers list-sockets list-dependencies list-jobs get-default""",
     "timedatectl, hostnamectl, loginctl": "status show list-timezones list-sessions list-users",
     "launchctl, diskutil, zfs, zpool, virsh, nft": "list info status print get",
-    "ufw, supervisorctl, minikube, vagrant": "status version",
+    "ufw, supervisorctl, minikube": "status version",
     "terraform": "show output version validate graph providers",
     "terraform state, terraform workspace": "list show",
     "aws s3": "ls",
@@ -224,7 +223,6 @@ READ_OPTIONS = name_sets(
         "ssh-keygen": "-l -y -F",
         "service": "--status-all",
         "systemctl": "--failed",
-        "screen": "-l",
         "nginx": "-t -T",
         "nc": "-z",
         "apt upgrade, apt install, apt remove": "-s --simulate --dry-run",
@@ -309,6 +307,9 @@ _RAISING = {
         "ruff": "-w --watch",
         "nc": "-l -e -c",
         "nginx": "-s -g",
+        "rpm": "-U -e --upgrade --erase --install",
+        "ssh-add": "-d -D",
+        "docker buildx inspect": "--bootstrap",
         "npm audit, pnpm audit": "--fix",
         "curl": """-d -F -T -Q --data --data-raw --data-binary --data-ascii --data-urlencode --json
             --form --form-string --upload-file --quote --mail-rcpt""",
@@ -405,6 +406,8 @@ LISTING_OPTIONS = name_sets(
 PYTHON_MODULES = names("json.tool pip venv black isort ruff flake8 pyflakes pycodestyle")
 # Variables whose harmless values are common.
 HARMLESS_SETTINGS = r"ENV=\w*|\w*PAGER=(?:cat|less|more|)|\w*EDITOR=(?:true|:)|IFS=.{0,4}"
+# Writing under these changes the running kernel, not a file.
+KERNEL_FOLDERS = ("/proc/", "/sys/")
 # Builtins that take the name of a variable.
 NAME_TAKERS = names("read unset mapfile readarray getopts declare typeset local test [ [[ wait")
 # Expansions that give a name or a number, never an option.

@@ -72,7 +72,8 @@ def call_effect(call: Call, expansions: Expansions) -> Effect:
 def _redirect_effect(redirect: Redirect) -> Effect:
     if redirect.is_text:
         return READ
-    if is_socket(redirect.target.value):
+    to_kernel = redirect.writes and redirect.target.value.startswith(rules.KERNEL_FOLDERS)
+    if to_kernel or is_socket(redirect.target.value):
         return EXTERNAL
     piped = redirect.target.value.startswith(">(")
     return WRITE if redirect.writes and is_file(redirect.target.value) and not piped else READ
@@ -95,7 +96,8 @@ def _base_effect(call: Call) -> Effect:
         return READ
     if special := READERS.get(call.key) or READERS.get(call.program):
         return special(call)
-    return rules.EFFECTS.get(call.key, UNKNOWN)
+    is_module = call.parent and call.parent.program == "python"
+    return rules.EFFECTS.get(call.key, EXTERNAL if is_module else UNKNOWN)
 
 
 def _only_looks(call: Call) -> bool:

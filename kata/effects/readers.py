@@ -141,6 +141,8 @@ def _dd(call: Call) -> Effect:
 
 
 def _tee(call: Call) -> Effect:
+    if any(text.startswith(rules.KERNEL_FOLDERS) for text in call.arguments.texts):
+        return EXTERNAL
     return WRITE if any(map(is_file, call.arguments.texts)) else READ
 
 
