@@ -8,6 +8,7 @@ from ..service.profile import Profile
 from ..settings import Settings, read_settings
 from . import context
 from .catalog import Catalog
+from .library import Library
 
 log = logging.getLogger("kata")
 
@@ -24,4 +25,5 @@ def open_profile(ctx: Any = None) -> Profile:
             warned.add(warning)
         return current
 
-    return Profile(context.database_path(), settings, Catalog(), context.database_opener())
+    path, opener = context.database_path(), context.database_opener()
+    return Profile(path, settings, Catalog(), opener, library=Library())

@@ -18,6 +18,20 @@ class Catalog(Protocol):
     def find(self, tool: str, *, connect: bool = False) -> Any: ...
 
 
+class Library(Protocol):
+    """The host's skills and memory. A write is False if it waits for the host's own approval."""
+
+    def skill(self, name: str) -> str | None: ...
+
+    def write_skill(self, name: str, text: str) -> bool: ...
+
+    def facts(self) -> list[str]: ...
+
+    def room(self) -> int: ...
+
+    def write_fact(self, text: str) -> bool: ...
+
+
 class Profile:
     def __init__(
         self,
@@ -26,11 +40,13 @@ class Profile:
         catalog: Catalog | None = None,  # None in a process without Hermes
         connect: Callable[[], Connection] | None = None,
         clock: Callable[[], float] = time.time,
+        library: Library | None = None,  # None in a process without Hermes
     ) -> None:
         self.store = Store(database, connect)
         self.settings = settings
         self.catalog = catalog
         self.clock = clock
+        self.library = library
 
     @property
     def home(self) -> Path:

@@ -87,6 +87,41 @@ MIGRATIONS: tuple[str, ...] = (
 
     CREATE TABLE notices (subject TEXT PRIMARY KEY, text TEXT NOT NULL);
 
+    CREATE TABLE lessons (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        status TEXT NOT NULL DEFAULT 'withdrawn',
+        at REAL NOT NULL DEFAULT 0,
+        version INTEGER NOT NULL DEFAULT 0,
+        reviewed INTEGER,
+        support INTEGER NOT NULL DEFAULT 0,
+        name TEXT NOT NULL DEFAULT '',
+        summary TEXT NOT NULL DEFAULT '',
+        text TEXT NOT NULL DEFAULT '',
+        written TEXT,
+        gist TEXT NOT NULL DEFAULT '',
+        shape TEXT NOT NULL DEFAULT '[]',
+        turns TEXT NOT NULL DEFAULT '[]',
+        decided TEXT NOT NULL DEFAULT '[]'
+    );
+
+    CREATE TABLE cues (
+        turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+        kata INTEGER NOT NULL REFERENCES katas ON DELETE CASCADE,
+        hinted INTEGER NOT NULL,
+        words TEXT NOT NULL,
+        PRIMARY KEY (turn, kata)
+    ) WITHOUT ROWID;
+    CREATE TABLE failed_uses (
+        turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+        kata INTEGER NOT NULL REFERENCES katas ON DELETE CASCADE,
+        PRIMARY KEY (turn, kata)
+    ) WITHOUT ROWID;
+
+    CREATE VIRTUAL TABLE turn_words USING fts5 (words, tokenize = ascii, columnsize = 0);
+    CREATE TRIGGER turn_words_follow AFTER DELETE ON turns
+    BEGIN DELETE FROM turn_words WHERE rowid = old.id; END;
+
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         kata INTEGER NOT NULL REFERENCES katas,
@@ -155,6 +190,6 @@ def format_of(db: sqlite3.Connection) -> int:
 def migrate(db: sqlite3.Connection) -> None:
     """Bring the file up to date, inside the caller's transaction."""
     for migration in MIGRATIONS[format_of(db) :]:
-        for statement in migration.split(";"):
+        for statement in migration.split(";\n"):
             db.execute(statement)
     db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
