@@ -20,7 +20,7 @@ class Rules:
 
 @dataclass(frozen=True, slots=True)
 class Baseline:
-    """What the routine costs by hand, on average. Unless measured, tokens and time are estimates."""
+    """What the routine costs by hand, on average. Unless measured, it is an estimate."""
 
     requests: float
     tokens: float

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 
 from ..model.history import Call, Json
@@ -32,6 +32,18 @@ class Candidate:
     @property
     def steps(self) -> tuple[Step, ...]:
         return steps_of(next(iter(self.cases.values())))
+
+    @property
+    def reach(self) -> Mapping[Start, Case]:
+        """Its occurrences, and those where its last step would get an empty list of picks."""
+        last = self.steps[-1]
+        is_optional = isinstance(last.each, Input) and uses_result(last)
+        return {**self.before, **self.cases} if is_optional else self.cases
+
+    def extends(self, other: "Candidate") -> bool:
+        """Whether it is the other with one more option: to stop a loop early."""
+        plain = [replace(step, until=None) for step in self.steps[: len(other.steps)]]
+        return plain == list(other.steps) and other.reach.keys() <= self.reach.keys()
 
     @property
     def support(self) -> int:
@@ -127,7 +139,7 @@ def _children(parent: Candidate, kinds: Kinds, hints: Hints, need: int) -> Itera
                 continue
             if step.each and all(len(case.trace.steps[-1]) == 1 for case in moved.values()):
                 continue
-            if not study.index or tie(list(moved.values()), study.index):
+            if not study.index or is_tied(list(moved.values()), study.index):
                 yield Candidate(moved, parent.cases)
 
 
@@ -142,25 +154,18 @@ def _is_unrolled(step: Step, before: Case) -> bool:
     return False
 
 
-def tie(cases: Sequence[Case], index: int) -> str | None:
-    """What holds a step to the steps before it: `data`, `fixed` arguments, or nothing."""
+def is_tied(cases: Sequence[Case], index: int) -> bool:
+    """Whether anything holds a step to those before it: shared data, or a fixed argument."""
     steps = steps_of(cases[0])
-    earlier = {
-        part for step in steps[:index] for part in expressions(step) if isinstance(part, Input)
-    }
-    for part in expressions(steps[index]):
-        if isinstance(part, Reference):
-            return "data"
-        if isinstance(part, Input) and part in earlier and _is_telling(cases, part.name):
-            return "data"
-    if all(_is_about_the_same(case, index, earlier) for case in cases):
-        return "data"
-    given = [
-        value
-        for value in steps[index].args.values()
-        if not isinstance(value, Input) or all(value.name in c.trace.inputs for c in cases)
-    ]
-    return "fixed" if not given or any(_is_fixed(value, cases) for value in given) else None
+    inputs = [[e for e in expressions(step) if isinstance(e, Input)] for step in steps[: index + 1]]
+    given = {e for own in inputs for e in own if all(e.name in c.trace.inputs for c in cases)}
+    earlier = given & {e for own in inputs[:index] for e in own}
+    if earlier.intersection(inputs[index]) or uses_result(steps[index]):
+        return True
+    always = [v for v in steps[index].args.values() if not isinstance(v, Input) or v in given]
+    if not always or any(_is_fixed(value, cases) for value in always):
+        return True
+    return all(_is_about_the_same(case, index, earlier) for case in cases)
 
 
 def _is_about_the_same(case: Case, index: int, earlier: set[Input]) -> bool:
@@ -178,8 +183,8 @@ def _ids(value: Json) -> set[str]:
     return {leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) > 4}
 
 
-def _is_telling(cases: Sequence[Case], name: str) -> bool:
-    return all(name in case.trace.inputs for case in cases)
+def uses_result(step: Step) -> bool:
+    return any(isinstance(part, Reference) for part in expressions(step))
 
 
 def _is_fixed(value: object, cases: Sequence[Case]) -> bool:

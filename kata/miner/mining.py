@@ -10,20 +10,23 @@ from statistics import fmean
 from ..errors import InvalidError
 from ..model.history import Turn
 from ..model.run import Status
-from ..model.spec import Input, Spec
+from ..model.spec import Spec
 from ..templating.inference.cases import NO_SPEC, Case
-from ..templating.inference.guesses import key_of
+from ..templating.inference.columns import key_of
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles
 from ..templating.matching import trace
-from .findings import Baseline, Finding, Rules, confidence
+from .findings import MIN_FIT, Baseline, Finding, Rules, confidence
 from .growth import Candidate, Kinds, grow, openings, support
 from .identity import Head, digest, head, schema_tokens, signature, step_heads
 from .ranking import Hit, Schedule, hits_of
 from .safeguards import guarded
-from .scoring import MAX_STARTS, SECRET, Scored, baseline, compiled, example, flaw, score
+from .scoring import SECRET, Scored, baseline, compiled, example, flaw, score
 from .segments import ASSUMED_PROMPT_TOKENS, Start, count_requests, starts
 
+# How `held_back` starts where a routine lacks nothing, but is a kata already.
+COVERED = "It has the same steps as"
 MAX_SCORED = 150
+MAX_STARTS = 500  # of a first step, that a spec is tried on
 MAX_HELD_BACK = 20
 MAX_RARE_OPENINGS = 8
 _SMALLEST_SCHEMA_TOKENS = 50
@@ -41,7 +44,7 @@ def mine(turns: Iterable[Turn], rules: Rules, covered: Sequence[Spec] = ()) -> l
 
 class _History:
     def __init__(self, turns: Sequence[Turn], rules: Rules) -> None:
-        self.rules, self.starts = rules, starts(turns)
+        self.rules, self.starts, self.kinds = rules, starts(turns), Kinds()
         self.heads = {id(s.call): head(s.call.tool, s.call.args) for s in self.starts}
         self.like: dict[Head, list[Start]] = defaultdict(list)
         for start in self.starts:
@@ -53,7 +56,7 @@ class _History:
 
     def candidates(self) -> tuple[list[Candidate], list[Finding]]:
         """Every routine that recurs, and the commonest pairs of calls that make none."""
-        kinds, rules = Kinds(), self.rules
+        kinds, rules = self.kinds, self.rules
         pairs = openings(self.starts, self.heads, kinds)
         common = [pair for pair in pairs if support(pair) >= rules.min_support]
         found, unrelated = [], []
@@ -68,7 +71,9 @@ class _History:
 
     def score(self, candidate: Candidate) -> Scored | None:
         first = next(iter(candidate.cases)).call
-        return score(candidate, self.like[self.heads[id(first)]], self.hints, self.rules)
+        like = self.like[self.heads[id(first)]][:MAX_STARTS]
+        others = [start for start in like if self.kinds(start.call) == self.kinds(first)]
+        return score(candidate, others, self.hints, self.rules)
 
     def _unrelated(self, pair: Sequence[Start]) -> Finding:
         calls = pair[0].calls[:2]
@@ -113,7 +118,7 @@ class _Choice:
         return rest
 
     def rank(self, candidates: Sequence[Candidate]) -> None:
-        """A fragment waits until its whole is decided, and mostly has nothing to add by then."""
+        """A fragment waits for a sound whole to be decided, and mostly adds nothing by then."""
         budget, wholes = MAX_SCORED, _wholes(candidates)
         heap: list[tuple[float, int, Candidate | Scored, list[Hit]]] = []
 
@@ -121,9 +126,8 @@ class _Choice:
             heapq.heappush(heap, (-self._worth(entry, hits), place, entry, hits))
 
         def release(whole: int | None) -> None:
-            for place, candidate in enumerate(candidates):
-                if wholes.get(place) == whole:
-                    push(place, candidate, _promise(candidate))
+            for place in wholes.pop(whole, ()):
+                push(place, candidates[place], _promise(candidates[place]))
 
         release(None)
         while heap:
@@ -135,9 +139,10 @@ class _Choice:
                 release(place)
             elif budget and self._is_worth_scoring(entry, hits):
                 budget -= 1
-                if (scored := self._history.score(entry)) and scored.finding.spec:
+                scored = self._history.score(entry)
+                if scored and scored.finding.spec:
                     push(place, scored, hits_of(scored.replaces, scored.finding.spec.name))
-                else:
+                if not scored or len(scored.replaces) < MIN_FIT * len(entry.reach):
                     release(place)
 
     def held_back(self) -> list[Finding]:
@@ -191,9 +196,6 @@ class _Choice:
         return "It would save too few requests: the agent makes these calls in one reply."
 
 
-COVERED = "It has the same steps as"
-
-
 def _varied(everywhere: Sequence[Start]) -> dict[str, set[str]]:
     """By argument name, the short values that some tool was given among others."""
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -206,26 +208,26 @@ def _varied(everywhere: Sequence[Start]) -> dict[str, set[str]]:
     return varied
 
 
-def _wholes(candidates: Sequence[Candidate]) -> dict[int, int]:
-    """For each fragment, the longest candidate that is as frequent and always contains it."""
-    calls = [
-        {id(call) for case in c.cases.values() for call in case.trace.calls} for c in candidates
-    ]
-    alike = defaultdict(list)
+def _wholes(candidates: Sequence[Candidate]) -> dict[int | None, list[int]]:
+    """Each candidate, under the largest of which it is only a part or a special case, or None."""
+    calls = [{id(x) for case in c.reach.values() for x in case.trace.calls} for c in candidates]
+    reach = [len(candidate.reach) for candidate in candidates]
+    holding: dict[int, list[int]] = defaultdict(list)
     for index in sorted(range(len(candidates)), key=lambda index: -len(calls[index])):
-        alike[len(candidates[index].cases)].append(index)
-    return {
-        part: whole
-        for group in alike.values()
-        for part in group
-        if (whole := next((w for w in group if calls[part] < calls[w]), None)) is not None
-    }
+        for call in calls[index]:
+            holding[call].append(index)
+    wholes: dict[int | None, list[int]] = defaultdict(list)
+    for part, own in enumerate(calls):
+        larger = (index for index in holding[min(own)] if own < calls[index])
+        alike = (
+            i for i in larger if reach[i] == reach[part] or candidates[i].extends(candidates[part])
+        )
+        wholes[next(alike, None)].append(part)
+    return wholes
 
 
 def _promise(candidate: Candidate, name: str = "") -> list[Hit]:
-    """Its hits as far as growth saw them. A last step over a list input may get an empty one."""
-    shorter = candidate.before if isinstance(candidate.steps[-1].each, Input) else {}
-    return hits_of({s: case.trace for s, case in {**shorter, **candidate.cases}.items()}, name)
+    return hits_of({start: case.trace for start, case in candidate.reach.items()}, name)
 
 
 def _contains(whole: Scored, part: Scored) -> bool:

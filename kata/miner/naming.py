@@ -2,19 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from posixpath import basename
 
+from ..effects import shell_argument
 from ..model.history import Args, Json
-from ..model.spec import Concatenation, Constant, Input, Parameter, Reference, Select, Spec, Step
+from ..model.spec import (
+    Concatenation,
+    Constant,
+    Expression,
+    Input,
+    Parameter,
+    Reference,
+    Select,
+    Spec,
+    Step,
+)
 from ..redact import is_masked
-from ..templating.describe import describe
-from ..templating.inference.steps import SOUGHT
+from ..templating.describe import plain
+from ..templating.inference.columns import SOUGHT
 from ..templating.inputs import type_of
 from ..templating.rewrite import expressions, rewritten, walk
 from .identity import Head, step_heads
 
-_NAME_CHARS = 48
+_NAME_CHARS = 44
 _FILLER = frozenset(
     {"get", "details", "detail", "info", "all", "for", "of", "the", "id", "mcp", "m"}
 )
@@ -54,8 +64,10 @@ def named(steps: Sequence[Step], examples: Sequence[Args]) -> Spec:
                 columns[names[old]] = values
                 parameters.append(_parameter(names[old], Input(old), step, head, values))
     spec = rewritten(spec, lambda e: Input(names[e.name]) if isinstance(e, Input) else e)
-    spec = replace(spec, inputs=tuple(parameters), name=_name(spec, heads))
-    return replace(spec, description=_description(spec, heads))
+    title = _title(spec, heads)
+    description = _description(*title, list(map(_call, spec.steps, heads)))
+    inputs = tuple(sorted(parameters, key=lambda parameter: not parameter.required))
+    return Spec(_name(*title), description, inputs, spec.steps)
 
 
 def _words(text: str) -> list[str]:
@@ -119,12 +131,16 @@ def _parameter(name: str, old: Input, step: Step, head: Head, values: list[Json]
         if isinstance(part, Select) and part.input == old.name and part.field
     ]
     if step.each == old:
-        schema, text = {**schema, "maxItems": step.cap}, f"One {title} call for each."
+        which = f" item with this {'.'.join(selects[0].field)}" if selects else ""
+        schema, text = (
+            {**schema, "maxItems": step.cap},
+            f"One {title} call for each{which}; may be empty.",
+        )
     elif old.name.endswith(SOUGHT):
         return Parameter(name, schema, f"Stop at the first {title} with this {name}.", False)
     elif selects:
         text = f"Picks the item with this {'.'.join(selects[0].field)}, for {title}."
-    elif len(head) == 1 and uses and isinstance(step.args[uses[0]], Input | Reference):
+    elif uses and isinstance(step.args[uses[0]], Input | Reference):
         text = f"The {uses[0]} for {title}."
     else:
         text = f"Fills {{{name}}} in {title}."
@@ -146,55 +162,75 @@ def _schema(values: Sequence[Json], depth: int = 0) -> dict[str, Json]:
     return schema
 
 
-def _name(spec: Spec, heads: Sequence[Head]) -> str:
-    """The first step's verb, what each step adds, then what the first step looks things up by."""
-    words: list[str] = []
-    qualifier: list[str] = []
+def _title(spec: Spec, heads: Sequence[Head]) -> tuple[list[str], str]:
+    """What each step adds to the words before it, and what the first looks things up by."""
+    phrases: list[str] = []
     for step, head in zip(spec.steps, heads, strict=True):
-        own = _head_words(head)
-        cut = next((i for i, w in enumerate(own) if i and w in _QUALIFIERS), len(own))
-        qualifier = qualifier if words else own[cut:]
-        stems = {word.removesuffix("s") for word in words}
-        new = [w for w in own[:cut] if w.removesuffix("s") not in stems and w not in _FILLER]
-        if step.each and new and len(head) == 1:
-            new[-1] = _plural(new[-1])
-        words += ["get", *new] if not words and own[:1] == ["get"] else new
-    if len(spec.steps) == 1 and len(heads[0]) > 1:
-        words.append("each")
-    while len("_".join(words + qualifier)) > _NAME_CHARS and len(words) > 1:
-        qualifier, words = ([], words) if qualifier else ([], words[:-1])
-    name = "_".join(dict.fromkeys(words + qualifier))[:_NAME_CHARS]
-    return name if name[:1].isalpha() else f"run_{name}".rstrip("_")
+        said = {word.removesuffix("s") for phrase in phrases for word in phrase.split()}
+        if phrase := _phrase(step, head, said, is_last=step is spec.steps[-1]):
+            phrases.append(phrase)
+    if phrases[:1] == ["get"] and len(phrases) > 1:
+        phrases[:2] = [f"get {phrases[1]}"]
+    first = _head_words(heads[0])
+    qualifier = " ".join(first[len(_before_qualifier(first)) :])
+    if len(spec.steps) == 1 and " ".join([*phrases, qualifier]).split() == first:
+        qualifier += " for each"
+    if len(" ".join([*phrases, qualifier])) > _NAME_CHARS and len(phrases) > 2:
+        last = _phrase(spec.steps[-1], heads[-1], set(), is_last=True).removeprefix("get ")
+        return list(dict.fromkeys([phrases[0], last])), ""
+    return phrases or ["run"], qualifier
 
 
-def _description(spec: Spec, heads: Sequence[Head]) -> str:
+def _before_qualifier(words: list[str]) -> list[str]:
+    return words[: next((i for i, w in enumerate(words) if i and w in _QUALIFIERS), len(words))]
+
+
+def _phrase(step: Step, head: Head, said: set[str], *, is_last: bool) -> str:
+    own = list(dict.fromkeys(_before_qualifier(_head_words(head))))
+    new = [word for word in own if word.removesuffix("s") not in said and word not in _FILLER]
+    if not new and len(head) == 1:  # `get_details` is named for what it goes through
+        listed = [
+            word for word in _words(_list_name(step)) if word.removesuffix("s") not in _FILLER
+        ]
+        new = listed or [word for word in own[1:] if is_last and word in ("details", "info")]
+    if step.each and new and len(head) == 1 and new[-1] != own[0]:
+        new[-1] = _plural(new[-1])
+    return " ".join(["get", *new] if not said and own[:1] == ["get"] else new)
+
+
+def _list_name(step: Step) -> str:
+    path = step.each.path if isinstance(step.each, Reference) else ()
+    return next((p for p in reversed(path) if isinstance(p, str) and p != "output"), "")
+
+
+def _name(phrases: list[str], qualifier: str) -> str:
+    words = ((" and " if len(phrases) == 2 else " ").join(phrases) + f" {qualifier}").split()
+    while len("_".join(words)) > _NAME_CHARS + len("_and") and len(words) > 1:
+        words.pop()
+    name = "_".join(words)[: _NAME_CHARS + len("_and")]
+    return name if name[0].isalpha() else f"run_{name}"
+
+
+def _description(phrases: list[str], qualifier: str, calls: Sequence[str]) -> str:
     """The gist comes first, because a host may show only the first 60 characters."""
-    gist = spec.name.replace("_", " ").capitalize()
-    calls = ", then ".join(_call(step, head) for step, head in zip(spec.steps, heads, strict=True))
-    return f"{gist} in one call. Use instead of {calls}. Returns every result."
+    gist = " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+    gist = f"{gist} {qualifier}".strip().capitalize()
+    return f"{gist} in one call. Use instead of {', then '.join(calls)}. Returns every result."
 
 
 def _call(step: Step, head: Head) -> str:
+    """A step with its fixed text, which tells a model whether this is the routine that it wants."""
+    fixed = {k: plain(v) for k, v in step.args.items() if _is_fixed_text(v)}
+    fixed = {k: text for k, text in fixed.items() if len(text) <= 80 and not is_masked(text)}
     if len(head) > 1:
-        shown = [describe(value) for value in step.args.values() if not isinstance(value, Input)][
-            :1
-        ]
+        text = f"`{fixed.get(shell_argument(step.tool) or '', ', '.join(head[1:]))}`"
     else:
-        shown = [f"{k}={describe(v)}" for k, v in step.args.items() if _is_fixed_text(v)]
-    safe = [text for text in shown if len(text) <= 80 and not is_masked(text)]
-    if len(head) > 1:
-        text = safe[0] if safe else ", ".join(head[1:])
-    else:
-        text = step.tool + (f"({', '.join(safe)})" if safe else "")
-    if step.until:
-        return f"{text} until its {'.'.join(step.until.field)} matches"
-    if isinstance(step.each, Reference):
-        field = next((part for part in reversed(step.each.path) if isinstance(part, str)), "")
-        return f"{text} for each of its {field if field not in ('', 'output') else 'items'}"
-    return f"{text} for each of several" if step.each else text
+        text = step.tool + (f"({', '.join(map('='.join, fixed.items()))})" if fixed else "")
+    if isinstance(step.each, Input):
+        return f"{text} for each of {step.each.name}"
+    return f"{text} for each of its {_list_name(step) or 'items'}" if step.each else text
 
 
-def _is_fixed_text(value: object) -> bool:
-    return isinstance(value, Concatenation) or (
-        isinstance(value, Constant) and isinstance(value.value, str)
-    )
+def _is_fixed_text(value: Expression) -> bool:
+    is_text = isinstance(value, Constant) and isinstance(value.value, str)
+    return is_text or isinstance(value, Concatenation)

@@ -32,7 +32,7 @@ class Gain:
 
     @property
     def expected(self) -> float:
-        """Among many candidates, some recur twice by luck, so two conversations count for little."""
+        """Among many candidates some recur twice by luck, so two conversations count little."""
         return self.weight * max(0.1, self.conversations - 2) / max(1, self.conversations)
 
 

@@ -1,14 +1,16 @@
 """From a candidate to a finding: its spec, its occurrences, and what it may still lack."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from .. import effects
 from ..errors import InvalidError
 from ..model.history import Example
 from ..model.run import Status
-from ..model.spec import Effect, Input, Reference, Spec
+from ..model.spec import Concatenation, Effect, Input, Spec, Step
 from ..redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.effects import code_problems, understated, with_effects
@@ -16,17 +18,15 @@ from ..templating.inference.cases import Case, text_of
 from ..templating.inference.infer import holdout, infer, steps_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, match, trace
-from ..templating.rewrite import expressions
 from ..templating.views import readable
 from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidence
-from .growth import Candidate, support, tie
+from .growth import Candidate, is_tied, support, uses_result
 from .identity import signature
 from .naming import named
 from .safeguards import capped, guarded, with_ends
 from .segments import ASSUMED_REQUEST_S, Start
 
-MAX_STARTS = 500  # of a first step, that a spec is tried on
-MIN_FOLLOW_THROUGH = 0.15  # for a step that no data ties to the routine
+_SOMETIMES, _OFTEN, _USUALLY = 0.05, 0.15, 0.6
 _ENOUGH_TO_TELL = 3
 SECRET = "held a secret"
 
@@ -60,13 +60,13 @@ def _score(
     if cases is None:
         return None
     spec = compiled(cases, rules)
-    starts = sorted({*grown, *others[:MAX_STARTS]}, key=lambda s: (s.order, -s.at), reverse=True)
+    starts = sorted({*grown, *others}, key=lambda s: (s.order, -s.at), reverse=True)
     traces = {start: trace(spec, start.calls, start.said) for start in starts}
     found = _occurrences(spec, traces, grown)
     if not found:
         return None
     spec = with_ends(guarded(spec, list(found.values())), traces, rules)
-    examples = _examples(found)
+    examples, tried = _examples(found), list(traces.values())
     fits = holdout(examples)
     finding = Finding(
         signature(spec),
@@ -76,19 +76,19 @@ def _score(
         confidence(fmean(fits), support(found)),
         examples,
         baseline(found),
-        _follow_through(spec, list(traces.values())),
+        _follow_through(spec, tried),
         saves=0,
         held_back=None,
         tools=spec.tools,
     )
     lack = (
         _lack(finding, cases, rules)
-        or _decision(spec, list(traces.values()))
+        or _stray_loop(spec, tried, found)
+        or _decision(spec, tried)
         or flaw(spec, examples, rules)
     )
-    shorter = {s: t for s, t in traces.items() if t.status is Status.OK and not t.steps[-1]}
     odd = {example.conversation for example, fit in zip(examples, fits, strict=True) if not fit}
-    return Scored(replace(finding, held_back=lack), found, shorter | found), odd
+    return Scored(replace(finding, held_back=lack), found, _without_last(spec, traces) | found), odd
 
 
 def compiled(cases: Sequence[Case], rules: Rules) -> Spec:
@@ -116,6 +116,20 @@ def _occurrences(
             found[start] = one
             used.update(map(id, one.calls))
     return found
+
+
+def _without_last(spec: Spec, traces: Mapping[Start, Trace]) -> dict[Start, Trace]:
+    """Where all but the last step were done, if that one picks from a list that may be empty."""
+    last, count = spec.steps[-1], len(spec.steps) - 1
+    if not isinstance(last.each, Input) or not uses_result(last):
+        return {}
+    reaching = {id(one) for one in _reaching(list(traces.values()), count)}
+    shorter = {}
+    for start, one in traces.items():
+        if id(one) in reaching:
+            scope = one.scope.fork(spec, {**one.inputs, last.each.name: []})
+            shorter[start] = replace(one, scope=scope, steps=one.steps[:count])
+    return shorter
 
 
 def example(start: Start, one: Trace) -> Example:
@@ -160,7 +174,7 @@ def _follow_through(spec: Spec, traces: Sequence[Trace]) -> tuple[float, ...]:
 def _decision(spec: Spec, traces: Sequence[Trace]) -> str | None:
     """A step with side effects that followed one answer, and not the others, was a choice."""
     for index, step in enumerate(spec.steps[1:], 1):
-        if step.effect is Effect.READ or any(isinstance(e, Reference) for e in expressions(step)):
+        if step.effect is Effect.READ or uses_result(step):
             continue
         answers: dict[bool, list[set[str]]] = {True: [], False: []}
         for one in _reaching(traces, index):
@@ -170,7 +184,8 @@ def _decision(spec: Spec, traces: Sequence[Trace]) -> str | None:
             continue
         for line in sorted(set.intersection(*answers[True])):
             if 2 * sum(line in lines for lines in answers[False]) <= len(answers[False]):
-                return f'Step {index + 1} is a decision: it came only after step {index} said "{line[:60]}".'
+                cue = f'step {index} said "{line[:60]}"'
+                return f"Step {index + 1} is a decision: it came only after {cue}."
     return None
 
 
@@ -179,16 +194,37 @@ def _reaching(traces: Sequence[Trace], index: int) -> list[Trace]:
     return [t for t in traces if len(t.steps) - (t.status is Status.FAILED) >= index and t.calls]
 
 
+def _least_follow_through(cases: Sequence[Case], index: int) -> float:
+    """The looser a step's tie, the more regularly it must follow to be more than chance."""
+    step = steps_of(cases[0])[index]
+    if uses_result(step):
+        return _SOMETIMES
+    if not is_tied(cases, index):
+        return math.inf
+    return _USUALLY if _is_open_command(step) else _OFTEN
+
+
+def _is_open_command(step: Step) -> bool:
+    """A command with values to fill in. A few of these make up any session, in any order."""
+    return isinstance(step.args.get(effects.shell_argument(step.tool) or ""), Concatenation)
+
+
+def _stray_loop(spec: Spec, traces: Sequence[Trace], found: Mapping[Start, Trace]) -> str | None:
+    if len(spec.steps) > 1 or not _is_open_command(spec.steps[0]):
+        return None
+    share = sum(len(one.calls) for one in found.values()) / sum(bool(one.calls) for one in traces)
+    return None if share >= _USUALLY else f"Only {share:.0%} of these commands came in a row."
+
+
 def _lack(finding: Finding, cases: Sequence[Case], rules: Rules) -> str | None:
     if finding.support < rules.min_support:
         seen = f"{finding.support} conversation{'s' * (finding.support != 1)}"
         return f"It was seen in {seen}, and a proposal needs {rules.min_support}."
     for index, share in enumerate(finding.follow_through[1:], 1):
-        held = tie(cases, index)
-        if held is None or (held == "fixed" and share < MIN_FOLLOW_THROUGH):
+        if share < _least_follow_through(cases, index):
             return (
-                f"Step {index + 1} uses nothing from the steps before it, "
-                f"and followed them {share:.0%} of the time."
+                f"Step {index + 1} followed the steps before it only {share:.0%} of the time, "
+                "and too little ties it to them."
             )
     if finding.fit < MIN_FIT:
         return (

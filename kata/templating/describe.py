@@ -56,7 +56,7 @@ def describe(expression: Expression) -> str:
         case Item(path):
             return f"<item{_path(path)}>"
         case Concatenation():
-            return json.dumps(_inline(expression), ensure_ascii=False)
+            return json.dumps(plain(expression), ensure_ascii=False)
         case ListOf(items):
             return f"[{', '.join(map(describe, items))}]"
         case ObjectOf(fields):
@@ -75,7 +75,7 @@ def describe_step(spec: Spec, index: int) -> StepText:
             for name, value in step.args.items()
             if isinstance(value, Input) and value in optional
         ),
-        *(note for value in step.args.values() for note in _picks(value)),
+        *(note for value in step.args.values() for note in _picks(value, step)),
         *(f"Ends with nothing to do if {describe_end(index, end)}." for end in step.ends),
     ]
     return StepText(f"{step.tool}({arguments})", tuple(dict.fromkeys(notes)))
@@ -109,9 +109,10 @@ def links(spec: Spec) -> tuple[Link, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def _inline(expression: Expression) -> str:
+def plain(expression: Expression) -> str:
+    """Like `describe`, with no quotes around text."""
     if isinstance(expression, Concatenation):
-        return "".join(map(_inline, expression.parts))
+        return "".join(map(plain, expression.parts))
     return str(expression.value) if isinstance(expression, Constant) else describe(expression)
 
 
@@ -142,7 +143,7 @@ def _loop(step: Step) -> list[str]:
     return notes
 
 
-def _picks(expression: Expression) -> list[str]:
+def _picks(expression: Expression, step: Step) -> list[str]:
     notes = []
     for part in walk(expression):
         if not isinstance(part, Reference):
@@ -150,7 +151,8 @@ def _picks(expression: Expression) -> list[str]:
         selects = [one for one in part.path if isinstance(one, Select)]
         for select in selects:
             which = f"whose {'.'.join(select.field)} is" if select.field else "that is"
-            notes.append(f"Takes the item {which} {{{select.input}}}, and stops if there is none.")
+            wanted = f"{'the one from ' * (step.each == Input(select.input))}{{{select.input}}}"
+            notes.append(f"Takes the item {which} {wanted}; none or several stop the run.")
         if Each() in part.path and not selects:
             notes.append(f"Passes {describe(part)} as one list, with a value from every item.")
     return notes

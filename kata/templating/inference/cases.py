@@ -93,7 +93,14 @@ class Case:
 
     @cached_property
     def _results(self) -> str:
-        return "\n".join(text_of(readable(call.result)) for call in self.trace.calls)
+        for call in self.trace.calls:
+            if id(call) not in self.memo:
+                self.memo[id(call)] = text_of(readable(call.result))
+        return "\n".join(self.memo[id(call)] for call in self.trace.calls)
+
+    @cached_property
+    def _has_learned(self) -> bool:
+        return bool(re.search(r"[^\W\d]|[1-9]", self._results))
 
     def can_supply(self, value: Json) -> bool:
         """Whether a caller could give the value before step 1, without the results since."""
@@ -101,7 +108,7 @@ class Case:
 
     def _is_own(self, text: str) -> bool:
         """Whether the model came up with the text itself, and not from reading the results."""
-        if not re.search(r"[^\W\d]|[1-9]", self._results):
+        if not self._has_learned:
             return True
         if len(text) > _SHORT_CHARS or "\n" in text.strip():
             return False

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...model.history import Call, Example
 from ...model.spec import Step
 from .cases import Case, from_example
-from .guesses import key_of
+from .columns import key_of
 from .steps import Hints, Study, advanced, loops, singles
 
 Groups = Sequence[Sequence[Call]]  # an occurrence's calls, step by step

@@ -15,7 +15,7 @@ MAX_TEXT_CHARS = 50_000
 MAX_PLACES = 24
 MAX_DEPTH = 12
 MAX_ITEMS = 1000
-_DATA_KEY = re.compile(r"[ /@]|\d{3}")
+_DATA_KEY = re.compile(r"(?:[ /@]|\d{3}).*")
 _COLUMNS = 6
 _LISTS = ("lines", "entries", "urls", "paths")
 # Which views are worth trying on a text, by the view that gave it.
@@ -56,7 +56,8 @@ def _search(
         yield from _search(viewed("pairs", node), value, needle, (*place, View("pairs")), "pairs")
     elif isinstance(node, dict):
         for key, child in islice(node.items(), MAX_ITEMS):
-            yield from _search(child, value, needle, (*place, key), view)
+            if not isinstance(child, str) or (needle and needle in child):
+                yield from _search(child, value, needle, (*place, key), view)
     elif isinstance(node, list):
         for index, child in enumerate(node[:MAX_ITEMS]):
             if not isinstance(child, str) or (needle and needle in child):
@@ -75,7 +76,7 @@ def _search(
 
 def _is_table(node: dict[str, Json]) -> bool:
     """Whether the keys are data, such as names or ids, and not the names of fields."""
-    return len(node) > 0 and 3 * sum(bool(_DATA_KEY.search(key)) for key in node) > len(node)
+    return 3 * len(_DATA_KEY.findall("\n".join(node))) > len(node)
 
 
 def picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:

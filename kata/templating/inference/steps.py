@@ -24,23 +24,11 @@ from ..rewrite import expressions, rewritten_step
 from ..views import readable
 from . import sources
 from .cases import MAX_COMMAND_CHARS, Case
-from .guesses import (
-    ABSENT,
-    NO_ITEM,
-    SELECTOR,
-    Column,
-    Guess,
-    Row,
-    combined,
-    constants,
-    guesses,
-    joined,
-    parts,
-    places,
-)
+from .columns import ABSENT, NO_ITEM, SELECTOR, SOUGHT, Column, Guess, Row, combined, parts
+from .derived import places
+from .guesses import constants, guesses, joined
 
 MAX_CAP = 200
-SOUGHT = ".until"  # ends the name of an input that only ends a search
 _LISTS_TRIED = 3
 _Calls = Sequence[tuple[int, Call, Json]]  # the occurrence's number, a call, and its item
 
