@@ -15,7 +15,7 @@ from .service.profile import Profile
 
 if TYPE_CHECKING:
     from .service.background import Background
-    from .store.recorder import OpenTurn, Recorder
+    from .service.recorder import OpenTurn, Recorder
 
 POLL_S = 1.0
 FLUSH_S = 2.0
@@ -59,7 +59,7 @@ class Worker:
         kind = str(error) if isinstance(error, KataError) else type(error).__name__
         if kind not in self._complaints:
             self._complaints.add(kind)
-            log.warning("Kata: %s", error, exc_info=not isinstance(error, KataError))
+            log.warning("%s", error, exc_info=not isinstance(error, KataError))
 
     def _loop(self) -> None:
         while True:
@@ -101,7 +101,7 @@ class Worker:
 
     @cached_property
     def _recorder(self) -> "Recorder":
-        from .store.recorder import Recorder
+        from .service.recorder import Recorder
 
         catalog = self._profile.catalog
         return Recorder(lambda tool: catalog and catalog.peek(tool), self._keep)

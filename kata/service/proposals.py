@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..miner.findings import Finding
+from ..miner.mining import COVERED
 from ..miner.scoring import SECRET
 from ..model.history import Example
 from ..model.spec import Spec
-from ..store import audit, katas, offers, turns
+from ..store import audit, katas, offers, runs, turns
 from ..store.database import Db
 from ..store.katas import Evidence, Kata, State, Version
 from ..templating.edits import secrets_held
@@ -49,7 +50,8 @@ def settle(profile: Profile, finding: Finding, claimed: set[int]) -> Finding:
         claimed.add(known.kata.id)
         if known.kata.status is State.CANDIDATE:
             return _refresh(profile, known, finding)
-        if known.kata.status is not State.REJECTED and not finding.held_back:
+        is_sound = (finding.held_back or COVERED).startswith(COVERED)
+        if known.kata.status is not State.REJECTED and is_sound:
             _revise(profile, known, finding)
     return replace(finding, held_back=None)
 
@@ -76,9 +78,10 @@ def _recorded_pins(db: Db, examples: Sequence[Example]) -> Pins:
 def _known(db: Db, finding: Finding, spec: Spec, min_support: int) -> _Known | None:
     """The kata that this finding is another sighting of. One signature can hold several."""
     alike = [_Known(k, katas.versions(db, k.id)) for k in katas.signed(db, finding.signature)]
-    conversations = {example.conversation for example in finding.examples}
     for known in alike:
-        if len(conversations & set(known.kata.misfits)) >= min_support:
+        used = runs.last_success(db, known.kata.id)  # a run that worked counts as a fit
+        since = {e.conversation for e in finding.examples if e.calls[0].at > used}
+        if len(since & set(known.kata.misfits)) >= min_support:
             return replace(known, drifted=True)
     for known in alike:
         if any(_fits_most(version.spec, finding.examples) for version in known.versions):

@@ -7,9 +7,9 @@ from ..history.sessions import live_lineage
 from ..model.history import Json, Turn
 from ..store import turns
 from ..store.database import WAIT_S, counter
-from ..store.recorder import OpenTurn
 from ..store.spool import Spool
 from .profile import Profile
+from .recorder import OpenTurn
 
 LIVE_WAIT_S = 0.25  # the reply is waiting; after this the turn goes to the spool
 

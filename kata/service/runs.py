@@ -16,9 +16,8 @@ from ..store.katas import Kata, State, Version
 from ..templating.inputs import checked_inputs
 from ..templating.rendering import Preview
 from ..text import call_text, one_line
-from . import checks, health, lifecycle
+from . import checks, health, journal, lifecycle
 from .drift import changed_tools
-from .journal import WAIT_S, Journal
 from .lookup import find, version_of
 from .profile import Profile
 
@@ -113,7 +112,7 @@ def plan(
 
 
 def _current(profile: Profile, reference: str | int) -> tuple[Kata, Version, int]:
-    with profile.store.read(WAIT_S) as db:
+    with profile.store.read(journal.WAIT_S) as db:
         kata = find(db, reference)
         recent = runs.count_since(db, kata.id, profile.clock() - 60)
         return kata, version_of(db, kata, kata.shown), recent
@@ -139,31 +138,31 @@ def _audit(profile: Profile, caller: Caller, kata: Kata, action: Action, ruling:
 
 
 def note(profile: Profile, caller: Caller, kata: Kata, event: str, detail: Json) -> None:
-    with profile.store.write(WAIT_S) as db:
+    with profile.store.write(journal.WAIT_S) as db:
         detail = {**detail, "session": caller.session}
         audit.append(db, profile.clock(), caller.actor, event, kata.id, detail, "guard")
 
 
 def execute(profile: Profile, caller: Caller, planned: Plan, no: str | None) -> tuple[int, Run]:
     """`no` is why the owner's yes is lacking, or None if the plan has it or needs none."""
-    journal = Journal(profile, planned.kata, planned.version)
+    trace = journal.Journal(profile, planned.kata, planned.version)
     refused = _refused(planned, no)
-    journal.open(caller.session, caller.actor, planned.inputs, None if refused else planned.resumes)
+    trace.open(caller.session, caller.actor, planned.inputs, None if refused else planned.resumes)
     if planned.needs_approval:
         said = {"reason": no or planned.question}
         note(profile, caller, planned.kata, "call_refused" if no else "call_approved", said)
     if run := refused:
         for line in run.steps:
-            journal.after(line)
+            trace.after(line)
     else:
         settings = profile.settings()
         planned.guard.grant(planned.judged)
-        dispatch = journal.before(timed(caller.dispatch, settings.step_timeout_s, caller.threads))
+        dispatch = trace.before(timed(caller.dispatch, settings.step_timeout_s, caller.threads))
         guarded = planned.guard.around(dispatch, caller.ask)
-        executor = Executor(guarded, settings.read_retries, on_step=journal.after)
+        executor = Executor(guarded, settings.read_retries, on_step=trace.after)
         run = executor.run(planned.version.spec, planned.inputs, planned.done)
-    journal.close(run, issuing_requests=int(caller.actor == "agent"))
-    return journal.id, run
+    trace.close(run, issuing_requests=int(caller.actor == "agent"))
+    return trace.id, run
 
 
 def _refused(planned: Plan, no: str | None) -> Run | None:

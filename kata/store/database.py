@@ -2,6 +2,7 @@
 
 import errno
 import json
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from .migrations import MIGRATIONS, format_of, migrate
 
 Db: TypeAlias = sqlite3.Connection
 WAIT_S = 15.0
+_ROOM_BYTES = 100_000
 
 _FULL = "the disk is full. Free some space"
 _READ_ONLY = "it or its folder cannot be written. Check their permissions"
@@ -95,7 +97,9 @@ class Store:
                 self._idle.append(db)
         except (sqlite3.Error, OSError) as error:
             self.close()  # so that a repaired or replaced file is opened afresh
-            raise StoreError(f"Kata cannot use {self.path}: {_cause(error)}.") from error
+            # A full disk also shows as a failure to open or to map a file.
+            cause = _FULL if _is_full(self.path.parent) else _cause(error)
+            raise StoreError(f"Kata cannot use {self.path}: {cause}.") from error
 
     def _open(self, wait_s: float) -> Db:
         if not self.path.exists():
@@ -135,6 +139,13 @@ def _transaction(db: Db, begin: str) -> Iterator[None]:
     except BaseException:
         db.rollback()
         raise
+
+
+def _is_full(folder: Path) -> bool:
+    try:
+        return shutil.disk_usage(folder).free < _ROOM_BYTES
+    except OSError:
+        return False
 
 
 def _cause(error: sqlite3.Error | OSError) -> str:

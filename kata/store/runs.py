@@ -89,6 +89,15 @@ def count_since(db: Db, kata: int, since: float) -> int:
     return int(db.execute(query, (kata, since)).fetchone()[0])
 
 
+def last_success(db: Db, kata: int) -> float:
+    row = db.execute(
+        "SELECT started FROM runs WHERE kata = ? AND status IN ('ok', 'nothing_to_do')"
+        " ORDER BY started DESC LIMIT 1",
+        (kata,),
+    ).fetchone()
+    return float(row[0]) if row else 0.0
+
+
 def prune(db: Db, before: float, limit: int) -> int:
     query = "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE started < ? LIMIT ?)"
     return db.execute(query, (before, limit)).rowcount
