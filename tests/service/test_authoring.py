@@ -1,0 +1,86 @@
+import json
+
+import pytest
+from routines import find_todo, kata_file, shell
+
+TOKEN = "ghp_" + "Qq7w" * 9
+
+
+def calls(review):
+    return [step["call"] for step in review["steps"]]
+
+
+def test_learn_takes_this_conversations_last_turn_and_says_that_it_is_one_example(host):
+    host.converse("Find the auth TODO", find_todo("auth"), session="mine")
+    host.converse("Tick", [("terminal", {"command": "pwd"})] * 2, platform="cron")
+    text = host.chat("learn")
+    assert "It rests on one example" in text
+    assert "read_file(path=<step 1.matches.0.path>)" in text
+    assert "is that routine" in host.error("learn", "mine")
+
+
+def test_learn_with_nothing_recorded_says_what_to_do(host):
+    assert host.error("learn").startswith("No turn with several tool calls is recorded yet.")
+
+
+def test_edits_make_one_version_that_waits_for_approval(host):
+    (name,) = host.teach()[0]["inputs"]
+    host.approve(1, "as", "todo")
+    edits = ["--rename-input", f"{name}=topic", "--make-input", "folder=src", "--drop", "2"]
+
+    edited = host.kata("edit", "todo", *edits, "--description", "Size up a TODO.")
+
+    assert (edited["version"], edited["version_in_use"]) == (2, 1)
+    assert calls(edited)[0] == 'search_files(pattern="TODO {topic}", path={folder})'
+    assert len(host.use("todo", **{name: "tax"})["steps"]) == 3
+    host.approve("todo")
+    assert host.tools["kata_todo"][0]["description"] == "Size up a TODO."
+    report = host.use("todo", topic="tax", folder=".")
+    assert report["steps"][1]["result"]["output"] == "5 src/my notes.md"
+
+
+def test_constant_inside_a_command_becomes_a_quoted_input(host):
+    host.offer(kata_file("say", shell("printf '[%s]' main mainly")))
+    host.kata("edit", "say", "--make-input", "word=main")
+    host.approve("say")
+    assert host.use("say", word="it's")["steps"][0]["result"]["output"] == "[it's][mainly]"
+
+
+@pytest.mark.parametrize(
+    ("words", "error"),
+    [
+        (("--drop", "1"), "Step 2 uses the result of step 1."),
+        (("--drop", "9"), "There is no step 9"),
+        (("--rename-input", "x=y"), "There is no input `x`"),
+        (("--make-input", "x=absent"), "No step has the constant `absent`"),
+        (("--make-input", "program=wc"), "The edited kata fails"),
+        (("--secret", "TOKEN"), "The kata's shell steps held 0 secrets."),
+        ((), "That leaves"),
+    ],
+)
+def test_edit_that_cannot_be_made_changes_nothing(host, words, error):
+    host.teach()
+    assert host.error("edit", 1, *words).startswith(error)
+    assert host.kata("review", 1)["version"] == 1
+
+
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+def test_secret_in_a_shell_step_becomes_a_variable_that_kata_never_holds(host, quote, monkeypatch):
+    for topic in ("auth", "cache", "retry"):
+        search, _, _ = find_todo(topic)
+        host.converse(
+            "Go", [search, ("terminal", {"command": f"echo {quote}k:{TOKEN}{quote} | wc -c"})]
+        )
+    (kata,) = host.kata("list")["katas"]
+    assert "--secret NAME" in kata["reason"]
+    assert "no_secrets" in host.error("approve", 1)
+    assert "held a secret" in host.error("export", 1)
+
+    host.kata("edit", 1, "--secret", "$MY_TOKEN")
+    host.approve(1, "as", "sized")
+
+    monkeypatch.setenv("MY_TOKEN", "12 456")
+    report = host.use("sized", **{kata["inputs"][0]: "tax"})
+    assert report["steps"][1]["result"]["output"] == "9"
+    assert "REDACTED" not in json.dumps(host.kata("export", 1))
+    assert [kata["pending"] for kata in host.kata("mine")["katas"]] == [None]

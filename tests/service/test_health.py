@@ -1,0 +1,88 @@
+from routines import TOPICS, find_todo, kata_file, shell, step
+
+from scripts.standin_tools import tool
+
+SHOW = kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"])
+
+
+def test_third_failure_in_a_row_suspends_and_the_owner_hears_once(host):
+    host.give(SHOW)
+    for path in ("gone", "gone", "src/login.py", "gone", "gone"):
+        host.use("show", path=path)
+    assert host.use("show", wrong="input")["status"] == "bad_input"
+    assert host.katas() == [("show", "active")]
+
+    host.use("show", path="gone")
+    host.settle()
+
+    assert (host.katas(), "kata_show" in host.tools) == ([("show", "suspended")], False)
+    told = [host.converse("Hello", []).context for _ in range(2)]
+    assert ["show is suspended" in "".join(context) for context in told] == [True, False]
+    host.chat("enable show")
+    host.use("show", path="gone")
+    assert host.katas() == [("show", "active")]
+
+
+def test_changed_schema_makes_it_stale_with_a_revision_to_approve(host):
+    host.give(SHOW)
+    handler = host.tools["read_file"][1]
+    host.tools["read_file"] = (tool("read_file", str, "path", limit="integer")[0], handler)
+
+    assert "error" in host.use("show", path="src/login.py")
+
+    host.settle()
+    (kata,) = host.kata("list")["katas"]
+    assert (kata["status"], kata["reason"]) == ("stale", "the schema of read_file changed")
+    assert (host.dispatched, host.approve("show")["version"]) == ([], 2)
+    assert host.use("show", path="src/login.py")["status"] == "ok"
+
+
+def test_revision_for_a_schema_that_no_longer_takes_the_call_cannot_be_approved(host):
+    host.give(SHOW)
+    host.tools["read_file"] = tool("read_file", str, "file")
+    host.converse("Hello", [])
+    host.settle()
+    assert "read_file now needs the argument file" in host.error("approve", "show")
+
+
+def test_process_whose_registry_is_not_loaded_sees_no_drift(host):
+    host.give(SHOW)
+    del host.tools["read_file"]
+    host.converse("Hello", [])
+    host.settle()
+    assert [kata["status"] for kata in host.kata("mine")["katas"]] == ["active"]
+
+
+def count_words_instead(host):
+    for topic in list(TOPICS)[:3]:
+        search, read, (_, count) = find_todo(topic)
+        changed = ("terminal", {"command": count["command"].replace("-l", "-w")})
+        host.converse(f"Find the {topic} TODO", [search, read, changed])
+
+
+def test_runs_by_hand_that_no_longer_fit_make_it_stale_with_a_revision(host):
+    host.teach()
+    host.approve(1, "as", "todo")
+    count_words_instead(host)
+    assert host.katas() == [("todo", "stale")]
+    assert "wc -w" in host.kata("review", "todo")["steps"][2]["call"]
+
+
+def test_use_never_makes_it_stale(host):
+    (name,) = host.teach()[0]["inputs"]
+    host.approve(1, "as", "todo")
+    for topic in list(TOPICS)[:3]:
+        search, read, _ = find_todo(topic)
+        host.converse("Find", [search, read, ("terminal", {"command": f"wc -w {read[1]['path']}"})])
+        assert host.use("todo", **{name: topic})["status"] == "ok"
+    assert ("todo", "active") in host.katas()
+
+
+def test_new_tool_effects_are_offered_as_a_revision_and_not_applied_silently(host):
+    host.tools["ping"] = tool("ping", lambda: "pong")
+    host.give(kata_file("check", step("ping"), shell("echo done")))
+    host.settings["tool_effects"] = {"p*": "read"}
+    (kata,) = host.kata("list")["katas"]
+    assert (kata["effect"], kata["pending"]) == ("unknown", 2)
+    assert host.approve("check")["effect"] == "read"
+    assert (host.use("check")["status"], host.questions) == ("ok", [])

@@ -1,0 +1,127 @@
+import json
+import sqlite3
+import time
+from contextlib import closing
+
+from routines import find_todo, kata_file, order_record, shell
+
+
+def write(host, *records, name="history.jsonl"):
+    path = host.folder / name
+    path.write_text("\n".join(r if isinstance(r, str) else json.dumps(r) for r in records))
+    return path
+
+
+def test_imported_routine_is_listed_with_why_it_cannot_be_approved(host):
+    host.kata("import", write(host, *map(order_record, range(3))))
+    (kata,) = host.kata("list")["katas"]
+    assert (kata["support"], kata["confidence"], kata["inputs"]) == (3, 0.78, ["email"])
+    assert kata["reason"] == "this Hermes lacks find_customer, list_orders, get_order"
+    assert "(estimated)" in host.chat("review 1")
+    assert "no tool named find_customer" in host.error("approve", 1)
+
+
+def test_importing_twice_counts_once(host):
+    path = write(host, *map(order_record, range(2)))
+    tally = host.kata("import", path, path)
+    assert (tally["conversations"], tally["calls"], tally["known_calls"]) == (2, 6, 6)
+    assert host.katas() == []
+
+
+def test_files_that_number_their_rows_do_not_share_conversations(host):
+    files = [write(host, order_record(n, id=1), name=f"{n}.jsonl") for n in range(3)]
+    host.kata("import", *files)
+    assert host.kata("status")["history"]["conversations"] == 3
+
+
+def test_bad_records_are_named_and_the_rest_are_kept(host):
+    path = write(host, order_record(1), "{oops", {"messages": [1]}, order_record(2))
+    tally = host.kata("import", host.folder / "absent", path, status=1)
+    assert tally["calls"] == 6
+    assert [problem.split(": ")[0] for problem in tally["problems"]] == [
+        f"Cannot read {host.folder / 'absent'}",
+        f"{path}, line 2",
+        f"{path}, line 3",
+    ]
+
+
+def test_old_history_is_left_out_with_the_way_to_include_it(host):
+    path = write(host, order_record(1, started_at=time.time() - 44.5 * 86_400))
+    assert "retention_days to 45 or more" in host.shell("import", str(path))[1]
+    host.settings["retention_days"] = 45
+    assert host.kata("import", path)["calls"] == 3
+
+
+def test_export_that_lists_children_first_makes_one_conversation_of_a_family(host):
+    parents = {2: "order-1", 1: "order-0", 0: None}
+    family = [order_record(n, parent_session_id=parent) for n, parent in parents.items()]
+    host.kata("import", write(host, *family))
+    assert host.kata("status")["history"] == {"conversations": 1, "turns": 3, "calls": 9}
+
+
+def test_hermes_own_history_gives_proposals_and_is_left_unchanged(host):
+    host.home.mkdir()
+    with closing(sqlite3.connect(host.home / "state.db")) as db, db:
+        db.execute("CREATE TABLE sessions (id, source, parent_session_id, end_reason, started_at)")
+        columns = "session_id, role, content, tool_calls, tool_call_id, timestamp"
+        db.execute(f"CREATE TABLE messages (id INTEGER PRIMARY KEY, {columns})")
+        for record in map(order_record, range(3)):
+            db.execute("INSERT INTO sessions VALUES (?, 'cli', NULL, NULL, 0)", (record["id"],))
+            for m in record["messages"]:
+                calls = json.dumps(m["tool_calls"]) if "tool_calls" in m else None
+                row = (
+                    record["id"],
+                    m["role"],
+                    m["content"],
+                    calls,
+                    m.get("tool_call_id"),
+                    time.time(),
+                )
+                db.execute("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+    before = (host.home / "state.db").read_bytes()
+    assert host.kata("import")["calls"] == 9
+    assert len(host.katas()) == 1
+    assert (host.home / "state.db").read_bytes() == before
+
+
+def test_retention_drops_history_but_a_kata_can_still_be_validated(host):
+    host.teach()
+    host.approve(1)
+    host.kata("disable", 1)
+    host.runtime.profile.clock = lambda: time.time() + 31 * 86_400
+    host.kata("mine")
+    assert host.kata("status")["history"]["calls"] == 0
+    host.kata("enable", 1)
+    assert {check["status"] for check in host.kata("review", 1)["checks"]} == {"pass"}
+
+
+def test_forget_erases_one_conversation_from_every_byte(host):
+    host.give(kata_file("say", shell("echo ", {"input": "text"}), inputs=["text"]))
+    for session, topic in [("private", "auth"), ("b", "cache"), ("c", "retry")]:
+        calls = [*find_todo(topic), ("kata_say", {"text": f"word-of-{session}"})]
+        host.converse(f"Message of {session}", calls, session=session)
+    host.kata("mine")
+
+    assert host.kata("forget", "private") == {"turns": 1, "runs": 1}
+
+    stored = host.stored_bytes()
+    assert [text in stored for text in (b"Message of b", b"word-of-b")] == [True, True]
+    assert [text in stored for text in (b"Message of private", b"word-of-private")] == [
+        False,
+        False,
+    ]
+    assert host.kata("audit", "--verify")["intact"]
+    assert host.approve(2)["status"] == "active"
+
+
+def test_forget_all_keeps_the_katas_and_none_of_the_recorded_values(host):
+    host.teach()
+    host.approve(1, "as", "todo")
+    host.kata("forget", "--all")
+    assert [text in host.stored_bytes() for text in (b"login.py", b"Find the")] == [False, False]
+    assert host.katas() == [("todo", "active")]
+
+
+def test_forget_needs_to_be_told_what(host):
+    assert host.error("forget") == "Name one conversation, or give --all."
+    assert host.error("forget", "nothing").startswith('Nothing is recorded for "nothing"')
