@@ -113,7 +113,20 @@ class Runtime:
             return None
         self.last_session = event.get("session_id")
         news = offers.take_news(self.profile) if self._offer.has_news else None
-        return {"context": news} if news else None
+        hint = self._hint(event) if self._offer.cues else None
+        return {"context": "\n".join(filter(None, (news, hint)))} if news or hint else None
+
+    def _hint(self, event: dict[str, Any]) -> str | None:
+        from .learning import recall  # loaded already, with the cues
+
+        usable = self.reach.of(event.get("session_id") or "")  # None before its first request
+        cues = (cue for cue in self._offer.cues if usable is None or cue.tool in usable)
+        message = event.get("user_message")
+        if not isinstance(message, str) or not (cue := recall.recalled(cues, message)):
+            return None
+        self._offer = self._offer._replace(cues=())
+        self.worker.jobs.append(partial(offers.spend_cues, self.profile, cue.tool))
+        return recall.hint(cue)
 
     def on_session_start(self, **event: Any) -> None:
         self.worker.wake()

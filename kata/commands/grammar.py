@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from ..errors import ConflictError, InvalidError
 from ..text import one_line
-from . import authoring, guard, health, history, katas, running
+from . import authoring, guard, health, history, katas, running, search
 from .verb import Door, Outcome, Verb, argument, paragraphs
 
 _HELP_FLAGS = ("-h", "--help")
@@ -49,7 +49,7 @@ GROUPS = {
     "Katas": katas.VERBS,
     "Making and sharing": authoring.VERBS,
     "Running": running.VERBS,
-    "History": history.VERBS,
+    "History": (*history.VERBS, *search.VERBS),
     "Guard": guard.VERBS,
     "Kata itself": (*health.VERBS, HELP),
 }

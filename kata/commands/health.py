@@ -21,6 +21,11 @@ def _status(door: Door, args: Namespace) -> Outcome:
         states = ", ".join(f"{n} {state}" for state, n in data["katas"].items() if n)
         lines += [f"History: {history}", f"Katas: {states or 'none yet'}"]
         lines.append(f"Savings: {savings_text(data['savings'])}")
+        lines += [
+            f"{kata['name']} has cost {-kata['net_tokens']:,} tokens more than it saved. "
+            f"`{door.command('disable ' + str(kata['id']))}` retires it."
+            for kata in data["retirements"]
+        ]
     for key, fate in (("waiting_turns", "waiting to be stored"), ("dropped_turns", "dropped")):
         if data[key]:
             lines.append(

@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from ..errors import InvalidError
 from ..model.history import Json
-from ..service import lifecycle, mining, recording, review, views
+from ..service import lessons, lifecycle, mining, recording, review, views
 from ..service.profile import Profile
 from ..store.katas import Kata
 from ..text import count, one_line
+from . import lessons as lesson_verbs
 from .review_text import review_text
 from .verb import KATA, Door, Outcome, Verb, argument, paragraphs, positive
 
@@ -34,9 +35,9 @@ def do_what_is_due(door: Door) -> bool:
 
 def _list(door: Door, args: Namespace) -> Outcome:
     is_mining = do_what_is_due(door)
-    katas = views.listed(door.profile)
+    katas, learned = views.listed(door.profile), lessons.listed(door.profile)
     note = "Kata is mining new history, so there may be more in a moment." if is_mining else ""
-    return Outcome({"katas": katas}, paragraphs(listing(door, katas), note))
+    return Outcome({"katas": katas, "lessons": learned}, paragraphs(listing(door, katas), note))
 
 
 def listing(door: Door, katas: list[Json]) -> str:
@@ -48,6 +49,8 @@ def listing(door: Door, katas: list[Json]) -> str:
         blocks.append(f"Rejected: {', '.join(rejected)}")
     if waiting := next((kata for kata in katas if kata["pending"]), None):
         blocks.append(f"Next: `{door.command('review ' + str(waiting['id']))}`")
+    if learned := lesson_verbs.listing(door, lessons.listed(door.profile)):
+        blocks.append(learned)
     support = door.profile.settings().min_support
     return paragraphs(*blocks) or (
         f"No katas yet. Kata proposes a routine once {support} conversations have used it.\n"
@@ -73,6 +76,8 @@ def _entry(kata: Json) -> list[str]:
 
 
 def shown(door: Door, reference: str, number: int | None = None) -> Outcome:
+    if lessons.is_lesson(door.profile, reference):
+        return lesson_verbs.shown(door, reference, number)
     data = review.review(door.profile, reference, number, remember=not door.is_read_only)
     return Outcome(data, review_text(door, data))
 
@@ -81,18 +86,21 @@ def _review(door: Door, args: Namespace) -> Outcome:
     if args.kata:
         return shown(door, args.kata, args.version)
     do_what_is_due(door)
-    waiting = next((kata for kata in views.listed(door.profile) if kata["pending"]), None)
-    if waiting is None:
+    proposals = [kata for kata in views.listed(door.profile) if kata["pending"]]
+    proposals += [one for one in lessons.listed(door.profile) if one["status"] == "candidate"]
+    if not proposals:
         raise InvalidError(
             f"Nothing waits for review. `{door.command('review KATA')}` shows any kata."
         )
-    return shown(door, str(waiting["id"]))
+    return shown(door, str(proposals[0]["id"]))
 
 
 def _approve(door: Door, args: Namespace) -> Outcome:
     if args.naming and (len(args.naming) != 2 or args.naming[0].lower() != "as"):
         raise InvalidError(f"To name it, write `{door.command('approve KATA as NAME')}`.")
     name = args.naming[1] if args.naming else None
+    if lessons.is_lesson(door.profile, args.kata):
+        return lesson_verbs.approve(door, args.kata, name, args.version)
     kata = lifecycle.approve(door.profile, door.actor, args.kata, name, args.version)
     data = views.entry_of(door.profile, kata)
     tool = f"kata_{kata.name}({', '.join(data['inputs'])})"
@@ -110,6 +118,8 @@ def _moved(door: Door, kata: Kata) -> Outcome:
 
 
 def _reject(door: Door, args: Namespace) -> Outcome:
+    if lessons.is_lesson(door.profile, args.kata):
+        return lesson_verbs.reject(door, args.kata)
     kata = lifecycle.reject(door.profile, door.actor, args.kata)
     text = f"Rejected {kata.name}. It will not be proposed again."
     if kata.status != "rejected":

@@ -1,8 +1,12 @@
 """Changing a skill that its owner may have changed too."""
 
+import re
 from difflib import SequenceMatcher, unified_diff
+from itertools import count
 
 _Change = tuple[int, int, list[str]]  # these lines of the base become those
+_NUMBER = re.compile(r"^\d{1,3}\. ", re.MULTILINE)
+_PROCEDURE = "\n## Procedure\n"
 
 
 def merged(base: str, ours: str, theirs: str) -> tuple[str, int]:
@@ -13,7 +17,7 @@ def merged(base: str, ours: str, theirs: str) -> tuple[str, int]:
     free = [change for change in new if not any(_collide(change, other) for other in kept)]
     for start, stop, replacement in sorted([*kept, *free], reverse=True):
         lines[start:stop] = replacement
-    return "".join(lines), len(new) - len(free)
+    return _renumbered("".join(lines)), len(new) - len(free)
 
 
 def diff(old: str, new: str) -> list[str]:
@@ -21,10 +25,19 @@ def diff(old: str, new: str) -> list[str]:
 
 
 def _changes(base: list[str], text: str) -> list[_Change]:
+    """A step that only got another number has not changed."""
     lines = text.splitlines(keepends=True)
-    edits = SequenceMatcher(None, base, lines).get_opcodes()
+    old, new = ([_NUMBER.sub("1. ", line) for line in side] for side in (base, lines))
+    edits = SequenceMatcher(None, old, new).get_opcodes()
     return [(a, b, lines[c:d]) for kind, a, b, c, d in edits if kind != "equal"]
 
 
 def _collide(one: _Change, other: _Change) -> bool:
     return one[:2] == other[:2] or (one[0] < other[1] and other[0] < one[1])
+
+
+def _renumbered(text: str) -> str:
+    before, heading, rest = text.partition(_PROCEDURE)
+    steps, following, after = rest.partition("\n#")
+    numbers = count(1)
+    return before + heading + _NUMBER.sub(lambda _: f"{next(numbers)}. ", steps) + following + after

@@ -9,10 +9,10 @@ from ..errors import InvalidError, NotFoundError
 from ..history import conversations
 from ..history.sessions import live_lineage
 from ..model.history import Turn
-from ..store import audit, runs, turns
+from ..store import audit, recall, runs, turns
 from ..store.spool import Spool
 from ..text import one_line
-from . import mining, recording, sharing
+from . import drafting, mining, recording, sharing
 from .profile import Profile
 
 _PROBLEMS_KEPT = 50
@@ -100,6 +100,8 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
                     f'Nothing is recorded for "{one_line(name, 80)}". '
                     "`search WORDS` and `review` name conversations; `forget --all` erases all."
                 )
+            recall.compact(db)
+            drafting.forget(db, profile.clock())
             faults = audit.verify(db)[1]  # chaining afresh must not hide them
             audit.erase(db, is_erased)
             audit.append(db, profile.clock(), actor, "forgot", None, {**erased, "faults": faults})

@@ -50,7 +50,7 @@ def review(profile: Profile, id: str, *, remember: bool = True) -> dict[str, Jso
         with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
             lessons.update(db, lesson, reviewed=lesson.version)
             offers.dismiss(db, lesson.subject)
-    shown = {**_entry(lesson), "text": lesson.text, "diff": None, "warnings": []}
+    shown: dict[str, Json] = {**_entry(lesson), "text": lesson.text, "diff": None, "warnings": []}
     try:
         if lesson.status == "candidate":
             plan = _plan(profile, lesson)
@@ -80,10 +80,9 @@ def approve(profile: Profile, actor: str, id: str, seen: int | None = None) -> d
         now = next(one for one in lessons.every(db) if one.number == lesson.number)
         approved = _decide(db, profile.clock(), actor, lesson, "approved", staged=not is_saved)
         # A review may have drafted a newer version meanwhile; the next one offers it as a patch.
-        kept = {"name": lesson.name, "summary": lesson.summary, "text": lesson.text}
-        return _entry(
-            lessons.update(db, approved, written=lesson.text, version=now.version, **kept)
-        )
+        kept = {key: getattr(lesson, key) for key in ("name", "summary", "text", "gist")}
+        approved = lessons.update(db, approved, written=lesson.text, version=now.version, **kept)
+    return _entry(approved)
 
 
 def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:

@@ -15,7 +15,7 @@ from ..store.database import Db, counter, set_counter
 from ..store.katas import State, Version
 from ..store.locks import locked
 from ..templating.effects import with_effects
-from . import checks, proposals, recording, sampling, versions
+from . import checks, learning, proposals, recording, sampling, versions
 from .lookup import find, version_of
 from .profile import Profile
 
@@ -60,6 +60,7 @@ def catch_up(profile: Profile, *, full: bool = False, wait_s: float = WAIT_S) ->
             with profile.store.read() as db:
                 keys = turns.keys_since(db, 0 if full else counter(db, "mined"))
             _mine(profile, keys)
+            learning.review(profile, through, full=full)
             with profile.store.write() as db:
                 set_counter(db, "mined", through)
                 set_counter(db, "rules", rules_key)
@@ -109,21 +110,25 @@ class _Note:
     keys: frozenset[str]
     schema_tokens: dict[int, int]
     fits: dict[int, list[bool]]
+    learned: learning.Note
 
     @classmethod
     def of(cls, turn: Turn, live: bool, watched: Sequence[_Watched]) -> "_Note":
         since = [w for w in watched if live and turn.at >= (w.version.approved or 0)]
         tools = {call.tool for call in turn.calls}
-        fits = {
-            w.kata: [seen.inputs is not None for seen in miner.sightings(w.version.spec, turn)]
+        seen = {
+            w.kata: miner.sightings(w.version.spec, turn)
             for w in since
             if w.version.spec.tools[0] in tools
         }
+        fits = {kata: [one.inputs is not None for one in some] for kata, some in seen.items()}
         costs = {w.kata: w.schema_tokens * turn.requests for w in since}
-        return cls(int(turn.id), turn.conversation, miner.keys(turn), costs, fits)
+        learned = learning.Note.of(turn, live, seen)
+        return cls(int(turn.id), turn.conversation, miner.keys(turn), costs, fits, learned)
 
     def save(self, db: Db) -> None:
         turns.index(db, self.turn, self.keys)
+        self.learned.save(db)
         for kata_id, tokens in self.schema_tokens.items():
             runs.add_savings(db, kata_id, schema_tokens=tokens)
         for kata_id, fits in self.fits.items():

@@ -1,11 +1,14 @@
 """What an agent's process is offered. It runs while Hermes loads, so it imports next to nothing."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import StoreError
-from ..store import offers
+from ..store import offers, recall
 from .profile import Profile
+
+if TYPE_CHECKING:
+    from ..learning.recall import Cue
 
 # These run on or near the agent's thread, and give up rather than wait.
 WAIT_S = 0.1
@@ -15,6 +18,7 @@ class Offer(NamedTuple):
     stamp: str = ""
     tools: tuple[dict[str, Any], ...] = ()
     has_news: bool = False
+    cues: tuple["Cue", ...] = ()
 
 
 def current(profile: Profile, known: Offer) -> Offer:
@@ -23,7 +27,25 @@ def current(profile: Profile, known: Offer) -> Offer:
     with profile.store.read(WAIT_S) as db:
         stamp = offers.stamp(db)
         tools = known.tools if stamp == known.stamp else tuple(offers.tools(db))
-        return Offer(stamp, tools, bool(offers.notices(db)))
+        return Offer(stamp, tools, bool(offers.notices(db)), _cues(recall.cues(db), tools))
+
+
+def _cues(
+    rows: list[tuple[str, list[str]]], tools: tuple[dict[str, Any], ...]
+) -> tuple["Cue", ...]:
+    """Those of active katas."""
+    if not rows:
+        return ()
+    from ..learning.recall import Cue
+
+    inputs = {tool["name"]: tuple(tool["parameters"]["properties"]) for tool in tools}
+    named = ((f"kata_{name}", frozenset(words)) for name, words in rows)
+    return tuple(Cue(tool, inputs[tool], words) for tool, words in named if tool in inputs)
+
+
+def spend_cues(profile: Profile, tool: str) -> None:
+    with profile.store.write(WAIT_S) as db:
+        recall.spend_cues(db, tool.removeprefix("kata_"))
 
 
 def take_news(profile: Profile) -> str | None:

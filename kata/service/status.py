@@ -13,6 +13,7 @@ from ..store.katas import State
 from ..store.migrations import format_of
 from ..store.spool import Spool
 from ..text import count, one_line
+from . import upkeep
 from .background import LOG
 from .profile import Profile
 
@@ -41,6 +42,7 @@ def status(profile: Profile) -> dict[str, Json]:
         with profile.store.read() as db:
             states = Counter(kata.status for kata, _ in katas.summaries(db))
             known |= {"history": turns.totals(db), "savings": runs.savings(db)}
+        known["retirements"] = upkeep.retirements(profile)
     except KataError as error:
         return {**known, "problem": str(error)}
     return {**known, "katas": {state: states[state] for state in State}}

@@ -1,0 +1,71 @@
+"""How closely a text matches a search: as a phrase, by proximity, or term by term."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+
+from ..model.history import Json, Turn
+from .words import COMMON, stem, words
+
+NEAR_CHARS = 200
+MAX_TERMS = 16
+MESSAGE_CHARS = 4000
+CALLS_CHARS = 2000
+_VALUE_CHARS = 200
+
+
+class Rung(IntEnum):
+    PHRASE = 0
+    PROXIMITY = 1
+    TERMS = 2  # all of them, anywhere
+    SOME_TERMS = 3
+
+
+def plain(text: str) -> str:
+    """Words and single spaces, which mean nothing in any query language."""
+    return " ".join(map(stem, words(text)))
+
+
+def searchable(turn: Turn) -> str:
+    """The message, and each call's tool and arguments. Results are left to Hermes's own search."""
+    parts = [call.tool for call in turn.calls]
+    parts += (text for call in turn.calls[:100] for text in _texts(call.args))
+    calls = " ".join(dict.fromkeys(parts))
+    return plain(f"{turn.message[:MESSAGE_CHARS]} {calls[:CALLS_CHARS]}")
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    else:
+        yield str(value)[:_VALUE_CHARS]
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        said = words(text[:MESSAGE_CHARS])[:MAX_TERMS]
+        telling = [word for word in said if word not in COMMON] or said
+        self.phrase = " ".join(map(stem, said))
+        self.terms = tuple(dict.fromkeys(map(stem, telling)))
+
+    def match(self, text: str) -> tuple[Rung, int] | None:
+        """For a text from `plain`: its rung, and how many terms it lacks. Less is better."""
+        padded = f" {text} "
+        missing = sum(f" {term} " not in padded for term in self.terms)
+        if missing:
+            return (Rung.SOME_TERMS, missing) if missing < len(self.terms) else None
+        if f" {self.phrase} " in padded:
+            return Rung.PHRASE, 0
+        return Rung.PROXIMITY if _are_near(self.terms, text) else Rung.TERMS, 0
+
+
+def _are_near(terms: Sequence[str], text: str) -> bool:
+    last: dict[str, int] = {}
+    at = 0
+    for word in text.split(" "):
+        if word in terms:
+            last[word] = at
+            if len(last) == len(terms) and at + len(word) - min(last.values()) <= NEAR_CHARS:
+                return True
+        at += len(word) + 1
+    return False

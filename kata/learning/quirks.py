@@ -1,0 +1,164 @@
+"""Stable quirks of tools: a call fails, and the same small correction works, again and again."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from .. import effects
+from ..capture import digest
+from ..miner import Rules
+from ..model.history import Call, Json, Turn
+from ..model.spec import Effect
+from .drafts import ELSE, Draft, common_error, is_fit, one_each
+from .words import words
+
+LOOK_AHEAD = 3  # calls between a failure and its correction
+MAX_WORDS = 3  # that a correction takes out of a command, or puts in
+MAX_AFFIX = 12
+COMMAND_CHARS = 500
+EXCEPTIONS = 0.25  # the most conversations in which the failing form worked, for each corrected
+TURNS_KEPT = 12
+# What a setting looks like, as against a name, a date or an id.
+_SETTING = re.compile(r"[a-z_./~-][a-z_./~\d-]{0,39}|\d{1,5}")
+_SENTENCES = {
+    "command": "the command `{old}` fails{error}; `{new}` works in its place",
+    "replaced": "`{argument}={old}` fails{error}; `{argument}={new}` works",
+    "added": "a call without `{argument}` fails{error}; it works with `{argument}={new}`",
+    "removed": "a call with `{argument}` fails{error}; it works without",
+    "prefixed": "`{argument}` starts with `{new}`; without that the call fails{error}",
+    "suffixed": "`{argument}` ends with `{new}`; without that the call fails{error}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Correction:
+    tool: str
+    argument: str
+    kind: str
+    old: str = ""
+    new: str = ""
+
+    def is_needed_by(self, call: Call) -> bool:
+        """Whether the call has the form that failed."""
+        value = call.args.get(self.argument)
+        text = f" {' '.join(str(value)[:COMMAND_CHARS].split())} "
+        is_longer = len(self.new) > len(self.old)  # then it may hold the old words too
+        return {
+            "command": _holds(text, self.old) and not (is_longer and _holds(text, self.new)),
+            "replaced": _setting(value) == self.old,
+            "added": value is None,
+            "removed": value is not None,
+            "prefixed": isinstance(value, str) and not value.startswith(self.new),
+            "suffixed": isinstance(value, str) and not value.endswith(self.new),
+        }[self.kind]
+
+
+def _holds(command: str, wanted: str) -> bool:
+    return all(f" {part.strip()} " in command for part in wanted.split(ELSE) if part)
+
+
+def facts(turns: Sequence[Turn], rules: Rules) -> list[Draft]:
+    """`turns` is newest first. The best supported fact comes first."""
+    seen: dict[_Correction, list[tuple[Turn, Call]]] = defaultdict(list)
+    for turn in turns:
+        for failed, correction in _corrections(turn, rules):
+            seen[correction].append((turn, failed))
+    found = []
+    for correction, cases in seen.items():
+        shown_by = one_each([turn for turn, _ in cases])
+        if len(shown_by) >= rules.min_support and _is_stable(correction, len(shown_by), turns):
+            found.append(_fact(correction, shown_by, [failed for _, failed in cases]))
+    return sorted(found, key=lambda fact: -fact.support)
+
+
+def _corrections(turn: Turn, rules: Rules) -> Iterator[tuple[Call, _Correction]]:
+    for at, failed in enumerate(turn.calls):
+        for later in () if failed.ok else turn.calls[at + 1 : at + 1 + LOOK_AHEAD]:
+            is_answer = later.ok and later.tool == failed.tool and later.request != failed.request
+            if is_answer and (correction := _difference(failed, later)):
+                is_plain = all(map(is_fit, (correction.tool, correction.argument)))
+                if is_plain and not effects.dangers(later.tool, later.args):
+                    yield failed, correction
+                break
+            effect = effects.classify(later.tool, later.args, rules.tool_effects)
+            if later.ok and effect is not Effect.READ:
+                break  # this may be what mended it
+
+
+def _difference(failed: Call, worked: Call) -> _Correction | None:
+    changed = [
+        k for k in {**failed.args, **worked.args} if failed.args.get(k) != worked.args.get(k)
+    ]
+    if len(changed) != 1:
+        return None
+    tool, argument = failed.tool, changed[0]
+    old, new = failed.args.get(argument), worked.args.get(argument)
+    if new is None:
+        return _Correction(tool, argument, "removed")
+    if isinstance(old, str) and isinstance(new, str):
+        if argument == effects.shell_argument(tool):
+            edit = _edit(old, new)
+            return edit and _Correction(tool, argument, "command", *edit)
+        for kind, affix in (
+            ("prefixed", new.removesuffix(old)),
+            ("suffixed", new.removeprefix(old)),
+        ):
+            if affix != new and len(affix) <= MAX_AFFIX and is_fit(affix) and " " not in affix:
+                return _Correction(tool, argument, kind, new=affix)
+    if old is None and (setting := _setting(new)):
+        return _Correction(tool, argument, "added", new=setting)
+    if (before := _setting(old)) and (after := _setting(new)):
+        return _Correction(tool, argument, "replaced", before, after)
+    return None
+
+
+def _setting(value: Json) -> str | None:
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    is_setting = isinstance(value, str | int) and _SETTING.fullmatch(text) and is_fit(text)
+    return json.dumps(value) if is_setting else None
+
+
+def _edit(failed: str, worked: str) -> tuple[str, str] | None:
+    """The one stretch of words that differs. An option is given with the program that takes it."""
+    if max(len(failed), len(worked)) > COMMAND_CHARS or "\n" in failed + worked:
+        return None
+    old, new = failed.split(), worked.split()
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    taken, put = old[start : len(old) - end], new[start : len(new) - end]
+    if not (start or end) or not (taken or put) or max(len(taken), len(put)) > MAX_WORDS:
+        return None
+    if start:
+        lead = old[:start] if start <= MAX_WORDS else [*old[:2], ELSE]
+        taken, put = lead + taken, lead + put
+    elif not (taken and put):
+        taken, put = [*taken, old[-end]], [*put, old[-end]]
+    return (" ".join(taken), " ".join(put)) if all(map(is_fit, taken + put)) else None
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _is_stable(correction: _Correction, support: int, turns: Sequence[Turn]) -> bool:
+    worked = {
+        turn.conversation
+        for turn in turns
+        for call in turn.calls
+        if call.ok and call.tool == correction.tool and correction.is_needed_by(call)
+    }
+    return len(worked) <= EXCEPTIONS * support
+
+
+def _fact(correction: _Correction, turns: Sequence[Turn], failures: Sequence[Call]) -> Draft:
+    tool, argument, old, new = correction.tool, correction.argument, correction.old, correction.new
+    error = f' ("{said}")' if (said := common_error(failures)) else ""
+    sentence = _SENTENCES[correction.kind].format(argument=argument, old=old, new=new, error=error)
+    text = f"In the {tool} tool, {sentence}."
+    name = "-".join(words(f"{tool} {old if correction.kind == 'command' else argument}")[:6])
+    key = digest([tool, argument, correction.kind, old, new])
+    kept = tuple(int(turn.id) for turn in turns[:TURNS_KEPT])
+    return Draft("fact", name, text, text, key, (key,), len(turns), kept)

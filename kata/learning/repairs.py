@@ -1,0 +1,79 @@
+"""A kata fails and the agent finishes by hand. Done alike each time, that is a revision."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from .. import miner
+from ..errors import InvalidError
+from ..miner import Finding, Rules
+from ..model.history import Args, Turn
+from ..model.spec import Effect, Spec
+from ..templating import edits
+from ..templating.matching import match
+from .drafts import one_each
+from .uses import use_in
+
+
+@dataclass(frozen=True, slots=True)
+class _Rescue:
+    turn: Turn  # the steps that the kata finished, then what worked by hand
+    inputs: Args
+    own: int  # how many of its calls are the kata's
+
+
+def repaired(spec: Spec, turns: Sequence[Turn], rules: Rules) -> Finding | None:
+    """`turns` is newest first, and the newest `min_support` that went on by hand must agree."""
+    found = {turn.id: rescue for turn in turns if (rescue := _rescue(spec.name, turn))}
+    rescues = [found[turn.id] for turn in one_each([one.turn for one in found.values()])]
+    if len(newest := rescues[: rules.min_support]) < rules.min_support:
+        return None
+    for finding in miner.mine([rescue.turn for rescue in reversed(rescues)], rules):
+        new = finding.spec
+        if new and not finding.held_back and all(_finishes(spec, new, finding, r) for r in newest):
+            return _with_its_names(spec, new, finding, rescues)
+    return None
+
+
+def _rescue(kata: str, turn: Turn) -> _Rescue | None:
+    for at in reversed(range(len(turn.calls))):
+        if (use := use_in(turn.calls[at])) and use.kata == kata:
+            done = [call for call in use.calls if call.ok]
+            by_hand = [call for call in turn.calls[at + 1 :] if call.ok]
+            if not use.failed or not by_hand:
+                return None
+            # The kata's inputs were known before its first step, wherever the model got them.
+            inputs = turn.calls[at].args
+            said = " ".join([turn.message, *map(str, inputs.values())])
+            return _Rescue(replace(turn, message=said, calls=(*done, *by_hand)), inputs, len(done))
+    return None
+
+
+def _finishes(old: Spec, new: Spec, finding: Finding, rescue: _Rescue) -> bool:
+    """Whether the new steps go past the failure and do the job, and not just look into it."""
+    calls = next((e.calls for e in finding.examples if e.turn == rescue.turn.id), ())
+    if len(calls) <= rescue.own or calls[0] != rescue.turn.calls[0]:
+        return False
+    tools = iter(new.tools)
+    return all(tool in tools for tool in old.tools) and _acts(new) >= _acts(old)
+
+
+def _acts(spec: Spec) -> int:
+    return sum(step.effect is not Effect.READ for step in spec.steps)
+
+
+def _with_its_names(old: Spec, new: Spec, finding: Finding, rescues: Sequence[_Rescue]) -> Finding:
+    """The kata keeps its inputs: also one that happened to have the same value in every failure."""
+    given = {rescue.turn.id: rescue.inputs for rescue in rescues}
+    subject = edits.Subject(new)
+    for parameter in old.inputs:
+        values = [given[example.turn].get(parameter.name) for example in finding.examples]
+        same = (p for p in new.inputs if [e.inputs.get(p.name) for e in finding.examples] == values)
+        with suppress(InvalidError):  # it has that name already, or no step needs it now
+            if twin := next(same, None):
+                subject = edits.rename_input(twin.name, parameter.name, subject)
+            elif len(set(map(str, values))) == 1 and values[0] is not None:
+                subject = edits.make_input(parameter.name, str(values[0]), subject)
+    spec = replace(subject.spec, name=old.name)
+    examples = (replace(e, inputs=match(spec, e.calls) or e.inputs) for e in finding.examples)
+    return replace(finding, spec=spec, examples=tuple(examples))

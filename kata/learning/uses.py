@@ -1,0 +1,53 @@
+"""A kata's run as the agent's turn records it: one call, whose result reports every step."""
+
+import json
+from dataclasses import dataclass, replace
+
+from ..model.history import Call, Json, Turn
+from ..model.run import Status
+from ..results import payload
+
+_PREFIX = "kata_"
+# Bad inputs, denials and interrupts say nothing about the kata.
+_FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.UNEXPECTED)
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    kata: str
+    failed: bool
+    calls: tuple[Call, ...]  # the steps that were issued and answered, as if made by hand
+
+
+def use_in(call: Call) -> Use | None:
+    report = payload(call.result) if call.tool.startswith(_PREFIX) else None
+    if not isinstance(report, dict) or not isinstance(steps := report.get("steps"), list):
+        return None
+    calls = tuple(_by_hand(call, at, step) for at, step in enumerate(steps) if _is_answered(step))
+    return Use(call.tool.removeprefix(_PREFIX), report.get("status") in _FAILURES, calls)
+
+
+def _is_answered(step: Json) -> bool:
+    """Imported history may hold anything under a kata's name."""
+    if not isinstance(step, dict) or "result" not in step:
+        return False
+    return isinstance(step.get("tool"), str) and isinstance(step.get("args"), dict)
+
+
+def _by_hand(call: Call, at: int, step: Json) -> Call:
+    return replace(
+        call,
+        id=f"{call.id}.{at}",
+        request=f"{call.request}.{at}",
+        tool=step["tool"],
+        args=step["args"],
+        result=step["result"] if isinstance(step["result"], str) else json.dumps(step["result"]),
+        ok=step.get("status") == Status.OK,
+        schema=None,
+    )
+
+
+def unfolded(turn: Turn) -> Turn:
+    """The turn as it would have gone with no kata, so that a routine stays the same routine."""
+    calls = (use.calls if (use := use_in(call)) else (call,) for call in turn.calls)
+    return replace(turn, calls=tuple(call for some in calls for call in some))
