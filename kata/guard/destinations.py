@@ -8,6 +8,7 @@ from ..effects import Targets, targets
 from .case import Case, Concern, Finding
 from .origins import UNKNOWN, outline
 
+_MARK = posixpath.dirname(UNKNOWN)
 _PLACEHOLDER = re.compile(r"<(?:step \d|item)[^<>]*>")
 
 
@@ -22,13 +23,21 @@ def new_destinations(case: Case) -> Iterator[Finding]:
     if not case.action.flows or not (hosts or folders):
         return
     # What the step's constants spell out was approved with the step.
-    fixed = _certain(targets(case.step.tool, outline(case.step)))
+    template = targets(case.step.tool, outline(case.step))
+    fixed, parents = _certain(template), _parents(template, case.step.folders)
     for host in hosts:
         if host not in fixed.hosts:
             yield Finding(Concern.NEW_HOST, f"no recorded example of this step contacted {host}")
     for folder in folders:
-        if folder not in fixed.folders:
+        if folder not in fixed.folders and not any(_is_within(folder, one) for one in parents):
             yield Finding(Concern.NEW_FOLDER, f"no recorded example of this step wrote in {folder}")
+
+
+def _parents(template: Targets, recorded: tuple[str, ...]) -> set[str]:
+    """`reports` for `reports/{name}`, if the examples each wrote in a folder of their own there."""
+    fixed = (folder.partition(_MARK)[0] for folder in template.folders if _MARK in folder)
+    shared = set(map(posixpath.dirname, fixed)) & set(map(posixpath.dirname, recorded))
+    return shared - {"", "/", "~", ".."}
 
 
 def _known_before(case: Case) -> Targets:
@@ -41,9 +50,8 @@ def _known_before(case: Case) -> Targets:
 
 
 def _certain(found: Targets) -> Targets:
-    mark = posixpath.dirname(UNKNOWN)
-    hosts = tuple(host for host in found.hosts if mark not in host)
-    return Targets(hosts, tuple(folder for folder in found.folders if mark not in folder))
+    hosts = tuple(host for host in found.hosts if _MARK not in host)
+    return Targets(hosts, tuple(folder for folder in found.folders if _MARK not in folder))
 
 
 def _is_within(folder: str, recorded: str) -> bool:
