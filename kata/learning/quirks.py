@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from .. import effects
+from .. import effects, shell
 from ..capture import digest
 from ..miner import Rules
 from ..model.history import Call, Json, Turn
@@ -20,9 +20,11 @@ MAX_WORDS = 3  # that a correction takes out of a command, or puts in
 MAX_AFFIX = 12
 COMMAND_CHARS = 500
 EXCEPTIONS = 0.25  # the most conversations in which the failing form worked, for each corrected
+MAX_CHECKED = 100  # the commonest corrections
 TURNS_KEPT = 12
 # What a setting looks like, as against a name, a date or an id.
 _SETTING = re.compile(r"[a-z_./~-][a-z_./~\d-]{0,39}|\d{1,5}")
+_OPERATORS = ("&&", "||", "|", ";")
 _SENTENCES = {
     "command": "the command `{old}` fails{error}; `{new}` works in its place",
     "replaced": "`{argument}={old}` fails{error}; `{argument}={new}` works",
@@ -67,7 +69,7 @@ def facts(turns: Sequence[Turn], rules: Rules) -> list[Draft]:
         for failed, correction in _corrections(turn, rules):
             seen[correction].append((turn, failed))
     found = []
-    for correction, cases in seen.items():
+    for correction, cases in sorted(seen.items(), key=lambda pair: -len(pair[1]))[:MAX_CHECKED]:
         shown_by = one_each([turn for turn, _ in cases])
         if len(shown_by) >= rules.min_support and _is_stable(correction, len(shown_by), turns):
             found.append(_fact(correction, shown_by, [failed for _, failed in cases]))
@@ -131,12 +133,21 @@ def _edit(failed: str, worked: str) -> tuple[str, str] | None:
     taken, put = old[start : len(old) - end], new[start : len(new) - end]
     if not (start or end) or not (taken or put) or max(len(taken), len(put)) > MAX_WORDS:
         return None
-    if start:
-        lead = old[:start] if start <= MAX_WORDS else [*old[:2], ELSE]
+    if lead := _program(old[:start]):
         taken, put = lead + taken, lead + put
     elif not (taken and put):
+        if not end:
+            return None
         taken, put = [*taken, old[-end]], [*put, old[-end]]
     return (" ".join(taken), " ".join(put)) if all(map(is_fit, taken + put)) else None
+
+
+def _program(before: Sequence[str]) -> list[str]:
+    """Of the words before an edit, those that name the command that it lies in."""
+    own = [*takewhile(lambda word: word not in _OPERATORS, reversed(before))][::-1]
+    named = " ".join(shell.heads(" ".join(own))).split()
+    kept = max(1, _shared(own, named))
+    return own[:kept] + [ELSE] * (len(own) > kept)
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from .. import effects, miner
 from ..capture import digest
@@ -22,6 +23,7 @@ WRITTEN_WORDS = 4  # a shorter text is a name or a query
 _SEEN_CHARS = 100_000
 _WORD_CHARS = 18
 _LOOKS = frozenset({"get", "list", "search", "find", "read", "check", "view", "show", "lookup"})
+_TEXT_IN_COMMAND = re.compile(r""""[^"]*"|'[^']*'|\n.*""", re.DOTALL)  # quoted, or a here-document
 # A word that is capitalised inside a sentence is a name, unless it is all capitals.
 _NAME = re.compile(r"(?<=[^.!?\n] )[A-Z][a-z]+")
 _ADDRESS = re.compile(r"(?<!\S)[^\s@]{0,200}@\S+")
@@ -80,17 +82,21 @@ def _written(stage: Stage, examples: Sequence[Turn]) -> tuple[str, ...]:
 def _composed(turn: Turn, call: Call, argument: str) -> str | None:
     value = call.args.get(argument)
     earlier = turn.calls[: turn.calls.index(call)]
-    results = [one.result[:_SEEN_CHARS] for one in earlier if one.request != call.request]
+    results = [one.result for one in earlier if one.request != call.request]
     if not isinstance(value, str) or not results:
         return None
     if argument == effects.shell_argument(call.tool):
-        quoted = re.findall(r'"[^"]*"|\'[^\']*\'|\n.*', value[:_SEEN_CHARS], re.DOTALL)
-        value = max(quoted, key=len, default="")
-    text = " ".join(words(value[:_SEEN_CHARS]))
+        value = max(_TEXT_IN_COMMAND.findall(value), key=len, default="")
     if len(value.split()) < WRITTEN_WORDS:
         return None
-    sources = (" ".join(words(source.replace("\\n", " "))) for source in (turn.message, *results))
-    return None if any(text in source for source in sources) else text
+    text = _wording(value)
+    return None if any(text in _wording(seen) for seen in (turn.message, *results)) else text
+
+
+@lru_cache(maxsize=1024)
+def _wording(text: str) -> str:
+    """The same for a text and for its copy inside a JSON result."""
+    return " ".join(words(text[:_SEEN_CHARS].replace("\\n", " ")))
 
 
 def _covered(spec: Spec, turn: Turn, *, fitting: bool) -> Iterator[set[str]]:

@@ -1,8 +1,8 @@
 """A kata's run as the agent's turn records it: one call, whose result reports every step."""
 
-import json
 from dataclasses import dataclass, replace
 
+from ..capture import captured
 from ..model.history import Call, Json, Turn
 from ..model.run import Status
 from ..results import payload
@@ -35,16 +35,10 @@ def _is_answered(step: Json) -> bool:
 
 
 def _by_hand(call: Call, at: int, step: Json) -> Call:
-    return replace(
-        call,
-        id=f"{call.id}.{at}",
-        request=f"{call.request}.{at}",
-        tool=step["tool"],
-        args=step["args"],
-        result=step["result"] if isinstance(step["result"], str) else json.dumps(step["result"]),
-        ok=step.get("status") == Status.OK,
-        schema=None,
-    )
+    name, request = f"{call.id}.{at}", f"{call.request}.{at}"
+    made = captured(name, step["tool"], step["args"], step["result"], request)
+    ok = made.ok and step.get("status") == Status.OK
+    return replace(made, ok=ok, at=call.at, tokens=call.tokens, request_ms=call.request_ms)
 
 
 def unfolded(turn: Turn) -> Turn:
