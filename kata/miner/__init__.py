@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .findings import Baseline, Finding, Rules, Sighting
     from .identity import schema_tokens, signature
-    from .mining import learn, mine
+    from .mining import mine
+    from .one_turn import learn
     from .segments import keys
     from .sighting import sightings
 
@@ -22,7 +23,7 @@ __all__ = [
     "sightings",
     "signature",
 ]
-_MODULES = ("findings", "identity", "segments", "sighting", "mining")
+_MODULES = ("findings", "identity", "segments", "sighting", "one_turn", "mining")
 
 
 def __getattr__(name: str) -> object:

@@ -16,10 +16,23 @@ from ..templating.rewrite import expressions
 from .identity import Head
 from .segments import Start
 
-MAX_OPENINGS = 150
+MAX_OPENINGS = 100
 MAX_CASES = 120  # for each opening, newest first
 MAX_PER_CONVERSATION = 4
-MAX_BRANCHES = 40  # for each opening
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    starts: Sequence[Start]
+    support: int
+    is_regular: bool  # one of its two calls mostly comes with the other
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    need: int  # conversations
+    steps: int
+    work: int  # occurrences studied
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,39 +87,55 @@ def support(starts: Iterable[Start]) -> int:
     return len({start.turn.conversation for start in starts})
 
 
-def openings(starts: Sequence[Start], heads: Mapping[int, Head], kinds: Kinds) -> list[list[Start]]:
-    """Starts grouped by their first two calls, for the pairs seen in several turns."""
-    rough: dict[Hashable, list[Start]] = defaultdict(list)
+def openings(starts: Sequence[Start], heads: Mapping[int, Head], kinds: Kinds) -> list[Opening]:
+    """Starts grouped by their first two calls, for pairs seen in several turns; commonest first."""
+    uses = Counter(heads.values())
+    rough: dict[tuple[Head, Head], list[Start]] = defaultdict(list)
     for start in starts:
         if start.at + 1 < start.end and (second := start.turn.calls[start.at + 1]).ok:
             rough[heads[id(start.call)], heads[id(second)]].append(start)
+    found = [
+        Opening(group, support(group), 2 * len(alike) >= min(uses[first], uses[second]))
+        for (first, second), alike in rough.items()
+        for group in (_by_kind(alike, kinds) if len(alike) > 1 else ())
+        if len({id(start.turn) for start in group}) > 1
+    ]
+    found.sort(key=lambda opening: -opening.support)
+    # A rare pair whose calls seldom come apart is not crowded out by common, loose ones.
+    return [o for at, o in enumerate(found) if at < MAX_OPENINGS or o.is_regular][
+        : 2 * MAX_OPENINGS
+    ]
+
+
+def _by_kind(starts: Sequence[Start], kinds: Kinds) -> Iterable[list[Start]]:
     groups: dict[Hashable, list[Start]] = defaultdict(list)
-    for start in (s for group in rough.values() if len(group) > 1 for s in group):
+    for start in starts:
         before, first, second = (start.turn.calls[start.at + i] for i in (-1, 0, 1))
-        is_inside_loop = start.at and before.ok and kinds(before) == kinds(first) == kinds(second)
-        if not is_inside_loop:
+        is_same = start.at and before.ok and before.tool == first.tool == second.tool
+        if not (is_same and kinds(before) == kinds(first) == kinds(second)):  # inside a loop
             groups[kinds(first), kinds(second)].append(start)
-    recurring = (group for group in groups.values() if len({id(s.turn) for s in group}) > 1)
-    return sorted(recurring, key=support, reverse=True)[:MAX_OPENINGS]
+    return groups.values()
 
 
 def grow(
-    opening: Sequence[Start], kinds: Kinds, hints: Hints, need: int, max_steps: int
+    opening: Sequence[Start], kinds: Kinds, hints: Hints, limits: Limits
 ) -> Iterator[Candidate]:
-    """Every routine with this opening that has `need` conversations, best supported first."""
-    order, seen = count(), set()
-    heap = [(0, next(order), Candidate({start: start.case() for start in _sample(opening)}))]
-    for _ in range(MAX_BRANCHES):
-        if not heap:
-            return
-        for child in _children(heapq.heappop(heap)[2], kinds, hints, need):
+    """The routines with this opening, best supported first, until the work allowed is done."""
+    order, seen, work = count(), set(), 0
+    # Few enough occurrences that the longest routine can be followed to its end.
+    sample = _sample(opening)[: min(MAX_CASES, max(limits.work // limits.steps, 2 * limits.need))]
+    heap = [(0, next(order), Candidate({start: start.case() for start in sample}))]
+    while heap and work < max(limits.work, len(sample) * limits.steps):
+        parent = heapq.heappop(heap)[2]
+        work += len(parent.cases)
+        for child in _children(parent, kinds, hints, limits.need):
             shape = frozenset((id(s), *map(len, c.trace.steps)) for s, c in child.cases.items())
             if shape in seen:
                 continue
             seen.add(shape)
             if len(child.steps) > 1 or child.steps[0].each:
                 yield child
-            if len(child.steps) < max_steps:
+            if len(child.steps) < limits.steps:
                 heapq.heappush(heap, (-child.support, next(order), child))
 
 
@@ -117,7 +146,7 @@ def _sample(opening: Sequence[Start]) -> list[Start]:
         taken[start.turn.conversation] += 1
         if taken[start.turn.conversation] <= MAX_PER_CONVERSATION:
             kept.append(start)
-    return kept[:MAX_CASES]
+    return kept
 
 
 def _children(parent: Candidate, kinds: Kinds, hints: Hints, need: int) -> Iterator[Candidate]:

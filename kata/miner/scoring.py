@@ -1,33 +1,28 @@
 """From a candidate to a finding: its spec, its occurrences, and what it may still lack."""
 
-import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from .. import effects
 from ..errors import InvalidError
 from ..model.history import Example
 from ..model.run import Status
-from ..model.spec import Concatenation, Effect, Input, Spec, Step
+from ..model.spec import Input, Spec
 from ..redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.effects import code_problems, understated, with_effects
-from ..templating.inference.cases import Case, text_of
+from ..templating.inference.cases import Case
 from ..templating.inference.infer import holdout, infer, steps_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, match, trace
-from ..templating.views import readable
 from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidence
-from .growth import Candidate, is_tied, support, uses_result
+from .growth import Candidate, support, uses_result
 from .identity import signature
 from .naming import named
+from .objections import follow_through, objection, reaching
 from .safeguards import capped, guarded, with_ends
 from .segments import ASSUMED_REQUEST_S, Start
 
-_SOMETIMES, _OFTEN, _USUALLY = 0.05, 0.15, 0.6
-_ENOUGH_TO_TELL = 3
 SECRET = "held a secret"
 
 
@@ -76,17 +71,13 @@ def _score(
         confidence(fmean(fits), support(found)),
         examples,
         baseline(found),
-        _follow_through(spec, tried),
+        follow_through(spec, tried),
         saves=0,
         held_back=None,
         tools=spec.tools,
     )
-    lack = (
-        _lack(finding, cases, rules)
-        or _stray_loop(spec, tried, found)
-        or _decision(spec, tried)
-        or flaw(spec, examples, rules)
-    )
+    calls = sum(len(one.calls) for one in found.values())
+    lack = objection(finding, cases, tried, calls, rules) or flaw(spec, examples, rules)
     odd = {example.conversation for example, fit in zip(examples, fits, strict=True) if not fit}
     return Scored(replace(finding, held_back=lack), found, _without_last(spec, traces) | found), odd
 
@@ -123,10 +114,10 @@ def _without_last(spec: Spec, traces: Mapping[Start, Trace]) -> dict[Start, Trac
     last, count = spec.steps[-1], len(spec.steps) - 1
     if not isinstance(last.each, Input) or not uses_result(last):
         return {}
-    reaching = {id(one) for one in _reaching(list(traces.values()), count)}
+    done = {id(one) for one in reaching(list(traces.values()), count)}
     shorter = {}
     for start, one in traces.items():
-        if id(one) in reaching:
+        if id(one) in done:
             scope = one.scope.fork(spec, {**one.inputs, last.each.name: []})
             shorter[start] = replace(one, scope=scope, steps=one.steps[:count])
     return shorter
@@ -158,85 +149,6 @@ def baseline(found: Mapping[Start, Trace]) -> Baseline:
     costs = [cost for cost in costs if cost[3]] or costs
     requests_, tokens, seconds = (fmean(cost[i] for cost in costs) for i in range(3))
     return Baseline(requests_, tokens, seconds, costs[0][3])
-
-
-def _follow_through(spec: Spec, traces: Sequence[Trace]) -> tuple[float, ...]:
-    """Of the times that the steps before it succeeded, how often each step came next."""
-    shares = [1.0]
-    for index in range(1, len(spec.steps)):
-        before = _reaching(traces, index)
-        is_asked = isinstance(spec.steps[index].each, Input)
-        followed = [t for t in before if len(t.steps) > index and (t.steps[index] or not is_asked)]
-        shares.append(len(followed) / max(1, len(before)))
-    return tuple(shares)
-
-
-def _decision(spec: Spec, traces: Sequence[Trace]) -> str | None:
-    """A step with side effects that followed one answer, and not the others, was a choice."""
-    for index, step in enumerate(spec.steps[1:], 1):
-        if step.effect is Effect.READ or uses_result(step):
-            continue
-        answers: dict[bool, list[set[str]]] = {True: [], False: []}
-        for one in _reaching(traces, index):
-            said = text_of([readable(call.result) for call in one.steps[index - 1]])
-            answers[len(one.steps) > index].append(set(re.split(r"\n| \| ", said)))
-        if not answers[True] or len(answers[False]) < _ENOUGH_TO_TELL:
-            continue
-        for line in sorted(set.intersection(*answers[True])):
-            if 2 * sum(line in lines for lines in answers[False]) <= len(answers[False]):
-                cue = f'step {index} said "{line[:60]}"'
-                return f"Step {index + 1} is a decision: it came only after {cue}."
-    return None
-
-
-def _reaching(traces: Sequence[Trace], index: int) -> list[Trace]:
-    """The traces in which every step before this one succeeded."""
-    return [t for t in traces if len(t.steps) - (t.status is Status.FAILED) >= index and t.calls]
-
-
-def _least_follow_through(cases: Sequence[Case], index: int) -> float:
-    """The looser a step's tie, the more regularly it must follow to be more than chance."""
-    step = steps_of(cases[0])[index]
-    if uses_result(step):
-        return _SOMETIMES
-    if not is_tied(cases, index):
-        return math.inf
-    return _USUALLY if _is_open_command(step) else _OFTEN
-
-
-def _is_open_command(step: Step) -> bool:
-    """A command with values to fill in. A few of these make up any session, in any order."""
-    return isinstance(step.args.get(effects.shell_argument(step.tool) or ""), Concatenation)
-
-
-def _stray_loop(spec: Spec, traces: Sequence[Trace], found: Mapping[Start, Trace]) -> str | None:
-    if len(spec.steps) > 1 or not _is_open_command(spec.steps[0]):
-        return None
-    share = sum(len(one.calls) for one in found.values()) / sum(bool(one.calls) for one in traces)
-    return None if share >= _USUALLY else f"Only {share:.0%} of these commands came in a row."
-
-
-def _lack(finding: Finding, cases: Sequence[Case], rules: Rules) -> str | None:
-    if finding.support < rules.min_support:
-        seen = f"{finding.support} conversation{'s' * (finding.support != 1)}"
-        return f"It was seen in {seen}, and a proposal needs {rules.min_support}."
-    for index, share in enumerate(finding.follow_through[1:], 1):
-        if share < _least_follow_through(cases, index):
-            return (
-                f"Step {index + 1} followed the steps before it only {share:.0%} of the time, "
-                "and too little ties it to them."
-            )
-    if finding.fit < MIN_FIT:
-        return (
-            f"A template built from the other examples gives only {finding.fit:.0%} of them, "
-            f"and a proposal needs {MIN_FIT:.0%}."
-        )
-    if finding.confidence < rules.min_confidence:
-        return (
-            f"Its confidence is {finding.confidence:.2f}, and a proposal needs "
-            f"{rules.min_confidence:g}. It rises with each conversation."
-        )
-    return None
 
 
 def flaw(spec: Spec, examples: Sequence[Example], rules: Rules) -> str | None:

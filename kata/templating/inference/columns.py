@@ -1,4 +1,8 @@
-"""One argument across occurrences, and the keeping of the best guesses about it."""
+"""One argument across occurrences, and the keeping of the best guesses about it.
+
+Until a kata is named, an input is called `hint@place`. The place makes it unique. The hint is the
+argument's name, or `$` and the option before it in a command, with `*` after it for a loop's list.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Sequence, Set
@@ -34,7 +38,7 @@ class Column:
     """One argument, or one part of it, in every occurrence."""
 
     rows: Sequence[Row]
-    name: str  # what an input here would be called, then `@` and its place
+    name: str  # of an input that stood here
     need: int  # a guess must explain this many occurrences
     varied: Set[str] = frozenset()  # what this argument held, where history shows it changing
     eager: bool = False  # there is one example, so whatever the user said is taken to vary

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 from urllib.parse import quote, unquote
 
 from ...model.history import Json
@@ -25,6 +26,7 @@ from .derived import derived, places
 
 _FRAMED_CHARS = 4_000
 _NESTING = 4
+_HOLE = "~"  # ends the name of a column that lies in a frame, and gets no frame of its own
 _FRAME, _NEW_INPUT, _FROZEN = 4.0, 10.0, 20.0  # costs; a plain constant costs nothing
 _IDENTIFIER = re.compile(r"[^/\s\d]*(?:\d[^/\s\d]*){3}[^/\s]*|[^/\s@]+@[^/\s@]+\.\w+")
 _ID_NAME = re.compile(r"(?:^|_)ids?$")
@@ -118,41 +120,37 @@ def _framed(column: Column) -> Iterator[Guess]:
     texts = [
         r.value for r in column.rows if isinstance(r.value, str) and len(r.value) < _FRAMED_CHARS
     ]
-    if column.depth >= _NESTING or column.name.endswith("~") or not texts:
+    if column.depth >= _NESTING or column.name.endswith(_HOLE) or not texts:
         return
     for frame, is_coarse in _frames(column, list(dict.fromkeys(texts))).items():
         is_url = bool(_URL_START.match(frame[0]))
-        holes = {id(row): _holes(frame, row.value, is_url) for row in column.rows}
-        cover = column.cover(lambda row, holes=holes: holes[id(row)])  # type: ignore[misc]
+        split_up = [replace(row, value=_holes(frame, row.value, is_url)) for row in column.rows]
+        cover = replace(column, rows=split_up).cover(lambda row: row.value)
         rows = [row for row in column.rows if row.key in cover]
         if len(cover) < column.need:
             continue
-        options = (
-            guesses(
-                replace(
-                    column.part(
-                        [replace(row, value=holes[id(row)][i]) for row in rows],
-                        f"{i}~",
-                        _hole_name(frame[i]) if is_url else "",
-                    ),
-                    in_text=True,
-                )
-            )
-            for i in range(len(frame) - 1)
-        )
+        holes = [row for row in split_up if row.key in cover]
+        names = [_hole_name(before) if is_url else "" for before in frame[:-1]]
+        columns = (column.part(_at(holes, i), f"{i}{_HOLE}", name) for i, name in enumerate(names))
+        options = (guesses(replace(one, in_text=True)) for one in columns)
         for guess in combined(options, cover, column.need):
             if _is_worth_framing(frame, parts(guess), rows, is_coarse, is_url):
+                cost = min(guess.cost + _FRAME, _NEW_INPUT - 1 + guess.cost / 100)
                 text = joined(frame, parts(guess), "url" if is_url else "text")
-                yield Guess(
-                    text, guess.cover, min(guess.cost + _FRAME, _NEW_INPUT - 1 + guess.cost / 100)
-                )
+                yield Guess(text, guess.cover, cost)
 
 
-def joined(frame: Frame, holes: Sequence[Expression], syntax: str) -> Concatenation:
+def _at(rows: Sequence[Row], key: str | int) -> list[Row]:
+    return [replace(row, value=row.value[key]) for row in rows]
+
+
+def joined(
+    frame: Frame, holes: Sequence[Expression], syntax: Literal["text", "shell", "url"]
+) -> Concatenation:
     pieces: list[Expression] = [Constant(frame[0])]
     for hole, literal in zip(holes, frame[1:], strict=True):
         pieces += [hole, Constant(literal)]
-    return Concatenation(tuple(p for p in pieces if p != Constant("")), syntax)  # type: ignore[arg-type]
+    return Concatenation(tuple(p for p in pieces if p != Constant("")), syntax)
 
 
 def _frames(column: Column, texts: list[str]) -> dict[Frame, bool]:
@@ -242,26 +240,17 @@ def _structured(column: Column) -> Iterator[Guess]:
     rows = [row for row in column.rows if row.key in cover]
     if len(cover) < column.need:
         return
-    options = (
-        guesses(
-            column.part(
-                [replace(r, value=r.value[key]) for r in rows],
-                key,
-                key if isinstance(key, str) else "",
-            )
-        )
-        for key in keys
-    )
+    options = (guesses(column.part(_at(rows, k), k, k if isinstance(k, str) else "")) for k in keys)
     for guess in combined(options, cover, column.need):
         inner = [one for part in parts(guess) for one in walk(part)]
         flows = [e for e in inner if isinstance(e, Input | Item | Reference)]
-        isderived = any(not _is_new_input(e, rows[0].case) for e in flows)
+        is_derived = any(not _is_new_input(e, rows[0].case) for e in flows)
         cost = min(guess.cost + 0.5, _NEW_INPUT - 1)
         if isinstance(keys[0], str) and flows:
             yield Guess(
                 ObjectOf(tuple(zip(map(str, keys), parts(guess), strict=True))), guess.cover, cost
             )
-        elif isderived and len(keys) <= 2:
+        elif is_derived and len(keys) <= 2:
             # Dearer than a map: a list of picks is more often a likeness than a rule.
             yield replace(guess, cost=cost + 2)
 

@@ -1,7 +1,7 @@
 """Where in an earlier result a value can be found, as paths that might hold next time too."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, product
@@ -36,6 +36,7 @@ class At:
 
 
 Place = tuple[str | View | At, ...]
+_Ways = Callable[[At, bool], Sequence[int | Each]]
 Naming = Callable[[Json, str], str | None]  # the input that a field's value could be, if any
 
 
@@ -118,9 +119,7 @@ def cost(path: Path) -> float:
     return total
 
 
-def _paths(
-    place: Place, ways: Callable[[At, bool], list[int | Each] | list[int]]
-) -> Iterator[Path]:
+def _paths(place: Place, ways: _Ways) -> Iterator[Path]:
     choices = [
         ways(part, at > 0 and place[at - 1] == View("words")) if isinstance(part, At) else [part]
         for at, part in enumerate(place)
