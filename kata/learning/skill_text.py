@@ -61,15 +61,16 @@ def with_front(text: str, name: str, description: str) -> str:
 
 
 def body(parts: Sequence[Part]) -> str:
+    usual = [stage for part in parts if not part.is_optional for stage in part.stages]
     sections = {
         "Quick Reference": ["| Call | Kind |", "|---|---|", *map(_row, parts)],
         "When to Use": [
-            f"For a request that needs the whole routine, from `{_short(parts[0].stages[0])}` to "
-            f"`{_short(parts[-1].stages[-1])}`. Not for a question that one of its calls answers."
+            f"For a request that needs the whole routine, from `{_short(usual[0])}` to "
+            f"`{_short(usual[-1])}`. Not for a question that one of its calls answers."
         ],
         "Procedure": [f"{n}. {line}" for n, line in enumerate(procedure(parts), 1)],
         "Pitfalls / Gotchas": list(_pitfalls(parts)),
-        "Verification": [_verification(parts)],
+        "Verification": [_verification(usual[-1], is_last=not parts[-1].is_optional)],
         "See Also": ["- `session_search` finds the conversations in which this was done before."],
     }
     return "".join(f"\n## {title}\n\n" + "\n".join(rows) + "\n" for title, rows in sections.items())
@@ -120,11 +121,9 @@ def _failed(calls: Sequence[Call]) -> bool:
     return not all(call.ok for call in calls)
 
 
-def _verification(parts: Sequence[Part]) -> str:
-    last = parts[-1].stages[-1]
-    sign = "exits with code 0" if _command_argument(last) else "returns no error"
-    other = ", or the last step that was needed does" if last.is_optional else ""
-    return f"It worked if `{_short(last)}` {sign}{other}."
+def _verification(stage: Stage, *, is_last: bool) -> str:
+    sign = "exits with code 0" if _command_argument(stage) else "returns no error"
+    return f"It worked if `{_short(stage)}` {sign}{'' if is_last else ', and no later step fails'}."
 
 
 def _short(stage: Stage) -> str:

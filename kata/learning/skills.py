@@ -31,10 +31,11 @@ _ADDRESS = re.compile(r"(?<!\S)[^\s@]{0,200}@\S+")
 
 def skills(
     turns: Sequence[Turn], rules: Rules, active: Sequence[Spec], others: Sequence[Spec]
-) -> Iterator[Draft]:
+) -> list[Draft]:
     """`turns` is newest first. `others` are the katas that are not active, rejected ones too."""
     turns = [unfolded(turn) for turn in turns]
     about = {turn.id: topics(turn.message[:MESSAGE_CHARS]) for turn in turns}
+    found: dict[str, Draft] = {}
     for routine in routines(turns, rules.min_support):
         written = [_written(stage, routine.examples) for stage in routine.stages]
         if not any(written) and not any(_is_decision(s, rules) for s in routine.stages):
@@ -43,7 +44,11 @@ def skills(
         if len(by_hand) < max(rules.min_support, len(routine.examples) / 2):
             continue
         if triggers := _triggers(routine, turns, about):
-            yield _draft(routine, triggers, _parts(routine, written, active))
+            draft = _draft(routine, triggers, _parts(routine, written, active))
+            # One request that is answered in two ways: the newer way is the routine now.
+            rivals = (draft, found.get(draft.name, draft))
+            found[draft.name] = max(rivals, key=lambda one: one.turns[0])
+    return list(found.values())
 
 
 def _draft(routine: Routine, triggers: Sequence[str], parts: Sequence[Part]) -> Draft:
@@ -123,6 +128,7 @@ def _parts(
         for span, fits in votes.items():
             stages = routine.stages[span.start : span.stop]
             is_fixed = not any(written[span.start + 1 : span.stop])
+            is_fixed &= len({stage.is_optional for stage in stages}) == 1
             if is_fixed and fits >= USUAL * max(len(stage.taken) for stage in stages):
                 spans.append((span, spec))
     parts, at = [], 0

@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import count
 
-from .. import text
 from ..learning.drafts import Draft
 from ..learning.routines import are_alike
 from ..learning.skill_text import with_front
 from ..store import lessons, offers
 from ..store.database import Db
 from ..store.lessons import Lesson
+from ..text import count
 from .lessons import note
 from .profile import Profile
 from .proposals import ACTOR
@@ -28,7 +27,7 @@ def settle(profile: Profile, db: Db, drafts: Sequence[Draft], read: Collection[i
     now, unmatched = profile.clock(), lessons.every(db)
     pairs = []
     for draft in drafts:
-        alike = [x for x in unmatched if x.kind == draft.kind and are_alike(x.shape, draft.shape)]
+        alike = [lesson for lesson in unmatched if _is_same(lesson, draft)]
         known = min(alike, key=lambda lesson: lesson.gist != draft.gist, default=None)
         unmatched = [lesson for lesson in unmatched if lesson is not known]
         pairs.append((draft, known))
@@ -44,19 +43,22 @@ def settle(profile: Profile, db: Db, drafts: Sequence[Draft], read: Collection[i
     lessons.prune(db, profile.retained_since())
 
 
+def _is_same(lesson: Lesson, draft: Draft) -> bool:
+    """A skill is known by its steps, or by its trigger. A fact is known by its correction."""
+    has_its_trigger = draft.kind == "skill" and lesson.name == draft.name
+    return lesson.kind == draft.kind and (has_its_trigger or are_alike(lesson.shape, draft.shape))
+
+
 def _has_room(db: Db, draft: Draft) -> bool:
     """A variant of a lesson that is here already, a rejected one too, is no new lesson."""
     known = [x for x in lessons.every(db) if x.kind == draft.kind and x.status != "withdrawn"]
     waiting = sum(lesson.status == "candidate" and not lesson.written for lesson in known)
-    return waiting < MAX_WAITING and not any(are_alike(x.shape, draft.shape) for x in known)
+    return waiting < MAX_WAITING and not any(_is_same(lesson, draft) for lesson in known)
 
 
 def _propose(db: Db, now: float, withdrawn: Lesson | None, draft: Draft) -> None:
-    taken = {lesson.name for lesson in lessons.every(db)}
-    names = (f"{draft.name}-{number}" for number in count(2))
-    name = draft.name if draft.name not in taken else next(n for n in names if n not in taken)
     lesson = withdrawn or lessons.create(db, draft.kind)
-    lesson = lessons.update(db, lesson, name=name, summary=draft.summary)
+    lesson = lessons.update(db, lesson, name=draft.name, summary=draft.summary)
     lesson = _offer(db, now, _seen_again(db, now, lesson, draft), draft, "proposed")
     if not withdrawn:
         _announce(db, lesson, draft.kind)
@@ -93,7 +95,7 @@ def _offer(db: Db, now: float, lesson: Lesson, draft: Draft, event: str) -> Less
 
 
 def _announce(db: Db, lesson: Lesson, what: str) -> None:
-    news = _NEWS[what].format(name=lesson.name, seen=text.count(lesson.support, "conversation"))
+    news = _NEWS[what].format(name=lesson.name, seen=count(lesson.support, "conversation"))
     offers.notify(db, lesson.subject, f"{news} (/kata review {lesson.id}).")
 
 

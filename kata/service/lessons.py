@@ -97,7 +97,8 @@ def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> di
 def _decide(db: Db, at: float, actor: str, lesson: Lesson, status: str, **more: Json) -> Lesson:
     note(db, at, actor, status, lesson, **more)
     offers.dismiss(db, lesson.subject)
-    decided = [*lesson.decided, lesson.gist]
+    is_approved = status == "approved"
+    decided = [lesson.gist, *lesson.decided[1:]] if is_approved else [*lesson.decided, lesson.gist]
     return lessons.update(db, lesson, status=status, reviewed=None, decided=decided)
 
 

@@ -78,4 +78,4 @@ def suggest_retirements(profile: Profile) -> None:
                 detail = {"reason": f"it {cost}"}
                 audit.append(db, profile.clock(), proposals.ACTOR, _SUGGESTED, kata["id"], detail)
                 news = f"The kata {kata['name']} {cost} (/kata disable {kata['id']})."
-                offers.notify(db, f"retirement {kata['id']}", news)
+                offers.notify(db, find(db, kata["id"]).subject, news)

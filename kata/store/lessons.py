@@ -27,7 +27,7 @@ class Lesson:
     gist: str  # a digest of what the text teaches, whatever its wording
     shape: list[str]  # digests by which a later draft is known to be the same lesson
     turns: list[int]  # that it was drafted from
-    decided: list[str]  # gists that the owner has approved or rejected
+    decided: list[str]  # gists: the one last approved, then those rejected
 
     @property
     def id(self) -> str:

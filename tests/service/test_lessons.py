@@ -101,6 +101,18 @@ def test_changed_routine_is_a_patch_that_keeps_the_owners_edits(host, shelf):
     assert f"so far, in French.\n{step}\n" in shelf.skills[SKILL]
 
 
+def test_request_that_is_now_answered_another_way_patches_its_skill(host, shelf):
+    def shortened(topic):
+        message, (log, *rest) = changelog(topic)
+        return message, [ran(f"git shortlog {topic}", log[2]["output"]), *rest]
+
+    teach(host, changelog)
+    host.kata("approve", "s1")
+    teach(host, shortened, LATER)
+    assert states(host) == [("s1", "candidate", 2)]
+    assert "+1. Run `git shortlog …`." in host.kata("review", "s1")["diff"]
+
+
 def test_rejected_patch_leaves_the_skill_and_is_not_offered_again(host, shelf):
     teach(host, changelog)
     host.kata("approve", "s1")
@@ -113,6 +125,7 @@ def test_rejected_patch_leaves_the_skill_and_is_not_offered_again(host, shelf):
 
 def test_skill_follows_its_kata_into_use_and_out_of_it(host, shelf):
     teach(host, changelog)
+    host.kata("approve", "s1")
     host.approve(1, "as", "recent")
     host.kata("list")
     assert "1. Call `kata_recent(" in host.kata("review", "s1")["text"]
