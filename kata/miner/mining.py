@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from ..model.history import Turn
-from ..model.spec import Spec
+from ..model.spec import Input, Spec
 from ..templating.inference.cases import NO_SPEC
+from ..templating.rewrite import expressions
 from .findings import MIN_FIT, Finding, Rules
 from .growth import Candidate
 from .identity import schema_tokens, signature
@@ -18,6 +20,7 @@ from .survey import Survey
 
 # How `held_back` starts where a routine lacks nothing, but is a kata already.
 COVERED = "It has the same steps as"
+_OVERLAPS = "It overlaps {}, and saves too little beyond it."
 MAX_SCORED = 60  # of promising candidates, and as many of the others
 MAX_HELD_BACK = 20
 _SMALLEST_SCHEMA_TOKENS = 50
@@ -40,7 +43,7 @@ class _Choice:
         self._covered = [(spec, survey.done_by_hand(spec)) for spec in covered]
         self._held: list[Scored] = []
         self._chosen: list[Scored] = []
-        self._known: list[Finding] = []
+        self._known: list[Scored] = []
         self._asked: Counter[bool] = Counter()
         for spec, done in self._covered:
             self._schedule.add(hits_of(done, spec.name))
@@ -58,7 +61,7 @@ class _Choice:
                 self._schedule.add(_promise(rest.pop(id(candidate)), spec.name))
             if same and (scored := self._survey.score(max(same, key=lambda c: len(c.cases)))):
                 lack = scored.finding.held_back or f"{COVERED} {spec.name}."
-                self._known.append(replace(scored.finding, held_back=lack))
+                self._known.append(_with(scored, held_back=lack))
         return list(rest.values())
 
     def rank(self, candidates: Sequence[Candidate]) -> None:
@@ -93,10 +96,11 @@ class _Choice:
 
     def held_back(self) -> list[Finding]:
         """One finding for each signature, without the fragments of longer ones."""
-        kept = list(self._known)
+        kept = [scored.finding for scored in self._known]
+        everyone = (*self._known, *self._chosen, *self._held)
         taken = {finding.signature for finding in (*kept, *self.proposed())}
         for scored in self._held:
-            is_fragment = any(_contains(other, scored) for other in (*self._chosen, *self._held))
+            is_fragment = any(_contains(other, scored) for other in everyone)
             if scored.finding.signature not in taken and not is_fragment:
                 taken.add(scored.finding.signature)
                 kept.append(scored.finding)
@@ -118,25 +122,48 @@ class _Choice:
     def _decide(self, scored: Scored, hits: Sequence[Hit]) -> None:
         gain = self._schedule.gain(hits)
         lack = scored.finding.held_back or self._overlap(scored, gain, hits)
-        scored = replace(
-            scored, finding=replace(scored.finding, saves=gain.requests, held_back=lack)
-        )
-        (self._held if lack else self._chosen).append(scored)
+        scored = _with(scored, saves=gain.requests, held_back=lack)
         if lack is None or SECRET in lack:
             self._schedule.add(hits)  # its fragments are no better than it is
+        if lack:
+            self._held.append(scored)
+        else:
+            self._choose(scored, hits)
+
+    def _choose(self, scored: Scored, hits: Sequence[Hit]) -> None:
+        """It takes the place of a routine chosen before it that now adds too little."""
+        alone = Schedule()
+        alone.add(hits)
+        for place, other in enumerate(self._chosen):
+            left = alone.gain(hits_of(other.replaces))
+            if left.conversations < self._survey.rules.min_support:
+                saves = scored.finding.saves + other.finding.saves - left.requests
+                self._chosen[place] = _with(scored, saves=saves)
+                self._held.append(_with(other, held_back=_OVERLAPS.format(hits[0].kata)))
+                return
+        self._chosen.append(scored)
 
     def _overlap(self, scored: Scored, gain: Gain, hits: Sequence[Hit]) -> str | None:
-        """One signature may hold several routines, but not two forms of one."""
-        is_variant = any(
-            other.finding.signature == scored.finding.signature
-            and 2 * len(other.occurrences.keys() & scored.occurrences) > len(scored.occurrences)
-            for other in self._chosen
-        )
-        if gain.conversations >= self._survey.rules.min_support and not is_variant:
+        twin = next((o.finding.spec for o in self._chosen if _is_variant(scored, o)), None)
+        if twin is None and gain.conversations >= self._survey.rules.min_support:
             return None
-        if rival := self._schedule.rival(hits):
-            return f"It overlaps {rival}, and saves too little beyond it."
+        if rival := twin.name if twin else self._schedule.rival(hits):
+            return _OVERLAPS.format(rival)
         return "It would save too few requests: the agent makes these calls in one reply."
+
+
+def _with(scored: Scored, **changes: Any) -> Scored:
+    return replace(scored, finding=replace(scored.finding, **changes))
+
+
+def _is_variant(one: Scored, other: Scored) -> bool:
+    """One signature may hold several routines, told apart by steps that take no input."""
+    if one.finding.signature != other.finding.signature:
+        return False
+    assert one.finding.spec and other.finding.spec
+    pairs = zip(one.finding.spec.steps, other.finding.spec.steps, strict=True)
+    differing = ([*expressions(a), *expressions(b)] for a, b in pairs if a.args != b.args)
+    return all(any(isinstance(part, Input) for part in parts) for parts in differing)
 
 
 def _wholes(candidates: Sequence[Candidate]) -> dict[int | None, list[int]]:

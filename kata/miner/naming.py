@@ -207,6 +207,7 @@ def _name(phrases: list[str], qualifier: str) -> str:
     words = ((" and " if len(phrases) == 2 else " ").join(phrases) + f" {qualifier}").split()
     while len("_".join(words)) > _NAME_CHARS + len("_and") and len(words) > 1:
         words.pop()
+    words = words[:-1] if words[-1] in ("and", *_QUALIFIERS) and len(words) > 1 else words
     name = "_".join(words)[: _NAME_CHARS + len("_and")]
     return name if name[0].isalpha() else f"run_{name}"
 

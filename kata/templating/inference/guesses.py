@@ -62,7 +62,11 @@ def constants(column: Column) -> Iterator[Guess]:
             rows = [row for row in rows if row.case.can_supply(value)]
         counts = Counter(row.key for row in rows)
         cover = frozenset(key for key, count in counts.items() if count == sizes[key])
-        yield Guess(Constant(value), cover, _FROZEN * _may_be_chance(column, value))
+        # A fixed value that only some occurrences share may be what sets their routine apart.
+        is_apart = len(cover) < len(sizes) and not _is_identifier(value) and isinstance(value, str)
+        yield Guess(
+            Constant(value), cover, 0 if is_apart else _FROZEN * _may_be_chance(column, value)
+        )
 
 
 def _may_be_from_result(column: Column, value: Json) -> bool:

@@ -106,7 +106,7 @@ def anywhere(place: Place | Path) -> Path:
 
 
 def cost(path: Path) -> float:
-    """How much of a guess a path is. Fields are surest, then positions, then the words of a text."""
+    """How much of a guess a path is. Fields are surest, then positions, then a text's words."""
     total = 0.01 * len(path)
     for part in path:
         if isinstance(part, View):

@@ -1,0 +1,25 @@
+from histories import sh, sync, syncs, todo, turn
+
+from kata.miner import Rules, mine, sightings
+
+SPEC = mine(syncs(), Rules())[0].spec
+
+
+def test_each_time_by_hand_is_a_sighting_with_its_inputs():
+    twice = turn(sh("ls"), *sync("one").calls, *sync("two", timeout=120).calls)
+    found = sightings(SPEC, twice)
+    assert [(seen.calls, seen.inputs) for seen in found] == [
+        (twice.calls[1:4], {"message": "one"}),
+        (twice.calls[4:], {"message": "two"}),
+    ]
+
+
+def test_the_same_steps_with_other_constants_no_longer_fit():
+    changed = turn(*sync("one").calls[:2], sh("git push backup"))
+    assert [(seen.calls, seen.inputs) for seen in sightings(SPEC, changed)] == [
+        (changed.calls, None)
+    ]
+
+
+def test_other_work_and_half_a_routine_are_no_sightings():
+    assert sightings(SPEC, todo("ann")) == sightings(SPEC, turn(*sync("one").calls[:2])) == []
