@@ -83,7 +83,7 @@ def _step(version: Version, index: int) -> dict[str, Json]:
         "step": index + 1,
         "tool": step.tool,
         "call": text.call,
-        "arguments": [{"name": k, "pieces": list(_pieces(v))} for k, v in step.args.items()],
+        "arguments": [{"name": k, "pieces": _argument(v)} for k, v in step.args.items()],
         "each": step.each and list(_pieces(step.each)),
         "notes": text.notes,
         "effect": step.effect,
@@ -91,7 +91,21 @@ def _step(version: Version, index: int) -> dict[str, Json]:
         "hosts": step.hosts,
         "folders": step.folders,
         "follow_through": shares[index] if 0 < index < len(shares) else None,
+        "is_decision": _is_decision(version, index),
     }
+
+
+def _is_decision(version: Version, index: int) -> bool:
+    shares = version.evidence.follow_through
+    is_rare = 0 < index < len(shares) and shares[index] < FOLLOW_THROUGH
+    return is_rare and version.spec.steps[index].effect is not Effect.READ
+
+
+def _argument(expression: Expression) -> list[dict[str, Json]]:
+    """Fixed text stands bare, like a command with inputs in it, unless its ends would not show."""
+    text = expression.value if isinstance(expression, Constant) else None
+    is_plain = isinstance(text, str) and text and text == text.strip()
+    return [_fixed(str(text))] if is_plain else list(_pieces(expression))
 
 
 def _pieces(expression: Expression) -> Iterator[dict[str, Json]]:
@@ -151,7 +165,7 @@ def warnings(version: Version) -> Iterator[str]:
         yield _ORIGINS["learned" if version.evidence.support else "imported"]
     shares = zip(version.spec.steps, version.evidence.follow_through, strict=False)
     for index, (step, share) in enumerate(shares):
-        if index and step.effect is not Effect.READ and share < FOLLOW_THROUGH:
+        if _is_decision(version, index):
             yield (
                 f"Step {index + 1} ({step.tool}) may have side effects, and followed the steps "
                 f"before it only {share:.0%} of the time. The agent was probably deciding there."
@@ -223,5 +237,5 @@ def _changes(kata: Kata, version: Version, every: Sequence[Version]) -> dict[str
     in_use = [one for one in every if one.number == kata.version != version.number]
     if not (bases := in_use or [one for one in every if one.number < version.number]):
         return None
-    lines = list(unified_diff(_outline(bases[-1].spec), _outline(version.spec), lineterm=""))
-    return {"from": bases[-1].number, "diff": lines[2:]}  # less the two lines that name files
+    lines = unified_diff(_outline(bases[-1].spec), _outline(version.spec), lineterm="")
+    return {"from": bases[-1].number, "diff": list(lines)}

@@ -1,0 +1,86 @@
+"""The slow work, kept out of requests: loading Hermes's tools, importing history, and mining."""
+
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from contextvars import copy_context
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kata import errors
+    from kata.host.profile import open_profile
+    from kata.service import background, history, views
+else:
+    from ..kata import errors
+    from ..kata.host.profile import open_profile
+    from ..kata.service import background, history, views
+
+
+def _in_background(work: Callable[..., None], *args: Any) -> None:
+    run = copy_context().run  # the active profile is a context variable
+    threading.Thread(target=run, args=(work, *args), name="kata-tab", daemon=True).start()
+
+
+class Tools:
+    """Hermes's tools take seconds to import, so that starts only after the tab's first page."""
+
+    def __init__(self) -> None:
+        self.loaded = threading.Event()
+        self._once = threading.Lock()
+
+    def load(self) -> None:
+        if self._once.acquire(blocking=False):
+            _in_background(self._load)
+
+    def _load(self) -> None:
+        try:
+            if catalog := open_profile().catalog:
+                catalog.find("")  # no tool has this name, so all of them are loaded
+        finally:
+            self.loaded.set()
+
+
+class Job:
+    """One import or mining at a time. `state` is replaced whole, so any thread may read it."""
+
+    def __init__(self) -> None:
+        self.state: dict[str, Any] = {"phase": "idle"}
+        self.busy = threading.Lock()
+
+    def start(self, actor: str, *, importing: bool) -> dict[str, Any]:
+        if not self.busy.acquire(blocking=False):
+            raise errors.ConflictError("Kata is importing or mining already. Wait until it ends.")
+        started = self.state = {"phase": "importing" if importing else "mining"}
+        _in_background(self._run, actor, importing)
+        return started
+
+    def _run(self, actor: str, importing: bool) -> None:
+        outcome = {"phase": "failed", "error": "It stopped unexpectedly; see the dashboard's log."}
+        try:
+            outcome = {"phase": "done", **self._work(actor, importing)}
+        except (errors.KataError, OSError) as error:
+            outcome["error"] = str(error)
+        finally:
+            self.state = self.state | outcome
+            self.busy.release()
+
+    def _work(self, actor: str, importing: bool) -> dict[str, Any]:
+        profile = open_profile()
+        profile.catalog = None  # nothing here needs Hermes's tools
+        with closing(profile.store):
+            before = {kata["id"] for kata in views.listed(profile)}
+            if importing:
+                tally = history.import_from(profile, actor, (), self._note)
+                self.state = {"phase": "mining", "imported": asdict(tally)}
+            # In a process of its own: the dashboard also runs the agent of its Chat tab.
+            miner = background.Background(profile)
+            miner.start(full=True)
+            miner.wait()
+            log = profile.store.path.with_name(background.LOG)
+            if lines := log.read_text(errors="replace").strip().splitlines():
+                raise errors.KataError(f"Mining stopped with: {lines[-1]} The rest is in {log}.")
+            return {"proposed": [k["id"] for k in views.listed(profile) if k["id"] not in before]}
+
+    def _note(self, tally: history.Imported) -> None:
+        self.state = {"phase": "importing", "imported": asdict(tally)}

@@ -1,0 +1,190 @@
+"""The routes under /api/plugins/kata/. Each is a plain function, so runs off the event loop."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Path, Query
+from pydantic import BaseModel, ConfigDict, Field
+
+if TYPE_CHECKING:
+    from dashboard.answers import Answer, Route
+    from dashboard.jobs import Job, Tools
+    from kata.host.profile import open_profile
+    from kata.service import lessons, lifecycle, overview, review, views
+    from kata.service.profile import Profile
+else:  # Hermes loads this file outside any package, and the plugin's folder under this name.
+    from hermes_plugins.kata.dashboard.answers import Answer, Route
+    from hermes_plugins.kata.dashboard.jobs import Job, Tools
+    from hermes_plugins.kata.kata.host.profile import open_profile
+    from hermes_plugins.kata.kata.service import lessons, lifecycle, overview, review, views
+    from hermes_plugins.kata.kata.service.profile import Profile
+
+ACTOR = "dashboard"
+_LARGEST = 2**53  # that a browser can count to
+
+router = APIRouter(route_class=Route)
+tools, job = Tools(), Job()
+
+
+def _profile() -> Iterator[Profile]:
+    profile = open_profile()
+    try:
+        yield profile
+    finally:
+        profile.store.close()
+        tools.load()  # only now, or the import would hold up the first page
+
+
+Deciding = Annotated[Profile, Depends(_profile)]
+
+
+def _without_waiting(profile: Deciding) -> Profile:
+    """A page shows the stored checks until Hermes's tools are loaded. A decision waits for them."""
+    if not tools.loaded.is_set():
+        profile.catalog = None
+    return profile
+
+
+Reading = Annotated[Profile, Depends(_without_waiting)]
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    limit: Annotated[int, Query(ge=1, le=200)] = 25
+    offset: Annotated[int, Query(ge=0, le=_LARGEST)] = 0
+
+    @property
+    def asked(self) -> tuple[int, int]:
+        """One row more than the page holds, which tells whether another page follows."""
+        return self.limit + 1, self.offset
+
+    def of(self, rows: Sequence[Any]) -> Answer:
+        following = self.offset + self.limit if len(rows) > self.limit else None
+        return Answer({"items": rows[: self.limit], "next": following})
+
+
+Paged = Annotated[Page, Depends()]
+
+
+class Seen(BaseModel):
+    """The version that the owner has on screen."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+    version: int = Field(ge=1, le=_LARGEST)
+
+
+class Approval(Seen):
+    name: str | None = None
+
+
+@router.get("/overview")
+def get_overview(profile: Reading) -> Answer:
+    return Answer({**overview.overview(profile), "tools_loaded": profile.catalog is not None})
+
+
+@router.get("/katas")
+def list_katas(profile: Reading, page: Paged, status: str | None = None, q: str = "") -> Answer:
+    return page.of(overview.cards(profile, status, q, *page.asked))
+
+
+@router.get("/katas/{kata}")
+def get_kata(
+    profile: Reading, kata: str, version: Annotated[int | None, Query(ge=1)] = None
+) -> Answer:
+    return Answer(review.review(profile, kata, version))
+
+
+@router.post("/katas/{kata}/approve")
+def approve(profile: Deciding, kata: str, body: Approval) -> Answer:
+    approved = lifecycle.approve(profile, ACTOR, kata, body.name, seen=body.version)
+    return Answer(views.entry_of(profile, approved))
+
+
+@router.post("/katas/{kata}/reject")
+def reject(profile: Deciding, kata: str, body: Seen) -> Answer:
+    return Answer(views.entry_of(profile, lifecycle.reject(profile, ACTOR, kata, body.version)))
+
+
+@router.post("/katas/{kata}/disable")
+def disable(profile: Deciding, kata: str) -> Answer:
+    return Answer(views.entry_of(profile, lifecycle.disable(profile, ACTOR, kata)))
+
+
+@router.post("/katas/{kata}/enable")
+def enable(profile: Deciding, kata: str) -> Answer:
+    return Answer(views.entry_of(profile, lifecycle.enable(profile, ACTOR, kata)))
+
+
+@router.post("/katas/{kata}/rollback")
+def rollback(profile: Deciding, kata: str, body: Seen | None = None) -> Answer:
+    number = body.version if body else None
+    return Answer(views.entry_of(profile, lifecycle.rollback(profile, ACTOR, kata, number)))
+
+
+@router.get("/runs")
+def list_runs(profile: Reading, page: Paged, kata: str | None = None) -> Answer:
+    return page.of(views.run_outlines(profile, kata, *page.asked))
+
+
+@router.get("/runs/{run}")
+def get_run(profile: Reading, run: Annotated[int, Path(ge=1)]) -> Answer:
+    return Answer(views.one_run(profile, run))
+
+
+@router.get("/lessons")
+def list_lessons(profile: Reading, page: Paged) -> Answer:
+    return page.of(lessons.listed(profile)[page.offset :])
+
+
+@router.get("/lessons/{lesson}")
+def get_lesson(profile: Reading, lesson: str) -> Answer:
+    return Answer(lessons.review(profile, lesson))
+
+
+@router.post("/lessons/{lesson}/approve")
+def approve_lesson(profile: Deciding, lesson: str, body: Seen) -> Answer:
+    return Answer(lessons.approve(profile, ACTOR, lesson, body.version))
+
+
+@router.post("/lessons/{lesson}/reject")
+def reject_lesson(profile: Deciding, lesson: str, body: Seen) -> Answer:
+    return Answer(lessons.reject(profile, ACTOR, lesson, body.version))
+
+
+@router.get("/not-proposed")
+def list_not_proposed(profile: Reading, page: Paged) -> Answer:
+    return page.of(views.not_proposed(profile, *page.asked))
+
+
+@router.get("/audit")
+def list_audit(
+    profile: Reading,
+    page: Paged,
+    kata: str | None = None,
+    event: str | None = None,
+    actor: str | None = None,
+    chain: Literal["lifecycle", "guard"] | None = None,
+) -> Answer:
+    filters = {"kata": kata, "event": event, "actor": actor, "chain": chain}
+    return page.of(views.audit_entries(profile, filters, *page.asked))
+
+
+@router.get("/audit/verify")
+def verify_audit(profile: Reading) -> Answer:
+    return Answer(views.audit_check(profile))
+
+
+@router.post("/mine")
+def mine() -> Answer:
+    return Answer(job.start(ACTOR, importing=False), 202)
+
+
+@router.post("/import")
+def import_history() -> Answer:
+    return Answer(job.start(ACTOR, importing=True), 202)
+
+
+@router.get("/work")
+def get_work() -> Answer:
+    return Answer({**job.state, "tools_loaded": tools.loaded.is_set()})

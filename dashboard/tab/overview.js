@@ -1,0 +1,170 @@
+// The first page: what waits for the owner, what has gone wrong, and what Kata has saved.
+import { useResource } from "./api.js";
+import { KataRow, Row } from "./cards.js";
+import { Chart } from "./chart.js";
+import { Card, React, h } from "./host.js";
+import { LessonRow } from "./lessons.js";
+import { Loaded, Notice, Panel, Tile, Warnings } from "./parts.js";
+import { compact, count, isUnpriced, number } from "./words.js";
+import { Start } from "./work.js";
+
+export function Overview({ work }) {
+  return h(Loaded, { resource: useResource("overview") }, (data) => {
+    const isEmpty = !data.lessons.total && !Object.values(data.katas).some(Boolean);
+    return h(
+      React.Fragment,
+      h(Warnings, { of: troubles(data) }),
+      data.unmined &&
+        !work.busy &&
+        h(
+          Notice,
+          { tone: "info", icon: "clock", action: h(Start, { work, what: "mine" }, "Mine it now") },
+          "Some history has not been mined yet.",
+        ),
+      h(isEmpty ? Welcome : Summary, { ...data, work }),
+    );
+  });
+}
+
+function troubles({ recording, dropped_turns, warnings }) {
+  return [
+    !recording && "Recording is paused. Turn the `record` setting on to learn new routines.",
+    dropped_turns &&
+      `${count(dropped_turns, "turn")} could not be stored. Import history to recover.`,
+    ...warnings,
+  ].filter(Boolean);
+}
+
+function Welcome({ history, min_support, work }) {
+  const stages = [
+    ["It watches", "Work as usual. Kata records your agent's tool calls, with secrets masked."],
+    ["It proposes", `A routine seen in ${count(min_support, "conversation")} appears here.`],
+    ["You decide", "What you approve becomes one tool, with no model call between its steps."],
+  ];
+  const { calls, conversations } = history;
+  const recorded = `${count(calls, "call")} in ${count(conversations, "conversation")}`;
+  return h(
+    Card,
+    { className: "k-welcome" },
+    h("h2.title", "No katas yet"),
+    h("p", "A kata is a routine that your agent keeps repeating, made into a tool."),
+    h(
+      "ol",
+      stages.map(([title, text], index) =>
+        h("li", { key: title }, h("span.number", index + 1), h("b", title), h("p.soft", text)),
+      ),
+    ),
+    h(Start, { work, what: "import" }, "Start from past conversations"),
+    h(
+      "p.soft",
+      calls
+        ? [
+            `Recorded so far: ${recorded}. `,
+            h("a.more", { key: "why", href: "#not-proposed" }, "See what was not proposed"),
+          ]
+        : "This reads the history that Hermes already has. Nothing leaves this machine.",
+    ),
+  );
+}
+
+function Summary({
+  savings,
+  katas,
+  history,
+  proposals,
+  lessons,
+  attention,
+  retirements,
+  saved_by_day,
+}) {
+  const waiting = proposals.total + lessons.total;
+  return h(
+    React.Fragment,
+    h(
+      "div.tiles",
+      h(
+        Tile,
+        { label: "Waiting for you", value: number(waiting), tone: waiting ? "info" : undefined },
+        `from ${count(history.conversations, "conversation")}`,
+      ),
+      h(
+        Tile,
+        { label: "Active katas", value: number(katas.active) },
+        count(savings.runs, "successful run"),
+      ),
+      h(Tile, { label: "Requests saved", value: number(savings.requests) }, "estimated, in all"),
+      h(
+        Tile,
+        {
+          label: "Tokens saved",
+          value: isUnpriced(savings) ? "unknown" : compact(savings.net_tokens),
+          tone: savings.net_tokens < 0 && !isUnpriced(savings) ? "bad" : undefined,
+        },
+        "estimated, net of schemas",
+      ),
+    ),
+    h(
+      "div.columns",
+      h(
+        "div.stack",
+        h(
+          Group,
+          {
+            title: "Proposed katas",
+            group: proposals,
+            all: "#katas?status=candidate",
+            row: kataRow,
+          },
+          "No proposal waits. Kata goes on watching.",
+        ),
+        h(Group, {
+          title: "Proposed skills and facts",
+          group: lessons,
+          all: "#lessons",
+          row: lessonRow,
+        }),
+      ),
+      h(
+        "div.stack",
+        h(
+          Panel,
+          { title: "Requests saved by day", aside: "estimated" },
+          h(Chart, { days: saved_by_day }),
+        ),
+        h(Group, {
+          title: "Needs attention",
+          group: attention,
+          all: "#katas?status=attention",
+          row: kataRow,
+        }),
+        h(Group, {
+          title: "Costs more than it saves",
+          group: retirements,
+          all: "#katas?status=active",
+          row: retirementRow,
+        }),
+      ),
+    ),
+  );
+}
+
+/** An empty group is left out, unless `children` says what that means. */
+function Group({ title, group: { total, items }, all, row, children }) {
+  if (!total && !children) return null;
+  const aside =
+    total > items.length && h("a.more", { href: all }, `${items.length} of ${total}: see all`);
+  return h(Panel, { title, aside }, total ? h("ul.rows", items.map(row)) : h("p.empty", children));
+}
+
+const kataRow = (kata) => h(KataRow, { key: kata.id, kata });
+const lessonRow = (lesson) => h(LessonRow, { key: lesson.id, lesson });
+const retirementRow = ({ id, name, net_tokens }) =>
+  h(
+    Row,
+    { key: id, href: `#katas/${id}` },
+    h("b.signature", name),
+    h(
+      "p.soft",
+      `About ${compact(-net_tokens)} tokens lost, net of its schema. Consider disabling it.`,
+    ),
+  );

@@ -1,0 +1,49 @@
+// What the tab calls things. Each entry has an icon, so that colour never speaks alone.
+
+export const EFFECTS = {
+  read: { icon: "eye", tone: "good", label: "reads", title: "Only reads" },
+  write: { icon: "pencil", tone: "warn", label: "writes", title: "Changes local files" },
+  external: { icon: "outside", tone: "bad", label: "external", title: "Acts outside" },
+  unknown: { icon: "question", tone: "warn", label: "unknown", title: "Unknown effects" },
+};
+
+export const STATES = {
+  candidate: { icon: "clock", tone: "info", label: "proposal" },
+  active: { icon: "check", tone: "good", label: "active" },
+  approved: { icon: "check", tone: "good", label: "approved" },
+  stale: { icon: "alert", tone: "warn", label: "stale" },
+  suspended: { icon: "pause", tone: "bad", label: "suspended" },
+  disabled: { icon: "off", tone: "quiet", label: "disabled" },
+  rejected: { icon: "cross", tone: "quiet", label: "rejected" },
+};
+
+const GOOD = { icon: "check", tone: "good" };
+const BAD = { icon: "cross", tone: "bad" };
+const DOUBTFUL = { icon: "alert", tone: "warn" };
+const QUIET = { icon: "dash", tone: "quiet" };
+const OUTCOMES = [
+  [GOOD, "ok nothing_to_do pass allow approved enabled rolled_back call_approved lesson_approved"],
+  [BAD, "failed fail timed_out unexpected denied deny suspended call_refused"],
+  [DOUBTFUL, "interrupted bad_input escalated escalate log_only stale"],
+  [{ icon: "clock", tone: "info" }, "running proposed revised lesson_proposed"],
+];
+
+/** How a run, step, check, verdict or audit event is marked. */
+export function outcome(name) {
+  const [mark = QUIET] = OUTCOMES.find(([, names]) => names.split(" ").includes(name)) ?? [];
+  return { ...mark, label: name.replaceAll("_", " ") };
+}
+
+/** A kata from a file saves requests, but what they would have cost was never seen. */
+export const isUnpriced = (savings) => savings.requests > 0 && !savings.tokens;
+
+export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
+export const compact = (value) => value.toLocaleString("en", { notation: "compact" });
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const count = (value, noun) => `${number(value)} ${noun}${number(value) === "1" ? "" : "s"}`;
+export const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${number(ms / 1000)} s`);
+export const sentence = (text) =>
+  text
+    .replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())
+    .replace(/[.?]?$/, (end) => end || ".");
+export const valueText = (value) => (typeof value === "string" ? value : JSON.stringify(value));

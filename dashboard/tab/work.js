@@ -1,0 +1,79 @@
+// Importing and mining go on in the dashboard's process; the tab starts them and watches.
+import { get, post } from "./api.js";
+import { React, h } from "./host.js";
+import { Action, Failure, Notice, Waiting } from "./parts.js";
+import { count } from "./words.js";
+
+const { useEffect, useState } = React;
+const POLL_MS = 400;
+
+const isBusy = (state) => state.phase === "importing" || state.phase === "mining";
+
+/** Calls `refresh` when a job ends, and when Hermes's tools have loaded. */
+export function useWork(refresh) {
+  const [state, setState] = useState({});
+  const watch = (job) => setState({ ...job, watched: true });
+  const failure = (error) => ({ phase: "failed", error: error.message });
+  useEffect(() => {
+    if (state.unreachable || (state.tools_loaded && !isBusy(state))) return undefined;
+    let wanted = true;
+    const learn = (now) => {
+      if (!wanted) return;
+      if ((isBusy(state) && !isBusy(now)) || (now.tools_loaded && !state.tools_loaded)) refresh();
+      setState({ ...now, watched: state.watched || isBusy(now) });
+    };
+    const giveUp = (error) => learn({ ...failure(error), unreachable: true });
+    const timer = setTimeout(() => get("work").then(learn, giveUp), state.phase ? POLL_MS : 0);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [state]);
+  return {
+    ...state,
+    busy: isBusy(state),
+    start: (what) => post(what).then(watch, (error) => watch(failure(error))),
+    dismiss: () => setState({ ...state, watched: false }),
+  };
+}
+
+export function Start({ work, what, children, ...look }) {
+  const onClick = () => work.busy || work.start(what);
+  return h(Action, { ...look, "aria-disabled": work.busy, onClick }, children);
+}
+
+export function WorkButtons({ work }) {
+  return h(
+    "div.buttons",
+    h(Start, { work, what: "import", outlined: true }, "Import history"),
+    h(Start, { work, what: "mine", outlined: true }, "Mine"),
+  );
+}
+
+export function WorkNotice({ work }) {
+  if (!work.watched) return null;
+  const read = work.imported ? importedText(work.imported) : "";
+  if (work.phase === "importing") return h(Waiting, `Reading Hermes's history… ${read}`);
+  if (work.phase === "mining") return h(Waiting, `${read} Mining for routines…`);
+  const action = h(Action, { ghost: true, onClick: work.dismiss }, "Dismiss");
+  if (work.phase === "failed") return h(Failure, { error: work.error, action });
+  return (
+    work.phase === "done" &&
+    h(
+      Notice,
+      { tone: "good", icon: "check", role: "status", action },
+      `${read} Mining found ${count(work.proposed.length, "new proposal")}.`,
+    )
+  );
+}
+
+function importedText({ calls, conversations, known_calls, old_calls, bad_records, problems }) {
+  return [
+    `Imported ${count(calls, "call")} from ${count(conversations, "conversation")}.`,
+    known_calls && `Already here: ${count(known_calls, "call")}.`,
+    old_calls && `Left out as older than retention_days: ${count(old_calls, "call")}.`,
+    bad_records && `Skipped ${count(bad_records, "bad record")}, first ${problems[0]}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
