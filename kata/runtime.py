@@ -45,7 +45,7 @@ class Runtime:
         for name in HOOKS:
             self.ctx.register_hook(name, self._harmless(getattr(self, name)))
         self.ctx.register_middleware("llm_execution", self.llm_execution)
-        self.ctx.register_command("kata", self.chat, description=_SUMMARY, args_hint="[command]")
+        context.register_command(self.ctx, self.chat, description=_SUMMARY, args_hint="[command]")
         self.ctx.register_cli_command("kata", _SUMMARY, _take_all_words, self.shell)
         self._harmless(self.sync)()
         self.worker.start()

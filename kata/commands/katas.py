@@ -1,13 +1,10 @@
 """Looking at katas, and deciding about them."""
 
 from argparse import Namespace
-from collections.abc import Callable
 
 from ..errors import InvalidError
 from ..model.history import Json
 from ..service import lessons, lifecycle, mining, recording, review, views
-from ..service.profile import Profile
-from ..store.katas import Kata
 from ..text import count, one_line
 from . import lessons as lesson_verbs
 from .review_text import review_text
@@ -112,9 +109,9 @@ def _approve(door: Door, args: Namespace) -> Outcome:
     return Outcome(data, "\n".join(lines))
 
 
-def _moved(door: Door, kata: Kata) -> Outcome:
-    version = f", at version {kata.version}" if kata.status == "active" else ""
-    return Outcome(views.entry_of(door.profile, kata), f"{kata.name} is {kata.status}{version}.")
+def _moved(data: Json) -> Outcome:
+    version = f", at version {data['version']}" if data["status"] == "active" else ""
+    return Outcome(data, f"{data['name']} is {data['status']}{version}.")
 
 
 def _reject(door: Door, args: Namespace) -> Outcome:
@@ -127,12 +124,19 @@ def _reject(door: Door, args: Namespace) -> Outcome:
     return Outcome(views.entry_of(door.profile, kata), text)
 
 
-def _switch(move: Callable[[Profile, str, str], Kata]) -> Callable[[Door, Namespace], Outcome]:
-    return lambda door, args: _moved(door, move(door.profile, door.actor, args.kata))
+def _disable(door: Door, args: Namespace) -> Outcome:
+    kata = lifecycle.disable(door.profile, door.actor, args.kata)
+    return _moved(views.entry_of(door.profile, kata))
+
+
+def _enable(door: Door, args: Namespace) -> Outcome:
+    kata = lifecycle.enable(door.profile, door.actor, args.kata)
+    return _moved(views.entry_of(door.profile, kata))
 
 
 def _rollback(door: Door, args: Namespace) -> Outcome:
-    return _moved(door, lifecycle.rollback(door.profile, door.actor, args.kata, args.version))
+    kata = lifecycle.rollback(door.profile, door.actor, args.kata, args.version)
+    return _moved(views.entry_of(door.profile, kata))
 
 
 VERBS = (
@@ -151,10 +155,8 @@ VERBS = (
         changes=True,
     ),
     Verb("reject", "decline a proposal for good", _reject, (KATA,), changes=True),
-    Verb("disable", "turn a kata off", _switch(lifecycle.disable), (KATA,), changes=True),
-    Verb(
-        "enable", "validate a kata and turn it on", _switch(lifecycle.enable), (KATA,), changes=True
-    ),
+    Verb("disable", "turn a kata off", _disable, (KATA,), changes=True),
+    Verb("enable", "validate a kata and turn it on", _enable, (KATA,), changes=True),
     Verb(
         "rollback",
         "go back to a version that you approved",

@@ -66,6 +66,15 @@ def in_background_review() -> bool:
     return bool(is_review and is_review())
 
 
+def register_command(ctx: Any, handler: Callable[[str], str], **described: str) -> None:
+    """To check the name, Hermes 0.19 imports its whole terminal UI: 0.1 s on every one-shot run."""
+    commands = getattr(getattr(ctx, "_manager", None), "_plugin_commands", None)
+    if commands is None or hasattr(ctx, "on_unload") or "hermes_cli.commands" in sys.modules:
+        ctx.register_command(PLUGIN, handler, **described)
+    else:
+        commands[PLUGIN] = {"handler": handler, "plugin": ctx.manifest.name, **described}
+
+
 def register_tool(ctx: Any, schema: Mapping[str, Any], handler: Any) -> Callable[[], None]:
     """Returns the way to take the tool back."""
     name = schema["name"]

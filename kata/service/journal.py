@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date
 
 from ..errors import ConflictError, StoreError
+from ..miner.segments import ASSUMED_PROMPT_TOKENS
 from ..model.history import Args, Json
 from ..model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
 from ..model.spec import Effect
@@ -76,7 +77,7 @@ class Journal:
         baseline = self._version.evidence.baseline
         by_hand = min(issued, round(baseline.requests)) if baseline else issued
         requests = max(0, by_hand - issuing_requests)
-        each = baseline.tokens / baseline.requests if baseline and baseline.requests else 0
+        each = baseline.tokens / max(1, baseline.requests) if baseline else ASSUMED_PROMPT_TOKENS
         runs.add_savings(
             db, self._kata.id, runs=1, requests=requests, tokens=round(requests * each)
         )

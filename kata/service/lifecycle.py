@@ -11,7 +11,7 @@ from ..templating.codec import NAME
 from ..text import one_line
 from . import checks, versions
 from .drift import changed_tools
-from .lookup import PREFIX, find, version_of
+from .lookup import PREFIX, RESERVED, find, version_of
 from .profile import Profile
 
 _OFF = (State.STALE, State.SUSPENDED, State.DISABLED)
@@ -175,7 +175,7 @@ def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version) -> No
 
 def valid_name(text: str) -> str:
     name = text.strip().lower().replace("-", "_").removeprefix(PREFIX)
-    if not NAME.fullmatch(name) or name.startswith(PREFIX):
+    if not NAME.fullmatch(name) or RESERVED.fullmatch(name):
         raise InvalidError(
             f'"{one_line(text, 80)}" cannot name a tool. Start with a letter and use up to 59 '
             "letters, digits and underscores, as in deploy_preview."

@@ -1,5 +1,6 @@
 """Finding the kata that someone named."""
 
+import re
 from difflib import get_close_matches
 
 from ..errors import NotFoundError
@@ -9,6 +10,8 @@ from ..store.katas import Kata, Version
 from ..text import one_line
 
 PREFIX = "kata_"
+# Names that would be taken for the id of a skill or a fact, or for another kata's tool.
+RESERVED = re.compile(rf"[sf]\d+|{PREFIX}.*")
 
 
 def find(db: Db, reference: str | int) -> Kata:

@@ -1,5 +1,6 @@
 """The work that is due after turns: retention, the index, mining, and watching active katas."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -144,7 +145,11 @@ def _mine(profile: Profile, keys: Sequence[str]) -> None:
     for batch in sampling.batches(profile.store, keys):
         with profile.store.read() as db:
             sample, covered = list(turns.load(db, batch.sizes)), _covered(db, claimed)
-        findings = miner.mine(sample, checks.rules(profile.settings()), covered)
+        try:
+            findings = miner.mine(sample, checks.rules(profile.settings()), covered)
+        except Exception:  # history is anyone's data, and one odd turn must not stop all mining
+            logging.getLogger("kata").exception("Kata could not mine part of its history")
+            continue
         settled = [
             proposals.settle(profile, finding, claimed)
             for finding in findings

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from ..capture import digest
 from ..deadline import Threads, timed
 from ..executor import Executor
+from ..guard.behaviour import MAX_RUNS_A_MINUTE
 from ..guard.chain import Ask, Guard, Ruling, Surroundings
 from ..guard.policy import load_policy
 from ..model.history import Args, Json
 from ..model.run import Action, Decision, Dispatcher, Run, Status, StepRun, StopError, Verdict
 from ..redact import redact
+from ..settings import Settings
 from ..store import audit, runs
 from ..store.katas import Kata, State, Version
 from ..templating.inputs import checked_inputs
@@ -42,6 +44,7 @@ class Plan:
     kata: Kata
     version: Version
     inputs: Args
+    settings: Settings
     guard: Guard
     judged: tuple[tuple[Preview, Ruling], ...] = ()
     bad_input: str | None = None
@@ -106,15 +109,15 @@ def plan(
     guard = Guard(version.spec, load_policy(settings.policy, settings.policy_rules), surroundings)
     try:
         inputs = checked_inputs(version.spec, inputs)
-        return Plan(kata, version, inputs, guard, guard.preflight(inputs))
+        return Plan(kata, version, inputs, settings, guard, guard.preflight(inputs))
     except StopError as stop:
-        return Plan(kata, version, inputs, guard, bad_input=stop.reason)
+        return Plan(kata, version, inputs, settings, guard, bad_input=stop.reason)
 
 
 def _current(profile: Profile, reference: str | int) -> tuple[Kata, Version, int]:
     with profile.store.read(journal.WAIT_S) as db:
         kata = find(db, reference)
-        recent = runs.count_since(db, kata.id, profile.clock() - 60)
+        recent = runs.count_since(db, kata.id, profile.clock() - 60, MAX_RUNS_A_MINUTE)
         return kata, version_of(db, kata, kata.shown), recent
 
 
@@ -155,7 +158,7 @@ def execute(profile: Profile, caller: Caller, planned: Plan, no: str | None) -> 
         for line in run.steps:
             trace.after(line)
     else:
-        settings = profile.settings()
+        settings = planned.settings
         planned.guard.grant(planned.judged)
         dispatch = trace.before(timed(caller.dispatch, settings.step_timeout_s, caller.threads))
         guarded = planned.guard.around(dispatch, caller.ask)

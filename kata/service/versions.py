@@ -15,7 +15,7 @@ from ..templating.effects import with_effects
 from ..templating.inputs import input_schema
 from . import checks
 from .drift import Pins
-from .lookup import PREFIX
+from .lookup import PREFIX, RESERVED
 from .profile import Profile
 
 
@@ -104,5 +104,6 @@ def _tool(spec: Spec) -> Json:
 
 def _free_name(db: Db, wanted: str) -> str:
     taken = set(katas.names(db))
+    wanted = f"do_{wanted[:56]}" if RESERVED.fullmatch(wanted) else wanted
     numbered = (f"{wanted[:54]}_{number}" for number in count(2))
     return wanted if wanted not in taken else next(n for n in numbered if n not in taken)

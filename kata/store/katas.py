@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from sqlite3 import Row
 
 from ..miner.findings import Baseline
@@ -132,6 +133,12 @@ def delete(db: Db, kata: int) -> None:
     db.execute("DELETE FROM katas WHERE id = ?", (kata,))
 
 
+@lru_cache(maxsize=256)
+def _spec(text: str) -> Spec:
+    """Every run reads its version afresh, and decoding is the dearest part of that."""
+    return spec_from_json(json.loads(text))
+
+
 def _version(row: Row) -> Version:
     evidence = json.loads(row["evidence"])
     evidence["baseline"] = evidence["baseline"] and Baseline(**evidence["baseline"])
@@ -140,7 +147,7 @@ def _version(row: Row) -> Version:
         row["number"],
         row["created"],
         row["origin"],
-        spec_from_json(json.loads(row["spec"])),
+        _spec(row["spec"]),
         Evidence(**evidence),
         json.loads(row["pins"]),
         json.loads(row["checks"]),

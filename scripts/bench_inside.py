@@ -1,0 +1,72 @@
+"""The timings that `bench_agent` takes inside a Hermes process, in milliseconds."""
+
+import json
+import os
+import sqlite3
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from statistics import median, quantiles
+from typing import Any
+
+REPEATS = 1000
+
+
+def timed(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return (time.perf_counter() - started) * 1000
+
+
+def load() -> dict[str, float]:
+    """Hermes first, without Kata; then Kata, with a context of Hermes's own."""
+    host = timed(partial(import_module, "run_agent"))
+    plugins = import_module("hermes_cli.plugins")
+    ctx = plugins.PluginContext(plugins.PluginManifest(name="kata"), plugins.get_plugin_manager())
+    return {"host": host, "kata": timed(lambda: import_module("kata").register(ctx))}
+
+
+def hook() -> dict[str, float]:
+    load()
+    plugins = import_module("hermes_cli.plugins")
+    (callback,) = plugins.get_plugin_manager()._hooks["post_tool_call"]
+    result = json.dumps({"content": "a line of text\n" * 2000})
+    event = {"tool_name": "read_file", "args": {"path": "a"}, "result": result, "session_id": "s"}
+    db = sqlite3.connect(os.path.join(os.environ["HERMES_HOME"], "plain.db"))
+    db.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE IF NOT EXISTS t(a,b)"
+    )
+
+    def insert() -> None:
+        db.execute("INSERT INTO t VALUES (?, ?)", (json.dumps(event["args"]), result))
+        db.commit()
+
+    ours, plain = [], []
+    for _ in range(REPEATS):
+        ours.append(timed(partial(callback, **event)))
+        plain.append(timed(insert))
+        time.sleep(0.005)  # so that the worker thread is at its job during some of the calls
+    return {"median": median(ours), "p99": quantiles(ours, n=100)[-1], "insert": median(plain)}
+
+
+def step() -> float:
+    """A whole run of a one-step kata: status, preflight, chain, audit and trace, but no tool."""
+    load()
+    registry = import_module("tools.registry").registry
+    registry.get_entry("read_file").handler = lambda args, **_: '{"content": "1|a line of text"}'
+    request = {"tools": [{"name": "read_file"}]}
+    middleware = import_module("hermes_cli.middleware")
+    middleware.run_llm_execution_middleware(request, lambda _: None, session_id="s")
+
+    def run(number: int) -> None:
+        report = registry.dispatch("kata_k0", {"path": f"{number}.txt"}, session_id="s")
+        assert '"status": "ok"' in report[:60], report
+
+    return median(timed(partial(run, number)) for number in range(REPEATS))
+
+
+if __name__ == "__main__":
+    jobs: dict[str, Callable[[], Any]] = {"load": load, "hook": hook, "step": step}
+    print(json.dumps(jobs[sys.argv[1]]()))
