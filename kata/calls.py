@@ -112,7 +112,7 @@ class Calls:
             return None
         if ticket is None:
             return _UNASKED
-        return approval.ask_now(tool, plan.question) if ticket.must_ask else None
+        return approval.ask_now(tool, _flowing([plan.question])) if ticket.must_ask else None
 
     def _caller(self, call: Call) -> runs.Caller:
         return caller(self._ctx, "agent", call, self._reach.of(_session(call)))
@@ -149,8 +149,13 @@ def _session(call: Call) -> str:
 def _directive(tool: str, question: str, others: approval.Opinions) -> dict[str, str]:
     if others.block:
         return {"action": "block", "message": others.block}
-    message = "\n".join([question, *(f"Another plugin asks: {q}" for q in others.questions)])
+    message = _flowing([question, *(f"Another plugin asks: {q}" for q in others.questions)])
     return {"action": "approve", "message": message, "rule_key": approval.fresh_rule_key(tool)}
+
+
+def _flowing(texts: Collection[str]) -> str:
+    """Hermes wraps a question in a box, which a line break would tear."""
+    return " ".join(line.strip() for text in texts for line in text.splitlines())
 
 
 def _owners_command(tool: str, args: Any) -> str | None:

@@ -32,8 +32,13 @@ def code(text: str, limit: int | None = None) -> str:
 
 
 def call_text(tool: str, args: Json) -> str:
-    pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in args.items())
-    return f"{tool}({', '.join(pairs)})"
+    """A shell command is shown as it will run, without a second layer of quoting."""
+    rest = dict(args)
+    command = rest.pop("command") if isinstance(rest.get("command"), str) else None
+    pairs = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in rest.items())
+    if command is None:
+        return f"{tool}({pairs})"
+    return f"{tool}{f'({pairs})' if pairs else ''} $ {command}"
 
 
 def count(number: float, noun: str) -> str:

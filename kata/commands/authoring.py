@@ -1,6 +1,7 @@
 """Making a kata from one turn, changing one, and writing one to a file."""
 
 import json
+import sys
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from functools import partial
@@ -45,7 +46,8 @@ def _pair(text: str) -> tuple[str, str]:
 def _export(door: Door, args: Namespace) -> Outcome:
     document = sharing.exported(door.profile, args.kata, args.version)
     text = json.dumps(document, indent=2, ensure_ascii=False)
-    if printable(text) != text:
+    is_utf8 = args.file or "utf" in (sys.stdout.encoding or "utf").lower()
+    if printable(text) != text or not is_utf8:
         text = json.dumps(document, indent=2)
     if args.file is None:
         return Outcome(document, text)

@@ -22,10 +22,14 @@ def turns_of(conversation: str, messages: Sequence[Json], at: float = 0.0) -> li
         if not isinstance(message, dict) or not isinstance(message.get("role"), str):
             raise InvalidError(f'messages[{position}] is not an object with a "role"')
         at = seconds(message.get("timestamp")) or at
-        role = message["role"].lower()
+        role = message["role"].strip().lower()
+        if message.get("tool_calls") and role != "assistant":
+            raise InvalidError(
+                f'messages[{position}] has tool_calls, so its role must be "assistant"'
+            )
         if role == "user":
             turns.append((kept_text(text_of(message.get("content")), MESSAGE_CHARS), at, []))
-        elif role == "assistant" and message.get("tool_calls"):
+        elif message.get("tool_calls"):
             turns = turns or [("", at, [])]
             turns[-1][2].extend(_calls(messages, position, at))
     return [

@@ -29,6 +29,10 @@ class Imported:
     bad_records: int = 0
     problems: list[str] = field(default_factory=list)
 
+    @property
+    def read(self) -> int:
+        return self.calls + self.known_calls + self.old_calls + len(self.katas) + self.bad_records
+
     def report(self, problem: str) -> None:
         self.bad_records += 1
         if len(self.problems) < _PROBLEMS_KEPT:
@@ -48,6 +52,7 @@ def import_from(
         keep(profile, source, tally, progress)
         Spool(profile.store.path).forgive_dropped()  # Hermes had them
     for path in paths:
+        before = tally.read
         try:
             if sharing.is_kata_file(path):
                 tally.katas += sharing.import_file(profile, actor, path)
@@ -55,6 +60,8 @@ def import_from(
                 keep(profile, conversations.from_file(path, now, tally.report), tally, progress)
         except InvalidError as error:
             tally.report(str(error))
+        if tally.read == before:
+            tally.report(f"{path} holds no tool calls. Kata reads OpenAI-style `tool_calls`.")
     return tally
 
 

@@ -17,7 +17,7 @@ from ..store import audit, runs
 from ..store.katas import Kata, State, Version
 from ..templating.inputs import checked_inputs
 from ..templating.rendering import Preview
-from ..text import call_text, one_line
+from ..text import call_text, code
 from . import checks, health, journal, lifecycle
 from .drift import changed_tools
 from .lookup import find, version_of
@@ -68,7 +68,7 @@ class Plan:
         lines = [f"Run the kata {self.kata.name} (version {self.version.number})? It will issue:"]
         for shown, ruling in self.judged:
             action = shown.action
-            call = one_line(call_text(action.tool, redact(dict(action.args))), _SHOWN_CHARS)
+            call = code(call_text(action.tool, redact(dict(action.args))), _SHOWN_CHARS)
             step = self.version.spec.steps[action.step]
             loop = f", up to {step.cap} times" if step.each and not shown.exact else ""
             lines.append(f"{action.step + 1}. {call} [{action.effect}{loop}]")

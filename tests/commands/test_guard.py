@@ -45,6 +45,6 @@ def test_denial_is_audited_with_its_layer_and_reason(host):
     host.switched_off.add("terminal")
     host.use("hello")
     assert host.chat("audit hello --event deny").splitlines()[1:] == [
-        '  `terminal(command="echo hello")`',
+        "  `terminal $ echo hello`",
         "  reach: this session may not use terminal",
     ]

@@ -75,7 +75,7 @@ def test_escalation_in_mid_run_is_asked_about_at_a_terminal(host, pings):
         )
     )
     outcome, (question,) = at_a_terminal(host, True, "run", "chain")
-    assert (outcome, question.splitlines()[0]) == ("ok", 'Step 2: `terminal(command="echo risky")`')
+    assert (outcome, question.splitlines()[0]) == ("ok", "Step 2: `terminal $ echo risky`")
 
 
 def test_candidate_cannot_be_run_and_a_switched_off_tool_stays_off(host):

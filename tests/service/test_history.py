@@ -3,6 +3,7 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
 from routines import find_todo, kata_file, order_record, shell
 
 
@@ -43,6 +44,12 @@ def test_bad_records_are_named_and_the_rest_are_kept(host):
         f"{path}, line 2",
         f"{path}, line 3",
     ]
+
+
+@pytest.mark.parametrize("records", [[], [{"messages": [{"role": "user", "content": "Hi"}]}]])
+def test_file_without_a_tool_call_says_so(host, records):
+    (problem,) = host.kata("import", write(host, *records), status=1)["problems"]
+    assert "holds no tool calls" in problem
 
 
 def test_old_history_is_left_out_with_the_way_to_include_it(host):
