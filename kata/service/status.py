@@ -1,6 +1,5 @@
 """How Kata is doing, and what is wrong if anything is."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -9,7 +8,6 @@ from ..errors import KataError
 from ..guard.policy import load_policy
 from ..model.history import Json
 from ..store import katas, runs, turns
-from ..store.katas import State
 from ..store.migrations import format_of
 from ..store.spool import Spool
 from ..text import count, one_line
@@ -40,12 +38,12 @@ def status(profile: Profile) -> dict[str, Json]:
     }
     try:
         with profile.store.read() as db:
-            states = Counter(kata.status for kata, _ in katas.summaries(db))
+            states = katas.count_by_state(db)
             known |= {"history": turns.totals(db), "savings": runs.savings(db)}
         known["retirements"] = upkeep.retirements(profile)
     except KataError as error:
         return {**known, "problem": str(error)}
-    return {**known, "katas": {state: states[state] for state in State}}
+    return {**known, "katas": states}
 
 
 def saved_by_day(profile: Profile, days: int) -> list[dict[str, Json]]:

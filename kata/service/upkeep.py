@@ -5,11 +5,10 @@ from dataclasses import replace
 from ..learning.repairs import repaired
 from ..model.history import Json
 from ..store import audit, katas, offers, recall, runs, turns
-from ..store.database import Db
-from ..store.katas import Kata, State
+from ..store.katas import State
 from ..templating.matching import match
 from . import checks, proposals, versions
-from .lookup import find, version_of
+from .lookup import find
 from .profile import Profile
 
 FAILURES_READ = 12
@@ -52,21 +51,8 @@ def repair(profile: Profile, kata_id: int) -> None:
 def retirements(profile: Profile) -> list[dict[str, Json]]:
     """Active katas whose schemas cost more tokens than their runs saved, after a fair trial."""
     with profile.store.read() as db:
-        return [
-            {"id": kata.id, "name": kata.name, "net_tokens": net}
-            for kata, summary in katas.summaries(db)
-            if (net := _loss(db, kata, summary["schema_tokens"], profile.clock()))
-        ]
-
-
-def _loss(db: Db, kata: Kata, schema_tokens: int, now: float) -> int | None:
-    saved = runs.savings(db, kata.id)
-    is_unpriced = saved["requests"] and not saved["tokens"]  # it came from a file, with no baseline
-    if kata.status is not State.ACTIVE or saved["net_tokens"] >= 0 or is_unpriced:
-        return None
-    days = (now - (version_of(db, kata, kata.shown).approved or now)) / 86_400
-    is_tried = days >= TRIAL_DAYS and saved["schema_tokens"] >= TRIAL_REQUESTS * schema_tokens
-    return saved["net_tokens"] if is_tried else None
+        approved_by = profile.clock() - TRIAL_DAYS * 86_400
+        return runs.losing(db, approved_by, TRIAL_REQUESTS)
 
 
 def suggest_retirements(profile: Profile) -> None:

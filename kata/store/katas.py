@@ -108,6 +108,11 @@ def summaries(db: Db) -> list[tuple[Kata, Json]]:
     return [(_kata(row), json.loads(row["summary"])) for row in rows]
 
 
+def count_by_state(db: Db) -> dict[State, int]:
+    counts = dict(db.execute("SELECT status, count(*) FROM katas GROUP BY 1").fetchall())
+    return {state: counts.get(state, 0) for state in State}
+
+
 def summary(db: Db, kata: int, number: int) -> Json:
     query = "SELECT summary FROM versions WHERE kata = ? AND number = ?"
     return json.loads(db.execute(query, (kata, number)).fetchone()[0])

@@ -138,6 +138,18 @@ def savings(db: Db, kata: int | None = None) -> dict[str, int]:
     return {**totals, "net_tokens": totals["tokens"] - totals["schema_tokens"]}
 
 
+def losing(db: Db, approved_by: float, requests: int) -> list[dict[str, Json]]:
+    """Active katas at a net loss, of those whose schema went with at least so many requests."""
+    rows = db.execute(
+        "SELECT id, name, tokens - schema_tokens AS net_tokens FROM savings"
+        " JOIN katas ON id = savings.kata JOIN versions ON versions.kata = id AND number = version"
+        " WHERE status = 'active' AND net_tokens < 0 AND approved <= ?"
+        " AND schema_tokens >= ? * json_extract(summary, '$.schema_tokens') ORDER BY id",
+        (approved_by, requests),
+    )
+    return [dict(row) for row in rows]
+
+
 def savings_by_day(db: Db, since: str) -> dict[str, int]:
     rows = db.execute("SELECT * FROM daily_savings WHERE day >= ? ORDER BY day", (since,))
     return {row["day"]: row["requests"] for row in rows}
