@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..model.history import Args, Call, Json, Turn
+from ..model.history import Args, Json, Turn
 from ..model.run import Status
-from ..model.spec import Spec
+from ..model.spec import Input, Spec
 from ..templating.codec import spec_to_json
-from ..templating.matching import match, trace
+from ..templating.matching import Trace, match, trace
 from .identity import schema_tokens
 from .ranking import Hit, best_of, by_turn
 from .segments import Start, count_requests, starts
@@ -119,16 +119,25 @@ def _fits(spec: Spec, start: Start) -> Iterator[_Fit]:
     """The longest stretch from here that the executor issues, from inputs known at its start."""
     if start.call.tool not in spec.tools:
         return
-    longest = trace(spec, start.calls, start.said)
-    ends = [start.at + len(longest.calls)]
-    if any(step.each for step in spec.steps):  # the caller may have known only part of a list
-        ends = list(range(ends[0], start.at + 1, -1))
-    for end in ends:
-        calls: Sequence[Call] = start.turn.calls[start.at : end]
-        inputs = match(spec, calls, start.said) if (requests := start.requests(calls)) > 1 else None
+    most = _known_calls(spec, trace(spec, start.calls, start.said), start)
+    stretches = (start.calls[:count] for count in range(most, 1, -1))
+    calls = next((calls for calls in stretches if start.requests(calls)), ())
+    if calls and (saves := start.requests(calls) - 1):
+        inputs = match(spec, calls, start.said)
         if inputs is not None and start.context.shows(dict(inputs)):
-            yield _Fit(start, end, requests - 1, True, spec.name, inputs)
-            return
+            yield _Fit(start, start.at + len(calls), saves, True, spec.name, inputs)
+
+
+def _known_calls(spec: Spec, longest: Trace, start: Start) -> int:
+    """How many of the calls come before the first item of a list that the caller did not have."""
+    count = 0
+    for step, calls in zip(spec.steps, longest.steps, strict=False):
+        items = longest.inputs[step.each.name] if isinstance(step.each, Input) else []
+        unknown = (at for at, item in enumerate(items) if not start.context.shows(item))
+        if (known := next(unknown, None)) is not None:
+            return count + min(known, len(calls))
+        count += len(calls)
+    return count - (longest.status is Status.FAILED)
 
 
 def _replayed(fit: _Fit) -> Replayed:

@@ -21,6 +21,7 @@ from .survey import Survey
 # How `held_back` starts where a routine lacks nothing, but is a kata already.
 COVERED = "It has the same steps as"
 _OVERLAPS = "It overlaps {}, and saves too little beyond it."
+_STEADY = 0.75  # follow-through
 MAX_SCORED = 60  # of promising candidates, and as many of the others
 MAX_HELD_BACK = 20
 _SMALLEST_SCHEMA_TOKENS = 50
@@ -92,7 +93,7 @@ class _Choice:
                     release(place)
 
     def proposed(self) -> list[Finding]:
-        return [scored.finding for scored in self._chosen]
+        return sorted((scored.finding for scored in self._chosen), key=lambda f: -f.saves)
 
     def held_back(self) -> list[Finding]:
         """One finding for each signature, without the fragments of longer ones."""
@@ -131,12 +132,12 @@ class _Choice:
             self._choose(scored, hits)
 
     def _choose(self, scored: Scored, hits: Sequence[Hit]) -> None:
-        """It takes the place of a routine chosen before it that now adds too little."""
-        alone = Schedule()
+        """A steady routine takes the place of one chosen before it that now adds too little."""
+        alone, is_steady = Schedule(), min(scored.finding.follow_through) >= _STEADY
         alone.add(hits)
         for place, other in enumerate(self._chosen):
             left = alone.gain(hits_of(other.replaces))
-            if left.conversations < self._survey.rules.min_support:
+            if is_steady and left.conversations < self._survey.rules.min_support:
                 saves = scored.finding.saves + other.finding.saves - left.requests
                 self._chosen[place] = _with(scored, saves=saves)
                 self._held.append(_with(other, held_back=_OVERLAPS.format(hits[0].kata)))

@@ -177,7 +177,7 @@ def _title(spec: Spec, heads: Sequence[Head]) -> tuple[list[str], str]:
         qualifier += " for each"
     if len(" ".join([*phrases, qualifier])) > _NAME_CHARS and len(phrases) > 2:
         last = _phrase(spec.steps[-1], heads[-1], set(), is_last=True).removeprefix("get ")
-        return list(dict.fromkeys([phrases[0], last])), ""
+        return list(dict.fromkeys([phrases[0], last or phrases[-1]])), ""
     return phrases or ["run"], qualifier
 
 
@@ -193,7 +193,7 @@ def _phrase(step: Step, head: Head, said: set[str], *, is_last: bool) -> str:
             word for word in _words(_list_name(step)) if word.removesuffix("s") not in _FILLER
         ]
         new = listed or [word for word in own[1:] if is_last and word in ("details", "info")]
-    if step.each and new and len(head) == 1 and new[-1] != own[0]:
+    if step.each and new and len(head) == 1 and new[-1:] != own[:1]:
         new[-1] = _plural(new[-1])
     return " ".join(["get", *new] if not said and own[:1] == ["get"] else new)
 

@@ -43,13 +43,13 @@ def segments(turn: Turn) -> Iterator[range]:
 def keys(turn: Turn) -> frozenset[str]:
     """Short index keys. Turns that hold the same routine share one.
 
-    A turn of one call has a key for that call, because a routine may have ended normally there.
+    Each run's first call has a key too, because a routine may have ended normally right there.
     """
     heads = [
         [head(turn.calls[at].tool, turn.calls[at].args) for at in run] for run in segments(turn)
     ]
     return frozenset(
-        digest(pair)[:10] for run in heads for pair in (pairwise(run) if len(run) != 1 else [run])
+        digest(pair)[:10] for run in heads for pair in (run[:1], *pairwise(run)) if run
     )
 
 

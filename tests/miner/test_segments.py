@@ -6,6 +6,7 @@ from kata.miner.segments import segments
 
 def test_turns_with_one_routine_share_keys_and_others_do_not():
     assert keys(sync("a")) == keys(sync("b", timeout=120)) > keys(nothing_to_sync())
+    assert keys(sync("a")) > keys(turn(sh("git add -A")))
     assert keys(sync("a")) & keys(todo("ann")) == keys(turn()) == frozenset()
 
 

@@ -160,7 +160,9 @@ def joined(
 def _frames(column: Column, texts: list[str]) -> dict[Frame, bool]:
     """Frames to try, and whether each keeps addresses, dates and ids in one piece."""
     if len(texts) == 1:
-        return dict.fromkeys(_lone_frame(column.rows[0]), True) if column.eager else {}
+        return (
+            dict.fromkeys(_lone_frame(column.rows[0].case, texts[0]), True) if column.eager else {}
+        )
     # With a pair's frame as well, one odd value does not hide what the others share.
     samples = (
         [texts[:20], texts[:2], texts[-2:]] if column.need < len(column.rows) else [texts[:20]]
@@ -173,19 +175,13 @@ def _frames(column: Column, texts: list[str]) -> dict[Frame, bool]:
     }
 
 
-def _lone_frame(row: Row) -> Iterator[Frame]:
+def _lone_frame(case: Case, text: str) -> Iterator[Frame]:
     """One example has no differences to go by: its holes are the tokens found elsewhere."""
-    tokens = COARSE.findall(row.value)
-    steps = range(len(row.case.trace.steps))
-    frame = [""]
-    for token in tokens if " " not in row.value else ():
-        is_found = row.case.context.said(token) or any(places(row.case, s, token) for s in steps)
-        if (
-            len(token) > 2
-            and is_found
-            and (frame[-1] or len(frame) > 1)
-            and frame[-1][-3:] != "://"
-        ):
+    frame, steps = [""], range(len(case.trace.steps))
+    for token in COARSE.findall(text) if " " not in text else ():
+        is_found = case.context.said(token) or any(places(case, step, token) for step in steps)
+        is_host = frame[-1].endswith("://")
+        if len(token) > 2 and is_found and frame[-1] and not is_host:
             frame.append("")
         else:
             frame[-1] += token
