@@ -30,7 +30,6 @@ from .paths import UnresolvedError, field_values, folded, reached
 from .rendering import Scope, is_found, normal_end, render
 from .views import readable
 
-
 # Where several values of an input would give the same calls: whether the caller had this one.
 Known = Callable[[Json], bool]
 
