@@ -26,7 +26,7 @@ def timed(dispatch: Dispatcher, timeout_s: float, threads: Threads | None = None
 
     def within_limit(action: Action) -> Reply:
         if host.interrupted():
-            raise StopError(Status.SKIPPED, "interrupted before this step")
+            raise StopError(Status.INTERRUPTED, "interrupted before this step")
         outcome: list[Reply | BaseException] = []
 
         def work() -> None:
@@ -49,7 +49,9 @@ def timed(dispatch: Dispatcher, timeout_s: float, threads: Threads | None = None
 
 
 def _wait(worker: threading.Thread, timeout_s: float, host: Threads) -> StopError | None:
-    interrupt = StopError(Status.INTERRUPTED, "interrupted; the step's outcome is unknown")
+    interrupt = StopError(
+        Status.INTERRUPTED, "interrupted; the step's outcome is unknown", issued=True
+    )
     deadline = time.monotonic() + timeout_s
     try:
         while True:
@@ -60,6 +62,6 @@ def _wait(worker: threading.Thread, timeout_s: float, host: Threads) -> StopErro
                 return interrupt
             if time.monotonic() >= deadline:
                 reason = f"no answer in {timeout_s:g} s; the step's outcome is unknown"
-                return StopError(Status.TIMED_OUT, reason)
+                return StopError(Status.TIMED_OUT, reason, issued=True)
     except KeyboardInterrupt:
         return interrupt

@@ -65,13 +65,12 @@ class Executor:
         try:
             reply = self.dispatch(action)
         except StopError as stop:
-            issued = stop.status not in (Status.DENIED, Status.ESCALATED, Status.SKIPPED)
             return replace(
                 line,
                 status=stop.status,
                 reason=stop.reason,
                 reply=Reply("", stop.decisions),
-                attempts=attempt if issued else attempt - 1,
+                attempts=attempt if stop.issued else attempt - 1,
             )
         line = replace(line, reply=reply, attempts=attempt)
         if ending := normal_end(action.step, reply.text, scope):

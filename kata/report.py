@@ -20,7 +20,7 @@ _NEXT = {
     Status.ESCALATED: "{step} was not issued. If it is right, issue the call shown yourself, "
     "then go on by hand.",
     Status.TIMED_OUT: _UNKNOWN,
-    Status.INTERRUPTED: _UNKNOWN,
+    Status.INTERRUPTED: "The user interrupted the run, and {step} was not issued.",
 }
 
 
@@ -47,7 +47,9 @@ def _dumped(value: Json) -> str:
 def _next(run: Run) -> str:
     line = next((line for line in run.steps if line.status is not Status.OK), None)
     step = f"step {line.step + 1} ({line.tool})" if line else "step 1"
-    advice = _NEXT.get(run.status, "Go on by hand from {step}.").format(step=step)
+    is_cut_off = run.status is Status.INTERRUPTED and line and line.attempts
+    advice = _UNKNOWN if is_cut_off else _NEXT.get(run.status, "Go on by hand from {step}.")
+    advice = advice.format(step=step)
     done = " The calls before it are done; do not repeat them." if run.steps[:1] != (line,) else ""
     return advice[0].upper() + advice[1:] + done
 

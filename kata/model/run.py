@@ -77,11 +77,19 @@ class Status(StrEnum):
 class StopError(Exception):
     """Raised by a dispatcher, or while rendering, to end the run at this action."""
 
-    def __init__(self, status: Status, reason: str, decisions: tuple[Decision, ...] = ()) -> None:
+    def __init__(
+        self,
+        status: Status,
+        reason: str,
+        decisions: tuple[Decision, ...] = (),
+        *,
+        issued: bool = False,
+    ) -> None:
         super().__init__(reason)
         self.status = status
         self.reason = reason
         self.decisions = decisions
+        self.issued = issued  # the call was under way, so its outcome is unknown
 
 
 Dispatcher: TypeAlias = Callable[[Action], Reply]

@@ -148,12 +148,20 @@ def _withdraw(profile: Profile, stale: Kata) -> bool:
     return True
 
 
+def _does_all_of(spec: Spec, finding: Finding) -> bool:
+    """Runs that ended with nothing to do are no examples, so normal ends are compared too."""
+    ends = [
+        {end for step in one.steps for end in step.ends} for one in (spec, finding.spec or spec)
+    ]
+    return ends[0] >= ends[1] and _fitting(spec, finding.examples) == len(finding.examples)
+
+
 def _revise(profile: Profile, known: _Known, finding: Finding) -> None:
     """Offer the finding as a next version, if it covers examples that no version does."""
     waiting = known.numbered(known.kata.pending)
     if waiting and waiting.origin != "mined":
         return
-    if any(_fitting(v.spec, finding.examples) == len(finding.examples) for v in known.versions):
+    if any(_does_all_of(version.spec, finding) for version in known.versions):
         return
     new = drafted(profile, "mined", finding)
     why = "runs by hand no longer fit it" if known.drifted else "history shows more of the routine"

@@ -10,7 +10,7 @@ CONVERSATIONS = 100  # the newest, for each key
 TURNS_SEARCHED = 1000
 CONTEXT_TURNS = 30  # before a sampled turn: what was said there can be an input
 KEY_CHARS = 8_000_000
-BATCH_CHARS = 16_000_000
+BATCH_CHARS = 24_000_000
 
 
 @dataclass(slots=True)

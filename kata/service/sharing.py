@@ -77,6 +77,8 @@ def _spec(document: Json) -> Spec:
         found = one_line(written, 40) or "missing"
         raise InvalidError(f"{FORMAT_KEY} is {found}, but must be {FORMAT}. {advice}")
     spec = spec_from_json({key: value for key, value in document.items() if key != FORMAT_KEY})
+    if not spec.description.strip():
+        raise InvalidError("description is empty. Say when a model should call the kata.")
     # These words go into every prompt once the kata is approved.
     prose = {"description": spec.description}
     prose |= {f"inputs[{i}].description": p.description for i, p in enumerate(spec.inputs)}

@@ -166,7 +166,8 @@ class _Field:
         )
 
     def between(self, low: int, high: int) -> int:
-        number = int(self.of("integer"))
+        written = re.fullmatch(r"\s*(-?[0-9]{1,9})(?:\.0+)?\s*", str(self.value)[:40])  # "3", 3.0
+        number = int(written[1] if written else self.of("integer"))
         return number if low <= number <= high else self.refuse(f"must be from {low} to {high}")
 
 

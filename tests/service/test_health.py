@@ -1,4 +1,6 @@
-from routines import TOPICS, find_todo, kata_file, shell, step
+import json
+
+from routines import TOPICS, chat_record, find_todo, kata_file, shell, step
 
 from scripts.standin_tools import tool
 
@@ -86,3 +88,23 @@ def test_new_tool_effects_are_offered_as_a_revision_and_not_applied_silently(hos
     assert (kata["effect"], kata["pending"]) == ("unknown", 2)
     assert host.approve("check")["effect"] == "read"
     assert (host.use("check")["status"], host.questions) == ("ok", [])
+
+
+def test_normal_end_that_history_shows_later_is_offered_as_a_revision(host):
+    def sync(day, code, output):
+        calls = [("git add -A", 0, ""), ("git commit -m Sync", code, output), ("git push", 0, "")]
+        done = [("terminal", {"command": c}, {"output": o, "exit_code": n}) for c, n, o in calls]
+        (path := host.folder / "day").write_text(
+            json.dumps(chat_record(day, "Sync", done[: 3 - code]))
+        )
+        host.kata("import", path)
+
+    for day in ("mon", "tue", "wed"):
+        sync(day, 0, "1 file changed")
+    host.katas()
+    host.approve(1)
+    sync("thu", 1, "nothing to commit, working tree clean")
+    assert [(kata["status"], kata["pending"]) for kata in host.kata("list")["katas"]] == [
+        ("active", 2)
+    ]
+    assert "nothing to commit" in host.kata("review", 1)["steps"][1]["notes"][0]

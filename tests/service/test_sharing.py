@@ -28,7 +28,9 @@ def test_effect_in_a_file_is_not_believed(host):
         json.dumps(HELLO, indent="\t").replace("\n", "\r\n").encode(),
         json.dumps(HELLO, indent=0, sort_keys=True).encode("utf-16"),
         json.dumps(HELLO, separators=(",\n  ", ": ")).encode(),
-        json.dumps({**HELLO, "kata_format": "1"}).encode(),
+        json.dumps(
+            {**HELLO, "kata_format": "1", "steps": [{**HELLO["steps"][0], "cap": "1"}]}
+        ).encode(),
     ],
     ids=["bom", "crlf-tabs", "utf-16", "hanging", "quoted-number"],
 )
@@ -43,6 +45,7 @@ def test_file_saved_another_way_is_the_same_kata(host, data):
     [
         ({"kata_format": 2}, "kata_format is 2, but must be 1. Update Kata"),
         ({"name": "Two Words"}, "name"),
+        ({"description": " "}, "description is empty"),
         ({"steps": [step("read_file", path={"step": 1, "path": []})]}, "steps[0].args.path"),
         ({"steps": [shell("bash -c ", {"input": "name"})]}, "step 1"),
         (
