@@ -40,7 +40,7 @@ class Finding:
     examples: tuple[Example, ...]  # one for each of the newest conversations
     baseline: Baseline
     follow_through: tuple[float, ...]  # how often each step followed the steps before it
-    saves: int  # requests, on this history, beyond the katas chosen before it
+    saves: float  # requests that it may be expected to save, beyond the katas chosen before it
     held_back: str | None
     tools: tuple[str, ...]
 

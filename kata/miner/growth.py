@@ -9,6 +9,7 @@ from itertools import count, takewhile
 from ..model.history import Call, Json
 from ..model.spec import Concatenation, Constant, Input, Reference, Step
 from ..templating.inference.cases import Case, kind
+from ..templating.inference.columns import key_of
 from ..templating.inference.infer import steps_of
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles
 from ..templating.paths import is_scalar, leaves
@@ -57,6 +58,10 @@ class Candidate:
         """Whether it is the other with one more option: to stop a loop early."""
         plain = [replace(step, until=None) for step in self.steps[: len(other.steps)]]
         return plain == list(other.steps) and other.reach.keys() <= self.reach.keys()
+
+    def at(self, starts: Iterable[Start]) -> "Candidate":
+        kept = set(starts)
+        return Candidate({start: case for start, case in self.cases.items() if start in kept})
 
     @property
     def support(self) -> int:
@@ -133,10 +138,28 @@ def grow(
             if shape in seen:
                 continue
             seen.add(shape)
-            if len(child.steps) > 1 or child.steps[0].each:
+            if (len(child.steps) > 1 or child.steps[0].each) and not _is_blend(child, limits.need):
                 yield child
             if len(child.steps) < limits.steps:
                 heapq.heappush(heap, (-child.support, next(order), child))
+
+
+def _is_blend(candidate: Candidate, need: int) -> bool:
+    """Whether it is several routines in one: inputs that nobody gave only ever change together."""
+    cases = candidate.cases
+    splits: dict[frozenset[frozenset[Start]], list[str]] = defaultdict(list)
+    for name in next(iter(cases.values())).trace.inputs:
+        alike: dict[str, set[Start]] = defaultdict(set)
+        for start, case in cases.items():
+            alike[key_of(case.trace.inputs.get(name))].add(start)
+        if len(alike) > 1 and all(support(starts) >= need for starts in alike.values()):
+            splits[frozenset(map(frozenset, alike.values()))].append(name)
+    return any(
+        not any(case.context.knew(case.trace.inputs.get(name)) for case in cases.values())
+        for names in splits.values()
+        if len(names) > 1
+        for name in names
+    )
 
 
 def _sample(opening: Sequence[Start]) -> list[Start]:
@@ -184,17 +207,24 @@ def _is_unrolled(step: Step, before: Case) -> bool:
 
 
 def is_tied(cases: Sequence[Case], index: int) -> bool:
-    """Whether anything holds a step to those before it: shared data, or a fixed argument."""
-    steps = steps_of(cases[0])
-    inputs = [[e for e in expressions(step) if isinstance(e, Input)] for step in steps[: index + 1]]
-    given = {e for own in inputs for e in own if all(e.name in c.trace.inputs for c in cases)}
-    earlier = given & {e for own in inputs[:index] for e in own}
-    if earlier.intersection(inputs[index]) or uses_result(steps[index]):
-        return True
-    always = [v for v in steps[index].args.values() if not isinstance(v, Input) or v in given]
-    if not always or any(_is_fixed(value, cases) for value in always):
+    """Whether anything holds a step to those before it: a fixed argument, or shared data."""
+    given = _given(cases, index)
+    values = steps_of(cases[0])[index].args.values()
+    always = [value for value in values if not isinstance(value, Input) or value in given]
+    return not always or any(_is_fixed(v, cases) for v in always) or shares_data(cases, index)
+
+
+def shares_data(cases: Sequence[Case], index: int) -> bool:
+    earlier = {one for before in range(index) for one in _given(cases, before)}
+    if earlier & _given(cases, index) or uses_result(steps_of(cases[0])[index]):
         return True
     return all(_is_about_the_same(case, index, earlier) for case in cases)
+
+
+def _given(cases: Sequence[Case], index: int) -> set[Input]:
+    """The step's inputs that every occurrence has."""
+    inputs = (e for e in expressions(steps_of(cases[0])[index]) if isinstance(e, Input))
+    return {one for one in inputs if all(one.name in case.trace.inputs for case in cases)}
 
 
 def _is_about_the_same(case: Case, index: int, earlier: set[Input]) -> bool:

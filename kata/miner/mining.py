@@ -2,21 +2,24 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import starmap
 from typing import Any
 
 from ..model.history import Turn
-from ..model.spec import Input, Spec
+from ..model.spec import Constant, Expression, Input, Spec
 from ..templating.inference.cases import NO_SPEC
+from ..templating.matching import Trace
 from ..templating.rewrite import expressions
 from .findings import MIN_FIT, Finding, Rules
-from .growth import Candidate
+from .growth import Candidate, uses_result
 from .identity import schema_tokens, signature
 from .ranking import Gain, Hit, Schedule, hits_of
 from .scoring import SECRET, Scored
+from .segments import Start
 from .survey import Survey
+from .titles import other_names
 
 # How `held_back` starts where a routine lacks nothing, but is a kata already.
 COVERED = "It has the same steps as"
@@ -55,15 +58,34 @@ class _Choice:
             id(c): signature(replace(NO_SPEC, steps=c.steps)) for c in candidates if self._covered
         }
         rest = {id(candidate): candidate for candidate in candidates}
+        apart: list[Candidate] = []
         for spec, done in self._covered:
             name = signature(spec)
-            same = [c for key, c in rest.items() if names[key] == name and done.keys() & c.cases]
+            alike = [candidate for key, candidate in rest.items() if names[key] == name]
+            same = [rest.pop(id(c)) for c in alike if done.keys() & c.cases]
+            if not same:
+                continue
+            widest = max(same, key=lambda candidate: len(candidate.cases))
+            others = [c for c in alike if id(c) in rest and c.cases.keys() & widest.cases]
+            left = widest.at(widest.cases.keys() - done.keys())
+            if any(self._is_another(candidate, done) for candidate in (left, *others)):
+                apart += [left] * (not others)
+                same = [widest := widest.at(done)]
             for candidate in same:
-                self._schedule.add(_promise(rest.pop(id(candidate)), spec.name))
-            if same and (scored := self._survey.score(max(same, key=lambda c: len(c.cases)))):
+                self._schedule.add(_promise(candidate, spec.name))
+            if scored := self._survey.score(widest):
                 lack = scored.finding.held_back or f"{COVERED} {spec.name}."
                 self._known.append(_with(scored, held_back=lack))
-        return list(rest.values())
+        return [*rest.values(), *apart]
+
+    def _is_another(self, candidate: Candidate, done: Mapping[Start, Trace]) -> bool:
+        """Whether it is a routine in its own right, with constants that are not the kata's."""
+        scored = candidate.support >= self._survey.rules.min_support and self._survey.score(
+            candidate
+        )
+        return bool(
+            scored and not scored.finding.held_back and not done.keys() & scored.occurrences
+        )
 
     def rank(self, candidates: Sequence[Candidate]) -> None:
         """A fragment waits for a sound whole to be decided, and mostly adds nothing by then."""
@@ -93,7 +115,8 @@ class _Choice:
                     release(place)
 
     def proposed(self) -> list[Finding]:
-        return sorted((scored.finding for scored in self._chosen), key=lambda f: -f.saves)
+        best_first = sorted(self._chosen, key=lambda scored: -scored.worth)
+        return [replace(scored.finding, saves=round(scored.worth, 2)) for scored in best_first]
 
     def held_back(self) -> list[Finding]:
         """One finding for each signature, without the fragments of longer ones."""
@@ -109,9 +132,12 @@ class _Choice:
 
     def _worth(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> float:
         """Requests saved beyond those chosen, less what the schema adds to every request."""
+        return self._schedule.gain(hits).expected - self._cost(entry)
+
+    def _cost(self, entry: Candidate | Scored) -> float:
         spec = entry.finding.spec if isinstance(entry, Scored) else None
         tokens = schema_tokens(spec) if spec else _SMALLEST_SCHEMA_TOKENS
-        return self._schedule.gain(hits).expected - tokens * self._survey.requests_per_schema_token
+        return tokens * self._survey.requests_per_schema_token
 
     def _is_worth_scoring(self, candidate: Candidate, hits: Sequence[Hit]) -> bool:
         adds = self._schedule.gain(hits).conversations >= self._survey.rules.min_support
@@ -122,8 +148,12 @@ class _Choice:
 
     def _decide(self, scored: Scored, hits: Sequence[Hit]) -> None:
         gain = self._schedule.gain(hits)
-        lack = scored.finding.held_back or self._overlap(scored, gain, hits)
-        scored = _with(scored, saves=gain.requests, held_back=lack)
+        lack = (
+            scored.finding.held_back
+            or self._overlap(scored, gain, hits)
+            or self._loss(scored, gain)
+        )
+        scored = replace(_with(scored, held_back=lack), worth=gain.expected)
         if lack is None or SECRET in lack:
             self._schedule.add(hits)  # its fragments are no better than it is
         if lack:
@@ -132,14 +162,13 @@ class _Choice:
             self._choose(scored, hits)
 
     def _choose(self, scored: Scored, hits: Sequence[Hit]) -> None:
-        """A steady routine takes the place of one chosen before it that now adds too little."""
-        alone, is_steady = Schedule(), min(scored.finding.follow_through) >= _STEADY
-        alone.add(hits)
-        for place, other in enumerate(self._chosen):
-            left = alone.gain(hits_of(other.replaces))
-            if is_steady and left.conversations < self._survey.rules.min_support:
-                saves = scored.finding.saves + other.finding.saves - left.requests
-                self._chosen[place] = _with(scored, saves=saves)
+        """Steady routines take the place of one chosen before them that now adds too little."""
+        for place, other in enumerate(self._chosen if _is_steady(scored) else ()):
+            steady = Schedule()
+            for one in (scored, *filter(_is_steady, self._chosen[place + 1 :])):
+                steady.add(hits_of(one.replaces))
+            if steady.gain(hits_of(other.replaces)).conversations < self._survey.rules.min_support:
+                self._chosen[place] = replace(scored, worth=scored.worth + other.worth)
                 self._held.append(_with(other, held_back=_OVERLAPS.format(hits[0].kata)))
                 return
         self._chosen.append(scored)
@@ -152,19 +181,48 @@ class _Choice:
             return _OVERLAPS.format(rival)
         return "It would save too few requests: the agent makes these calls in one reply."
 
+    def _loss(self, scored: Scored, gain: Gain) -> str | None:
+        """Steps that only habit joins, and loosely, must at least pay for their schema."""
+        assert scored.finding.spec
+        if (
+            _has_flow(scored.finding.spec)
+            or _is_steady(scored)
+            or gain.requests > self._cost(scored)
+        ):
+            return None
+        return "Its steps often come apart, and its schema would cost more than it saves."
+
 
 def _with(scored: Scored, **changes: Any) -> Scored:
     return replace(scored, finding=replace(scored.finding, **changes))
 
 
+def _is_steady(scored: Scored) -> bool:
+    return min(scored.finding.follow_through) >= _STEADY
+
+
+def _has_flow(spec: Spec) -> bool:
+    """Whether it loops, or some value goes from a result or an input into a further step."""
+    taken = [{e for e in expressions(step) if isinstance(e, Input)} for step in spec.steps]
+    is_shared = sum(map(len, taken)) > len(spec.inputs)
+    return is_shared or any(uses_result(step) or step.each for step in spec.steps)
+
+
 def _is_variant(one: Scored, other: Scored) -> bool:
-    """One signature may hold several routines, told apart by steps that take no input."""
+    """One signature may hold several routines, told apart by what they fix or refer to."""
     if one.finding.signature != other.finding.signature:
         return False
     assert one.finding.spec and other.finding.spec
-    pairs = zip(one.finding.spec.steps, other.finding.spec.steps, strict=True)
-    differing = ([*expressions(a), *expressions(b)] for a, b in pairs if a.args != b.args)
-    return all(any(isinstance(part, Input) for part in parts) for parts in differing)
+    steps = zip(one.finding.spec.steps, other.finding.spec.steps, strict=True)
+    pairs = [([*expressions(a)], [*expressions(b)]) for a, b in steps if a.args != b.args]
+    if not one.occurrences.keys() & other.occurrences and any(starmap(_fix_otherwise, pairs)):
+        return False
+    return all(any(isinstance(part, Input) for part in (*a, *b)) for a, b in pairs)
+
+
+def _fix_otherwise(ours: list[Expression], theirs: list[Expression]) -> bool:
+    fixed = [sorted(repr(e) for e in own if isinstance(e, Constant)) for own in (ours, theirs)]
+    return len(fixed[0]) == len(fixed[1]) and fixed[0] != fixed[1]
 
 
 def _wholes(candidates: Sequence[Candidate]) -> dict[int | None, list[int]]:
@@ -198,10 +256,11 @@ def _contains(whole: Scored, part: Scored) -> bool:
 
 
 def _with_distinct_names(findings: Sequence[Finding], covered: Sequence[Spec]) -> Iterator[Finding]:
-    taken = {spec.name for spec in covered}
+    taken = {spec.name: spec for spec in covered}
     for finding in findings:
-        assert finding.spec is not None
-        choices = (f"{finding.spec.name}_{number}" for number in count(2))
-        name = finding.spec.name
-        taken.add(name := next(c for c in choices if c not in taken) if name in taken else name)
-        yield replace(finding, spec=replace(finding.spec, name=name))
+        spec = finding.spec
+        assert spec is not None
+        if rival := taken.get(spec.name):
+            spec = replace(spec, name=next(n for n in other_names(spec, rival) if n not in taken))
+        taken[spec.name] = spec
+        yield replace(finding, spec=spec)

@@ -10,6 +10,8 @@ from .segments import Start
 
 # An occurrence whose inputs the record does not show may still have been callable.
 _UNPROVEN = 0.25
+_BY_LUCK = 2
+
 _T = TypeVar("_T", bound="Hit")
 
 
@@ -33,7 +35,7 @@ class Gain:
     @property
     def expected(self) -> float:
         """Among many candidates some recur twice by luck, so two conversations count little."""
-        return self.weight * max(0.1, self.conversations - 2) / max(1, self.conversations)
+        return self.weight * max(0.1, self.conversations - _BY_LUCK) / max(1, self.conversations)
 
 
 def hits_of(occurrences: Mapping[Start, Trace], kata: str = "") -> list[Hit]:

@@ -1,17 +1,17 @@
 """From a candidate to a finding: its spec, its occurrences, and what it may still lack."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from ..errors import InvalidError
-from ..model.history import Example
+from ..model.history import Args, Example
 from ..model.run import Status
 from ..model.spec import Input, Spec
 from ..redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.effects import code_problems, understated, with_effects
-from ..templating.inference.cases import Case
+from ..templating.inference.cases import NO_SPEC, Case
 from ..templating.inference.infer import holdout, infer, steps_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, match, trace
@@ -19,7 +19,7 @@ from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidenc
 from .growth import Candidate, support, uses_result
 from .identity import signature
 from .naming import named
-from .objections import follow_through, objection, reaching
+from .objections import Sequels, follow_through, objection, reaching
 from .safeguards import capped, guarded, with_ends
 from .segments import ASSUMED_REQUEST_S, Start
 
@@ -31,30 +31,37 @@ class Scored:
     finding: Finding
     occurrences: Mapping[Start, Trace]
     replaces: Mapping[Start, Trace]  # these, and where its last step would get an empty list
+    worth: float = 0
 
 
 def score(
-    candidate: Candidate, others: Sequence[Start], hints: Hints, rules: Rules
+    candidate: Candidate, others: Sequence[Start], hints: Hints, rules: Rules, sequels: Sequels
 ) -> Scored | None:
     """`others` are all calls like the first step. An odd occurrence is set aside, once."""
-    scored = _score(candidate.cases, others, hints, rules)
+    scored = _score(candidate.cases, others, hints, rules, sequels)
     if scored is None or not (odd := scored[1]) or scored[0].finding.fit >= MIN_FIT:
         return scored and scored[0]
     usual = {s: case for s, case in candidate.cases.items() if s.turn.conversation not in odd}
     if support(usual) < rules.min_support:
         return scored[0]
-    again = _score(usual, [s for s in others if s.turn.conversation not in odd], hints, rules)
+    again = _score(
+        usual, [s for s in others if s.turn.conversation not in odd], hints, rules, sequels
+    )
     return again[0] if again and again[0].finding.held_back is None else scored[0]
 
 
 def _score(
-    grown: Mapping[Start, Case], others: Sequence[Start], hints: Hints, rules: Rules
+    grown: Mapping[Start, Case],
+    others: Sequence[Start],
+    hints: Hints,
+    rules: Rules,
+    sequels: Sequels,
 ) -> tuple[Scored, set[str]] | None:
     fresh = [replace(start.case(), memo=case.memo) for start, case in grown.items()]
     cases = infer(fresh, [case.trace.steps for case in grown.values()], hints)
     if cases is None:
         return None
-    spec = compiled(cases, rules)
+    spec = compiled(cases, rules, _asked(grown, cases))
     starts = sorted({*grown, *others}, key=lambda s: (s.order, -s.at), reverse=True)
     traces = {start: trace(spec, start.calls, start.said) for start in starts}
     found = _occurrences(spec, traces, grown)
@@ -77,17 +84,28 @@ def _score(
         tools=spec.tools,
     )
     calls = sum(len(one.calls) for one in found.values())
-    lack = objection(finding, cases, tried, calls, rules) or flaw(spec, examples, rules)
+    lack = objection(finding, cases, tried, calls, rules, sequels) or flaw(spec, examples, rules)
     odd = {example.conversation for example, fit in zip(examples, fits, strict=True) if not fit}
     return Scored(replace(finding, held_back=lack), found, _without_last(spec, traces) | found), odd
 
 
-def compiled(cases: Sequence[Case], rules: Rules) -> Spec:
+def compiled(cases: Sequence[Case], rules: Rules, asked: Sequence[tuple[str, Args]] = ()) -> Spec:
     steps = [
         capped(step, max(len(case.trace.steps[index]) for case in cases))
         for index, step in enumerate(steps_of(cases[0]))
     ]
-    return with_effects(named(steps, [case.trace.inputs for case in cases]), rules.tool_effects)
+    spec = with_effects(replace(NO_SPEC, steps=tuple(steps)), rules.tool_effects)
+    return named(spec, [case.trace.inputs for case in cases], asked)
+
+
+def _asked(everywhere: Iterable[Start], cases: Sequence[Case]) -> list[tuple[str, Args]]:
+    """One request from each conversation. It is blank unless the routine was its answer."""
+    asked: dict[str, tuple[str, Args]] = {}
+    for start, case in zip(everywhere, cases, strict=True):
+        done, calls = len(case.trace.calls), len(start.turn.calls)
+        is_most = 2 * done >= calls == start.at + done
+        asked.setdefault(case.conversation, (start.turn.message * is_most, case.trace.inputs))
+    return list(asked.values())[:MAX_EXAMPLES]
 
 
 def _occurrences(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from ..model.history import Turn
+from ..model.history import Call, Turn
 from ..model.run import Status
 from ..model.spec import Spec
 from ..templating.inference.columns import key_of
@@ -64,7 +64,11 @@ class Survey:
         first = next(iter(candidate.cases)).call
         like = self.like[self.heads[id(first)]][:MAX_STARTS]
         others = [start for start in like if self.kinds(start.call) == self.kinds(first)]
-        return score(candidate, others, self.hints, self.rules)
+        return score(candidate, others, self.hints, self.rules, self._sequels)
+
+    def _sequels(self, tool: str) -> list[tuple[Call, str]]:
+        like = self.like[tool,][:MAX_STARTS]
+        return [(s.call, "".join(call.tool for call in s.calls[1:2])) for s in like]
 
     def _unrelated(self, pair: Sequence[Start]) -> Finding:
         calls = pair[0].calls[:2]

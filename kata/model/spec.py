@@ -49,6 +49,7 @@ class View:
     """In a path: read the value as something else, such as the JSON or the lines in a text."""
 
     name: str
+    argument: str | int | None = None  # the label for `after`, the count for `first`
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +153,7 @@ class Step:
     cap: int = 1  # the most calls that the step may issue
     hosts: tuple[str, ...] = ()  # where the recorded examples sent things
     folders: tuple[str, ...] = ()  # where the recorded examples wrote
-    until: Select | None = None  # a loop ends at the first result that this selects
+    until: Select | None = None  # ends a loop at a result that it selects; no field means any
     ends: tuple[EmptyEnd | FailureEnd, ...] = ()
     expects: tuple[Expectation, ...] = ()
 

@@ -101,8 +101,8 @@ def _path_json(path: Path) -> Json:
 
 def _part_json(part: str | int | View | Each | Select) -> Json:
     match part:
-        case View(name):
-            return {"as": name}
+        case View(name, argument):
+            return {"as": name} if argument is None else {name: argument}
         case Each():
             return {"each": True}
         case Select(field, name):
@@ -306,6 +306,12 @@ def _part(field: _Field) -> str | int | View | Each | Select:
     if "as" in field.of("object"):
         field.only("as")
         return View(field["as"].one_of(VIEWS))
+    if "first" in field.value:
+        field.only("first")
+        return View("first", field["first"].between(1, MAX_CAP))
+    if "after" in field.value:
+        field.only("after")
+        return View("after", field["after"].text().strip() or field["after"].refuse("is empty"))
     return Each() if field.value == {"each": True} else _select(field)
 
 

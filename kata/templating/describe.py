@@ -22,9 +22,13 @@ from ..model.spec import (
     Step,
     View,
 )
-from .rewrite import walk
+from .rewrite import expressions, walk
 
 _TYPES = {"string": "text", "number": "a number", "array": "a list", "object": "an object"}
+_VIEWS = {
+    "after": 'Takes the word after "{}"; none, or several that differ, stop the run.',
+    "first": "Takes no more than the first {} items of the list.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +79,7 @@ def describe_step(spec: Spec, index: int) -> StepText:
             for name, value in step.args.items()
             if isinstance(value, Input) and value in optional
         ),
+        *(note for part in expressions(step) for note in _views(part)),
         *(note for value in step.args.values() for note in _picks(value, step)),
         *(f"Ends with nothing to do if {describe_end(index, end)}." for end in step.ends),
     ]
@@ -122,8 +127,8 @@ def _path(path: Path) -> str:
 
 def _part(part: str | int | View | Each | Select) -> str:
     match part:
-        case View(name):
-            return f".{name}()"
+        case View(name, argument):
+            return f".{name}({'' if argument is None else repr(argument)})"
         case Each():
             return ".*"
         case Select(field, name):
@@ -137,10 +142,15 @@ def _loop(step: Step) -> list[str]:
     notes = [f"Repeats for each item of {describe(step.each)}; more than {step.cap} stop the run."]
     if step.until:
         field = ".".join(step.until.field)
-        notes.append(
-            f"Stops repeating at the first result whose {field} is {{{step.until.input}}}."
-        )
+        which = f"whose {field} is" if field else "in which any value is"
+        notes.append(f"Stops repeating at the first result {which} {{{step.until.input}}}.")
     return notes
+
+
+def _views(expression: Expression) -> list[str]:
+    path = expression.path if isinstance(expression, Reference | Item) else ()
+    views = (part for part in path if isinstance(part, View) and part.name in _VIEWS)
+    return [_VIEWS[view.name].format(view.argument) for view in views]
 
 
 def _picks(expression: Expression, step: Step) -> list[str]:

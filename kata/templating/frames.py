@@ -108,11 +108,16 @@ def around(command: str, holes: Sequence[Slot]) -> Frame:
 
 def split_command(frame: Frame, command: str) -> list[str] | None:
     """The values in a shell frame's holes, however the command quotes them."""
-    model, words = _word_frames(frame), shell.words(command)
+    model, words = _word_frames(frame), _word_values(command)
     if model is None or len(model) != len(words):
         return None
-    found = [split(one, word.value) for one, word in zip(model, words, strict=True) if one[1:]]
+    found = [split(one, word) for one, word in zip(model, words, strict=True) if one[1:]]
     return None if None in found else [value for values in found for value in values or ()]
+
+
+@lru_cache(maxsize=1024)
+def _word_values(command: str) -> list[str]:
+    return [word.value for word in shell.words(command)]
 
 
 @lru_cache(maxsize=1024)

@@ -26,12 +26,13 @@ from ..model.spec import (
     Step,
 )
 from .frames import split, split_command
-from .paths import UnresolvedError, field_values, folded, reached
+from .paths import UnresolvedError, field_values, folded, leaves, reached, sought_in
 from .rendering import Scope, is_found, normal_end, render
 from .views import readable
 
 # Where several values of an input would give the same calls: whether the caller had this one.
 Known = Callable[[Json], bool]
+_UNTELLING = ("yes", "true", "false", "none")
 
 
 def _anything(_: Json) -> bool:
@@ -258,12 +259,22 @@ def _bind_step(step: Step, replay: Replay, binder: _Binder, known: Known) -> Non
         calls = list(takewhile(lambda call: call.tool == step.tool, replay.left[: step.cap]))
         with suppress(StopError, TypeError):  # rendering will say what is wrong with the list
             if len(calls) < len(binder.scope.resolve(step.each)):
-                for value in filter(known, only_in_last(calls, step.until.field)):
+                field = step.until.field
+                found = only_in_last(calls, field) if field else telling(calls, binder.scope)
+                for value in filter(known, found):
                     inputs.setdefault(step.until.input, value)
 
 
 def only_in_last(calls: Sequence[Call], field: tuple[str, ...]) -> list[Json]:
     """The field's values in the last call's result that no result before it had."""
-    *passed, last = [field_values(readable(call.result), field) for call in calls] or [[]]
+    *passed, last = [sought_in(readable(call.result), field) for call in calls] or [[]]
     seen = {folded(value) for values in passed for value in values}
     return [value for value in last if folded(value) not in seen]
+
+
+def telling(calls: Sequence[Call], scope: Scope) -> list[Json]:
+    """Texts that could have ended a search at the last call: nothing before it held them."""
+    earlier = [dict(scope.inputs), *map(scope.result, range(len(scope.spec.steps)))]
+    seen = {*map(folded, leaves(earlier)), *_UNTELLING}
+    texts = (v for v in only_in_last(calls, ()) if isinstance(v, str) and 2 < len(v) <= 200)
+    return [text for text in texts if folded(text) not in seen]

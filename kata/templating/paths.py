@@ -54,6 +54,11 @@ def field_values(item: Json, field: tuple[str, ...]) -> list[Json]:
     return list(filter(is_scalar, found))
 
 
+def sought_in(result: Json, field: tuple[str, ...]) -> list[Json]:
+    """What a search compares in a result: one field, or with none, every value."""
+    return field_values(result, field) if field else list(leaves(result))
+
+
 def folded(value: Json) -> str:
     """A value as people compare it: 7 is "7", and letter case does not count."""
     return str(value).casefold()
@@ -83,7 +88,7 @@ def _items(value: Json) -> list[Json]:
 def _child(value: Json, part: str | int | View) -> Json:
     if isinstance(part, View):
         try:
-            return viewed(part.name, value)
+            return viewed(part.name, value, part.argument)
         except ValueError as error:
             raise UnresolvedError(str(error)) from None
     if isinstance(part, int):

@@ -25,7 +25,7 @@ from ..model.spec import (
 from ..results import failure
 from .describe import describe, describe_end, describe_expectation
 from .inputs import TYPES, checked_inputs, type_of
-from .paths import UnresolvedError, follow, is_scalar, is_selected, leaves
+from .paths import UnresolvedError, folded, follow, is_scalar, leaves, sought_in
 from .views import readable
 
 
@@ -97,7 +97,9 @@ def normal_end(index: int, result_text: str, scope: Scope) -> str | None:
 def is_found(index: int, scope: Scope) -> bool:
     """Whether a step that repeats until it finds something just has."""
     until = scope.spec.steps[index].until
-    return until is not None and is_selected(scope.result(index)[-1], until, scope.inputs)
+    if until is None or (wanted := scope.inputs.get(until.input)) is None:
+        return False
+    return folded(wanted) in map(folded, sought_in(scope.result(index)[-1], until.field))
 
 
 def _ends(end: EmptyEnd | FailureEnd, result_text: str, inputs: Args) -> bool:

@@ -15,6 +15,7 @@ _MATCH_ROW = re.compile(r"  (\d{1,9}): ?(.*)")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.)]) +")
 _URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"'`\\]+")
 _TOKEN = re.compile(r"[^\s<>\"'`(),;:\[\]]+")
+_NEXT_WORD = re.compile(r"[ \t]{0,200}[\"'`(<\[]?([^\s\"'`(),;<>\[\]]+)")
 _FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,4}\Z")
 
 
@@ -67,6 +68,22 @@ def _paths(text: str) -> list[str]:
     return list(dict.fromkeys(t for t in tokens if "/" in t or _FILE_NAME.search(t[-7:])))
 
 
+def _after(text: str, label: str) -> str:
+    """The one word that follows the label, without the quotes or the full stop around it."""
+    found, at = set(), 0
+    while (start := text.find(label, at)) >= 0:
+        at = start + len(label)
+        is_whole = not any(
+            text[max(0, edge - 1) : edge + 1].isalnum() for edge in (start, at) if edge
+        )
+        if is_whole and (word := _NEXT_WORD.match(text, at)):
+            found.add(word[1].rstrip(".:!?"))
+            at = word.end()
+    if len(found - {""}) != 1:
+        raise ValueError(f"{len(found - {''})} different words follow {label[:80]!r}")
+    return max(found)
+
+
 def _number(text: str) -> int | float:
     number = int(text) if text.strip().lstrip("-").isdigit() else float(text)
     if isinstance(number, float) and not math.isfinite(number):
@@ -89,16 +106,20 @@ TEXT_VIEWS: Mapping[str, Callable[[str], Json]] = {
 VIEWS = (*TEXT_VIEWS, "pairs")
 
 
-def viewed(name: str, value: Json) -> Json:
+def viewed(name: str, value: Json, argument: Json = None) -> Json:
     """The value seen through the view. ValueError, saying why, if it cannot be."""
     if name == "pairs" and isinstance(value, dict):
         return [{"key": key, "value": item} for key, item in value.items()]
-    if value == [] and name not in ("text", "number"):
+    if name == "first" and isinstance(value, list):
+        return value[:argument]
+    if value == [] and name not in ("text", "number", "after"):
         return []  # tools that print records print an empty list as JSON
-    if name == "pairs" or isinstance(value, dict | list | bool) or value is None:
+    if name in ("pairs", "first") or isinstance(value, dict | list | bool) or value is None:
         raise ValueError(f"it cannot be read as {name}")
     if len(text := str(value)) > MAX_VIEW_CHARS:
         raise ValueError(f"it is longer than {MAX_VIEW_CHARS:,} characters")
+    if name == "after":
+        return _after(text, argument)
     try:
         return TEXT_VIEWS[name](text)
     except (ValueError, RecursionError):

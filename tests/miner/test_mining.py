@@ -71,8 +71,8 @@ def test_the_clean_routine_is_one_proposal_with_the_spec_s_confidence():
         'terminal(command="wc -l <step 1.matches.0.path>")',
     ]
     assert (finding.support, finding.fit, round(finding.confidence, 2)) == (3, 1, 0.78)
-    assert (finding.saves, finding.held_back, finding.follow_through) == (6, None, (1, 1, 1))
-    assert (finding.spec.name, finding.spec.effect) == ("search_files_read_wc", Effect.READ)
+    assert (finding.saves, finding.held_back, finding.follow_through) == (2, None, (1, 1, 1))
+    assert (finding.spec.name, finding.spec.effect) == ("find_todo", Effect.READ)
     assert [example.inputs for example in finding.examples] == [{"pattern": n} for n in NAMES[::-1]]
 
 
@@ -149,7 +149,7 @@ def test_unrelated_commands_do_not_dilute_a_routine():
     found = proposals([*syncs(), *noise, *reviews()])
     assert [finding.spec.name for finding in found] == [
         "gh_pr_list_and_diff",
-        "git_add_commit_push",
+        "sync_notes",
     ]
 
 
@@ -192,12 +192,12 @@ def test_an_optional_argument_neither_splits_a_routine_nor_its_signature():
 
 def test_a_decided_kata_stays_away_in_every_form_with_its_fragments():
     history = [sync(name, timeout=120) for name in NAMES]
-    assert reasons(history, [only(syncs())]) == ["It has the same steps as git_add_commit_push."]
+    assert reasons(history, [only(syncs())]) == ["It has the same steps as sync_notes."]
 
 
 def test_what_an_active_kata_saves_is_not_counted_again():
     short = only([replace(one, calls=one.calls[:2]) for one in todos()])
-    assert [finding.saves for finding in proposals(todos(), covered=[short])] == [3]
+    assert [finding.saves for finding in proposals(todos(), covered=[short])] == [1]
 
 
 def test_notes_sync_ends_normally_once_history_shows_nothing_to_commit():
@@ -306,7 +306,7 @@ def test_a_list_is_mapped_from_a_list_through_the_untrusted_wrapper():
         ("{}", "<step 1>"),
         ("  {}\n", "<step 1.text()>"),
         ("Created\n{}", "<step 1.lines().last>"),
-        ("Created {} just now", "<step 1.words().1>"),
+        ("Created {} just now", "<step 1.after('Created')>"),
         ("- size: 3\n  id: {}\n  name: x", "<step 1.records().0.id>"),
         ('{{"output": "{{\\"id\\": \\"{}\\"}}", "exit_code": 0}}', "<step 1.output.json().id>"),
         ('{{"content": "1|{}\\n2|x", "total_lines": 2}}', "<step 1.content.lines().0>"),
@@ -403,9 +403,7 @@ def test_a_rare_routine_is_found_among_random_calls_and_nothing_else_is():
         return call(f"tool{dice.randrange(30)}", "ok", query=f"v{dice.randrange(999)}")
 
     noise = [turn(*(any_call() for _ in range(6))) for _ in range(300)]
-    assert [finding.spec.name for finding in proposals([*todos(), *noise])] == [
-        "search_files_read_wc"
-    ]
+    assert [finding.spec.name for finding in proposals([*todos(), *noise])] == ["find_todo"]
 
 
 def test_mining_is_deterministic():

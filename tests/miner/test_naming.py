@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from histories import call, reviews, sh, syncs, turn
 
@@ -11,7 +13,7 @@ def spec_of(history):
 def test_the_description_starts_with_the_gist_and_shows_what_is_fixed():
     spec = spec_of(syncs())
     assert spec.description == (
-        "Git add, commit and push in one call. Use instead of `git add -A`, "
+        "Use when asked to sync notes. Runs `git add -A`, "
         'then `git commit -m "{message}"`, then `git push`. Returns every result.'
     )
     assert 60 < schema_tokens(spec) < 120
@@ -39,3 +41,9 @@ def test_a_name_says_what_each_step_adds_and_what_the_first_looks_up_by():
 def test_a_value_in_a_command_is_named_for_its_option_or_its_looks(command, name):
     history = [turn(sh(command.format(value)), sh("date")) for value in ("red", "blue", "green")]
     assert [given.name for given in spec_of(history).inputs] == [name]
+
+
+def test_without_a_shared_request_the_steps_give_the_name():
+    spec = spec_of(replace(one, message="") for one in syncs())
+    assert spec.name == "git_add_commit_push"
+    assert spec.description.startswith("Git add, commit and push in one call. Use when you would")

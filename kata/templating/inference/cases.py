@@ -13,12 +13,14 @@ from ..frames import around, slots
 from ..matching import Trace
 from ..paths import leaves
 from ..rendering import Scope
+from ..verbs import is_lookup
 from ..views import readable
 
 LOOKBACK_CHARS = 200_000
 MAX_COMMAND_CHARS = 4_000  # a longer command is only ever repeated as it stands
 _SHORT_CHARS = 120
 _TELLING_WORD = re.compile(r"[^\W_]{4,}|\d+")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 NO_SPEC = Spec("", "", (), ())
 
 
@@ -102,6 +104,12 @@ class Case:
     def _has_learned(self) -> bool:
         return bool(re.search(r"[^\W\d]|[1-9]", self._results))
 
+    @cached_property
+    def _has_read(self) -> bool:
+        """Whether a call so far was made for its answer, and not just for its effect."""
+        firsts = (calls[0] for calls in self.trace.steps if calls)
+        return any(is_lookup(c.tool, effects.classify(c.tool, c.args, {})) for c in firsts)
+
     def can_supply(self, value: Json) -> bool:
         """Whether a caller could give the value before step 1, without the results since."""
         return all(self.context.shows(leaf) or self._is_own(str(leaf)) for leaf in leaves(value))
@@ -112,10 +120,16 @@ class Case:
             return True
         if len(text) > _SHORT_CHARS or "\n" in text.strip():
             return False
+        if " " in text and not self.context.shows(_WORD.findall(text)) and self._has_read:
+            return False  # a summary need not share a word with what it sums up
         words = [
             word for word in (text, *_TELLING_WORD.findall(text)) if not self.context.shows(word)
         ]
-        return not any(self._learned.has(word, len(self._results)) for word in words)
+        return not any(map(self.read, words))
+
+    def read(self, words: str) -> bool:
+        """Whether a result so far held these words."""
+        return self._learned.has(words, len(self._results))
 
 
 def started(conversation: str, context: Context, calls: Sequence[Call]) -> Case:

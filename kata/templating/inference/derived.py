@@ -52,9 +52,18 @@ def derived(column: Column) -> Iterator[Guess]:
             choices = chose[replace(expression, path=sources.anywhere(path))]
             if len(choices & cover - column.repeated) < _STEADY * len(choices):
                 continue  # the agent was choosing, or going through the list
+            picked = (row for row in column.rows if row.key in choices & cover)
+            if choices and all(_was_named(row) for row in picked):
+                continue  # the user chose, and the item happened to stand there
             if is_constant and any(isinstance(part, View) for part in path):
                 continue  # a fixed value that a text happened to mention
+        if is_constant and any(isinstance(part, View) and part.argument for part in path):
+            continue
         yield Guess(expression, cover, _cost(expression, path, column))
+
+
+def _was_named(row: Row) -> bool:
+    return len(str(row.value)) > 3 and row.case.context.said(row.value)
 
 
 def _cost(expression: Expression, path: Path, column: Column) -> float:
@@ -129,6 +138,10 @@ def _within(column: Column, row: Row, root: Json, step: int | None) -> Iterator[
             if _gives(root, path, row.value):
                 whole = path[:-1] if path.index(Each()) == len(path) - 1 else path
                 yield _Source(to(whole))
+            at = path.index(Each())
+            first = (*path[:at], View("first", len(row.value)), *path[at:])
+            if len(row.value) > 1 and _gives(root, first, row.value):
+                yield _Source(to(first[:-1] if at == len(path) - 1 else first))
 
 
 def _gives(root: Json, path: Path, value: Json) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product, takewhile
 from typing import Literal
 from urllib.parse import quote, unquote
 
@@ -28,7 +29,10 @@ _FRAMED_CHARS = 4_000
 _NESTING = 4
 _HOLE = "~"  # ends the name of a column that lies in a frame, and gets no frame of its own
 _FRAME, _NEW_INPUT, _FROZEN = 4.0, 10.0, 20.0  # costs; a plain constant costs nothing
-_IDENTIFIER = re.compile(r"[^/\s\d]*(?:\d[^/\s\d]*){3}[^/\s]*|[^/\s@]+@[^/\s@]+\.\w+")
+_IDENTIFIER = re.compile(
+    r"[^/\s\d]*(?:\d[^/\s\d]*){3}[^/\s]*|[^/\s@]+@[^/\s@]+\.\w+|\d{4}-\d\d-\d\d [\d:]+"
+)
+_RUN = re.compile(r"[^\W\d_]+|\d+|.")
 _ID_NAME = re.compile(r"(?:^|_)ids?$")
 _URL_START = re.compile(r"https?://[^/?#]+[/?]")
 
@@ -97,7 +101,9 @@ def _may_be_chance(column: Column, value: Json) -> bool:
 
 def _inputs(column: Column) -> Iterator[Guess]:
     given = {key_of(row.value) for row in column.rows} - {key_of(Ellipsis)}
-    is_id = _is_identifier(column.rows[0].value) and not column.eager
+    first = column.rows[0].value
+    is_listed = isinstance(first, list) and len(first) > 1 and given <= column.varied
+    is_id = (is_listed or _is_identifier(first)) and not column.eager
     if not column.is_constant:
         cover = column.cover(lambda row: len(given) == 1 or row.case.can_supply(row.value))
     elif is_id and given <= column.varied:
@@ -167,12 +173,29 @@ def _frames(column: Column, texts: list[str]) -> dict[Frame, bool]:
     samples = (
         [texts[:20], texts[:2], texts[-2:]] if column.need < len(column.rows) else [texts[:20]]
     )
-    return {
+    return dict.fromkeys(_around_result(column, texts), False) | {
         frame: tokens is COARSE
         for tokens in (FINE, COARSE)
         for sample in samples
         for frame in shared_frames(sample, tokens)
     }
+
+
+def _around_result(column: Column, texts: list[str]) -> list[Frame]:
+    """In `v1.2.0` and `v1.3.0` more is alike than is fixed: the hole is what a result held."""
+    text, case = column.rows[0].value, column.rows[0].case
+    if text != texts[0] or " " in text or len(text) > 100 or not case.trace.steps:
+        return []
+    head, tail = _shared_start(texts), _shared_start([one[::-1] for one in texts])
+    cuts = [0, *(run.end() for run in _RUN.finditer(text))]
+    starts, ends = [c for c in cuts if c <= head], [c for c in cuts if c >= len(text) - tail]
+    spans = sorted(product(starts[-6:], ends[:6]), key=lambda span: span[0] - span[1])
+    found = next(((a, b) for a, b in spans if b - a > 2 and case.read(text[a:b])), (0, len(text)))
+    return [] if found == (0, len(text)) else [(text[: found[0]], text[found[1] :])]
+
+
+def _shared_start(texts: Sequence[str]) -> int:
+    return len([*takewhile(lambda chars: len(set(chars)) == 1, zip(*texts, strict=False))])
 
 
 def _lone_frame(case: Case, text: str) -> Iterator[Frame]:

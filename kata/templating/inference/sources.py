@@ -17,7 +17,10 @@ MAX_DEPTH = 12
 MAX_ITEMS = 1000
 _DATA_KEY = re.compile(r"(?:[ /@]|\d{3}).*")
 _COLUMNS = 6
+_LABEL_CHARS = 60
+_LABEL = re.compile(r"[^\W\d]{2}\D*")
 _LISTS = ("lines", "entries", "urls", "paths")
+_LOOSE = {"words": 1, "after": 0.9, "first": 0.5}
 # Which views are worth trying on a text, by the view that gave it.
 _NEXT_VIEWS: dict[str | None, tuple[str, ...]] = {
     None: ("json", "lines", "entries", "records", "urls", "paths", "words"),
@@ -73,6 +76,19 @@ def _search(
                 yield from _search(viewed(name, node), value, needle, (*place, View(name)), name)
             except ValueError:
                 continue
+        for label in _labels(node, needle) if view in (None, "json") else ():
+            with suppress(ValueError):
+                if viewed("after", node, label) == needle:
+                    yield (*place, View("after", label)), needle
+
+
+def _labels(text: str, word: str) -> list[str]:
+    """The two words, and the one word, before a word's first place in its line."""
+    at = text.find(word)
+    before = text[max(0, at - _LABEL_CHARS) : at].rpartition("\n")[2].rstrip("\"'`(<[").rstrip()
+    starts = [found.start() for found in re.finditer(r"(?<!\S)\S", before)][-2:]
+    labels = (before[start:] for start in starts)
+    return [label for label in labels if _LABEL.fullmatch(label) and " " not in word]
 
 
 def _is_table(node: dict[str, Json]) -> bool:
@@ -89,6 +105,8 @@ def picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:
         for select, value in _selects(part, place[:at], naming):
             befores = _paths(place[:at], lambda *where: [Each(), *_positions(*where)])
             for before, rest in product(befores, _paths(place[at + 1 :], _positions)):
+                if rest == select.field:
+                    continue  # that would only give the input back
                 with suppress(UnresolvedError):  # as it is where several items match
                     follow(root, (*before, select, *rest), {select.input: value})
                     yield (*before, select, *rest)
@@ -111,7 +129,7 @@ def cost(path: Path) -> float:
     for part in path:
         if isinstance(part, View):
             total += 0.3 + 0.05 * _LISTS.index(part.name) if part.name in _LISTS else 0.2
-            total += part.name == "words"
+            total += _LOOSE.get(part.name, 0) - 0.005 * (" " in str(part.argument))
         elif isinstance(part, int):
             total += 0.5 if part == 0 else 0.6
         elif isinstance(part, Select):
@@ -136,6 +154,7 @@ def _positions(at: At, is_column: bool) -> list[int]:
 def _selects(at: At, before: Place, naming: Naming) -> Iterator[tuple[Select, Json]]:
     item = at.items[at.index]
     owner = next((part for part in reversed(before) if isinstance(part, str)), "")
+    owner = "" if owner in ("output", "content", "result", "data") else owner
     for key, value in item.items() if isinstance(item, dict) else [("", item)]:
         if is_scalar(value) and 2 < len(str(value)) <= 200:
             hint = "name" if key == "key" else key

@@ -16,21 +16,24 @@ from ...model.spec import (
     Reference,
     Select,
     Step,
+    View,
 )
 from ..frames import around, differing, slots
-from ..matching import advance, only_in_last
+from ..matching import advance, only_in_last, telling
 from ..paths import UnresolvedError, folded, follow, leaves
 from ..rewrite import expressions, rewritten_step
 from ..views import readable
 from . import sources
 from .cases import MAX_COMMAND_CHARS, Case
-from .columns import ABSENT, NO_ITEM, SELECTOR, SOUGHT, Column, Guess, Row, combined, parts
+from .columns import ABSENT, NO_ITEM, SELECTOR, SOUGHT, Column, Guess, Row, combined, key_of, parts
 from .derived import places
 from .guesses import constants, guesses, joined
 
 MAX_CAP = 200
 _LISTS_TRIED = 3
 _Calls = Sequence[tuple[int, Call, Json]]  # the occurrence's number, a call, and its item
+_Paired = tuple[list[tuple[Call, Json]], int]  # calls with their items, and the list's length
+_Way = tuple[Reference, Select | None, list[int]]  # a list, what ends its loop, and who went so
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,24 +186,38 @@ def _result_lists(study: Study) -> Iterator[tuple[Reference, Select | None, _Cal
             for c, b in zip(study.cases, study.blocks, strict=True)
         ]
         whole = [key for key, (pairs, size) in enumerate(paired) if 0 < len(pairs) == size]
-        if len(whole) >= study.need:
-            yield each, None, [(key, *pair) for key in whole for pair in paired[key][0]]
-        stops = [
-            dict.fromkeys(_stops(c, pairs))
-            for c, (pairs, _) in zip(study.cases, paired, strict=True)
-        ]
-        # Only a search that passed one item and left another shows what it was looking for.
-        searches = (
-            found
-            for found, (pairs, size) in zip(stops, paired, strict=True)
-            if 1 < len(pairs) < size
-        )
-        for until, _ in Counter(until for found in searches for until in found).most_common(2):
-            # A search for a new input may be given none, and then goes through the whole list.
-            also = whole if until.input.endswith(SOUGHT) else ()
-            keys = [key for key, found in enumerate(stops) if until in found or key in also]
-            if len(keys) >= study.need:
-                yield each, until, [(key, *pair) for key in keys for pair in paired[key][0]]
+        ways: list[_Way] = [(each, None, whole)]
+        ways += ((each, until, keys) for until, keys in _searches(study, paired, whole))
+        ways = [way for way in ways if len(way[2]) >= study.need]
+        if not is_flat and not any(until for _, until, _ in ways):  # a search explains more
+            ways += _first_few(each, paired, study.need)
+        for items, until, keys in ways:
+            yield items, until, [(key, *pair) for key in keys for pair in paired[key][0]]
+
+
+def _searches(
+    study: Study, paired: Sequence[_Paired], whole: Sequence[int]
+) -> Iterator[tuple[Select, list[int]]]:
+    """What a loop that stopped early was looking for, with the occurrences that this explains."""
+    stops = [_stops(case, pairs) for case, (pairs, _) in zip(study.cases, paired, strict=True)]
+    # Only a search that passed one item and left another shows what it was looking for.
+    searches = (
+        found for found, (pairs, size) in zip(stops, paired, strict=True) if 1 < len(pairs) < size
+    )
+    for until, _ in Counter(until for found in searches for until in found).most_common(2):
+        # A search for a new input may be given none, and then goes through the whole list.
+        also = whole if until.input.endswith(SOUGHT) else ()
+        yield until, [key for key, found in enumerate(stops) if until in found or key in also]
+
+
+def _first_few(each: Reference, paired: Sequence[_Paired], need: int) -> Iterator[_Way]:
+    """A loop that always stopped after the same number of items."""
+    counts = Counter(len(pairs) for pairs, size in paired if 0 < len(pairs) < size)
+    if len(counts) != 1 or (most := max(counts)) < 2 or counts[most] < 2:
+        return
+    keys = [key for key, (pairs, size) in enumerate(paired) if 0 < len(pairs) == min(most, size)]
+    if len(keys) >= need:
+        yield replace(each, path=(*each.path, View("first", most))), None, keys
 
 
 def _values(call: Call) -> list[Json]:
@@ -222,10 +239,8 @@ def _lists_holding(case: Case, block: Sequence[Call]) -> Iterator[Reference]:
                     yield from (Reference(step, path) for path in sources.maps(place))
 
 
-def _paired(
-    case: Case, block: Sequence[Call], each: Reference, key: Path
-) -> tuple[list[tuple[Call, Json]], int]:
-    """The list's first items, each with the call that used it, and the length of the list."""
+def _paired(case: Case, block: Sequence[Call], each: Reference, key: Path) -> _Paired:
+    """The list's first items, each with the call that used it."""
     try:
         items = case.trace.scope.resolve(each)
         wanted = [str(follow(item, key, {})) for item in items]
@@ -247,16 +262,23 @@ def _paired(
     return pairs, len(items)
 
 
-def _stops(case: Case, pairs: Sequence[tuple[Call, Json]]) -> Iterator[Select]:
-    """Fields that only the last result has as the caller wanted: perhaps what the agent sought."""
-    calls, inputs = [call for call, _ in pairs], case.trace.inputs
+def _stops(case: Case, pairs: Sequence[tuple[Call, Json]]) -> list[Select]:
+    calls = [call for call, _ in pairs]
+    asked = (len(case.trace.steps), key_of(dict(case.trace.inputs)), *map(id, calls))
+    if asked not in case.memo:  # leave-one-out asks this many times over
+        case.memo[asked] = list(dict.fromkeys(_sought(case, calls)))
+    return list(case.memo[asked])
+
+
+def _sought(case: Case, calls: Sequence[Call]) -> Iterator[Select]:
+    """What the agent may have sought: an input or a value of the user's in the last result only."""
+    inputs = case.trace.inputs
     for path in _fields(readable(calls[-1].result)) if calls else ():
         for value in only_in_last(calls, path):
             if name := next((n for n in inputs if folded(inputs[n]) == folded(value)), None):
                 yield Select(path, name)
-            elif len(str(value)) > 2 and case.context.said(value):
-                hint = "_".join([*(key.removesuffix("s") for key in path[:-1]), path[-1]])
-                yield Select(path, f"{hint}@{len(case.trace.steps)}{SOUGHT}")
+    if any(map(case.context.said, telling(calls, case.trace.scope))):
+        yield Select((), f"looking_for@{len(case.trace.steps)}{SOUGHT}")
 
 
 def _fields(result: Json) -> Iterator[tuple[str, ...]]:

@@ -1,0 +1,181 @@
+"""A name that a person would choose, and a description that tells a model when to call the kata."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count
+from posixpath import basename, splitext
+
+from ..effects import shell_argument
+from ..model.spec import Concatenation, Constant, Expression, Input, Reference, Spec, Step
+from ..redact import is_masked
+from ..templating.describe import plain
+from ..templating.rewrite import expressions, walk
+from ..templating.verbs import ACTING, acts, words
+from .identity import Head
+
+NAME_CHARS = 48
+FILLER = frozenset(
+    {"get", "details", "detail", "info", "all", "for", "of", "the", "id", "mcp", "m"}
+)
+_QUALIFIERS = ("by", "in")
+_GLUE = frozenset({"cd", "echo", "printf", "sleep", "true", "export", "source", "set"})
+_PLAIN_WORDS = {"rm": "remove", "cp": "copy", "mv": "move", "wc": "count", "curl": "fetch"}
+_CONTAINERS = frozenset({"output", "content", "data", "result", "results"})
+
+
+def titled(spec: Spec, heads: Sequence[Head], intent: Sequence[str]) -> tuple[str, str]:
+    """The name and the description. The gist comes first: a host may show only 60 characters."""
+    steps = ", then ".join(map(_call, spec.steps, heads))
+    if _is_apt(intent, spec.steps, heads):
+        gist = " ".join(intent)
+        return _name(gist), f"Use when asked to {gist}. Runs {steps}. Returns every result."
+    *first, last = _phrases(spec.steps, heads)
+    gist = f"{', '.join(first)} and {last}" if first else last
+    name = _name(gist if len(first) < 2 else " ".join([*first, last]))
+    return name, f"{gist.capitalize()} in one call. Use when you would run {steps}."
+
+
+def other_names(spec: Spec, rival: Spec) -> Iterator[str]:
+    """Names to try where its own is taken: with a word that only it has, else with a number."""
+    theirs = set(_own_words(rival))
+    for word in _own_words(spec):
+        if word not in theirs and word not in FILLER and word not in spec.name:
+            yield f"{spec.name}_{word}"[: NAME_CHARS + 11]
+    yield from (f"{spec.name}_{number}" for number in count(2))
+
+
+def head_words(head: Head) -> list[str]:
+    if len(head) == 1:
+        return words(head[0])
+    runs = [run for run in head[1:] if run not in _GLUE] or head[1:]
+    found = (word for run in runs for part in run.split() for word in words(basename(part)))
+    return list(dict.fromkeys(_PLAIN_WORDS.get(word, word) for word in found))
+
+
+def plural(word: str) -> str:
+    if word.endswith("y") and word[-2:-1] not in "aeiou":
+        return word[:-1] + "ies"
+    return word + "es" if word.endswith(("ch", "sh", "x", "ss")) else word.removesuffix("s") + "s"
+
+
+def _is_apt(intent: Sequence[str], steps: Sequence[Step], heads: Sequence[Head]) -> bool:
+    """A name must neither promise an action that the steps lack, nor hide one that they end in."""
+    if len(intent) < 2:
+        return False
+    if intent[0] in ACTING:
+        return any(map(acts, steps))
+    return not acts(steps[-1]) or not ACTING.intersection(head_words(heads[-1])) - {"write"}
+
+
+def _phrases(steps: Sequence[Step], heads: Sequence[Head]) -> list[str]:
+    """What the routine is for: its actions, or where it has none, what it looks up."""
+    pairs = list(zip(steps, heads, strict=True))
+    actions = [pair for pair in pairs if acts(pair[0])]
+    if topic := _fixed_words(steps[0].args.get("pattern")):
+        return [f"find {topic}", *_chain(actions[-1:])]
+    if len(actions) == 1 and len(steps) > 1 and actions[0] is pairs[0]:
+        return [*_chain(actions), "check"] if len(heads[0]) == 1 else _chain(pairs[:2])
+    if len(actions) > 1 or (actions and len(steps) > 2):
+        return _chain(actions if len(actions) > 1 else [pairs[0], *actions])
+    phrases, first = _chain(pairs), head_words(heads[0])
+    qualifier = first[len(_before_qualifier(first)) :]
+    if len(steps) == 1 and qualifier:
+        qualifier[-1] = plural(qualifier[-1])
+    if len(" and ".join([*phrases, *qualifier])) <= NAME_CHARS + 8 and not actions:
+        phrases[-1] = " ".join([phrases[-1], *qualifier])
+    return phrases
+
+
+def _chain(pairs: Sequence[tuple[Step, Head]]) -> list[str]:
+    """What each step adds to the words before it; of a long chain, only the first and the last."""
+    phrases: list[str] = []
+    for at, (step, head) in enumerate(pairs, 1):
+        said = {word.removesuffix("s") for phrase in phrases for word in phrase.split()}
+        if phrase := _phrase(step, head, said, is_last=at == len(pairs)):
+            phrases.append(phrase)
+    if phrases[:1] == ["get"] and len(phrases) > 1:
+        phrases[:2] = [f"get {phrases[1]}"]
+    if len(pairs) > 2 and (len(phrases) > 3 or len(" ".join(phrases)) > NAME_CHARS - 12):
+        return _chain([pairs[0], pairs[-1]])
+    return phrases or ["run"] * bool(pairs)
+
+
+def _before_qualifier(own: list[str]) -> list[str]:
+    return own[: next((i for i, w in enumerate(own) if i and w in _QUALIFIERS), len(own))]
+
+
+def _phrase(step: Step, head: Head, said: set[str], *, is_last: bool) -> str:
+    own = list(dict.fromkeys(_before_qualifier(head_words(head))))
+    path = step.args.get("path")
+    if own[1:] == ["file"] and isinstance(path, Constant):
+        own[1:] = _fixed_words(Constant(splitext(basename(str(path.value)))[0])).split() or own[1:]
+    new = [word for word in own if word.removesuffix("s") not in said and word not in FILLER]
+    if not new and len(head) == 1:  # `get_details` is named for what it goes through
+        listed = [word for word in words(_list_name(step)) if word.removesuffix("s") not in FILLER]
+        new = listed or [word for word in own[1:] if is_last and word in ("details", "info")]
+    if is_last and len(head) == 1 and new == own[:1] and len(own) > 1 and acts(step):
+        new.append(own[-1])  # `make payment`, not `make`
+    if step.each and new and new[-1:] != own[:1] and (len(head) == 1 or not said):
+        new[-1] = plural(new[-1])
+    return " ".join(["get", *new] if not said and own[:1] == ["get"] else new)
+
+
+def _fixed_words(value: Expression | None) -> str:
+    """Up to two plain words of an argument's fixed text, such as `todo` in `TODO({owner})`."""
+    parts = [str(e.value) for e in (walk(value) if value else ()) if isinstance(e, Constant)]
+    text = "" if is_masked(parts) else re.sub(r"\\.", " ", " ".join(parts)[:200])
+    return " ".join([word for word in words(text) if word.isalpha() and 2 < len(word) < 16][:2])
+
+
+def _own_words(spec: Spec) -> list[str]:
+    fixed = (e for step in spec.steps for e in expressions(step) if isinstance(e, Constant))
+    texts = [*(str(e.value)[:200] for e in fixed), *spec.tools, *(p.name for p in spec.inputs)]
+    found = (word for text in texts if not is_masked(text) for word in words(text))
+    return [word for word in found if word.isalpha() and 2 < len(word) < 16]
+
+
+def _list_name(step: Step) -> str:
+    path = step.each.path if isinstance(step.each, Reference) else ()
+    return next((p for p in reversed(path) if isinstance(p, str) and p not in _CONTAINERS), "")
+
+
+def _name(gist: str) -> str:
+    kept = gist.split()
+    while len(kept) > 1 and (
+        len("_".join(kept)) > NAME_CHARS or kept[-1] in ("and", "to", *_QUALIFIERS)
+    ):
+        kept.pop()
+    name = "_".join(kept)
+    return (name if name[0].isalpha() else f"run_{name}")[:NAME_CHARS]
+
+
+def _fixed_call(step: Step, head: Head) -> str:
+    """A step with its fixed text, which tells a model whether this is the routine that it wants."""
+    fixed = {k: _sketch(v) for k, v in step.args.items() if _is_fixed_text(v)}
+    fixed = {k: text for k, text in fixed.items() if len(text) <= 80 and not is_masked(text)}
+    if len(head) > 1:
+        return f"`{fixed.get(shell_argument(step.tool) or '', ', '.join(head[1:]))}`"
+    return step.tool + (f"({', '.join(map('='.join, fixed.items()))})" if fixed else "")
+
+
+def _call(step: Step, head: Head) -> str:
+    text = _fixed_call(step, head)
+    if isinstance(step.each, Input):
+        return f"{text} for each of {step.each.name}"
+    if step.each is None:
+        return text
+    names = [name for name in step.args if name != shell_argument(step.tool)]
+    kind = _list_name(step) or (names[0] if len(names) == 1 else "one")
+    kind = " ".join(word for word in words(kind) if word.removesuffix("s") != "id") or "one"
+    return f"{text} for each {re.sub('(?<=[^s])s$', '', re.sub('ies$', 'y', kind))} listed"
+
+
+def _sketch(value: Expression) -> str:
+    """Text with its inputs by name. How a result is reached is nothing that a caller needs."""
+    parts = value.parts if isinstance(value, Concatenation) else (value,)
+    return "".join(plain(p) if isinstance(p, Constant | Input) else "…" for p in parts)
+
+
+def _is_fixed_text(value: Expression) -> bool:
+    is_text = isinstance(value, Constant) and isinstance(value.value, str)
+    return is_text or isinstance(value, Concatenation)
