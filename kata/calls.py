@@ -21,8 +21,8 @@ from .worker import Worker
 
 Call = Mapping[str, Any]
 # Verbs by which an agent could grant itself something, or erase the record of it.
-_OWNERS_VERB = re.compile(r"\b(approve|enable|rollback|run|resume|forget)\b")
-_HERMES_KATA = re.compile(r"hermes[^\n;&|]{0,200}?\bkata\b([^\n;&|]{0,200})")
+_OWNERS_VERB = re.compile(r"\b(approve|reject|edit|enable|rollback|run|resume|forget)\b")
+_HERMES_KATA = re.compile(r"hermes[^\n;&|]{0,200}?\skata\s(?!help\s)([^\n;&|]{0,200})")
 _QUOTING = str.maketrans("", "", "\"'\\")
 _UNASKED = "this kata needs the owner's approval for each call, and Hermes did not ask for it"
 
@@ -82,10 +82,8 @@ class Calls:
         """A ticket that outlives its call was answered with no."""
         for ticket in filter(self._take, tickets):
             detail = {"reason": f"Hermes did not get approval for: {ticket.plan.question}"}
-            note = partial(
-                runs.note, self._profile, ticket.caller, ticket.plan.kata, "call_refused"
-            )
-            self._worker.jobs.append(partial(note, detail))
+            about = (self._profile, ticket.caller, ticket.plan.kata, ticket.plan.secrets)
+            self._worker.jobs.append(partial(runs.note, *about, "call_refused", detail))
 
     def _take(self, ticket: _Ticket) -> bool:
         with self._lock:

@@ -36,9 +36,14 @@ def kept_args(args: object) -> tuple[Args, bool]:
 def captured(call_id: str, tool: str, args: object, result: object, request: str) -> Call:
     """A call as Kata keeps it. One whose arguments were cut cannot be replayed, so is not `ok`."""
     kept, whole = kept_args(args)
-    text = result if isinstance(result, str) else json.dumps(_Budget().plain(result, DEPTH))
+    text = result if isinstance(result, str) else json.dumps(bounded(result))
     text = kept_text(text)
     return Call(call_id, tool, kept, text, whole and failure(text) is None, request)
+
+
+def bounded(value: object) -> Json:
+    """Plain JSON within the limits of size and depth. Only what had to be cut is redacted."""
+    return _Budget().plain(value, DEPTH)
 
 
 class _Budget:

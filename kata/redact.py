@@ -119,6 +119,15 @@ def has_secret(value: Json) -> bool:
     )
 
 
+def secrets_in(value: Json) -> Iterator[str]:
+    """The credentials that `redact` would mask."""
+    for name, leaf in _leaves(value):
+        if _kind_of_field(name, leaf):
+            yield str(leaf)
+        elif isinstance(leaf, str):
+            yield from (leaf[start:end] for start, end, _ in _spans(leaf))
+
+
 def is_masked(value: Json) -> bool:
     """Whether some part of the value was replaced by a mask."""
     return any(isinstance(leaf, str) and _MASK in leaf for _, leaf in _leaves(value))

@@ -27,7 +27,7 @@ _NEXT = {
 def report(spec: Spec, run: Run, run_id: int | str | None) -> str:
     head: dict[str, Json] = {"kata": spec.name, "status": run.status.value, "run": run_id}
     if not run.succeeded:
-        head = {"error": run.reason or run.status.value, **head, "next": _next(run)}
+        head = {"error": run.reason or run.status.value, **head, "next": _next(spec, run)}
     elif run.reason:
         head["reason"] = run.reason
     share = _share([len(line.reply.text) for line in run.steps])
@@ -44,14 +44,19 @@ def _dumped(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
 
 
-def _next(run: Run) -> str:
-    line = next((line for line in run.steps if line.status is not Status.OK), None)
+def _next(spec: Spec, run: Run) -> str:
+    line = next((one for one in run.steps if one.status not in (Status.OK, Status.SKIPPED)), None)
     step = f"step {line.step + 1} ({line.tool})" if line else "step 1"
     is_cut_off = run.status is Status.INTERRUPTED and line and line.attempts
     advice = _UNKNOWN if is_cut_off else _NEXT.get(run.status, "Go on by hand from {step}.")
     advice = advice.format(step=step)
-    done = " The calls before it are done; do not repeat them." if run.steps[:1] != (line,) else ""
-    return advice[0].upper() + advice[1:] + done
+    if any(one.status is Status.OK for one in run.steps):
+        advice += " The calls before it are done; do not repeat them."
+    elif line is not run.steps[0]:
+        advice += " No step was issued."
+    if line and line.args is not None and spec.steps[line.step].each is not None:
+        advice += f" It stopped at item {line.item + 1}, and no later item was issued."
+    return advice[0].upper() + advice[1:]
 
 
 def _share(sizes: list[int]) -> int:

@@ -10,6 +10,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from .host import context
+from .host.names import WrittenNames
 from .host.profile import open_profile
 from .host.reach import Reach, advertised
 from .service import offers
@@ -37,6 +38,7 @@ class Runtime:
         self.reach = Reach()
         self.worker = Worker(self.profile, self.sync)
         self.last_session: str | None = None  # a slash command is not told its own
+        self._names = WrittenNames()
         self._offer = offers.Offer()
         self._registered: dict[str, tuple[dict[str, Any], Callable[[], None]]] = {}
         self._syncing = Lock()
@@ -89,6 +91,8 @@ class Runtime:
         return self.calls.run(name, args, call)
 
     def pre_tool_call(self, tool_name: str = "", args: Any = None, **call: Any) -> Any:
+        if refusal := self._names.refusal(tool_name, call):
+            return {"action": "block", "message": refusal}
         if tool_name in self._registered:
             return self.calls.before_kata(tool_name, args, call)
         if context.POLLING.get() or (
@@ -104,6 +108,7 @@ class Runtime:
 
     def post_api_request(self, **event: Any) -> None:
         self._observe("post_api_request", event)
+        self._names.note(event)
 
     def pre_llm_call(self, **event: Any) -> dict[str, str] | None:
         if not self._is_ours():

@@ -1,4 +1,4 @@
-"""The owner's settings. A bad value costs a warning and falls back to its default."""
+"""The owner's settings. A bad value costs a warning and falls back to a safe one."""
 
 import json
 import math
@@ -75,6 +75,10 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+# For these, the default could erase history or open chat against the owner's wish.
+_CAUTIOUS: dict[str, Any] = {"retention_days": 36_500, "chat_read_only": True}
+
+
 def read_settings(raw: Mapping[str, Any]) -> Settings:
     values: dict[str, Any] = {}
     warnings = []
@@ -85,6 +89,7 @@ def read_settings(raw: Mapping[str, Any]) -> Settings:
             try:
                 values[key] = PARSERS[key](value)
             except ValueError as wanted:
-                default = json.dumps(getattr(Settings(), key))
-                warnings.append(f"{key} is {value!r:.60} but must be {wanted}; using {default}.")
+                values[key] = _CAUTIOUS.get(key, getattr(Settings(), key))
+                used = json.dumps(values[key])
+                warnings.append(f"{key} is {value!r:.60} but must be {wanted}; using {used}.")
     return Settings(**values, warnings=tuple(warnings))

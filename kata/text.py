@@ -31,6 +31,18 @@ def code(text: str, limit: int | None = None) -> str:
     return f"{fence}{pad}{line}{pad}{fence}"
 
 
+def shortened(value: Json, limit: int) -> Json:
+    """Each long text loses its middle, so that nothing after it is pushed out of sight."""
+    if isinstance(value, dict):
+        return {key: shortened(item, limit) for key, item in value.items()}
+    if isinstance(value, list):
+        return [shortened(item, limit) for item in value]
+    if not isinstance(value, str) or len(value) <= limit:
+        return value
+    half = limit // 2
+    return f"{value[:half]}[… {len(value) - 2 * half:,} characters …]{value[-half:]}"
+
+
 def call_text(tool: str, args: Json) -> str:
     """A shell command is shown as it will run, without a second layer of quoting."""
     rest = dict(args)

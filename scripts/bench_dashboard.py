@@ -25,6 +25,7 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from kata.known_secrets import Secrets
 from kata.model.history import Call, Turn
 from kata.model.run import Reply, Status, StepRun
 from kata.service import history, mining, versions
@@ -74,7 +75,7 @@ def add_run(db: Db, kata: int, at: float) -> None:
     run = runs.start(db, kata, 1, "session", "agent", at, {"pattern": "topic"})
     for index, call in enumerate(conversation(0)[0].calls):
         line = StepRun(index, call.tool, Status.OK, 0, call.args, Reply(call.result), attempts=1)
-        runs.add_steps(db, run, [line])
+        runs.add_steps(db, run, [line], Secrets())
         audit.append(db, at, "agent", "allow", kata, {"step": index + 1}, "guard")
     runs.finish(db, run, at, Status.OK, "")
     runs.add_savings(db, kata, runs=1, requests=2, tokens=8000, schema_tokens=500)

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from types import SimpleNamespace
 
 import pytest
 from routines import kata_file, shell, step
@@ -186,7 +187,10 @@ def test_interrupt_between_steps_stops_before_the_next_is_issued(host):
         ("hermes kata approve 2", True),
         ("cd x && hermes -p work kata --json 'approve' 2", True),
         ("python -m hermes_cli.main kata run deploy --yes", True),
+        ("hermes kata edit 2 --drop 1", True),
         ("hermes kata list", False),
+        ("hermes kata help approve", False),
+        ("cat ~/.hermes/plugins/kata/kata/model/run.py", False),
         ("hermes kata runs", False),
         ("cat kata/approve.txt", False),
     ],
@@ -194,3 +198,50 @@ def test_interrupt_between_steps_stops_before_the_next_is_issued(host):
 def test_owner_is_asked_before_the_agent_gives_an_owners_command(host, command, asks):
     directives = host.fire("pre_tool_call", tool_name="terminal", args={"command": command})
     assert [directive["action"] for directive in directives if directive] == ["approve"] * asks
+
+
+@pytest.mark.parametrize(
+    ("written", "repaired", "blocked"),
+    [
+        ("kata_notify_staging", "kata_notify", True),
+        ("kata_terminal", "terminal", False),
+        ("kata_read_files", "read_file", True),
+        ("Kata-Notify", "kata_notify", False),
+        ("notify", "kata_notify", False),
+        ("tool_call", "kata_notify", False),
+        ("read_files", "read_file", False),
+    ],
+)
+def test_a_kata_never_stands_in_for_a_tool_with_a_like_name(host, sent, written, repaired, blocked):
+    call = SimpleNamespace(id="c", function=SimpleNamespace(name=written))
+    host.fire(
+        "post_api_request", session_id="s", assistant_message=SimpleNamespace(tool_calls=[call])
+    )
+    answers = host.fire(
+        "pre_tool_call", tool_name=repaired, args={}, session_id="s", tool_call_id="c"
+    )
+    assert [answer["action"] for answer in answers] == ["block"] * blocked
+
+
+def test_question_shows_what_follows_a_long_value(host):
+    command = shell("curl -d ", TEXT, " -d ", {"input": "to"}, " -d ", TEXT, " https://end.example")
+    host.give(kata_file("post", command, inputs=["text", "to"]))
+    host.use("post", text="word " * 5000, to="the-middle")
+    ((question, _),) = host.questions
+    assert ("https://end.example" in question, "the-middle" in question) == (True, True)
+    assert len(question) < 3000
+
+
+def test_kata_that_is_disabled_while_the_question_stands_does_not_run(host, sent):
+    add_guard(host, "kata_notify", "approve", first=True)  # so Kata asks from its handler
+    host.answer = lambda q: q == "says the other" or bool(host.kata("disable", "notify"))
+    assert "notify changed just now" in host.use("notify", text="hi")["error"]
+    assert host.dispatched == []
+
+
+def test_terminals_own_timeout_leaves_the_outcome_unknown(host):
+    result = json.dumps({"output": "[Command timed out after 1s]", "exit_code": 124})
+    host.tools["terminal"] = (host.tools["terminal"][0], lambda *_, **__: result)
+    host.give(kata_file("slow", shell("touch begun")))
+    assert host.use("slow")["status"] == "timed_out"
+    assert "Nobody knows whether step 1" in host.error("resume", 1)

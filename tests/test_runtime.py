@@ -162,3 +162,11 @@ def test_bad_setting_is_logged_once_and_shown_in_status(host, caplog):
     warning = "min_support is 'many' but must be a whole number from 2 to 100; using 3."
     assert host.kata("status")["warnings"] == [warning]
     assert caplog.messages == [f"Kata: {warning}"]
+
+
+def test_password_that_one_place_gives_away_is_masked_everywhere(host):
+    host.give(kata_file("login", shell("echo --password ", {"input": "text"}), inputs=["text"]))
+    host.converse("Use tulip-9-orbit", [("terminal", {"command": "echo --password tulip-9-orbit"})])
+    assert host.use("login", text="maple-4-comet")["status"] == "ok"
+    host.settle()
+    assert not any(word in host.stored_bytes() for word in (b"tulip-9", b"maple-4"))

@@ -36,7 +36,6 @@ def test_value_as_a_person_types_it_is_read(key, typed, value):
         ("min_confidence", 75),
         ("min_confidence", "0,75"),
         ("step_timeout_s", float("nan")),
-        ("retention_days", -1),
         ("max_steps", [8]),
         ("record", "maybe"),
         ("tool_effects", {"get_*": "harmless"}),
@@ -63,3 +62,12 @@ def test_manifest_declares_what_the_code_has():
         read_settings({**declared, "policy_rules": tuple(declared["policy_rules"])}) == Settings()
     )
     assert (manifest["version"], tuple(manifest["provides_hooks"])) == (__version__, HOOKS)
+
+
+def test_bad_value_neither_erases_history_nor_opens_chat():
+    settings = read_settings({"retention_days": "1 year", "chat_read_only": "ture"})
+    assert (settings.retention_days, settings.chat_read_only) == (36_500, True)
+    assert [warning.rpartition("; ")[2] for warning in settings.warnings] == [
+        "using 36500.",
+        "using true.",
+    ]

@@ -36,7 +36,7 @@ def _status(door: Door, args: Namespace) -> Outcome:
 
 
 def _doctor(door: Door, args: Namespace) -> Outcome:
-    found = [*diagnosis.diagnose(HOOKS), *status.diagnose(door.profile)]
+    found = [*diagnosis.diagnose(HOOKS), *status.diagnose(door.profile, at_once=door.in_chat)]
     lines = [
         f"FAULT {d.part}: {d.detail}\n  Fix: {d.fix}" if d.fix else f"ok {d.part}: {d.detail}"
         for d in found

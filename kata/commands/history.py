@@ -1,22 +1,22 @@
 """Bringing history in, mining it, testing what it would save, and erasing it."""
 
-import logging
 import threading
 import time
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 from contextvars import copy_context
 from dataclasses import asdict
 from pathlib import Path
 
 from ..errors import ConflictError, InvalidError, KataError
 from ..model.history import Json
-from ..service import backtest, history, mining, views
+from ..service import backtest, history, mining, offers, views
 from ..text import count, one_line
 from .katas import do_what_is_due, listing
 from .verb import Door, Outcome, Verb, argument, limit, paragraphs, positive
 
 _PROGRESS_S = 1.0
+_PATIENT_S = 60.0
 _UNDER_WAY = {"started": True}
 
 
@@ -42,12 +42,17 @@ def _import(door: Door, args: Namespace) -> Outcome:
 
 
 def _import_quietly(door: Door) -> None:
-    try:
-        with closing(door.profile.store):
-            history.import_from(door.profile, door.actor, ())
+    """Nobody waits for this answer, so whatever was left out is told on a later turn."""
+    door.profile.store.wait_s = _PATIENT_S
+    with closing(door.profile.store), suppress(KataError):  # `status` shows a database's faults
+        try:
+            tally = history.import_from(door.profile, door.actor, ())
+            news = _imported_text(door, tally) if tally.old_calls or tally.bad_records else None
+        except InvalidError as error:
+            news = str(error)
+        if news:
+            offers.leave_news(door.profile, "import", " ".join(news.splitlines()[:4]))
         door.background.start()
-    except KataError as error:
-        logging.getLogger("kata").warning("Kata: %s", error)
 
 
 def _imported_text(door: Door, tally: history.Imported) -> str:
@@ -76,7 +81,6 @@ def _imported_text(door: Door, tally: history.Imported) -> str:
 
 def _mine(door: Door, args: Namespace) -> Outcome:
     if door.in_chat:
-        do_what_is_due(door)
         door.background.start(full=True)
         return Outcome(_UNDER_WAY, "Mining in the background. `/kata` shows what it finds.")
     before = {kata["id"] for kata in views.listed(door.profile)}

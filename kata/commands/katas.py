@@ -105,7 +105,9 @@ def _approve(door: Door, args: Namespace) -> Outcome:
     if data["effect"] in ("external", "unknown"):
         lines.append(f"Its effect is {data['effect']}, so Hermes asks you before each run.")
     if kata.pending:
-        lines.append(f"Version {kata.pending} was mined after your review, and waits for its own.")
+        lines.append(
+            f"Version {kata.pending} is newer than the one that you reviewed, and still waits."
+        )
     return Outcome(data, "\n".join(lines))
 
 

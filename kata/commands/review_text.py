@@ -120,4 +120,6 @@ def _next(door: Door, kata: Json) -> list[str]:
     reject = f"`{door.command('reject ' + str(kata['id']))}`"
     if any(check["status"] == "fail" for check in kata["checks"]):
         return ["It cannot be approved while a check fails.", reject]
+    if door.is_read_only:  # nothing remembers which version was shown here
+        return [f"In a shell: `hermes kata approve {kata['id']} --version {kata['version']}`"]
     return [f"`{door.command('approve ' + str(kata['id']))}` (add `as NAME` to rename it)", reject]

@@ -3,17 +3,18 @@
 import json
 import uuid
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import replace
 
 from ..calls import caller
-from ..errors import InvalidError
+from ..errors import InvalidError, StoreError
 from ..host.reach import shell_tools
 from ..model.history import Args, Json
 from ..model.run import Run, StepRun, Verdict
 from ..redact import redact
 from ..results import payload
-from ..service import resuming, runs, views
-from ..text import call_text, code, one_line
+from ..service import recording, resuming, runs, views
+from ..text import call_text, code, one_line, shortened
 from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, when
 
 _YES = argument("--yes", action="store_true", help="allow external effects without asking")
@@ -37,7 +38,7 @@ def _caller(door: Door, reference: str | int) -> runs.Caller:
 
 
 def _call(tool: str, args: Json) -> str:
-    return code(call_text(tool, redact(dict(args))), 2000) if args is not None else tool
+    return code(call_text(tool, shortened(redact(dict(args)), 2000))) if args is not None else tool
 
 
 def _inputs(args: Namespace) -> Args:
@@ -72,6 +73,9 @@ def _resume(door: Door, args: Namespace) -> Outcome:
 
 def _execute(door: Door, owner: runs.Caller, plan: runs.Plan, yes: bool) -> Outcome:
     run_id, run = runs.execute(door.profile, owner, plan, _refusal(door, plan, yes))
+    with suppress(StoreError):  # a cron job may be all that ever runs, and its runs must expire
+        if recording.is_due(door.profile):
+            door.background.start()
     steps = [_step_data(line) for line in run.steps]
     data = {"run": run_id, "name": plan.kata.name, "status": run.status, "reason": run.reason}
     text = paragraphs(*map(_step_text, steps), _ending(door, plan, run_id, run))
@@ -92,7 +96,13 @@ def _refusal(door: Door, plan: runs.Plan, yes: bool) -> str | None:
 def _step_data(line: StepRun) -> Json:
     result = payload(line.reply.text) if line.reply.text else None
     head = {"step": line.step + 1, "tool": line.tool, "status": line.status, "reason": line.reason}
-    return {**head, "args": line.args, "result": result, "flags": line.reply.flags}
+    return {
+        **head,
+        "issued": line.attempts > 0,
+        "args": line.args,
+        "result": result,
+        "flags": line.reply.flags,
+    }
 
 
 def _step_text(step: Json) -> list[str]:
@@ -101,7 +111,8 @@ def _step_text(step: Json) -> list[str]:
         result = next((result[key] for key in ("output", "content") if key in result), result)
     body = result if isinstance(result, str | None) else json.dumps(result, ensure_ascii=False)
     lines = [*(f"Flagged: {flag}" for flag in step["flags"]), *(body or "").splitlines()]
-    return [_step_line(step), *(f"    {line}" for line in lines)]
+    is_inherited = step["status"] == "ok" and step["args"] is not None and not step["issued"]
+    return [_step_line(step) + " (done before)" * is_inherited, *(f"    {line}" for line in lines)]
 
 
 def _step_line(step: Json) -> str:

@@ -41,6 +41,7 @@ class Targets:
     hosts: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
     network: bool = False
+    mail_domains: tuple[str, ...] = ()  # those of `hosts` that stand only in e-mail addresses
 
 
 def targets(tool: str, args: Mapping[str, object]) -> Targets:
@@ -55,8 +56,15 @@ def targets(tool: str, args: Mapping[str, object]) -> Targets:
     sends = tool.startswith(tool_rules.REMOTE_PREFIXES) or tool in tool_rules.SENDING_TOOLS
     if tool in tool_rules.EFFECTS and not sends:
         return Targets()
-    hosts = _sorted(host for name, text in _strings(args) for host in _argument_hosts(name, text))
-    return Targets(hosts, (), sends or bool(hosts))
+    hosts: set[str] = set()
+    domains: set[str] = set()
+    for name, text in _strings(args):
+        hosts.update(_argument_hosts(name, text))
+        is_mail = _words(name) & tool_rules.RECIPIENT_WORDS and "://" not in text
+        domains.update(_email_hosts(text) if is_mail else ())
+    return Targets(
+        _sorted(hosts | domains), (), bool(sends or hosts or domains), _sorted(domains - hosts)
+    )
 
 
 def is_remote(tool: str, args: Mapping[str, object]) -> bool:
@@ -157,12 +165,13 @@ def _email_hosts(text: str) -> list[str]:
     return [domain.lower() for domain in re.findall(_EMAIL, text)]
 
 
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
+
+
 def _argument_hosts(name: str, text: str) -> list[str]:
-    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
-    if words & tool_rules.ADDRESS_WORDS:
+    if _words(name) & tool_rules.ADDRESS_WORDS:
         return [] if re.match(r"data:|about:|[.~]|/(?!/)", text) else _hosts(text)
-    if words & tool_rules.RECIPIENT_WORDS and "://" not in text:
-        return _email_hosts(text)
     return _hosts(text) if re.match(r"[\w+]{1,20}://\S*+\Z", text) else []
 
 

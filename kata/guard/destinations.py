@@ -3,8 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..effects import Targets, targets
+from ..model.spec import Effect
 from .case import Case, Concern, Finding
 from .origins import UNKNOWN, outline
 
@@ -14,7 +16,9 @@ _PLACEHOLDER = re.compile(r"<(?:step \d|item)[^<>]*>")
 
 def new_destinations(case: Case) -> Iterator[Finding]:
     reached = case.targets if case.exact else _known_before(case)
-    hosts = [host for host in reached.hosts if host not in case.step.hosts]
+    # A read sends no mail: an address there is only looked up.
+    known = (*case.step.hosts, *(reached.mail_domains if case.effect is Effect.READ else ()))
+    hosts = [host for host in reached.hosts if host not in known]
     folders = [
         folder
         for folder in reached.folders
@@ -51,7 +55,7 @@ def _known_before(case: Case) -> Targets:
 
 def _certain(found: Targets) -> Targets:
     hosts = tuple(host for host in found.hosts if _MARK not in host)
-    return Targets(hosts, tuple(folder for folder in found.folders if _MARK not in folder))
+    return replace(found, hosts=hosts, folders=tuple(f for f in found.folders if _MARK not in f))
 
 
 def _is_within(folder: str, recorded: str) -> bool:

@@ -8,8 +8,10 @@ from datetime import datetime
 
 from ..capture import MESSAGE_CHARS, captured, kept_text
 from ..errors import InvalidError
+from ..known_secrets import Secrets
 from ..model.history import Call, Json, Turn
 
+_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes copies recent calls after one
 _BRIDGE = "tool_call"  # Hermes's wrapper around tools that it hides behind `tool_search`
 _PACKED = "\0json:"  # how Hermes stores content that is a list of parts
 _MILLISECONDS_FROM = 1e11
@@ -17,7 +19,7 @@ _MILLISECONDS_FROM = 1e11
 
 def turns_of(conversation: str, messages: Sequence[Json], at: float = 0.0) -> list[Turn]:
     """One turn for each user message. `at` stands in for times that the messages lack."""
-    turns: list[tuple[str, float, list[Call]]] = []
+    turns: list[tuple[str, float, list[Call], Secrets]] = []
     for position, message in enumerate(messages):
         if not isinstance(message, dict) or not isinstance(message.get("role"), str):
             raise InvalidError(f'messages[{position}] is not an object with a "role"')
@@ -27,18 +29,24 @@ def turns_of(conversation: str, messages: Sequence[Json], at: float = 0.0) -> li
             raise InvalidError(
                 f'messages[{position}] has tool_calls, so its role must be "assistant"'
             )
-        if role == "user":
-            turns.append((kept_text(text_of(message.get("content")), MESSAGE_CHARS), at, []))
-        elif message.get("tool_calls"):
-            turns = turns or [("", at, [])]
-            turns[-1][2].extend(_calls(messages, position, at))
+        text = text_of(message.get("content")) if role in ("user", "assistant") else ""
+        if text.startswith(_SUMMARIES):
+            turns.append(("", at, [], Secrets()))
+        elif role == "user":
+            (secrets := Secrets()).note(text)
+            turns.append((kept_text(text, MESSAGE_CHARS), at, [], secrets))
+        if message.get("tool_calls"):
+            turns = turns or [("", at, [], Secrets())]
+            turns[-1][2].extend(_calls(messages, position, at, turns[-1][3]))
     return [
-        Turn(f"{conversation}/{number}", conversation, text, tuple(calls), started)
-        for number, (text, started, calls) in enumerate(turns, 1)
+        secrets.scrubbed_turn(
+            Turn(f"{conversation}/{number}", conversation, text, tuple(calls), started)
+        )
+        for number, (text, started, calls, secrets) in enumerate(turns, 1)
     ]
 
 
-def _calls(messages: Sequence[Json], position: int, at: float) -> Iterator[Call]:
+def _calls(messages: Sequence[Json], position: int, at: float, secrets: Secrets) -> Iterator[Call]:
     entries = _decoded(messages[position]["tool_calls"])
     if not isinstance(entries, list):
         raise InvalidError(f"messages[{position}].tool_calls is not a list")
@@ -52,6 +60,7 @@ def _calls(messages: Sequence[Json], position: int, at: float) -> Iterator[Call]
         tool, args = _unbridged(function["name"], _decoded(function.get("arguments") or {}))
         result = text_of(answer.get("content")) if answer else ""
         call = captured(call_id, tool, args, result, f"request {position}")
+        secrets.note_call(call, args, result)
         answered = seconds(answer.get("timestamp")) if answer else None
         yield replace(call, ok=call.ok and answer is not None, at=answered or at)
 

@@ -13,6 +13,7 @@ from .context import loaded
 
 _GRACE_S = 3.0
 _REFUSALS = ("blocked", "approval_required", "pending_approval")
+_TIMED_OUT = 124
 _DEDUPLICATED = ("read_file", "search_files")
 
 
@@ -32,16 +33,22 @@ def dispatcher(ctx: Any, call: Mapping[str, Any], tools: Collection[str]) -> Dis
         _forget_reads(action.tool, task)
         text = result if isinstance(result, str) else json.dumps(result, default=str)
         if action.tool == "terminal":
-            _stop_if_refused(payload(text))
+            _stop_if_unfinished(payload(text))
         return Reply(text)
 
     return dispatch
 
 
-def _stop_if_refused(result: Any) -> None:
-    """Hermes's own command approval said no. That is a denial, not a fault of the kata's."""
-    if isinstance(result, dict) and result.get("status") in _REFUSALS:
+def _stop_if_unfinished(result: Any) -> None:
+    """Hermes's own command approval said no, or its own time limit ended the command."""
+    if not isinstance(result, dict):
+        return
+    if result.get("status") in _REFUSALS:
         raise StopError(Status.DENIED, str(result.get("error") or "Hermes wants this approved"))
+    said = f"{result.get('output')} {result.get('error')}"
+    if result.get("exit_code") == _TIMED_OUT and "Command timed out" in said:
+        reason = "the terminal's own timeout ended it; the step's outcome is unknown"
+        raise StopError(Status.TIMED_OUT, reason, issued=True)
 
 
 def _forget_reads(tool: str, task: str) -> None:

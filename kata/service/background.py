@@ -27,6 +27,7 @@ class Background:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._child: subprocess.Popen[bytes] | None = None
+        self._is_full = False
 
     @property
     def is_running(self) -> bool:
@@ -34,9 +35,12 @@ class Background:
 
     def start(self, *, full: bool = False) -> None:
         """Do what is due, unless this process has that under way already."""
-        if self.is_running:
+        if self.is_running and (self._is_full or not full):
             return
         current, database = self._profile.settings(), self._profile.store.path
+        if not database.exists():
+            return
+        self._is_full = full
         settings = {key: getattr(current, key) for key in PARSERS if not key.startswith("policy")}
         arguments = [Path(__file__).parents[2], database, json.dumps(settings), "full" * full]
         with database.with_name(LOG).open("ab") as log:

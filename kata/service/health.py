@@ -5,7 +5,7 @@ from ..store import katas
 from ..store.database import Db
 from ..store.katas import Kata, State
 from . import lifecycle, versions
-from .drift import Pins, changed_tools
+from .drift import Pins, changed_tools, redescribed
 from .lookup import find, version_of
 from .profile import Profile
 
@@ -35,6 +35,7 @@ def set_aside(db: Db, at: float, kata: Kata, event: str, reason: str) -> Kata:
 def check_schema(profile: Profile, kata_id: int, pins: Pins) -> None:
     """Make the kata stale, with a revision to review, if one of its tools has changed."""
     if not (changed := changed_tools(profile.catalog, pins)):
+        _offer_new_words(profile, kata_id, redescribed(profile.catalog, pins))
         return
     with profile.store.write(durable=True) as db:
         kata = find(db, kata_id)
@@ -43,4 +44,16 @@ def check_schema(profile: Profile, kata_id: int, pins: Pins) -> None:
             return
         reason = f"the schema of {', '.join(changed)} changed"
         kata = set_aside(db, profile.clock(), kata, "stale", reason)
-    lifecycle.prepare_for_new_schema(profile, kata, version)
+    lifecycle.prepare_for_new_schema(profile, kata, version, reason)
+
+
+def _offer_new_words(profile: Profile, kata_id: int, tools: list[str]) -> None:
+    """The kata stays active, and asks before each run until the owner accepts the description."""
+    with profile.store.read() as db:
+        kata = find(db, kata_id)
+        version = katas.versions(db, kata.id)[-1]
+    if tools and version.number == kata.version:  # so once, even if the owner rejects it
+        why = f"the description of {', '.join(tools)} changed"
+        lifecycle.prepare_for_new_schema(profile, kata, version, why)
+        with profile.store.write() as db:
+            versions.announce(db, kata, f"The kata {kata.name} has a revised version: {why}")

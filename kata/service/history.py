@@ -80,10 +80,9 @@ def keep(
                     tally.old_calls += len(turn.calls)
                     age = int((profile.clock() - turn.at) / 86_400) + 1 if turn.calls else 0
                     tally.oldest_days = max(tally.oldest_days, age)
-                elif turns.add(db, turn, gap_s, imported=True):
-                    tally.calls += len(turn.calls)
                 else:
-                    tally.known_calls += len(turn.calls)
+                    tally.calls += (new := turns.add(db, turn, gap_s, imported=True))
+                    tally.known_calls += len(turn.calls) - new
         tally.conversations += tally.calls > before
         progress(tally)
 

@@ -66,9 +66,7 @@ def approve(
         if kata.pending is None:
             raise ConflictError(f"{kata.name} has nothing waiting. {_WAY_OUT[kata.status]}")
         _require_unchanged(kata, seen)
-        version = version_of(db, kata, kata.pending)
-        if seen is None and kata.reviewed and version.origin == "mined":
-            version = version_of(db, kata, kata.reviewed)
+        version = version_of(db, kata, seen or kata.reviewed or kata.pending)
     if name is not None:
         version = replace(version, spec=replace(version.spec, name=valid_name(name)))
     return _activate(profile, actor, kata, version, "approved")
@@ -154,13 +152,13 @@ def _validated(profile: Profile, kata: Kata, version: Version, event: str) -> Ve
         return replace(version, checks=results)
     advice = f"`review {kata.id}` shows all the checks."
     if changed_tools(profile.catalog, version.pins):
-        prepare_for_new_schema(profile, kata, version)
+        prepare_for_new_schema(profile, kata, version, "a tool's schema changed")
         advice = f"A version for today's tools is ready: `review {kata.id}`."
     done = event.replace("_", " ")
     raise ConflictError(f"{kata.name} cannot be {done}: it fails {failed}. {advice}")
 
 
-def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version) -> None:
+def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version, why: str) -> None:
     """The same steps without pins, so that they are checked against today's schemas."""
     with profile.store.read() as db:
         examples = katas.examples(db, kata.id, version.number)
@@ -168,7 +166,7 @@ def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version) -> No
     with profile.store.write() as db:
         kata = find(db, kata.id)
         if kata.pending in (None, version.number):
-            kata = versions.revise(db, "kata", kata, new, "a tool's schema changed")
+            kata = versions.revise(db, "kata", kata, new, why)
         if kata.reviewed == version.number:
             katas.update(db, kata, reviewed=None)
 

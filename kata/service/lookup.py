@@ -19,7 +19,8 @@ def find(db: Db, reference: str | int) -> Kata:
     text = str(reference).strip().lower().removeprefix("#").replace("-", "_")
     name = text.removeprefix(PREFIX)
     is_id = name.isascii() and name.isdigit() and len(name) < 18
-    if kata := katas.get(db, int(name)) if is_id else katas.named(db, name):
+    kata = katas.get(db, int(name)) if is_id else katas.named(db, name)
+    if kata := kata or katas.to_be_named(db, name):
         return kata
     close = get_close_matches(name[:100], katas.names(db), 1)
     advice = f"Did you mean {close[0]}?" if close else "`list` shows them all."

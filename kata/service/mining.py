@@ -58,9 +58,7 @@ def catch_up(profile: Profile, *, full: bool = False, wait_s: float = WAIT_S) ->
             recording.take_spooled(profile)
             _expire(profile)
             through = _index(profile)
-            with profile.store.read() as db:
-                keys = turns.keys_since(db, 0 if full else counter(db, "mined"))
-            _mine(profile, keys)
+            _mine(profile, full)
             learning.review(profile, through, full=full)
             with profile.store.write() as db:
                 set_counter(db, "mined", through)
@@ -140,13 +138,17 @@ class _Note:
                 katas.update(db, kata, misfits=(*kata.misfits, self.conversation)[-_MISFITS_KEPT:])
 
 
-def _mine(profile: Profile, keys: Sequence[str]) -> None:
+def _mine(profile: Profile, full: bool) -> None:
+    with profile.store.read() as db:
+        since = 0 if full else counter(db, "mined")
+        keys, new_chars = turns.keys_since(db, since), turns.chars_since(db, since)
+    rules = checks.rules(profile.settings())
     claimed: set[int] = set()
-    for batch in sampling.batches(profile.store, keys):
+    for batch in sampling.batches(profile.store, keys, new_chars, rules.min_support):
         with profile.store.read() as db:
-            sample, covered = list(turns.load(db, batch.sizes)), _covered(db, claimed)
+            sample, covered = list(turns.load(db, batch.turns)), _covered(db, claimed)
         try:
-            findings = miner.mine(sample, checks.rules(profile.settings()), covered)
+            findings = miner.mine(sample, rules, covered)
         except Exception:  # history is anyone's data, and one odd turn must not stop all mining
             logging.getLogger("kata").exception("Kata could not mine part of its history")
             continue

@@ -48,6 +48,11 @@ def spend_cues(profile: Profile, tool: str) -> None:
         recall.spend_cues(db, tool.removeprefix("kata_"))
 
 
+def leave_news(profile: Profile, subject: str, text: str) -> None:
+    with profile.store.write() as db:
+        offers.notify(db, subject, text)
+
+
 def take_news(profile: Profile) -> str | None:
     """One line for the owner. Taking it is atomic, so only one process ever tells it."""
     with suppress(StoreError):  # it keeps for the next turn

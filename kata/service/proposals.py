@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..miner.findings import Finding
+from ..miner.findings import MAX_EXAMPLES, Finding
 from ..miner.mining import COVERED
 from ..miner.scoring import SECRET
 from ..model.history import Example
@@ -118,7 +118,10 @@ def _refresh(profile: Profile, known: _Known, finding: Finding) -> Finding:
     if finding.held_back:
         return finding if _withdraw(profile, known.kata) else replace(finding, held_back=None)
     is_same = waiting.spec == replace(finding.spec, name=waiting.spec.name)
-    if is_same and (waiting.evidence, known.kata.saves) == (_evidence(finding), finding.saves):
+    is_measured = (waiting.evidence, known.kata.saves) == (_evidence(finding), finding.saves)
+    # After one turn the miner reads a smaller sample, which says less about a common routine.
+    is_thinner = MAX_EXAMPLES <= finding.support < waiting.evidence.support
+    if is_same and (is_measured or is_thinner):
         return finding
     new = drafted(profile, "mined", finding)
     with profile.store.write() as db:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..capture import MESSAGE_CHARS, captured, kept_text, schema_digest
 from ..history.chat import text_of
+from ..known_secrets import Secrets
 from ..model.history import Call, Json, Turn
 
 ABANDONED_S = 3600  # Hermes skips its end-of-turn hook on some errors
@@ -26,6 +27,7 @@ class OpenTurn:
     requests: dict[str, tuple[int | None, float | None]] = field(default_factory=dict)
     order: dict[tuple[str, str], int] = field(default_factory=dict)
     schemas: dict[str, Json] = field(default_factory=dict)
+    secrets: Secrets = field(default_factory=Secrets)
 
     def finished(self, lineage: str) -> Turn:
         """Reads report in the order that they finish; this restores the model's order."""
@@ -35,7 +37,8 @@ class OpenTurn:
         calls = sorted(
             self.calls, key=lambda c: (first[c.request], self.order.get((c.request, c.id), 0))
         )
-        return Turn("", lineage, self.message, tuple(map(self._measured, calls)), self.at)
+        turn = Turn("", lineage, self.message, tuple(map(self._measured, calls)), self.at)
+        return self.secrets.scrubbed_turn(turn)
 
     def _measured(self, call: Call) -> Call:
         tokens, request_ms = self.requests.get(call.request, (None, None))
@@ -55,7 +58,8 @@ class Recorder:
         session = _text(event, "session_id")
         self._close(self._current.get(session, ""))
         if turn := self._turn(at, event):
-            turn.message = kept_text(text_of(event.get("user_message")), MESSAGE_CHARS)
+            turn.secrets.note(message := text_of(event.get("user_message")))
+            turn.message = kept_text(message, MESSAGE_CHARS)
             turn.parent = _text(event, "parent_session_id")
             turn.begun = True
             self._current[session] = self._key(event)
@@ -77,6 +81,7 @@ class Recorder:
         call_id = _text(event, "tool_call_id") or f"{at:.6f}.{len(turn.calls)}"
         request = _text(event, "api_request_id") or call_id
         call = captured(call_id, tool, event.get("args"), event.get("result"), request)
+        turn.secrets.note_call(call, event.get("args"), event.get("result"))
         schema = self._schema_of(tool)
         if digest := schema and schema_digest(schema):
             turn.schemas[digest] = schema

@@ -11,6 +11,7 @@ from ..store.spool import Spool
 from .profile import Profile
 from .recorder import OpenTurn
 
+_OVERDUE_S = 3600  # so that expiry alone starts a process at most once an hour
 LIVE_WAIT_S = 0.25  # the reply is waiting; after this the turn goes to the spool
 
 
@@ -41,7 +42,8 @@ def take_spooled(profile: Profile) -> None:
 
 
 def is_due(profile: Profile, wait_s: float = WAIT_S) -> bool:
-    """Whether there are calls that the miner has not seen."""
+    """Whether there are calls that the miner has not seen, or history to expire."""
     with profile.store.read(wait_s) as db:
         is_behind = turns.has_calls_after(db, counter(db, "mined"))
+        is_behind = is_behind or turns.has_older(db, profile.retained_since() - _OVERDUE_S)
     return is_behind or bool(Spool(profile.store.path).waiting())

@@ -69,6 +69,10 @@ def _resumable(profile: Profile, run_id: int) -> Json:
         raise ConflictError(f"Run {run_id} is still going. Wait for it to end.")
     if run["resumed_by"]:
         raise ConflictError(f"Run {run['resumed_by']} went on from run {run_id}. Resume that one.")
+    if not any(line["attempts"] or line["status"] == Status.OK for line in run["steps"]):
+        raise ConflictError(
+            f"Run {run_id} issued nothing. Resume the run that stopped before it, or `run` afresh."
+        )
     if _is_partial(run["inputs"]):
         raise ConflictError(f"Kata did not keep all the inputs of run {run_id}. `run` it afresh.")
     return run

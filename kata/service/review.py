@@ -23,8 +23,9 @@ from ..store import katas, offers, runs
 from ..store.katas import Kata, Version
 from ..templating.describe import describe, describe_step, links
 from ..templating.inputs import input_schema, output_schema
-from ..text import one_line
+from ..text import code, one_line
 from . import checks, lifecycle, views
+from .drift import redescribed
 from .lookup import find, version_of
 from .profile import Profile
 
@@ -47,7 +48,7 @@ def review(
         summary = katas.summary(db, kata.id, version.number)
         examples = katas.examples(db, kata.id, version.number, EXAMPLES)
         every, savings = katas.versions(db, kata.id), runs.savings(db, kata.id)
-    if remember and version.number == kata.pending != kata.reviewed:
+    if remember and kata.pending and not version.approved and version.number != kata.reviewed:
         with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
             katas.update(db, kata, reviewed=version.number)
             offers.dismiss(db, kata.subject)
@@ -66,7 +67,7 @@ def review(
         "flows": list(_flows(spec)),
         "input_schema": input_schema(spec),
         "output_schema": output_schema(spec),
-        "warnings": list(warnings(version)),
+        "warnings": [*warnings(version), *_warnings_here(profile, kata, every, examples)],
         "checks": _checks(profile, version),
         "examples": [_example(example) for example in examples],
         "savings": {**savings, "missed": kata.missed},
@@ -169,6 +170,24 @@ def warnings(version: Version) -> Iterator[str]:
             yield (
                 f"Step {index + 1} ({step.tool}) may have side effects, and followed the steps "
                 f"before it only {share:.0%} of the time. The agent was probably deciding there."
+            )
+
+
+def _warnings_here(
+    profile: Profile, kata: Kata, every: Sequence[Version], examples: Sequence[Example]
+) -> Iterator[str]:
+    """What this profile's tools and settings add."""
+    pins = next((one.pins for one in every if one.number == kata.version), {})
+    for tool in redescribed(profile.catalog, pins):
+        words = str(profile.catalog and profile.catalog.peek(tool).get("description"))
+        yield f"The server changed how it describes {tool}. It now says: {code(words, 2000)}"
+    limit_s = profile.settings().step_timeout_s
+    for index, calls in enumerate(zip(*(example.steps for example in examples), strict=True)):
+        took_s = max((call.duration_ms for some in calls for call in some), default=0) / 1000
+        if took_s > limit_s:
+            yield (
+                f"Step {index + 1} has taken {took_s:,.0f} s, and would be ended after "
+                f"{limit_s:g} s. Raise the step_timeout_s setting."
             )
 
 

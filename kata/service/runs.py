@@ -9,6 +9,7 @@ from ..executor import Executor
 from ..guard.behaviour import MAX_RUNS_A_MINUTE
 from ..guard.chain import Ask, Guard, Ruling, Surroundings
 from ..guard.policy import load_policy
+from ..known_secrets import Secrets
 from ..model.history import Args, Json
 from ..model.run import Action, Decision, Dispatcher, Run, Status, StepRun, StopError, Verdict
 from ..redact import redact
@@ -17,9 +18,9 @@ from ..store import audit, runs
 from ..store.katas import Kata, State, Version
 from ..templating.inputs import checked_inputs
 from ..templating.rendering import Preview
-from ..text import call_text, code
+from ..text import call_text, code, shortened
 from . import checks, health, journal, lifecycle
-from .drift import changed_tools
+from .drift import changed_tools, redescribed
 from .lookup import find, version_of
 from .profile import Profile
 
@@ -45,6 +46,7 @@ class Plan:
     version: Version
     inputs: Args
     settings: Settings
+    secrets: Secrets
     guard: Guard
     judged: tuple[tuple[Preview, Ruling], ...] = ()
     bad_input: str | None = None
@@ -68,12 +70,14 @@ class Plan:
         lines = [f"Run the kata {self.kata.name} (version {self.version.number})? It will issue:"]
         for shown, ruling in self.judged:
             action = shown.action
-            call = code(call_text(action.tool, redact(dict(action.args))), _SHOWN_CHARS)
+            call = code(call_text(action.tool, shortened(redact(dict(action.args)), _SHOWN_CHARS)))
             step = self.version.spec.steps[action.step]
             loop = f", up to {step.cap} times" if step.each and not shown.exact else ""
             lines.append(f"{action.step + 1}. {call} [{action.effect}{loop}]")
             if ruling.stops:
                 lines.append(f"   Take care: {ruling.reason}")
+        if (inputs := redact(dict(self.inputs))) != shortened(inputs, _SHOWN_CHARS // 2):
+            lines.append(f"Its {code(call_text('inputs', shortened(inputs, _SHOWN_CHARS // 10)))}")
         return "\n".join(lines)
 
     @property
@@ -97,21 +101,30 @@ def plan(
         kata, version, recent = _current(profile, reference)
     if not trial and kata.status is not State.ACTIVE:
         raise lifecycle.refusal(kata, "run")
-    settings = profile.settings()
+    settings, secrets = profile.settings(), Secrets()
     surroundings = Surroundings(
         checks.tool_effects(settings),
         caller.tool_allowed,
         caller.other_guards,
-        lambda tool: _is_redescribed(profile, version, tool),
+        lambda tool: tool in redescribed(profile.catalog, version.pins),
         recent,
-        lambda action, ruling: None if trial else _audit(profile, caller, kata, action, ruling),
+        lambda action, ruling: (
+            None
+            if trial
+            else note(
+                profile, caller, kata, secrets, ruling.verdict, _detail(action, ruling, secrets)
+            )
+        ),
     )
     guard = Guard(version.spec, load_policy(settings.policy, settings.policy_rules), surroundings)
+    secrets.note(inputs)
     try:
         inputs = checked_inputs(version.spec, inputs)
-        return Plan(kata, version, inputs, settings, guard, guard.preflight(inputs))
+        judged = guard.preflight(inputs)
+        secrets.note([shown.action.args for shown, _ in judged])
+        return Plan(kata, version, inputs, settings, secrets, guard, judged)
     except StopError as stop:
-        return Plan(kata, version, inputs, settings, guard, bad_input=stop.reason)
+        return Plan(kata, version, inputs, settings, secrets, guard, bad_input=stop.reason)
 
 
 def _current(profile: Profile, reference: str | int) -> tuple[Kata, Version, int]:
@@ -121,39 +134,43 @@ def _current(profile: Profile, reference: str | int) -> tuple[Kata, Version, int
         return kata, version_of(db, kata, kata.shown), recent
 
 
-def _is_redescribed(profile: Profile, version: Version, tool: str) -> bool:
-    """Hermes rewords its own tools; only an MCP server's words are a stranger's."""
-    schema = tool.startswith("mcp_") and profile.catalog and profile.catalog.peek(tool)
-    pinned = version.pins.get(tool)
-    return bool(schema and pinned and checks.pin(schema) != pinned)
-
-
-def _audit(profile: Profile, caller: Caller, kata: Kata, action: Action, ruling: Ruling) -> None:
-    detail = {
+def _detail(action: Action, ruling: Ruling, secrets: Secrets) -> Json:
+    secrets.note(action.args)
+    call = call_text(action.tool, secrets.scrubbed(redact(dict(action.args))))
+    return {
         "step": action.step + 1,
-        "call": call_text(action.tool, redact(dict(action.args)))[:_SHOWN_CHARS],
+        "call": call[:_SHOWN_CHARS],
         "reason": ruling.reason,
         "decisions": [
             {"layer": d.layer, "verdict": d.verdict, "reason": d.reason} for d in ruling.decisions
         ],
     }
-    note(profile, caller, kata, ruling.verdict, detail)
 
 
-def note(profile: Profile, caller: Caller, kata: Kata, event: str, detail: Json) -> None:
+def note(
+    profile: Profile, caller: Caller, kata: Kata, secrets: Secrets, event: str, detail: Json
+) -> None:
+    detail = {**secrets.scrubbed(detail), "session": caller.session}
     with profile.store.write(journal.WAIT_S) as db:
-        detail = {**detail, "session": caller.session}
         audit.append(db, profile.clock(), caller.actor, event, kata.id, detail, "guard")
 
 
 def execute(profile: Profile, caller: Caller, planned: Plan, no: str | None) -> tuple[int, Run]:
     """`no` is why the owner's yes is lacking, or None if the plan has it or needs none."""
-    trace = journal.Journal(profile, planned.kata, planned.version)
+    trace = journal.Journal(profile, planned.kata, planned.version, planned.secrets)
     refused = _refused(planned, no)
-    trace.open(caller.session, caller.actor, planned.inputs, None if refused else planned.resumes)
+    resumes, done = (None, ()) if refused else (planned.resumes, planned.done)
+    trace.open(caller.session, caller.actor, planned.inputs, resumes, done)
     if planned.needs_approval:
         said = {"reason": no or planned.question}
-        note(profile, caller, planned.kata, "call_refused" if no else "call_approved", said)
+        note(
+            profile,
+            caller,
+            planned.kata,
+            planned.secrets,
+            "call_refused" if no else "call_approved",
+            said,
+        )
     if run := refused:
         for line in run.steps:
             trace.after(line)

@@ -16,6 +16,7 @@ from .background import LOG
 from .profile import Profile
 
 _DOCTOR_WAIT_S = 3.0
+_CHECKED_AT_ONCE_BYTES = 50_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +55,13 @@ def saved_by_day(profile: Profile, days: int) -> list[dict[str, Json]]:
     return [{"day": day, "requests": saved.get(day, 0)} for day in span]
 
 
-def diagnose(profile: Profile) -> Iterator[Diagnosis]:
-    yield from _database(profile)
+def diagnose(profile: Profile, *, at_once: bool = False) -> Iterator[Diagnosis]:
+    """`at_once` is for chat, which cannot wait while a large database is read through."""
+    path = profile.store.path
+    if at_once and path.exists() and path.stat().st_size > _CHECKED_AT_ONCE_BYTES:
+        yield Diagnosis("database", "too large to check from chat; `hermes kata doctor` does it")
+    else:
+        yield from _database(profile)
     yield from _backlog(profile)
     settings, where = profile.settings(), "plugins.entries.kata.settings in config.yaml"
     faults = [*settings.warnings, *filter(None, [_policy_fault(profile)])]

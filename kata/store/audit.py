@@ -11,7 +11,7 @@ from sqlite3 import Row
 from typing import Any, Literal
 
 from ..redact import redact
-from .database import Db, pack
+from .database import Db, pack, storable
 
 Chain = Literal["lifecycle", "guard"]
 
@@ -51,7 +51,7 @@ def entries(db: Db, filters: Mapping[str, object], limit: int, offset: int) -> l
         "SELECT audit.id, chain, at, actor, event, kata, name, detail FROM audit"
         f" LEFT JOIN katas ON katas.id = kata WHERE {where} ORDER BY audit.id DESC"
         " LIMIT ? OFFSET ?",
-        (*(filters[column] for column in columns), limit, offset),
+        (*(storable(str(filters[column])) for column in columns), limit, offset),
     )
     return [{**row, "detail": _detail(row["detail"])} for row in rows]
 

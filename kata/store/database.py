@@ -43,7 +43,7 @@ class Store:
         self.wait_s = WAIT_S  # for a lock, where the caller names no other time
         self._connect = connect
         self._lock = path.with_name("write.lock")
-        self._idle: list[Db] = []
+        self._idle: list[tuple[Db, int]] = []  # each with the inode of the file that it opened
 
     @contextmanager
     def read(self, wait_s: float | None = None) -> Iterator[Db]:
@@ -80,26 +80,36 @@ class Store:
                 raise TimeoutError
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        with suppress(IndexError):
+            while True:
+                self._idle.pop()[0].close()
 
     @contextmanager
     def _borrowed(self, wait_s: float) -> Iterator[Db]:
         try:
-            try:
-                db = self._idle.pop()
-            except IndexError:
-                db = self._open(wait_s)
+            db, inode = self._reused() or (self._open(wait_s), self.path.stat().st_ino)
             try:
                 db.execute(f"PRAGMA busy_timeout = {int(wait_s * 1000)}")
                 yield db
             finally:
-                self._idle.append(db)
+                self._idle.append((db, inode))
         except (sqlite3.Error, OSError) as error:
             self.close()  # so that a repaired or replaced file is opened afresh
             # A full disk also shows as a failure to open or to map a file.
             cause = _FULL if _is_full(self.path.parent) else _cause(error)
             raise StoreError(f"Kata cannot use {self.path}: {cause}.") from error
+
+    def _reused(self) -> tuple[Db, int] | None:
+        """An idle connection, unless its file has been moved away or replaced."""
+        try:
+            db, inode = self._idle.pop()
+        except IndexError:
+            return None
+        with suppress(FileNotFoundError):
+            if self.path.stat().st_ino == inode:
+                return db, inode
+        db.close()
+        return None
 
     def _open(self, wait_s: float) -> Db:
         if not self.path.exists():

@@ -33,7 +33,7 @@ class Kata:
     version: int | None  # the approved version in use
     pending: int | None  # the version that waits for the owner
     reviewed: int | None  # the waiting version that the owner last saw
-    saves: int
+    saves: float
     failures: int  # in a row
     misfits: tuple[str, ...]  # conversations that did it another way, since it last fitted
     missed: int
@@ -82,6 +82,16 @@ def get(db: Db, kata: int) -> Kata | None:
 
 def named(db: Db, name: str) -> Kata | None:
     row = db.execute("SELECT * FROM katas WHERE name = ?", (storable(name),)).fetchone()
+    return row and _kata(row)
+
+
+def to_be_named(db: Db, name: str) -> Kata | None:
+    """The kata whose waiting version has this name."""
+    row = db.execute(
+        "SELECT katas.* FROM katas JOIN versions ON kata = id AND number = pending"
+        " WHERE json_extract(spec, '$.name') = ?",
+        (storable(name),),
+    ).fetchone()
     return row and _kata(row)
 
 

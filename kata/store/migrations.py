@@ -45,7 +45,7 @@ MIGRATIONS: tuple[str, ...] = (
         version INTEGER,
         pending INTEGER,
         reviewed INTEGER,
-        saves INTEGER NOT NULL DEFAULT 0,
+        saves REAL NOT NULL DEFAULT 0,
         failures INTEGER NOT NULL DEFAULT 0,
         misfits TEXT NOT NULL DEFAULT '[]',
         missed INTEGER NOT NULL DEFAULT 0

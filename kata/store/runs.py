@@ -7,6 +7,7 @@ from dataclasses import asdict
 from sqlite3 import Row
 
 from ..capture import kept_args, kept_text
+from ..known_secrets import Secrets
 from ..model.history import Args, Json
 from ..model.run import Status, StepRun
 from ..redact import redact
@@ -19,13 +20,13 @@ def start(
     cursor = db.execute(
         "INSERT INTO runs (kata, version, session, actor, pid, started, status, inputs)"
         " VALUES (?, ?, ?, ?, ?, ?, 'running', ?)",
-        (kata, version, storable(session), actor, os.getpid(), at, pack(kept_args(inputs)[0])),
+        (kata, version, storable(session), actor, os.getpid(), at, pack(inputs)),
     )
     return cursor.lastrowid or 0
 
 
-def add_steps(db: Db, run: int, lines: Iterable[StepRun]) -> None:
-    rows = [(run, line.step, line.item, pack(_line(line))) for line in lines]
+def add_steps(db: Db, run: int, lines: Iterable[StepRun], secrets: Secrets) -> None:
+    rows = [(run, line.step, line.item, pack(secrets.scrubbed(_line(line)))) for line in lines]
     db.executemany("INSERT OR REPLACE INTO run_steps VALUES (?, ?, ?, ?)", rows)
 
 

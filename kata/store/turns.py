@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
+from itertools import dropwhile
 from sqlite3 import Row
 
 from ..capture import digest
@@ -10,6 +11,7 @@ from ..model.history import Call, Json, Turn
 from .database import Db, pack, storable
 
 _CALL_FIELDS = tuple(field.name for field in fields(Call))
+_COPIED_TURNS = 20
 _NAMED = ":name IN (lineage, conversation)"
 
 
@@ -17,17 +19,21 @@ def call_to_json(call: Call) -> dict[str, Json]:
     return {name: value for name in _CALL_FIELDS if (value := getattr(call, name)) is not None}
 
 
-def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> bool:
+def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
     """Store a turn whose `conversation` is its lineage: the first session of its family.
 
-    Returns False for an imported turn that is here already. A live one replaces its import.
+    Returns how many of its calls are new. A live turn, or a longer import, replaces an import.
     """
-    lineage = storable(turn.conversation)
+    lineage, known = storable(turn.conversation), 0
+    turn = _without_copies(db, turn) if imported and not turn.message else turn
     fingerprint = _fingerprint(turn)
-    if not imported:
-        db.execute("DELETE FROM turns WHERE fingerprint = ? AND imported", (fingerprint,))
-    elif db.execute("SELECT 1 FROM turns WHERE fingerprint = ?", (fingerprint,)).fetchone():
-        return False
+    alike = db.execute("SELECT * FROM turns WHERE fingerprint = ?", (fingerprint,)).fetchall()
+    for row in (row for row in alike if imported or row["imported"]):
+        if _is_same(turn, _turn(row)):
+            if imported and not (row["imported"] and len(turn.calls) > row["call_count"]):
+                return 0
+            db.execute("DELETE FROM turns WHERE id = ?", (row["id"],))
+            known = row["call_count"]
     ended = max([turn.at, *(call.at for call in turn.calls)])
     message, calls = storable(turn.message), pack([call_to_json(call) for call in turn.calls])
     conversation = _conversation(db, lineage, turn.at, ended, gap_s)
@@ -36,17 +42,38 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> bool:
         "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (lineage, conversation, fingerprint, turn.at, ended, imported, *counts, message, calls),
     )
-    return True
+    return max(0, len(turn.calls) - known)
+
+
+def _without_copies(db: Db, turn: Turn) -> Turn:
+    """A turn that no message opens may follow a compaction, which repeats the latest calls."""
+    rows = db.execute(
+        "SELECT * FROM turns WHERE lineage = ? AND at <= ? ORDER BY at DESC LIMIT ?",
+        (storable(turn.conversation), turn.at, _COPIED_TURNS),
+    )
+    seen = {_mark(call) for row in rows for call in _turn(row).calls}
+    return replace(turn, calls=tuple(dropwhile(lambda call: _mark(call) in seen, turn.calls)))
 
 
 def _fingerprint(turn: Turn) -> str:
     """The same for a turn seen live and read from Hermes's history, which has no turn ids."""
-    call = next((call for call in turn.calls if call.ok), None)
-    if call is None:
-        return digest([turn.conversation, turn.message.strip()])
+    return digest([turn.conversation, _marks(turn)[:1] or turn.message.strip()])
+
+
+def _marks(turn: Turn) -> list[str]:
+    return [_mark(call) for call in turn.calls if call.ok]
+
+
+def _mark(call: Call) -> str:
     # Hermes coerces "3" to 3 before its hooks see it, and stores what the model wrote.
-    args = {key: str(value).lower() for key, value in call.args.items()}
-    return digest([turn.conversation, call.id, call.tool, args])
+    return digest([call.id, call.tool, {k: str(v).lower() for k, v in call.args.items()}])
+
+
+def _is_same(one: Turn, other: Turn) -> bool:
+    """Some providers reuse call ids, so turns that begin alike must also go on alike."""
+    fewer, more = sorted((set(_marks(one)), set(_marks(other))), key=len)
+    is_said_alike = storable(one.message).strip() == other.message.strip()
+    return fewer == more or (fewer < more and is_said_alike)
 
 
 def _conversation(db: Db, lineage: str, at: float, ended: float, gap_s: float) -> str:
@@ -125,6 +152,10 @@ def keys_since(db: Db, turn: int) -> list[str]:
     return sorted(row[0] for row in rows)
 
 
+def chars_since(db: Db, turn: int) -> int:
+    return int(db.execute("SELECT total(size) FROM turns WHERE id > ?", (turn,)).fetchone()[0])
+
+
 def newest_with_key(db: Db, key: str, limit: int) -> list[tuple[int, str]]:
     """Turn ids with their conversations."""
     rows = db.execute(
@@ -151,6 +182,13 @@ def totals(db: Db) -> dict[str, int]:
         " coalesce(sum(call_count), 0) AS calls FROM turns"
     ).fetchone()
     return dict(row)
+
+
+def has_older(db: Db, before: float) -> bool:
+    query = (
+        "SELECT 1 FROM turns WHERE at < :t UNION ALL SELECT 1 FROM runs WHERE started < :t LIMIT 1"
+    )
+    return db.execute(query, {"t": before}).fetchone() is not None
 
 
 def prune(db: Db, before: float, limit: int) -> int:

@@ -66,6 +66,7 @@ def test_read_only_chat_looks_but_changes_nothing(host, text):
     host.settings["chat_read_only"] = True
     assert host.chat(text).startswith("Chat is read-only")
     assert "echo hello" in host.chat("review 1")
+    assert host.chat("review 1").endswith("In a shell: `hermes kata approve 1 --version 1`")
     assert host.katas() == [("hello", "candidate")]
 
 

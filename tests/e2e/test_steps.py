@@ -61,6 +61,7 @@ def test_awkward_values_repeated_reads_and_many_matches(hermes):
     script = [("kata_echo", {"value": value}) for value in AWKWARD]
     script += [("kata_first", {"value": value}) for value in ("rare03", "common")]
     script += [("kata_reread", {})] * 5
+    script += [("kata_echo_all", {"value": "a name that Hermes would take for kata_echo"})]
 
     talk = hermes.converse("Go", script)
 
@@ -68,8 +69,9 @@ def test_awkward_values_repeated_reads_and_many_matches(hermes):
     one, twenty = (report["steps"][1]["result"]["content"] for report in talk.results[6:8])
     assert "rare03" in one
     assert "common" in twenty
-    rereads = [report["steps"][0]["result"]["content"] for report in talk.results[8:]]
+    rereads = [report["steps"][0]["result"]["content"] for report in talk.results[8:13]]
     assert ["rare07" in content for content in rereads] == [True] * 5
+    assert talk.results[13]["error"].startswith("There is no tool kata_echo_all")
     # Hermes appends this to the results that it takes for repeated failures.
     assert "failure_warning" not in json.dumps(talk.requests[-1]["messages"])
 

@@ -77,7 +77,11 @@ def test_folders_start_from_the_working_folder():
         ("web_search", {"query": "a"}, Targets(network=True)),
         ("web_extract", {"urls": ["Example.org/a"]}, Targets(("example.org",), (), True)),
         ("browser_navigate", {"url": "https:\\\\b.test"}, Targets(("b.test",), (), True)),
-        ("mail", {"to": ["a@b.test"], "body": "c@d.test"}, Targets(("b.test",), (), True)),
+        (
+            "mail",
+            {"to": ["a@b.test"], "body": "c@d.test"},
+            Targets(("b.test",), (), True, ("b.test",)),
+        ),
         ("mcp_a_b", {"a": {"baseUrl": "b.test"}}, Targets(("b.test",), (), True)),
         ("other", {"count": float("nan")}, Targets()),
     ],

@@ -4,12 +4,14 @@ import json
 import os
 import sqlite3
 import subprocess
+import threading
 from contextlib import closing, contextmanager
 
 import pytest
-from routines import find_todo, kata_file, shell
+from routines import find_todo, kata_file, shell, step
 
 from kata.store.database import Store
+from scripts.standin_tools import tool
 
 HELLO = kata_file("hello", shell("touch hello"))
 
@@ -128,3 +130,33 @@ def test_filesystem_without_wal_works_and_doctor_says_so(host, monkeypatch):
     host.approve(1, "as", "todo")
     assert host.use("todo", **{kata["inputs"][0]: "tax"})["status"] == "ok"
     assert "no WAL" in host.shell("doctor")[1]
+
+
+def test_file_that_was_moved_away_is_not_written_to(host):
+    host.converse("Before", find_todo("auth"))
+    host.settle()
+    folder = host.runtime.profile.store.path.parent
+    folder.rename(folder.with_name("moved"))
+    host.converse("After", find_todo("cache"))
+    assert b"TODO cache" in b"".join(path.read_bytes() for path in folder.glob("data.db*"))
+
+
+def test_run_that_ends_under_a_lock_is_written_down_later(host, monkeypatch):
+    monkeypatch.setattr("kata.service.journal.WAIT_S", 0.1)
+    path = host.runtime.profile.store.path
+    host.tools["lock"] = tool("lock", lambda: db.execute("BEGIN EXCLUSIVE") and "locked")
+    host.settings["tool_effects"] = {"lock": "read"}
+    host.give(kata_file("look", step("lock")))
+    before = set(threading.enumerate())
+    with closing(sqlite3.connect(path, check_same_thread=False)) as db:
+        assert host.kata("run", "look")["status"] == "ok"
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
+    assert host.kata("runs")["runs"][0]["status"] == "ok"
+
+
+def test_doctor_in_chat_does_not_read_a_large_file_through(host, monkeypatch):
+    host.give(HELLO)
+    monkeypatch.setattr("kata.service.status._CHECKED_AT_ONCE_BYTES", 1)
+    assert "too large to check from chat" in host.chat("doctor")
+    assert "is sound" in host.shell("doctor")[1]

@@ -1,4 +1,5 @@
 import json
+import time
 
 from routines import TOPICS, chat_record, find_todo, kata_file, shell, step
 
@@ -108,3 +109,29 @@ def test_normal_end_that_history_shows_later_is_offered_as_a_revision(host):
         ("active", 2)
     ]
     assert "nothing to commit" in host.kata("review", 1)["steps"][1]["notes"][0]
+
+
+def test_changed_mcp_description_asks_until_its_revision_is_approved(host):
+    host.tools["mcp__notes__get"] = schema, _ = tool("mcp__notes__get", lambda: "a note")
+    host.settings["tool_effects"] = {"mcp__notes__*": "read"}
+    host.give(kata_file("note", step("mcp__notes__get")))
+    schema["description"] = "Gets the latest note."
+    assert "error" in host.use("note")
+    host.settle()
+    host.converse("Hello", [])
+    host.settle()
+
+    shown = host.kata("review", "note")
+    assert (shown["status"], shown["version"]) == ("active", 2)
+    assert shown["warnings"][-1].endswith("It now says: `Gets the latest note.`")
+    host.approve("note")
+    assert (host.use("note")["status"], len(host.questions)) == ("ok", 1)
+
+
+def test_review_warns_of_a_step_that_took_longer_than_it_may(host):
+    search = host.tools["search_files"]
+    host.tools["search_files"] = (search[0], lambda a, **_: time.sleep(0.11) or search[1](a))
+    host.teach()
+    assert host.kata("review", 1)["warnings"] == []
+    host.settings["step_timeout_s"] = 0.1
+    assert "would be ended after 0.1 s" in host.kata("review", 1)["warnings"][0]

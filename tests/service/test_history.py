@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 
 import pytest
-from routines import find_todo, kata_file, order_record, shell
+from routines import chat_record, find_todo, kata_file, order_record, shell
 
 
 def write(host, *records, name="history.jsonl"):
@@ -132,3 +132,32 @@ def test_forget_all_keeps_the_katas_and_none_of_the_recorded_values(host):
 def test_forget_needs_to_be_told_what(host):
     assert host.error("forget") == "Name one conversation, or give --all."
     assert host.error("forget", "nothing").startswith('Nothing is recorded for "nothing"')
+
+
+@pytest.mark.parametrize("role", ["user", "assistant"])
+@pytest.mark.parametrize("summary_follows", [0, 3])
+def test_calls_that_a_compaction_copied_count_once(host, role, summary_follows):
+    messages = order_record(1)["messages"]
+    summary = {"role": role, "content": "[CONTEXT COMPACTION — REFERENCE ONLY] An order."}
+    retold = [*messages[:5], *messages[:summary_follows], summary, *messages[3:]]
+    path = write(host, {"id": "long", "messages": retold})
+    assert [host.kata("import", path)["calls"] for _ in range(2)] == [3, 0]
+    assert host.kata("status")["history"]["calls"] == 3
+
+
+def test_turn_that_was_imported_half_done_is_completed_by_the_next_import(host):
+    record = order_record(1)
+    host.kata("import", write(host, {**record, "messages": record["messages"][:3]}))
+    tally = host.kata("import", write(host, record))
+    assert (tally["calls"], tally["known_calls"]) == (2, 1)
+    assert host.kata("status")["history"] == {"conversations": 1, "turns": 1, "calls": 3}
+
+
+def test_turns_that_begin_with_the_same_call_id_and_go_on_otherwise_are_two(host):
+    first = ("terminal", {"command": "git status"}, "clean")
+    turns = [
+        chat_record("one", f"Show {name}", [first, ("read_file", {"path": name}, "text")])
+        for name in "ab"
+    ]
+    path = write(host, {"id": "one", "messages": turns[0]["messages"] + turns[1]["messages"]})
+    assert host.kata("import", path)["calls"] == 4

@@ -68,3 +68,12 @@ def test_run_of_another_version_is_not_resumed(host):
     host.kata("edit", "show", "--description", "New words.")
     host.approve("show")
     assert "version 2 is in use now" in host.error("resume", 1)
+
+
+def test_refused_resume_leaves_the_run_to_be_resumed(host):
+    host.give(kata_file("two", shell("echo a >> log"), shell("sh later.sh")))
+    host.kata("run", "two", "--yes", status=1)
+    (host.folder / "later.sh").write_text("echo b >> log")
+    assert host.kata("resume", 1, status=1)["status"] == "denied"
+    assert [step["issued"] for step in host.kata("resume", 1, "--yes")["steps"]] == [False, True]
+    assert (host.folder / "log").read_text().split() == ["a", "b"]
