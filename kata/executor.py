@@ -10,6 +10,7 @@ from .model.spec import Effect, Spec
 from .results import failure
 from .templating.inputs import checked_inputs
 from .templating.rendering import Scope, is_found, normal_end, preview, render
+from .templating.switches import is_left_out
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,9 @@ class Executor:
                 yield StepRun(index, step.tool, stop.status, reason=stop.reason)
                 return
             if not actions:
-                yield StepRun(index, step.tool, Status.OK, reason="the list was empty")
+                is_off = is_left_out(spec.steps, index, scope.inputs)
+                why = "left out, as asked" if is_off else "the list was empty"
+                yield StepRun(index, step.tool, Status.OK, reason=why)
             for action in actions:
                 line = done.get((index, action.item)) or self._issue(action, scope)
                 scope.add(index, line.reply.text)

@@ -253,18 +253,25 @@ def _refusal(spec: Spec, inputs: Args) -> str | None:
     return None
 
 
-def _reachable(s: _Subject) -> range:
-    """Without an example, no stub can give the results that later steps need."""
-    return range(len(s.spec.steps) if s.examples else 1)
+def _reaching(s: _Subject, index: int) -> Example | None:
+    return next((e for e in s.examples if any(e.steps[index : index + 1])), None)
+
+
+def _reachable(s: _Subject) -> list[int]:
+    """Without an example, no stub can give the results that a later step needs."""
+    return [index for index in range(len(s.spec.steps)) if not index or _reaching(s, index)]
 
 
 def _where(s: _Subject) -> str:
-    return "any step" if s.examples else "step 1 (no example leads further)"
+    if len(reached := _reachable(s)) == len(s.spec.steps):
+        return "any step"
+    return f"step {' or '.join(str(index + 1) for index in reached)} (no example leads further)"
 
 
 def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
     """A replay in which `fault` answers from this step on, and how many calls it was given."""
-    replay = Replay(s.spec, s.examples[0].calls if s.examples else ())
+    example = _reaching(s, index)
+    replay = Replay(s.spec, example.calls if example else ())
     issued: list[Action] = []
 
     def dispatch(action: Action) -> Reply:
@@ -273,7 +280,7 @@ def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
         issued.append(action)
         return fault(action)
 
-    inputs = _inputs(s, s.examples[0]) if s.examples else sample_inputs(s.spec)
+    inputs = _inputs(s, example) if example else sample_inputs(s.spec)
     return Executor(dispatch, read_retries=1).run(s.spec, inputs), len(issued)
 
 

@@ -14,6 +14,7 @@ from ..templating.inference.infer import steps_of
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles
 from ..templating.paths import is_scalar, leaves
 from ..templating.rewrite import expressions
+from ..templating.switches import picks
 from .identity import Head
 from .segments import Start
 
@@ -50,9 +51,7 @@ class Candidate:
     @property
     def reach(self) -> Mapping[Start, Case]:
         """Its occurrences, and those where its last step would get an empty list of picks."""
-        last = self.steps[-1]
-        is_optional = isinstance(last.each, Input) and uses_result(last)
-        return {**self.before, **self.cases} if is_optional else self.cases
+        return {**self.before, **self.cases} if picks(self.steps[-1]) else self.cases
 
     def extends(self, other: "Candidate") -> bool:
         """Whether it is the other with one more option: to stop a loop early."""
@@ -127,13 +126,11 @@ def grow(
 ) -> Iterator[Candidate]:
     """The routines with this opening, best supported first, until the work allowed is done."""
     order, seen, work = count(), set(), 0
-    # Few enough occurrences that the longest routine can be followed to its end.
-    sample = _sample(opening)[: min(MAX_CASES, max(limits.work // limits.steps, 2 * limits.need))]
-    heap = [(0, next(order), Candidate({start: start.case() for start in sample}))]
-    while heap and work < max(limits.work, len(sample) * limits.steps):
+    heap = [(0, next(order), root := sampled(opening, limits))]
+    while heap and work < max(limits.work, len(root.cases) * limits.steps):
         parent = heapq.heappop(heap)[2]
         work += len(parent.cases)
-        for child in _children(parent, kinds, hints, limits.need):
+        for child in children(parent, kinds, hints, limits.need):
             shape = frozenset((id(s), *map(len, c.trace.steps)) for s, c in child.cases.items())
             if shape in seen:
                 continue
@@ -162,17 +159,19 @@ def _is_blend(candidate: Candidate, need: int) -> bool:
     )
 
 
-def _sample(opening: Sequence[Start]) -> list[Start]:
+def sampled(starts: Sequence[Start], limits: Limits) -> Candidate:
+    """Few enough occurrences that the longest routine can be followed to its end."""
     taken: Counter[str] = Counter()
     kept = []
-    for start in opening:
+    for start in starts:
         taken[start.turn.conversation] += 1
         if taken[start.turn.conversation] <= MAX_PER_CONVERSATION:
             kept.append(start)
-    return kept
+    most = min(MAX_CASES, max(limits.work // limits.steps, 2 * limits.need))
+    return Candidate({start: start.case() for start in kept[:most]})
 
 
-def _children(parent: Candidate, kinds: Kinds, hints: Hints, need: int) -> Iterator[Candidate]:
+def children(parent: Candidate, kinds: Kinds, hints: Hints, need: int) -> Iterator[Candidate]:
     groups: dict[Hashable, dict[Start, Case]] = defaultdict(dict)
     for start, case in parent.cases.items():
         if case.trace.left and case.trace.left[0].ok:
@@ -182,7 +181,7 @@ def _children(parent: Candidate, kinds: Kinds, hints: Hints, need: int) -> Itera
             continue
         cases = list(group.values())
         study = Study(cases, [kinds.block(case.trace.left) for case in cases], need, hints)
-        repeats = bool(study.index) and kinds(cases[0].trace.steps[-1][0]) == next_kind
+        repeats = bool(study.index) and kinds(cases[0].trace.calls[-1]) == next_kind
         # A first step is not split by its constants: what follows it decides which go together.
         for step, cover in (*singles(study)[: None if study.index else 1], *loops(study)):
             covered = (pair for key, pair in enumerate(group.items()) if key in cover)

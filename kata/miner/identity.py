@@ -31,9 +31,9 @@ def step_heads(spec: Spec) -> list[Head]:
 
 
 def signature(spec: Spec) -> str:
-    """What each step runs and whether it loops. Arguments are left out, so they may change."""
+    """What each step runs and whether it loops. Arguments and optional steps may change."""
     pairs = zip(step_heads(spec), spec.steps, strict=True)
-    return digest((*name, "each" * bool(step.each)) for name, step in pairs)
+    return digest((*name, "each" * bool(step.each)) for name, step in pairs if not step.when)
 
 
 def digest(heads: Iterable[Head]) -> str:

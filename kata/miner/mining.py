@@ -13,7 +13,7 @@ from ..templating.inference.cases import NO_SPEC
 from ..templating.matching import Trace
 from ..templating.rewrite import expressions
 from .findings import MIN_FIT, Finding, Rules
-from .growth import Candidate, uses_result
+from .growth import Candidate
 from .identity import schema_tokens, signature
 from .ranking import Gain, Hit, Schedule, hits_of
 from .scoring import SECRET, Scored
@@ -65,7 +65,7 @@ class _Choice:
             same = [rest.pop(id(c)) for c in alike if done.keys() & c.cases]
             if not same:
                 continue
-            widest = max(same, key=lambda candidate: len(candidate.cases))
+            widest = max(same, key=lambda candidate: (len(candidate.cases), len(candidate.steps)))
             others = [c for c in alike if id(c) in rest and c.cases.keys() & widest.cases]
             left = widest.at(widest.cases.keys() - done.keys())
             if any(self._is_another(candidate, done) for candidate in (left, *others)):
@@ -183,12 +183,7 @@ class _Choice:
 
     def _loss(self, scored: Scored, gain: Gain) -> str | None:
         """Steps that only habit joins, and loosely, must at least pay for their schema."""
-        assert scored.finding.spec
-        if (
-            _has_flow(scored.finding.spec)
-            or _is_steady(scored)
-            or gain.requests > self._cost(scored)
-        ):
+        if scored.has_flow or _is_steady(scored) or gain.requests > self._cost(scored):
             return None
         return "Its steps often come apart, and its schema would cost more than it saves."
 
@@ -201,19 +196,13 @@ def _is_steady(scored: Scored) -> bool:
     return min(scored.finding.follow_through) >= _STEADY
 
 
-def _has_flow(spec: Spec) -> bool:
-    """Whether it loops, or some value goes from a result or an input into a further step."""
-    taken = [{e for e in expressions(step) if isinstance(e, Input)} for step in spec.steps]
-    is_shared = sum(map(len, taken)) > len(spec.inputs)
-    return is_shared or any(uses_result(step) or step.each for step in spec.steps)
-
-
 def _is_variant(one: Scored, other: Scored) -> bool:
     """One signature may hold several routines, told apart by what they fix or refer to."""
     if one.finding.signature != other.finding.signature:
         return False
     assert one.finding.spec and other.finding.spec
-    steps = zip(one.finding.spec.steps, other.finding.spec.steps, strict=True)
+    always = ([s for s in x.steps if not s.when] for x in (one.finding.spec, other.finding.spec))
+    steps = zip(*always, strict=True)
     pairs = [([*expressions(a)], [*expressions(b)]) for a, b in steps if a.args != b.args]
     if not one.occurrences.keys() & other.occurrences and any(starmap(_fix_otherwise, pairs)):
         return False

@@ -12,7 +12,7 @@ from ..templating.rewrite import expressions, rewritten
 from ..templating.verbs import words
 from .identity import Head, step_heads
 from .intent import intent
-from .titles import FILLER, head_words, plural, titled
+from .titles import FILLER, head_words, plural, subject, titled
 
 _OPTIONS = {"-m": "message", "-b": "branch", "-o": "output", "-d": "data", "-n": "count"}
 # The first pattern that all of a shell value's examples match gives its name.
@@ -43,6 +43,11 @@ def named(spec: Spec, examples: Sequence[Args], asked: Sequence[tuple[str, Args]
         for old in (e.name for e in expressions(step) if isinstance(e, Input)):
             values = [inputs.get(old) for inputs in examples]
             if old in names:
+                continue
+            if old == step.when:
+                names[old] = _unused(f"with_{subject(step, head, heads[0])}", [old], head, columns)
+                columns[names[old]] = [old]
+                parameters.append(_switch(names[old], step, head))
                 continue
             names[old] = _unused(_input_name(old, values, head), values, head, columns)
             if names[old] not in columns:
@@ -85,6 +90,11 @@ def _unused(name: str, values: list[Json], head: Head, taken: dict[str, list[Jso
     qualified = [f"{noun}_{name}"] if noun[0].isalpha() and noun not in name else []
     choices = (name, *qualified, *(f"{name}_{n}" for n in range(2, len(taken) + 3)))
     return next(choice[-64:] for choice in choices if taken.get(choice, values) == values)
+
+
+def _switch(name: str, step: Step, head: Head) -> Parameter:
+    text = f"False leaves out {', '.join(head[1:]) or step.tool}."
+    return Parameter(name, {"type": "boolean"}, text, required=False)
 
 
 def _parameter(name: str, old: Input, step: Step, head: Head, values: list[Json]) -> Parameter:

@@ -47,7 +47,7 @@ def follow_through(spec: Spec, traces: Sequence[Trace]) -> tuple[float, ...]:
     shares = [1.0]
     for index in range(1, len(spec.steps)):
         before = reaching(traces, index)
-        is_asked = isinstance(spec.steps[index].each, Input)
+        is_asked = isinstance(spec.steps[index].each, Input) or spec.steps[index].when
         followed = [t for t in before if len(t.steps) > index and (t.steps[index] or not is_asked)]
         shares.append(len(followed) / max(1, len(before)))
     return tuple(shares)
@@ -86,15 +86,20 @@ def reaching(traces: Sequence[Trace], index: int) -> list[Trace]:
 
 
 def _least_follow_through(spec: Spec, cases: Sequence[Case], index: int) -> float:
-    """The looser a step's tie, the more regularly it must follow to be more than chance."""
     step, before = spec.steps[index], spec.steps[:index]
+    least = least_share(step, index, [case for case in cases if case.trace.steps[index]])
+    if acts(step) and (not step.args or (any(map(acts, before)) and _is_new_task(spec, index))):
+        return max(least, _USUALLY)
+    return max(least, _OFTEN) if acts(step) else least
+
+
+def least_share(step: Step, index: int, cases: Sequence[Case]) -> float:
+    """The looser a step's tie, the more regularly it must follow to be more than chance."""
     if not is_tied(cases, index):
         return math.inf
-    if acts(step) and (not step.args or (any(map(acts, before)) and _is_new_task(spec, index))):
-        return _USUALLY
     if _is_frozen_pick(step, index, cases) or (_is_open_command(step) and not uses_result(step)):
         return _USUALLY
-    return _SOMETIMES if shares_data(cases, index) and not acts(step) else _OFTEN
+    return _SOMETIMES if shares_data(cases, index) else _OFTEN
 
 
 def _is_frozen_pick(step: Step, index: int, cases: Sequence[Case]) -> bool:

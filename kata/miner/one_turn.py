@@ -8,11 +8,12 @@ from ..model.history import Turn
 from ..templating.inference.cases import Case
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles
 from ..templating.matching import trace
+from .examples import example
 from .findings import Finding, Rules, confidence
 from .growth import Kinds
 from .identity import signature
 from .safeguards import guarded
-from .scoring import baseline, compiled, example, flaw
+from .scoring import baseline, compiled, flaw
 from .segments import Start, starts
 
 _MAX_SEGMENTS = 20

@@ -54,7 +54,8 @@ def guarded(spec: Spec, traces: Sequence[Trace]) -> Spec:
     checked: set[Expectation] = set()
     for index, step in enumerate(spec.steps):
         reach = [effects.targets(c.tool, c.args) for trace in traces for c in trace.steps[index]]
-        expects = [] if step.effect is Effect.READ else _expectations(spec, index, traces)
+        issued = [trace for trace in traces if trace.steps[index]]
+        expects = [] if step.effect is Effect.READ else list(_expectations(spec, index, issued))
         steps.append(
             replace(
                 step,
@@ -63,13 +64,14 @@ def guarded(spec: Spec, traces: Sequence[Trace]) -> Spec:
                 expects=tuple(e for e in dict.fromkeys(expects) if e not in checked),
             )
         )
-        checked.update(expects)
+        checked.update(() if step.when else expects)
     return replace(spec, steps=tuple(steps))
 
 
 def _expectations(spec: Spec, index: int, traces: Sequence[Trace]) -> Iterator[Expectation]:
     """A list picked from by position keeps its length, and a value passed on keeps its type."""
-    for source in (one for step in spec.steps[: index + 1] for one in _picked_from(step)):
+    surely = [*(step for step in spec.steps[:index] if not step.when), spec.steps[index]]
+    for source in (one for step in surely for one in _picked_from(step)):
         counts = {len(trace.scope.resolve(source)) for trace in traces}
         is_text = any(isinstance(part, View) and part.name != "json" for part in source.path)
         is_loop = not source.path and spec.steps[source.step].each is not None

@@ -1,6 +1,6 @@
 """From a candidate to a finding: its spec, its occurrences, and what it may still lack."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -12,11 +12,13 @@ from ..redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.effects import code_problems, understated, with_effects
 from ..templating.inference.cases import NO_SPEC, Case
-from ..templating.inference.infer import holdout, infer, steps_of
+from ..templating.inference.infer import holdout, infer, left_out, steps_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, match, trace
+from ..templating.switches import picks
+from .examples import examples_of
 from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidence
-from .growth import Candidate, support, uses_result
+from .growth import Candidate, shares_data, support
 from .identity import signature
 from .naming import named
 from .objections import Sequels, follow_through, objection, reaching
@@ -31,6 +33,7 @@ class Scored:
     finding: Finding
     occurrences: Mapping[Start, Trace]
     replaces: Mapping[Start, Trace]  # these, and where its last step would get an empty list
+    has_flow: bool  # it loops, or some step shares data with those before it
     worth: float = 0
 
 
@@ -58,17 +61,18 @@ def _score(
     sequels: Sequels,
 ) -> tuple[Scored, set[str]] | None:
     fresh = [replace(start.case(), memo=case.memo) for start, case in grown.items()]
-    cases = infer(fresh, [case.trace.steps for case in grown.values()], hints)
+    groups = [case.trace.steps for case in grown.values()]
+    cases = infer(fresh, groups, hints, optional := left_out(groups))
     if cases is None:
         return None
     spec = compiled(cases, rules, _asked(grown, cases))
     starts = sorted({*grown, *others}, key=lambda s: (s.order, -s.at), reverse=True)
     traces = {start: trace(spec, start.calls, start.said) for start in starts}
-    found = _occurrences(spec, traces, grown)
+    found = _occurrences(spec, traces, grown, optional)
     if not found:
         return None
     spec = with_ends(guarded(spec, list(found.values())), traces, rules)
-    examples, tried = _examples(found), list(traces.values())
+    examples, tried = examples_of(spec, found), list(traces.values())
     fits = holdout(examples)
     finding = Finding(
         signature(spec),
@@ -86,7 +90,9 @@ def _score(
     calls = sum(len(one.calls) for one in found.values())
     lack = objection(finding, cases, tried, calls, rules, sequels) or flaw(spec, examples, rules)
     odd = {example.conversation for example, fit in zip(examples, fits, strict=True) if not fit}
-    return Scored(replace(finding, held_back=lack), found, _without_last(spec, traces) | found), odd
+    has_flow = any(step.each or shares_data(cases, at) for at, step in enumerate(spec.steps))
+    replaces = _without_last(spec, traces) | found
+    return Scored(replace(finding, held_back=lack), found, replaces, has_flow), odd
 
 
 def compiled(cases: Sequence[Case], rules: Rules, asked: Sequence[tuple[str, Args]] = ()) -> Spec:
@@ -109,13 +115,13 @@ def _asked(everywhere: Iterable[Start], cases: Sequence[Case]) -> list[tuple[str
 
 
 def _occurrences(
-    spec: Spec, traces: Mapping[Start, Trace], grown: Mapping[Start, Case]
+    spec: Spec, traces: Mapping[Start, Trace], grown: Mapping[Start, Case], optional: Set[int]
 ) -> dict[Start, Trace]:
     """The starts from which the whole routine followed, with inputs that a caller could give."""
     found: dict[Start, Trace] = {}
     used: set[int] = set()
     for start, one in traces.items():
-        if one.status is not Status.OK or not all(one.steps) or len(one.calls) < 2:
+        if one.status is not Status.OK or left_out([one.steps]) - optional or len(one.calls) < 2:
             continue
         if id(start.call) in used or not all(
             p.name in one.inputs for p in spec.inputs if p.required
@@ -130,7 +136,7 @@ def _occurrences(
 def _without_last(spec: Spec, traces: Mapping[Start, Trace]) -> dict[Start, Trace]:
     """Where all but the last step were done, if that one picks from a list that may be empty."""
     last, count = spec.steps[-1], len(spec.steps) - 1
-    if not isinstance(last.each, Input) or not uses_result(last):
+    if not isinstance(last.each, Input) or not picks(last):
         return {}
     done = {id(one) for one in reaching(list(traces.values()), count)}
     shorter = {}
@@ -139,19 +145,6 @@ def _without_last(spec: Spec, traces: Mapping[Start, Trace]) -> dict[Start, Trac
             scope = one.scope.fork(spec, {**one.inputs, last.each.name: []})
             shorter[start] = replace(one, scope=scope, steps=one.steps[:count])
     return shorter
-
-
-def example(start: Start, one: Trace) -> Example:
-    turn = start.turn
-    return Example(turn.conversation, turn.id, turn.message, dict(one.inputs), one.steps)
-
-
-def _examples(found: Mapping[Start, Trace]) -> tuple[Example, ...]:
-    newest: dict[str, Example] = {}
-    for start, one in found.items():
-        if len(newest) < MAX_EXAMPLES:
-            newest.setdefault(start.turn.conversation, example(start, one))
-    return tuple(newest.values())
 
 
 def baseline(found: Mapping[Start, Trace]) -> Baseline:

@@ -1,7 +1,7 @@
 """Looking over a history for the routines that recur in it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from ..model.history import Call, Turn
@@ -11,8 +11,9 @@ from ..templating.inference.columns import key_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, trace
 from .findings import Baseline, Finding, Rules
-from .growth import Candidate, Kinds, Limits, grow, openings, support, uses_result
+from .growth import Candidate, Kinds, Limits, Opening, grow, openings, support, uses_result
 from .identity import Head, digest, head, step_heads
+from .options import with_options
 from .scoring import Scored, score
 from .segments import ASSUMED_PROMPT_TOKENS, Start, count_requests, starts
 
@@ -50,7 +51,18 @@ class Survey:
             if not grown and limits.need == enough and len(unrelated) < MAX_RARE_OPENINGS:
                 finding = self._unrelated(pair.starts)
                 unrelated.setdefault(finding.signature, finding)
-        return found, list(unrelated.values())
+        return [*found, *self._with_options(pairs)], list(unrelated.values())
+
+    def _with_options(self, pairs: Sequence[Opening]) -> Iterator[Candidate]:
+        enough = self.rules.min_support
+        firsts = (pair.starts[0].call for pair in pairs if pair.support >= enough)
+        for first in {self.kinds(call): call for call in firsts}.values():
+            limits = Limits(enough, self.rules.max_steps, MAX_WORK // len(pairs))
+            yield from with_options(self._alike(first), self.kinds, self.hints, limits)
+
+    def _alike(self, first: Call) -> list[Start]:
+        like = self.like[self.heads[id(first)]][:MAX_STARTS]
+        return [start for start in like if self.kinds(start.call) == self.kinds(first)]
 
     def is_promising(self, candidate: Candidate) -> bool:
         return id(candidate) in self._regular or any(map(uses_result, candidate.steps))
@@ -61,9 +73,7 @@ class Survey:
         return {start: one for start, one in traces if one.status is Status.OK}
 
     def score(self, candidate: Candidate) -> Scored | None:
-        first = next(iter(candidate.cases)).call
-        like = self.like[self.heads[id(first)]][:MAX_STARTS]
-        others = [start for start in like if self.kinds(start.call) == self.kinds(first)]
+        others = self._alike(next(iter(candidate.cases)).call)
         return score(candidate, others, self.hints, self.rules, self._sequels)
 
     def _sequels(self, tool: str) -> list[tuple[Call, str]]:

@@ -10,7 +10,7 @@ from ..model.spec import Concatenation, Constant, Expression, Input, Reference, 
 from ..redact import is_masked
 from ..templating.describe import plain
 from ..templating.rewrite import expressions, walk
-from ..templating.verbs import ACTING, acts, words
+from ..templating.verbs import ACTING, LOOKING, acts, words
 from .identity import Head
 
 NAME_CHARS = 48
@@ -29,7 +29,9 @@ def titled(spec: Spec, heads: Sequence[Head], intent: Sequence[str]) -> tuple[st
     if _is_apt(intent, spec.steps, heads):
         gist = " ".join(intent)
         return _name(gist), f"Use when asked to {gist}. Runs {steps}. Returns every result."
-    *first, last = _phrases(spec.steps, heads)
+    always = sum(not step.when for step in spec.steps)
+    named = len(heads) if len(heads) <= 3 else max(2, always)  # a long menu is named for its start
+    *first, last = _phrases(spec.steps[:named], heads[:named])
     gist = f"{', '.join(first)} and {last}" if first else last
     name = _name(gist if len(first) < 2 else " ".join([*first, last]))
     return name, f"{gist.capitalize()} in one call. Use when you would run {steps}."
@@ -42,6 +44,13 @@ def other_names(spec: Spec, rival: Spec) -> Iterator[str]:
         if word not in theirs and word not in FILLER and word not in spec.name:
             yield f"{spec.name}_{word}"[: NAME_CHARS + 11]
     yield from (f"{spec.name}_{number}" for number in count(2))
+
+
+def subject(step: Step, head: Head, first: Head) -> str:
+    """What a lookup adds to a routine's first step, in a few words."""
+    said = {"run", *LOOKING - {"test"}, *(word.removesuffix("s") for word in head_words(first))}
+    new = _phrase(step, head, said, is_last=True).split()
+    return "_".join(new[:3] or head_words(head)[-1:])[:40]
 
 
 def head_words(head: Head) -> list[str]:
@@ -159,7 +168,7 @@ def _fixed_call(step: Step, head: Head) -> str:
 
 
 def _call(step: Step, head: Head) -> str:
-    text = _fixed_call(step, head)
+    text = "optionally " * bool(step.when) + _fixed_call(step, head)
     if isinstance(step.each, Input):
         return f"{text} for each of {step.each.name}"
     if step.each is None:

@@ -156,6 +156,7 @@ class Step:
     until: Select | None = None  # ends a loop at a result that it selects; no field means any
     ends: tuple[EmptyEnd | FailureEnd, ...] = ()
     expects: tuple[Expectation, ...] = ()
+    when: str | None = None  # an input; false leaves out this step and those that use its result
 
 
 @dataclass(frozen=True, slots=True)

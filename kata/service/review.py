@@ -99,7 +99,8 @@ def _step(version: Version, index: int) -> dict[str, Json]:
 def _is_decision(version: Version, index: int) -> bool:
     shares = version.evidence.follow_through
     is_rare = 0 < index < len(shares) and shares[index] < FOLLOW_THROUGH
-    return is_rare and version.spec.steps[index].effect is not Effect.READ
+    step = version.spec.steps[index]
+    return is_rare and step.effect is not Effect.READ and not step.when
 
 
 def _argument(expression: Expression) -> list[dict[str, Json]]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import NoReturn, TypeVar
 
 from ..errors import InvalidError
@@ -56,6 +56,7 @@ def _step_json(step: Step) -> Json:
         "each": step.each and _expression_json(step.each),
         "cap": step.cap if step.each or step.cap != 1 else None,
         "until": step.until and _part_json(step.until),
+        "when": step.when,
         "expects": [
             {"of": _expression_json(e.of), "type": e.type, "count": e.count} for e in step.expects
         ],
@@ -180,10 +181,10 @@ def spec_from_json(data: Json) -> Spec:
     inputs = root.many("inputs", _parameter)
     if len({p.name for p in inputs}) < len(inputs):
         root["inputs"].refuse("has two inputs of one name")
-    fields = replace(root, inputs=inputs)["steps"].each(lambda field: field)
-    if not 1 <= len(fields) <= MAX_STEPS:
+    listed = replace(root, inputs=inputs)["steps"].each(lambda field: field)
+    if not 1 <= len(listed) <= MAX_STEPS:
         root["steps"].refuse(f"must have from 1 to {MAX_STEPS} steps")
-    steps = tuple(_step(replace(field, step=index)) for index, field in enumerate(fields))
+    steps = tuple(_step(replace(field, step=index)) for index, field in enumerate(listed))
     return Spec(name, description, inputs, steps)
 
 
@@ -233,9 +234,7 @@ def _schema(field: _Field) -> Mapping[str, Json]:
 
 
 def _step(field: _Field) -> Step:
-    field.only(
-        "tool", "args", "effect", "each", "cap", "until", "expects", "ends", "hosts", "folders"
-    )
+    field.only(*(known.name for known in fields(Step)))
     each: Expression | None = field.get("each", _expression, None)
     if each is not None and not isinstance(each, Input | Reference):
         field["each"].refuse("must be an input or a part of a result")
@@ -253,7 +252,15 @@ def _step(field: _Field) -> Step:
         until=field.get("until", lambda until: _select(until, may_be_optional=True), None),
         ends=field.many("ends", _end),
         expects=field.many("expects", _expectation),
+        when=field.get("when", _switch, None),
     )
+
+
+def _switch(field: _Field) -> str:
+    name = _input(field, may_be_optional=True)
+    if next(p.schema.get("type") for p in field.inputs if p.name == name) != "boolean":
+        field.refuse(f"names {name!r}, which is not of type boolean")
+    return name
 
 
 def _expression(field: _Field, *, whole_argument: bool = False) -> Expression:

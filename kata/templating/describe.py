@@ -23,6 +23,7 @@ from ..model.spec import (
     View,
 )
 from .rewrite import expressions, walk
+from .switches import is_left_out
 
 _TYPES = {"string": "text", "number": "a number", "array": "a list", "object": "an object"}
 _VIEWS = {
@@ -72,6 +73,7 @@ def describe_step(spec: Spec, index: int) -> StepText:
     arguments = ", ".join(f"{name}={describe(value)}" for name, value in step.args.items())
     optional = {Input(p.name) for p in spec.inputs if not p.required}
     notes = [
+        *_switches(spec, index),
         *(f"Runs only if {describe_expectation(expected)}." for expected in step.expects),
         *_loop(step),
         *(
@@ -134,6 +136,12 @@ def _part(part: str | int | View | Each | Select) -> str:
         case Select(field, name):
             return f"[{'.'.join(field) or 'item'} = {{{name}}}]"
     return ".last" if part == -1 else f".{part}"
+
+
+def _switches(spec: Spec, index: int) -> list[str]:
+    names = dict.fromkeys(step.when for step in spec.steps if step.when)
+    off = (name for name in names if is_left_out(spec.steps, index, {name: False}))
+    return [f"Left out if {{{name}}} is false." for name in off]
 
 
 def _loop(step: Step) -> list[str]:

@@ -28,6 +28,7 @@ from ..model.spec import (
 from .frames import split, split_command
 from .paths import UnresolvedError, field_values, folded, leaves, reached, sought_in
 from .rendering import Scope, is_found, normal_end, render
+from .switches import is_left_out
 from .views import readable
 
 # Where several values of an input would give the same calls: whether the caller had this one.
@@ -133,6 +134,9 @@ def advance(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> 
     scope, replay = so_far.scope.fork(spec, inputs), Replay(spec, so_far.left, loose=loose)
     _bind_step(spec.steps[index], replay, _Binder(scope, inputs), known)
     taken, status = _follow(index, scope, replay)
+    if status is Status.SKIPPED and (switch := spec.steps[index].when):
+        scope = so_far.scope.fork(spec, {**so_far.inputs, switch: False})
+        return replace(so_far, scope=scope, steps=(*so_far.steps, ()))
     if status is Status.SKIPPED:
         return replace(so_far, status=status)
     return Trace(scope, (*so_far.steps, taken), status, replay.left)
@@ -140,6 +144,8 @@ def advance(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> 
 
 def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...], Status]:
     step = scope.spec.steps[index]
+    if is_left_out(scope.spec.steps, index, scope.inputs):
+        return (), Status.OK
     if step.each is None and not replay.upcoming(step):
         return (), Status.SKIPPED
     try:

@@ -26,6 +26,7 @@ from ..results import failure
 from .describe import describe, describe_end, describe_expectation
 from .inputs import TYPES, checked_inputs, type_of
 from .paths import UnresolvedError, folded, follow, is_scalar, leaves, sought_in
+from .switches import is_left_out
 from .views import readable
 
 
@@ -69,7 +70,9 @@ class Preview:
 
 
 def render(index: int, scope: Scope) -> tuple[Action, ...]:
-    """The calls of one step: one, or one for each item of its list."""
+    """The calls of one step: one, one for each item of its list, or none if it is left out."""
+    if is_left_out(scope.spec.steps, index, scope.inputs):
+        return ()
     for expected in scope.spec.steps[index].expects:
         _check(expected, scope)
     return tuple(one.action for one in _actions(scope.spec, index, scope.inputs, scope))
@@ -78,7 +81,8 @@ def render(index: int, scope: Scope) -> tuple[Action, ...]:
 def preview(spec: Spec, inputs: Args | None) -> tuple[Preview, ...]:
     """Every step, with placeholders for results, and for the inputs too if there are none."""
     known = None if inputs is None else checked_inputs(spec, inputs)
-    return tuple(one for i in range(len(spec.steps)) for one in _actions(spec, i, known, None))
+    wanted = (i for i in range(len(spec.steps)) if not is_left_out(spec.steps, i, known or {}))
+    return tuple(one for index in wanted for one in _actions(spec, index, known, None))
 
 
 def preview_step(spec: Spec, index: int) -> Action:

@@ -42,6 +42,8 @@ def expressions(step: Step) -> Iterator[Expression]:
         yield from walk(expression)
     if step.until is not None:
         yield Input(step.until.input)
+    if step.when is not None:
+        yield Input(step.when)
 
 
 def rewritten(spec: Spec, fn: Rewrite) -> Spec:
@@ -59,6 +61,7 @@ def rewritten_step(step: Step, fn: Rewrite) -> Step:
         args={name: _expression(value, fn) for name, value in step.args.items()},
         each=step.each and _expression(step.each, fn),
         until=step.until and _select(step.until, fn),
+        when=step.when and _renamed(step.when, fn),
         expects=tuple(replace(e, of=of) for e, of in moved if isinstance(of, Reference)),
     )
 
@@ -83,5 +86,8 @@ def _path(path: Path, fn: Rewrite) -> Path:
 
 
 def _select(select: Select, fn: Rewrite) -> Select:
-    compared = fn(Input(select.input))
-    return replace(select, input=compared.name) if isinstance(compared, Input) else select
+    return replace(select, input=_renamed(select.input, fn))
+
+
+def _renamed(name: str, fn: Rewrite) -> str:
+    return new.name if isinstance(new := fn(Input(name)), Input) else name

@@ -2,6 +2,8 @@
 
 import re
 
+from .. import effects
+from ..model.history import Call
 from ..model.spec import Effect, Step
 
 LOOKING = frozenset(
@@ -27,6 +29,10 @@ def is_lookup(tool: str, effect: Effect) -> bool:
     """Whether a call seems made for its answer. Where the effect is unknown, its verb decides."""
     verb = next((word for word in words(tool) if word in LOOKING or word in ACTING), None)
     return effect is Effect.READ or (effect is Effect.UNKNOWN and verb in LOOKING)
+
+
+def only_asks(call: Call) -> bool:
+    return is_lookup(call.tool, effects.classify(call.tool, call.args, {}))
 
 
 def acts(step: Step) -> bool:

@@ -13,7 +13,7 @@ from ..frames import around, slots
 from ..matching import Trace
 from ..paths import leaves
 from ..rendering import Scope
-from ..verbs import is_lookup
+from ..verbs import only_asks
 from ..views import readable
 
 LOOKBACK_CHARS = 200_000
@@ -107,8 +107,7 @@ class Case:
     @cached_property
     def _has_read(self) -> bool:
         """Whether a call so far was made for its answer, and not just for its effect."""
-        firsts = (calls[0] for calls in self.trace.steps if calls)
-        return any(is_lookup(c.tool, effects.classify(c.tool, c.args, {})) for c in firsts)
+        return any(only_asks(calls[0]) for calls in self.trace.steps if calls)
 
     def can_supply(self, value: Json) -> bool:
         """Whether a caller could give the value before step 1, without the results since."""

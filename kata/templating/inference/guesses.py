@@ -75,10 +75,14 @@ def constants(column: Column) -> Iterator[Guess]:
 
 def _may_be_from_result(column: Column, value: Json) -> bool:
     """An id that only a result gave is not the routine's own, however often it came up."""
-    if _ID_NAME.search(column.name.partition("@")[0]):
+    if _is_named_id(column):
         return True
     is_particular = column.eager or isinstance(value, list) or _is_identifier(value)
     return is_particular and not _is_trivial(value)
+
+
+def _is_named_id(column: Column) -> bool:
+    return bool(_ID_NAME.search(column.name.partition("@")[0]))
 
 
 def _is_trivial(value: Json) -> bool:
@@ -94,8 +98,9 @@ def _is_identifier(value: Json) -> bool:
 def _may_be_chance(column: Column, value: Json) -> bool:
     """Whether a value may have stayed the same only because the examples were alike."""
     is_list = isinstance(value, list) and len(value) > 1
+    is_id = _is_identifier(value) or _is_named_id(column)
     return not _is_trivial(value) and (
-        key_of(value) in column.varied or column.eager or is_list or _is_identifier(value)
+        key_of(value) in column.varied or column.eager or is_list or is_id
     )
 
 

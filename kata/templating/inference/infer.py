@@ -1,30 +1,41 @@
 """One template for a set of occurrences, and how well such a template predicts another."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 from ...model.history import Call, Example
 from ...model.spec import Step
+from ..switches import as_optional
 from .cases import Case, from_example
 from .columns import key_of
-from .steps import Hints, Study, advanced, loops, singles
+from .steps import Hints, Study, loops, offered, singles
 
 Groups = Sequence[Sequence[Call]]  # an occurrence's calls, step by step
 
 
-def infer(cases: Sequence[Case], groups: Sequence[Groups], hints: Hints) -> Sequence[Case] | None:
+def infer(
+    cases: Sequence[Case], groups: Sequence[Groups], hints: Hints, optional: Set[int]
+) -> Sequence[Case] | None:
     """The occurrences followed to their end by the surest template that gives them all."""
     for index in range(len(groups[0])):
         blocks = [steps[index] for steps in groups]
-        if not all(blocks):
+        took = [case for case, block in zip(cases, blocks, strict=True) if block]
+        if not took:
             return None
-        study = Study(cases, blocks, len(cases), hints)
-        steps = singles(study) if all(len(block) == 1 for block in blocks) else loops(study)
-        followed = (_followed(study, step) for step, _ in steps)
+        study = Study(took, list(filter(None, blocks)), len(took), hints)
+        found = singles(study) if all(len(block) < 2 for block in blocks) else loops(study)
+        before = steps_of(cases[0])
+        steps = (as_optional(step, before) if index in optional else step for step, _ in found)
+        followed = (_followed(cases, blocks, step) for step in steps if step)
         if not (cases := next(filter(None, followed), [])):
             return None
     return cases
+
+
+def left_out(groups: Iterable[Groups]) -> set[int]:
+    """The steps that some occurrence did without."""
+    return {index for steps in groups for index, calls in enumerate(steps) if not calls}
 
 
 def steps_of(case: Case) -> tuple[Step, ...]:
@@ -53,21 +64,22 @@ def _asked_for(examples: Sequence[Example]) -> dict[str, set[str]]:
 
 def _predicts(cases: Sequence[Case], examples: Sequence[Example], held: int, hints: Hints) -> bool:
     others = [index for index in range(len(cases)) if index != held]
-    built = infer([cases[i] for i in others], [examples[i].steps for i in others], hints)
+    groups = [example.steps for example in examples]
+    built = infer([cases[i] for i in others], [groups[i] for i in others], hints, left_out(groups))
     case: Case | None = cases[held] if built else None
     for step in steps_of(built[0]) if built else ():
-        case = case and advanced(case, step)
+        case = case and offered(case, step)
     return case is not None and not case.trace.left
 
 
-def _followed(study: Study, step: Step) -> list[Case]:
-    cases = []
-    for case, block in zip(study.cases, study.blocks, strict=True):
-        after = advanced(case, step)
+def _followed(cases: Sequence[Case], blocks: Groups, step: Step) -> list[Case]:
+    moved = []
+    for case, block in zip(cases, blocks, strict=True):
+        after = offered(case, step)
         if after is None or len(after.trace.steps[-1]) != len(block):
             return []
-        cases.append(after)
-    return cases
+        moved.append(after)
+    return moved
 
 
 def _without_optional(examples: Sequence[Example]) -> list[Example]:

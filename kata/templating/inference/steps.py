@@ -82,9 +82,15 @@ def loops(study: Study) -> Iterator[Template]:
 
 def advanced(case: Case, step: Step) -> Case | None:
     """The occurrence after the step, if the executor would issue its next calls for it."""
+    after = offered(case, step)
+    return after if after and after.trace.steps[-1] else None
+
+
+def offered(case: Case, step: Step) -> Case | None:
+    """Like `advanced`, but the step may issue nothing."""
     spec = case.trace.scope.spec
     after = advance(case.trace, replace(spec, steps=(*spec.steps, step)), case.context.said)
-    return replace(case, trace=after) if after.status is Status.OK and after.steps[-1] else None
+    return replace(case, trace=after) if after.status is Status.OK else None
 
 
 def _templates(study: Study, calls: _Calls, *, listed: bool = False) -> list[Template]:
