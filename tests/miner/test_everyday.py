@@ -5,39 +5,18 @@ from dataclasses import replace
 
 import pytest
 from histories import call, sh, turn
+from mined import assert_runs, proposals
 
-from kata.executor import Executor
-from kata.miner import Rules, mine
-from kata.model.run import Reply
 from kata.templating.describe import describe_step
-from kata.validator import validate
 
 NAMES = ("alder", "birch", "cedar", "damson", "elder")
 NOTES = ("Add the soup recipe", "Monday's meeting", "Tidy old lists", "Plan a trip", "Fix typos")
 NOTHING = "On branch main\nYour branch is up to date.\n\nnothing to commit, working tree clean"
 
 
-def proposals(turns, covered=()):
-    found = [finding for finding in mine(turns, Rules(), covered) if not finding.held_back]
-    for finding in found:
-        checks = validate(finding.spec, finding.examples, lambda _: None, Rules())
-        assert [check for check in checks if check.status != "pass"] == []
-    return [finding.spec for finding in found]
-
-
 def steps(spec):
     texts = (describe_step(spec, index).call for index in range(len(spec.steps)))
     return [text.removeprefix('terminal(command="').removesuffix('")') for text in texts]
-
-
-def assert_runs(spec, inputs, recorded):
-    left = list(recorded)
-
-    def dispatch(action):
-        assert (action.tool, action.args) == (left[0].tool, left[0].args)
-        return Reply(left.pop(0).result)
-
-    assert (Executor(dispatch).run(spec, inputs).succeeded, left) == (True, [])
 
 
 def wrapped(tool, value):

@@ -20,6 +20,7 @@ EVERY_CONSTRUCT = {
     "inputs": [
         {"name": "who", "description": "", "schema": {"type": "string"}, "required": True},
         {"name": "floor", "description": "", "schema": {"type": "integer"}, "required": False},
+        {"name": "book", "description": "", "schema": {"type": "boolean"}, "required": False},
     ],
     "steps": [
         {
@@ -57,6 +58,7 @@ EVERY_CONSTRUCT = {
             "effect": "unknown",
             "expects": [{"of": ROOMS, "type": "array", "count": 2}],
             "folders": ["/srv"],
+            "when": "book",
         },
     ],
 }
@@ -96,6 +98,7 @@ def test_every_construct_is_told_in_plain_words():
         "Repeats for each item of <step 1.output.json()>; more than 25 stop the run.",
         "Stops repeating at the first result whose floor is {floor}.",
         "book(ids=<step 2.*.id>, by={desk: [<step 2[owner = {who}].desk>]})",
+        "Left out if {book} is false.",
         "Runs only if <step 1.output.json()> has exactly 2 items.",
         "Passes <step 2.*.id> as one list, with a value from every item.",
         "Takes the item whose owner is {who}; none or several stop the run.",
@@ -136,6 +139,7 @@ def test_a_missing_effect_reads_as_unknown():
         (("steps", 1, "args", "all"), {"item": [{"as": "eval"}]}, "item[0].as must be one of"),
         (("steps", 2, "args", "ids"), {"item": []}, "steps[2].args.ids.item is outside a loop"),
         (("steps", 2, "args", "ids"), {"constant": float("nan")}, "such as NaN"),
+        (("steps", 2, "when"), "who", "steps[2].when names 'who', which is not of type boolean"),
         (("description",), "x" * 2_000_000, "is longer than 1,000,000 characters"),
     ],
     ids=lambda value: str(value)[:30],
