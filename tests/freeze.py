@@ -1,0 +1,81 @@
+"""Makes the fixture for a new database format: `PYTHONPATH=. .venv/bin/python tests/freeze.py`
+
+It fills every table, and keeps the file with the answers that commands gave on it.
+"""
+
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from conftest import Host
+from lessons import Shelf, changelog, history_file, python_quirk, teach
+from routines import find_todo, kata_file, order_record, shell, step, write_project
+
+from kata.service.background import Background
+from kata.store.migrations import MIGRATIONS
+
+FIXTURES = Path(__file__).parent / "fixtures"
+QUESTIONS = (
+    "list",
+    "runs --limit 100",
+    "audit --limit 1000",
+    "why",
+    "search TODO",
+    "review todo",
+    "review todo --version 1",
+    "review backup",
+    "review f1",
+    "review s2",
+    "export backup",
+    "export todo",
+)
+WORDING = ("steps", "flows", "output_schema", "warnings", "changes")  # of `review`; not stored
+
+
+def live(host):
+    host.runtime.profile.library = Shelf()
+    (kata,) = host.teach()
+    host.approve(kata["id"], "as", "todo")
+    host.use("todo", **dict.fromkeys(kata["inputs"], "tax"))
+    host.converse("Find the tax TODO, Zoë", find_todo("tax"))
+    host.kata("edit", "todo", "--description", "Find a TODO and size up its file.")
+    steps = step("read_file", path={"input": "file"}), shell("cp ", {"input": "file"}, " backups/")
+    host.give(kata_file("backup", *steps, inputs=["file"]))
+    by_hand = ("terminal", {"command": "ls"})
+    host.converse("Back it up", [("kata_backup", {"file": "src/login.py"}), by_hand])
+    host.kata("reject", host.offer(kata_file("unwanted", shell("pwd"))))
+    teach(host, python_quirk)
+    host.kata("approve", "f1")
+    teach(host, changelog)
+    path = history_file(host.home.parent, {})
+    path.write_text("\n".join(json.dumps(order_record(number)) for number in (1, 2, 3)))
+    host.kata("import", path)
+    host.kata("mine")
+
+
+def asked(host, question):
+    answer = host.kata(*question.split())
+    return {k: v for k, v in answer.items() if k not in WORDING or "review" not in question}
+
+
+def main():
+    stem = FIXTURES / f"database-{len(MIGRATIONS)}"
+    with TemporaryDirectory() as scratch, patch.object(Background, "start"):
+        write_project(folder := Path(scratch))
+        with Host(folder / "home", folder) as host:
+            live(host)
+            answers = {question: asked(host, question) for question in QUESTIONS}
+        with closing(sqlite3.connect(host.runtime.profile.store.path)) as db:
+            db.execute("VACUUM INTO ?", (str(folder / "whole.db"),))
+        database = (folder / "whole.db").read_bytes()
+    with stem.with_suffix(".db.gz").open("xb") as file:  # a released fixture is never replaced
+        file.write(gzip.compress(database, mtime=0))
+    stem.with_suffix(".json").write_text(json.dumps(answers) + "\n")
+
+
+if __name__ == "__main__":
+    main()
