@@ -15,6 +15,7 @@ def copy_of_the_project(scratch):
 
 
 def do_the_main_job(hermes):
+    hermes.configure(tools={"tool_search": {"enabled": "off"}})  # newer hosts hide plugins' tools
     write_project(hermes.folder)
     root = str(hermes.folder / "src")
     for topic in ("auth", "cache", "retry"):
