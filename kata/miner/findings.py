@@ -16,6 +16,7 @@ class Rules:
     min_confidence: float = 0.75
     max_steps: int = 8
     tool_effects: Mapping[str, Effect] = field(default_factory=dict)
+    effort: int = 1  # multiplies the bounds on one run's work
 
 
 @dataclass(frozen=True, slots=True)

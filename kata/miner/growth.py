@@ -54,9 +54,10 @@ class Candidate:
         return {**self.before, **self.cases} if picks(self.steps[-1]) else self.cases
 
     def extends(self, other: "Candidate") -> bool:
-        """Whether it is the other with one more option: to stop a loop early."""
+        """Whether it is the other with more options: to leave steps out, or stop a loop early."""
         plain = [replace(step, until=None) for step in self.steps[: len(other.steps)]]
-        return plain == list(other.steps) and other.reach.keys() <= self.reach.keys()
+        has_more = plain == list(other.steps) or any(step.when for step in self.steps)
+        return has_more and other.reach.keys() <= self.reach.keys()
 
     def at(self, starts: Iterable[Start]) -> "Candidate":
         kept = set(starts)

@@ -144,7 +144,7 @@ class _Choice:
         if not adds and len(self._held) >= MAX_HELD_BACK:
             return False
         self._asked[group := self._survey.is_promising(candidate)] += 1
-        return self._asked[group] <= MAX_SCORED
+        return self._asked[group] <= MAX_SCORED * self._survey.rules.effort
 
     def _decide(self, scored: Scored, hits: Sequence[Hit]) -> None:
         gain = self._schedule.gain(hits)

@@ -64,12 +64,18 @@ def _after(grown: Candidate, step: Step, child: Candidate) -> Candidate:
 
 
 def _settled(grown: Candidate, need: int) -> Candidate | None:
-    """A step is optional only if enough conversations took it, and enough did without."""
+    """A step is optional only if enough conversations took it, and enough did without.
+
+    Lookups that never come together are not options, but the ends of different routines.
+    """
     steps = range(len(grown.steps))
     kept = {start: case for start, case in grown.cases.items() if len(case.trace.calls) > 1}
     for index in steps:
         took = {start: case for start, case in kept.items() if case.trace.steps[index]}
         kept = kept if support(kept.keys() - took.keys()) >= need else took
     takers = [[start for start, case in kept.items() if case.trace.steps[i]] for i in steps]
-    has_option = any(len(some) < len(kept) for some in takers)
-    return Candidate(kept) if has_option and min(map(support, takers)) >= need else None
+    options = [some for some in takers if len(some) < len(kept)]
+    are_apart = len(options) > 1 and sum(map(len, options)) == len(set().union(*options))
+    if not options or are_apart or min(map(support, takers)) < need:
+        return None
+    return Candidate(kept)

@@ -11,7 +11,17 @@ from ..templating.inference.columns import key_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, trace
 from .findings import Baseline, Finding, Rules
-from .growth import Candidate, Kinds, Limits, Opening, grow, openings, support, uses_result
+from .growth import (
+    MAX_CASES,
+    Candidate,
+    Kinds,
+    Limits,
+    Opening,
+    grow,
+    openings,
+    support,
+    uses_result,
+)
 from .identity import Head, digest, head, step_heads
 from .options import with_options
 from .scoring import Scored, score
@@ -44,8 +54,8 @@ class Survey:
         pairs = pairs[: sum(pair.support >= enough for pair in pairs) + MAX_RARE_OPENINGS]
         found: list[Candidate] = []
         unrelated: dict[str, Finding] = {}
-        for pair in pairs:
-            limits = Limits(min(enough, pair.support), self.rules.max_steps, MAX_WORK // len(pairs))
+        for pair, work in zip(pairs, self._shares([pair.starts for pair in pairs]), strict=True):
+            limits = Limits(min(enough, pair.support), self.rules.max_steps, work)
             found += (grown := list(grow(pair.starts, self.kinds, self.hints, limits)))
             self._regular.update(map(id, grown if pair.is_regular else ()))
             if not grown and limits.need == enough and len(unrelated) < MAX_RARE_OPENINGS:
@@ -56,9 +66,15 @@ class Survey:
     def _with_options(self, pairs: Sequence[Opening]) -> Iterator[Candidate]:
         enough = self.rules.min_support
         firsts = (pair.starts[0].call for pair in pairs if pair.support >= enough)
-        for first in {self.kinds(call): call for call in firsts}.values():
-            limits = Limits(enough, self.rules.max_steps, MAX_WORK // len(pairs))
-            yield from with_options(self._alike(first), self.kinds, self.hints, limits)
+        groups = list(map(self._alike, {self.kinds(call): call for call in firsts}.values()))
+        for alike, work in zip(groups, self._shares(groups), strict=True):
+            limits = Limits(enough, self.rules.max_steps, work)
+            yield from with_options(alike, self.kinds, self.hints, limits)
+
+    def _shares(self, groups: Sequence[Sequence[Start]]) -> list[int]:
+        """The work allowed for each group of occurrences, by its size."""
+        total = sum(sizes := [min(len(group), MAX_CASES) for group in groups])
+        return [self.rules.effort * MAX_WORK * size // total for size in sizes]
 
     def _alike(self, first: Call) -> list[Start]:
         like = self.like[self.heads[id(first)]][:MAX_STARTS]

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import miner
 from ..capture import digest
@@ -23,6 +23,7 @@ from .profile import Profile
 WAIT_S = 600
 _CHUNK = 200  # turns or rows a transaction, so that a recording agent is never kept waiting
 _MISFITS_KEPT = 20
+_MUCH_EFFORT = 2  # for a full run or an import, which hold many routines at once
 _DECIDED = (State.ACTIVE, State.DISABLED, State.REJECTED)
 
 
@@ -142,7 +143,8 @@ def _mine(profile: Profile, full: bool) -> None:
     with profile.store.read() as db:
         since = 0 if full else counter(db, "mined")
         keys, new_chars = turns.keys_since(db, since), turns.chars_since(db, since)
-    rules = checks.rules(profile.settings())
+    is_much = full or new_chars > sampling.SMALLEST_BATCH_CHARS
+    rules = replace(checks.rules(profile.settings()), effort=_MUCH_EFFORT if is_much else 1)
     claimed: set[int] = set()
     for batch in sampling.batches(profile.store, keys, new_chars, rules.min_support):
         with profile.store.read() as db:

@@ -76,6 +76,16 @@ def test_a_lookup_that_nearly_always_follows_is_not_optional():
     assert [one.when for one in found.steps] == [None, None, None]
 
 
+def test_lookups_that_never_come_together_make_two_routines():
+    found = proposals(servers([LOAD], [DISK]))
+    assert sorted(spec.tools[1:] for spec in found) == [(DISK,), (LOAD,)]
+
+
+def test_its_special_cases_are_not_proposed_where_its_schema_costs_more_than_theirs(spec):
+    chatter = [turn(message="Hello") for _ in range(5000)]
+    assert proposals([*MIXED, *chatter]) == [spec]
+
+
 def test_a_step_that_acts_is_never_mined_as_optional():
     found = proposals(servers([LOAD], [LOAD, "restart_host"], [LOAD, DISK]))
     assert {one.tool for spec in found for one in spec.steps if one.when} == {DISK}
