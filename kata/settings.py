@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .text import as_boolean
+
 EFFECTS = ("read", "write", "external", "unknown")
-_SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
-_SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ def _number(low: float, high: float, *, whole: bool = False) -> Callable[[Any], 
 
 
 def _switch(value: Any) -> bool:
-    if (switch := _SWITCHES.get(str(value).strip().lower())) is None:
+    if (switch := as_boolean(value)) is None:
         raise ValueError("true or false")
     return switch
 

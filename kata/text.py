@@ -10,6 +10,8 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
     "\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 def printable(text: str) -> str:
@@ -56,3 +58,8 @@ def call_text(tool: str, args: Json) -> str:
 def count(number: float, noun: str) -> str:
     shown = round(number, 1)
     return f"{shown:,.10g} {noun}{'' if shown == 1 else 's'}"
+
+
+def as_boolean(value: object) -> bool | None:
+    """True or false as people type them, and None for anything else."""
+    return _BOOLEANS.get(str(value).strip().lower())

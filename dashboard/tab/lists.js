@@ -61,7 +61,7 @@ export function NotProposed() {
             "div.line",
             h(
               "ol.chain",
-              routine.tools.map((tool, key) => h("li", { key }, h("span.link", tool))),
+              routine.steps.map((step, key) => h("li", { key }, h("span.link", step))),
             ),
             h("span.soft", count(routine.support, "conversation")),
           ),

@@ -97,7 +97,7 @@ def _why(door: Door, args: Namespace) -> Outcome:
     seen = views.not_proposed(door.profile, args.limit)
     blocks = [
         [
-            one_line(" → ".join(routine["tools"]), 300),
+            one_line(" → ".join(routine["steps"]), 300),
             f"  In {count(routine['support'], 'conversation')}. "
             f"Not proposed: {one_line(routine['reason'], 400)}",
         ]

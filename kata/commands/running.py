@@ -112,7 +112,8 @@ def _step_text(step: Json) -> list[str]:
     body = result if isinstance(result, str | None) else json.dumps(result, ensure_ascii=False)
     lines = [*(f"Flagged: {flag}" for flag in step["flags"]), *(body or "").splitlines()]
     is_inherited = step["status"] == "ok" and step["args"] is not None and not step["issued"]
-    return [_step_line(step) + " (done before)" * is_inherited, *(f"    {line}" for line in lines)]
+    note = "done before" if is_inherited else step["status"] == "ok" and step["reason"]
+    return [_step_line(step) + (f" ({note})" if note else ""), *(f"    {line}" for line in lines)]
 
 
 def _step_line(step: Json) -> str:

@@ -43,7 +43,11 @@ class Finding:
     follow_through: tuple[float, ...]  # how often each step followed the steps before it
     saves: float  # requests that it may be expected to save, beyond the katas chosen before it
     held_back: str | None
-    tools: tuple[str, ...]
+    heads: tuple[tuple[str, ...], ...]  # of each step: its tool, then whatever its command runs
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        return tuple(head[0] for head in self.heads)
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ from .titles import other_names
 
 # How `held_back` starts where a routine lacks nothing, but is a kata already.
 COVERED = "It has the same steps as"
+FRAGMENT = "It only occurs inside a longer routine."  # not shown, but it withdraws what was
 _OVERLAPS = "It overlaps {}, and saves too little beyond it."
 _STEADY = 0.75  # follow-through
 MAX_SCORED = 60  # of promising candidates, and as many of the others
@@ -119,15 +120,15 @@ class _Choice:
         return [replace(scored.finding, saves=round(scored.worth, 2)) for scored in best_first]
 
     def held_back(self) -> list[Finding]:
-        """One finding for each signature, without the fragments of longer ones."""
+        """One finding for each signature."""
         kept = [scored.finding for scored in self._known]
         everyone = (*self._known, *self._chosen, *self._held)
         taken = {finding.signature for finding in (*kept, *self.proposed())}
-        for scored in self._held:
-            is_fragment = any(_contains(other, scored) for other in everyone)
-            if scored.finding.signature not in taken and not is_fragment:
-                taken.add(scored.finding.signature)
-                kept.append(scored.finding)
+        parts = {id(s) for s in self._held if any(_contains(other, s) for other in everyone)}
+        for scored in sorted(self._held, key=lambda scored: id(scored) in parts):
+            if (found := scored.finding).signature not in taken:
+                taken.add(found.signature)
+                kept.append(replace(found, held_back=FRAGMENT) if id(scored) in parts else found)
         return kept
 
     def _worth(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> float:

@@ -11,7 +11,7 @@ from ..templating.matching import trace
 from .examples import example
 from .findings import Finding, Rules, confidence
 from .growth import Kinds
-from .identity import signature
+from .identity import signature, step_heads
 from .safeguards import guarded
 from .scoring import baseline, compiled, flaw
 from .segments import Start, starts
@@ -45,7 +45,7 @@ def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:
         follow_through=(1.0,) * len(spec.steps),
         saves=max(0, start.requests(one.calls) - 1),
         held_back=flaw(spec, examples, rules),
-        tools=spec.tools,
+        heads=tuple(step_heads(spec)),
     )
 
 

@@ -19,7 +19,7 @@ from ..templating.switches import picks
 from .examples import examples_of
 from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidence
 from .growth import Candidate, shares_data, support
-from .identity import signature
+from .identity import signature, step_heads
 from .naming import named
 from .objections import Sequels, follow_through, objection, reaching
 from .safeguards import capped, guarded, with_ends
@@ -85,7 +85,7 @@ def _score(
         follow_through(spec, tried),
         saves=0,
         held_back=None,
-        tools=spec.tools,
+        heads=tuple(step_heads(spec)),
     )
     calls = sum(len(one.calls) for one in found.values())
     lack = objection(finding, cases, tried, calls, rules, sequels) or flaw(spec, examples, rules)

@@ -97,15 +97,13 @@ class Survey:
         return [(s.call, "".join(call.tool for call in s.calls[1:2])) for s in like]
 
     def _unrelated(self, pair: Sequence[Start]) -> Finding:
-        calls = pair[0].calls[:2]
+        heads = tuple(self.heads[id(call)] for call in pair[0].calls[:2])
         lack = (
             "The second call is not tied to the first: its arguments are unrelated, "
             "or the model wrote them after reading the first result."
         )
-        name, tools = digest(self.heads[id(c)] for c in calls), tuple(c.tool for c in calls)
-        return Finding(
-            name, None, support(pair), 0, 0, (), Baseline(2, 0, 0, False), (), 0, lack, tools
-        )
+        cost = Baseline(2, 0, 0, False)
+        return Finding(digest(heads), None, support(pair), 0, 0, (), cost, (), 0, lack, heads)
 
 
 def _varied(everywhere: Sequence[Start]) -> dict[str, set[str]]:

@@ -146,6 +146,9 @@ def _mine(profile: Profile, full: bool) -> None:
     is_much = full or new_chars > sampling.SMALLEST_BATCH_CHARS
     rules = replace(checks.rules(profile.settings()), effort=_MUCH_EFFORT if is_much else 1)
     claimed: set[int] = set()
+    if full:
+        with profile.store.write() as db:
+            sighted.clear(db)
     for batch in sampling.batches(profile.store, keys, new_chars, rules.min_support):
         with profile.store.read() as db:
             sample, covered = list(turns.load(db, batch.turns)), _covered(db, claimed)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..miner.findings import MAX_EXAMPLES, Finding
-from ..miner.mining import COVERED
+from ..miner.mining import COVERED, FRAGMENT
 from ..miner.scoring import SECRET
 from ..model.history import Example
 from ..model.spec import Spec
@@ -37,6 +37,11 @@ def settle(profile: Profile, finding: Finding, claimed: set[int]) -> Finding:
 
     Findings come best first. `claimed` collects the katas that a better one has spoken for.
     """
+    settled = _settled(profile, finding, claimed)
+    return replace(settled, held_back=None) if settled.held_back == FRAGMENT else settled
+
+
+def _settled(profile: Profile, finding: Finding, claimed: set[int]) -> Finding:
     if finding.spec is None:
         return finding
     spec = finding.spec

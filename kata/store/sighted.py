@@ -22,7 +22,7 @@ def record(db: Db, at: float, findings: Iterable[Finding]) -> None:
                 at,
                 found.support,
                 found.confidence,
-                pack(found.tools),
+                pack(found.heads),
                 storable(found.held_back),
             )
             db.execute("INSERT INTO sighted VALUES (?, ?, ?, ?, ?, ?)", (signature, *row))
@@ -35,11 +35,22 @@ def record(db: Db, at: float, findings: Iterable[Finding]) -> None:
 
 def listed(db: Db, limit: int, offset: int) -> list[dict[str, Json]]:
     rows = db.execute(
-        "SELECT signature, tools, support, confidence, reason FROM sighted"
+        "SELECT signature, heads, support, confidence, reason FROM sighted"
         " ORDER BY support DESC, signature LIMIT ? OFFSET ?",
         (limit, offset),
     )
-    return [{**row, "tools": json.loads(row["tools"])} for row in rows]
+    return [_routine(**row) for row in rows]
+
+
+def _routine(heads: str, **rest: Json) -> dict[str, Json]:
+    """A shell step goes by what its command runs, which says more than its tool's name."""
+    each = json.loads(heads)
+    steps = [", ".join(runs) or tool for tool, *runs in each]
+    return {**rest, "tools": [tool for tool, *_ in each], "steps": steps}
+
+
+def clear(db: Db) -> None:
+    db.execute("DELETE FROM sighted")
 
 
 def prune(db: Db, before: float, limit: int) -> int:

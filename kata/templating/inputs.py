@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ..model.history import Args, Json
 from ..model.run import Status, StopError
 from ..model.spec import Spec
+from ..text import as_boolean
 
 MAX_INPUT_CHARS = 1_000_000
 MAX_INPUT_DEPTH = 32
@@ -120,9 +121,11 @@ def conformed(value: Json, schema: Mapping[str, Json], name: str, depth: int = 0
 def _typed(value: Json, wanted: str, name: str) -> Json:
     if wanted == "string" and type_of(value) in ("integer", "number"):
         return str(value)
+    if wanted == "boolean" and isinstance(value, str | int) and as_boolean(value) is not None:
+        return as_boolean(value)
     if wanted != "string" and isinstance(value, str):
         try:
-            value = json.loads(value.lower() if wanted == "boolean" else value)
+            value = json.loads(value)
         except (ValueError, RecursionError):
             raise ValueError(f"{name} must be of type {wanted}, not {value[:40]!r}") from None
     if wanted == "integer" and isinstance(value, float) and value.is_integer():

@@ -17,7 +17,7 @@ from histories import (
 )
 
 from kata.executor import Executor
-from kata.miner import Rules, mine, signature
+from kata.miner import Rules, mining, signature
 from kata.model.run import Reply, Status
 from kata.model.spec import Effect, FailureEnd
 from kata.templating.describe import describe_step
@@ -25,6 +25,11 @@ from kata.validator import validate
 
 RULES = Rules()
 NAMES = ("ann", "bob", "cy")
+
+
+def mine(*given):
+    """The findings that an owner is shown."""
+    return [found for found in mining.mine(*given) if found.held_back != mining.FRAGMENT]
 
 
 def proposals(turns, rules=RULES, covered=()):

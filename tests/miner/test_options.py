@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from histories import call, sh, turn
+from lessons import history_file, ran
 from mined import assert_runs, proposals
 from routines import chat_record, kata_file, shell, step
 
@@ -146,3 +147,17 @@ def test_what_is_left_out_is_neither_issued_nor_asked_about(host):
     assert host.kata("review", "look")["steps"][2]["notes"] == [
         "Left out if {with_report} is false."
     ]
+    assert "2. ok: terminal (left out, as asked)" in host.shell("run", "look", "with_report=no")[1]
+
+
+def test_what_a_kata_with_options_overtakes_leaves_the_lists(host):
+    def look(*commands):
+        return "How do we stand?", [ran(f"git {command}") for command in ("status", *commands)]
+
+    for number, ways in enumerate([[["diff"], ["diff", "log"], ["log"]]] * 3):
+        requests = {f"{number}-{at}": look(*way) for at, way in enumerate(ways)}
+        host.kata("import", history_file(host.home.parent, requests))
+        katas, seen = host.kata("list")["katas"], host.kata("why")["routines"]
+        if not number:
+            assert [routine["steps"] for routine in seen] == [["git status", "git diff"]]
+    assert ([kata["inputs"] for kata in katas], seen) == ([["with_diff", "with_log"]], [])

@@ -31,9 +31,15 @@ def test_inputs_are_taken_as_models_and_people_type_them():
     assert checked_inputs(SPEC, {"seats": 3.0, "zip": None}) == {"seats": 3}
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("No", False), (" yes", True), (0, False)])
+def test_a_switch_is_taken_as_people_type_it(typed, meant):
+    assert checked_inputs(SPEC, {"seats": 1, "fast": typed})["fast"] is meant
+
+
 @pytest.mark.parametrize(
     ("inputs", "reason"),
     [
+        ({"seats": 1, "fast": "maybe"}, "fast must be of type boolean, not 'maybe'"),
         ({}, "the input seats is missing"),
         ([], "must be an object"),
         ({"seats": True}, "seats must be of type integer, not boolean"),
