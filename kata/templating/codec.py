@@ -166,9 +166,12 @@ class _Field:
             else self.refuse(f"must be one of: {', '.join(choices)}")
         )
 
-    def between(self, low: int, high: int) -> int:
+    def whole(self) -> int:
         written = re.fullmatch(r"\s*(-?[0-9]{1,9})(?:\.0+)?\s*", str(self.value)[:40])  # "3", 3.0
-        number = int(written[1] if written else self.of("integer"))
+        return int(written[1] if written else self.of("integer"))
+
+    def between(self, low: int, high: int) -> int:
+        number = self.whole()
         return number if low <= number <= high else self.refuse(f"must be from {low} to {high}")
 
 
@@ -225,12 +228,10 @@ def _schema(field: _Field) -> Mapping[str, Json]:
         "enum": lambda values: values.of("array"),
         "items": _schema,
         "maxItems": lambda most: most.between(1, MAX_CAP),
-        "properties": lambda fields: [_schema(fields[key]) for key in fields.of("object")],
-        "required": lambda keys: keys.each(_Field.text),
+        "properties": lambda known: {key: _schema(known[key]) for key in known.of("object")},
+        "required": lambda keys: list(keys.each(_Field.text)),
     }
-    for key in field.value:
-        readers[key](field[key])
-    return dict(field.value)
+    return {key: readers[key](field[key]) for key in field.value}
 
 
 def _step(field: _Field) -> Step:
@@ -302,14 +303,14 @@ def _input(field: _Field, *, may_be_optional: bool = False) -> str:
 
 def _reference(field: _Field) -> Reference:
     field.only("step", "path")
-    if not 1 <= field["step"].of("integer") <= field.step:
+    if not 1 <= (number := field["step"].whole()) <= field.step:
         field["step"].refuse("must be the number of an earlier step, counted from 1")
-    return Reference(field["step"].value - 1, field.many("path", _part))
+    return Reference(number - 1, field.many("path", _part))
 
 
 def _part(field: _Field) -> str | int | View | Each | Select:
-    if type_of(field.value) in ("string", "integer"):
-        return field.value if isinstance(field.value, int) else field.text()
+    if type_of(field.value) in ("string", "integer", "number"):
+        return field.text() if isinstance(field.value, str) else field.whole()
     if "as" in field.of("object"):
         field.only("as")
         return View(field["as"].one_of(VIEWS))

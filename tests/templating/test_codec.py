@@ -114,6 +114,15 @@ def test_every_construct_is_told_in_plain_words():
     ]
 
 
+@pytest.mark.parametrize("written", ["1", " 1", 1.0])
+@pytest.mark.parametrize(
+    "path", [("steps", 1, "cap"), ("steps", 1, "each", "step"), ("inputs", 0, "schema", "maxItems")]
+)
+def test_a_whole_number_may_be_written_otherwise(path, written):
+    as_typed, clean = (spec_from_json(with_value(path, value)) for value in (written, 1))
+    assert json.dumps(spec_to_json(as_typed)) == json.dumps(spec_to_json(clean))
+
+
 def test_a_missing_effect_reads_as_unknown():
     data = {"name": "a", "description": "", "steps": [{"tool": "read_file", "args": {}}]}
     assert spec_from_json(data).effect is Effect.UNKNOWN
