@@ -67,6 +67,10 @@ def plural(word: str) -> str:
     return word + "es" if word.endswith(("ch", "sh", "x", "ss")) else word.removesuffix("s") + "s"
 
 
+def singular(word: str) -> str:
+    return re.sub(r"(?<=tch|nch|.sh|.ss|..x)es$|(?<=[^su])s$", "", re.sub("ies$", "y", word))
+
+
 def _is_apt(intent: Sequence[str], steps: Sequence[Step], heads: Sequence[Head]) -> bool:
     """A name must neither promise an action that the steps lack, nor hide one that they end in."""
     if len(intent) < 2:
@@ -176,7 +180,7 @@ def _call(step: Step, head: Head) -> str:
     names = [name for name in step.args if name != shell_argument(step.tool)]
     kind = _list_name(step) or (names[0] if len(names) == 1 else "one")
     kind = " ".join(word for word in words(kind) if word.removesuffix("s") != "id") or "one"
-    return f"{text} for each {re.sub('(?<=[^s])s$', '', re.sub('ies$', 'y', kind))} listed"
+    return f"{text} for each {singular(kind)} listed"
 
 
 def _sketch(value: Expression) -> str:

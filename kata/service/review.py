@@ -23,6 +23,7 @@ from ..store import katas, offers, runs
 from ..store.katas import Kata, Version
 from ..templating.describe import describe, describe_step, links
 from ..templating.inputs import input_schema, output_schema
+from ..templating.switches import picks
 from ..text import code, one_line
 from . import checks, lifecycle, views
 from .drift import redescribed
@@ -100,7 +101,7 @@ def _is_decision(version: Version, index: int) -> bool:
     shares = version.evidence.follow_through
     is_rare = 0 < index < len(shares) and shares[index] < FOLLOW_THROUGH
     step = version.spec.steps[index]
-    return is_rare and step.effect is not Effect.READ and not step.when
+    return is_rare and step.effect is not Effect.READ and not (step.when or picks(step))
 
 
 def _argument(expression: Expression) -> list[dict[str, Json]]:

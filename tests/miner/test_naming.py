@@ -4,6 +4,7 @@ import pytest
 from histories import call, reviews, sh, syncs, turn
 
 from kata.miner import Rules, mine, schema_tokens
+from kata.miner.titles import plural, singular
 
 
 def spec_of(history):
@@ -47,3 +48,8 @@ def test_without_a_shared_request_the_steps_give_the_name():
     spec = spec_of(replace(one, message="") for one in syncs())
     assert spec.name == "git_add_commit_push"
     assert spec.description.startswith("Git add, commit and push in one call. Use when you would")
+
+
+@pytest.mark.parametrize("word", ["match", "branch", "address", "box", "entry", "cache", "order"])
+def test_a_list_is_named_in_the_plural_and_its_item_in_the_singular(word):
+    assert (singular(plural(word)), singular(word)) == (word, word)
