@@ -81,7 +81,7 @@ MIGRATIONS: tuple[str, ...] = (
         at REAL NOT NULL,
         support INTEGER NOT NULL,
         confidence REAL NOT NULL,
-        heads TEXT NOT NULL,
+        steps TEXT NOT NULL,
         reason TEXT NOT NULL
     );
 

@@ -22,7 +22,7 @@ def record(db: Db, at: float, findings: Iterable[Finding]) -> None:
                 at,
                 found.support,
                 found.confidence,
-                pack(found.heads),
+                pack(_steps(found)),
                 storable(found.held_back),
             )
             db.execute("INSERT INTO sighted VALUES (?, ?, ?, ?, ?, ?)", (signature, *row))
@@ -35,18 +35,25 @@ def record(db: Db, at: float, findings: Iterable[Finding]) -> None:
 
 def listed(db: Db, limit: int, offset: int) -> list[dict[str, Json]]:
     rows = db.execute(
-        "SELECT signature, heads, support, confidence, reason FROM sighted"
+        "SELECT signature, steps, support, confidence, reason FROM sighted"
         " ORDER BY support DESC, signature LIMIT ? OFFSET ?",
         (limit, offset),
     )
     return [_routine(**row) for row in rows]
 
 
-def _routine(heads: str, **rest: Json) -> dict[str, Json]:
-    """A shell step goes by what its command runs, which says more than its tool's name."""
-    each = json.loads(heads)
-    steps = [", ".join(runs) or tool for tool, *runs in each]
-    return {**rest, "tools": [tool for tool, *_ in each], "steps": steps}
+def _routine(steps: str, **rest: Json) -> dict[str, Json]:
+    tools, labels = map(list, zip(*json.loads(steps), strict=True))
+    return {**rest, "tools": tools, "steps": labels}
+
+
+def _steps(found: Finding) -> list[tuple[str, str]]:
+    """Each tool with a label. A shell step goes by what its command runs."""
+    loops = {at for at, step in enumerate(found.spec.steps if found.spec else ()) if step.each}
+    return [
+        (tool, (", ".join(runs) or tool) + " (for each)" * (at in loops))
+        for at, (tool, *runs) in enumerate(found.heads)
+    ]
 
 
 def clear(db: Db) -> None:

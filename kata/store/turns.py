@@ -8,6 +8,7 @@ from sqlite3 import Row
 
 from ..capture import digest
 from ..model.history import Call, Json, Turn
+from . import sighted
 from .database import Db, pack, storable
 
 _CALL_FIELDS = tuple(field.name for field in fields(Call))
@@ -211,7 +212,7 @@ def erase(db: Db, name: str | None) -> int:
         " OR substr(conversation, 1, length(:name) + 1) = :name || '@'",
         chosen,
     )
-    db.execute("DELETE FROM sighted")
+    sighted.clear(db)
     return db.execute(f"DELETE FROM turns WHERE :name IS NULL OR {_NAMED}", chosen).rowcount
 
 
