@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 
 from .. import miner
 from ..capture import digest
@@ -23,7 +24,7 @@ from .profile import Profile
 WAIT_S = 600
 _CHUNK = 200  # turns or rows a transaction, so that a recording agent is never kept waiting
 _MISFITS_KEPT = 20
-_MUCH_EFFORT = 2  # for a full run or an import, which hold many routines at once
+_MUCH_EFFORT = 2  # for the commonest routines of a full run or an import, which are many
 _DECIDED = (State.ACTIVE, State.DISABLED, State.REJECTED)
 
 
@@ -144,7 +145,7 @@ def _mine(profile: Profile, full: bool) -> None:
         since = 0 if full else counter(db, "mined")
         keys, new_chars = turns.keys_since(db, since), turns.chars_since(db, since)
     is_much = full or new_chars > sampling.SMALLEST_BATCH_CHARS
-    rules = replace(checks.rules(profile.settings()), effort=_MUCH_EFFORT if is_much else 1)
+    rules, efforts = checks.rules(profile.settings()), chain([_MUCH_EFFORT] * is_much, repeat(1))
     claimed: set[int] = set()
     if full:
         with profile.store.write() as db:
@@ -153,7 +154,7 @@ def _mine(profile: Profile, full: bool) -> None:
         with profile.store.read() as db:
             sample, covered = list(turns.load(db, batch.turns)), _covered(db, claimed)
         try:
-            findings = miner.mine(sample, rules, covered)
+            findings = miner.mine(sample, replace(rules, effort=next(efforts)), covered)
         except Exception:  # history is anyone's data, and one odd turn must not stop all mining
             logging.getLogger("kata").exception("Kata could not mine part of its history")
             continue

@@ -12,7 +12,7 @@ TURNS_SEARCHED = 1000
 CONTEXT_TURNS = 30  # before a sampled turn: what was said there can be an input
 CONTEXT_CHARS = 100_000
 # A batch is the larger, the more is new: small after one turn, and large after an import.
-SMALLEST_BATCH_CHARS, LARGEST_BATCH_CHARS = 2_000_000, 24_000_000
+SMALLEST_BATCH_CHARS, LARGEST_BATCH_CHARS = 2_000_000, 16_000_000
 _CHARS_FOR_EACH_NEW = 4
 _SPARE_CONVERSATIONS = 2  # beyond what a proposal needs, so that an odd one does not sink it
 _DEEPENING_SHARE = 1 / 3
