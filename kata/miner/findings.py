@@ -60,3 +60,8 @@ class Sighting:
 
 def confidence(fit: float, support: int) -> float:
     return fit * (1 - 0.6**support)
+
+
+def label(head: tuple[str, ...]) -> str:
+    """A step in a word: its tool, or for a shell step what its command runs."""
+    return ", ".join(head[1:]) or head[0]

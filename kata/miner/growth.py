@@ -13,7 +13,7 @@ from ..templating.inference.columns import key_of
 from ..templating.inference.infer import steps_of
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles
 from ..templating.paths import is_scalar, leaves
-from ..templating.rewrite import expressions
+from ..templating.rewrite import expressions, uses_result
 from ..templating.switches import picks
 from .identity import Head
 from .segments import Start
@@ -240,10 +240,6 @@ def _is_about_the_same(case: Case, index: int, earlier: set[Input]) -> bool:
 
 def _ids(value: Json) -> set[str]:
     return {leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) > 4}
-
-
-def uses_result(step: Step) -> bool:
-    return any(isinstance(part, Reference) for part in expressions(step))
 
 
 def _is_fixed(value: object, cases: Sequence[Case]) -> bool:

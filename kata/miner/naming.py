@@ -10,6 +10,7 @@ from ..templating.inference.columns import SOUGHT
 from ..templating.inputs import type_of
 from ..templating.rewrite import expressions, rewritten
 from ..templating.verbs import words
+from .findings import label
 from .identity import Head, step_heads
 from .intent import intent
 from .titles import FILLER, head_words, plural, subject, titled
@@ -47,7 +48,7 @@ def named(spec: Spec, examples: Sequence[Args], asked: Sequence[tuple[str, Args]
             if old == step.when:
                 names[old] = _unused(f"with_{subject(step, head, heads[0])}", [old], head, columns)
                 columns[names[old]] = [old]
-                parameters.append(_switch(names[old], step, head))
+                parameters.append(_switch(names[old], head))
                 continue
             names[old] = _unused(_input_name(old, values, head), values, head, columns)
             if names[old] not in columns:
@@ -92,8 +93,8 @@ def _unused(name: str, values: list[Json], head: Head, taken: dict[str, list[Jso
     return next(choice[-64:] for choice in choices if taken.get(choice, values) == values)
 
 
-def _switch(name: str, step: Step, head: Head) -> Parameter:
-    text = f"False leaves out {', '.join(head[1:]) or step.tool}."
+def _switch(name: str, head: Head) -> Parameter:
+    text = f"False leaves out {label(head)}."
     return Parameter(name, {"type": "boolean"}, text, required=False)
 
 
@@ -109,7 +110,7 @@ def _parameter(name: str, old: Input, step: Step, head: Head, values: list[Json]
 
 
 def _meaning(name: str, old: Input, step: Step, head: Head, given: Sequence[Json]) -> str:
-    what, title = name.replace("_", " "), ", ".join(head[1:]) or step.tool
+    what, title = name.replace("_", " "), label(head)
     paths = (value.path for value in expressions(step) if isinstance(value, Reference))
     if any(isinstance(part, Select) and part.input == old.name for path in paths for part in path):
         what = f"exact {what}, as listed,"

@@ -10,12 +10,12 @@ from ..model.run import Status
 from ..model.spec import Concatenation, Constant, Input, Spec, Step
 from ..templating.inference.cases import Case, Text, text_of
 from ..templating.matching import Trace
-from ..templating.rewrite import expressions
+from ..templating.rewrite import expressions, uses_result
 from ..templating.verbs import acts
 from ..templating.views import readable
 from ..text import count
 from .findings import MIN_FIT, Finding, Rules
-from .growth import is_tied, shares_data, uses_result
+from .growth import is_tied, shares_data
 
 _SOMETIMES, _OFTEN, _USUALLY = 0.03, 0.15, 0.6
 _IN_A_ROW = 0.25

@@ -10,18 +10,9 @@ from ..model.spec import Spec
 from ..templating.inference.columns import key_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, trace
+from ..templating.rewrite import uses_result
 from .findings import Baseline, Finding, Rules
-from .growth import (
-    MAX_CASES,
-    Candidate,
-    Kinds,
-    Limits,
-    Opening,
-    grow,
-    openings,
-    support,
-    uses_result,
-)
+from .growth import MAX_CASES, Candidate, Kinds, Limits, Opening, grow, openings, support
 from .identity import Head, digest, head, step_heads
 from .options import with_options
 from .scoring import Scored, score

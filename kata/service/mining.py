@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
 
 from .. import miner
 from ..capture import digest
@@ -145,16 +144,17 @@ def _mine(profile: Profile, full: bool) -> None:
         since = 0 if full else counter(db, "mined")
         keys, new_chars = turns.keys_since(db, since), turns.chars_since(db, since)
     is_much = full or new_chars > sampling.SMALLEST_BATCH_CHARS
-    rules, efforts = checks.rules(profile.settings()), chain([_MUCH_EFFORT] * is_much, repeat(1))
+    rules = checks.rules(profile.settings())
     claimed: set[int] = set()
     if full:
         with profile.store.write() as db:
             sighted.clear(db)
-    for batch in sampling.batches(profile.store, keys, new_chars, rules.min_support):
+    for at, batch in enumerate(sampling.batches(profile.store, keys, new_chars, rules.min_support)):
+        effort = _MUCH_EFFORT if is_much and at == 0 else 1
         with profile.store.read() as db:
             sample, covered = list(turns.load(db, batch.turns)), _covered(db, claimed)
         try:
-            findings = miner.mine(sample, replace(rules, effort=next(efforts)), covered)
+            findings = miner.mine(sample, replace(rules, effort=effort), covered)
         except Exception:  # history is anyone's data, and one odd turn must not stop all mining
             logging.getLogger("kata").exception("Kata could not mine part of its history")
             continue

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from ..miner.findings import Finding
+from ..miner.findings import Finding, label
 from ..model.history import Json
 from .database import Db, pack, storable
 
@@ -48,12 +48,10 @@ def _routine(steps: str, **rest: Json) -> dict[str, Json]:
 
 
 def _steps(found: Finding) -> list[tuple[str, str]]:
-    """Each tool with a label. A shell step goes by what its command runs."""
+    """Each tool with its label."""
     loops = {at for at, step in enumerate(found.spec.steps if found.spec else ()) if step.each}
-    return [
-        (tool, (", ".join(runs) or tool) + " (for each)" * (at in loops))
-        for at, (tool, *runs) in enumerate(found.heads)
-    ]
+    labels = (label(head) + " (for each)" * (at in loops) for at, head in enumerate(found.heads))
+    return list(zip(found.tools, labels, strict=True))
 
 
 def clear(db: Db) -> None:

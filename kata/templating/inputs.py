@@ -121,8 +121,9 @@ def conformed(value: Json, schema: Mapping[str, Json], name: str, depth: int = 0
 def _typed(value: Json, wanted: str, name: str) -> Json:
     if wanted == "string" and type_of(value) in ("integer", "number"):
         return str(value)
-    if wanted == "boolean" and isinstance(value, str | int) and as_boolean(value) is not None:
-        return as_boolean(value)
+    may_be_switch = wanted == "boolean" and isinstance(value, str | int)
+    if may_be_switch and (switch := as_boolean(value)) is not None:
+        return switch
     if wanted != "string" and isinstance(value, str):
         try:
             value = json.loads(value)

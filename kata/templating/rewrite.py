@@ -46,6 +46,10 @@ def expressions(step: Step) -> Iterator[Expression]:
         yield Input(step.when)
 
 
+def uses_result(step: Step) -> bool:
+    return any(isinstance(part, Reference) for part in expressions(step))
+
+
 def rewritten(spec: Spec, fn: Rewrite) -> Spec:
     """The spec with `fn` applied to every expression, inner ones first.
 

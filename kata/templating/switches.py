@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..model.history import Args
 from ..model.spec import Input, Reference, Step
-from .rewrite import expressions
+from .rewrite import expressions, uses_result
 
 
 def is_left_out(steps: Sequence[Step], index: int, inputs: Args) -> bool:
@@ -22,7 +22,7 @@ def is_left_out(steps: Sequence[Step], index: int, inputs: Args) -> bool:
 
 def picks(step: Step) -> bool:
     """Whether it repeats for the items that the caller names in a result, which may be none."""
-    return isinstance(step.each, Input) and any(isinstance(e, Reference) for e in expressions(step))
+    return isinstance(step.each, Input) and uses_result(step)
 
 
 def as_optional(step: Step, before: Sequence[Step]) -> Step | None:

@@ -1,13 +1,12 @@
 """Lookups that follow a call only at times become optional steps of one kata."""
 
-import json
 from dataclasses import replace
 
 import pytest
 from histories import call, sh, turn
 from lessons import history_file, ran
 from mined import assert_runs, proposals
-from routines import chat_record, kata_file, shell, step
+from routines import kata_file, shell, step
 
 from kata.executor import Executor
 from kata.miner import Rules, mine, signature
@@ -115,19 +114,16 @@ def test_rare_options_are_among_the_examples():
 
 
 def test_a_rejected_kata_stays_away_in_every_form(host):
-    path = host.home.parent / "history.jsonl"
-    path.write_text("\n".join(map(as_record, MIXED)))
-    host.kata("import", path)
+    requests = {
+        one.conversation: (one.message, [(c.tool, c.args, c.result) for c in one.calls])
+        for one in MIXED
+    }
+    host.kata("import", history_file(host.home.parent, requests))
     (kata,) = host.kata("list")["katas"]
     assert host.kata("review", kata["id"])["warnings"] == []
     host.kata("reject", kata["id"])
     host.kata("mine")
     assert host.katas() == [(kata["name"], "rejected")]
-
-
-def as_record(one):
-    calls = [(c.tool, c.args, c.result) for c in one.calls]
-    return json.dumps(chat_record(one.conversation, one.message, calls))
 
 
 def test_what_is_left_out_is_neither_issued_nor_asked_about(host):

@@ -49,7 +49,8 @@ def holdout(examples: Sequence[Example]) -> list[bool]:
     examples = _without_optional(examples)
     cases = [from_example(example) for example in examples]
     hints = Hints(_asked_for(examples))
-    return [_predicts(cases, examples, held, hints) for held in range(len(examples))]
+    optional = left_out(groups := [example.steps for example in examples])
+    return [_predicts(cases, groups, held, hints, optional) for held in range(len(examples))]
 
 
 def _asked_for(examples: Sequence[Example]) -> dict[str, set[str]]:
@@ -62,10 +63,11 @@ def _asked_for(examples: Sequence[Example]) -> dict[str, set[str]]:
     return asked
 
 
-def _predicts(cases: Sequence[Case], examples: Sequence[Example], held: int, hints: Hints) -> bool:
+def _predicts(
+    cases: Sequence[Case], groups: Sequence[Groups], held: int, hints: Hints, optional: Set[int]
+) -> bool:
     others = [index for index in range(len(cases)) if index != held]
-    groups = [example.steps for example in examples]
-    built = infer([cases[i] for i in others], [groups[i] for i in others], hints, left_out(groups))
+    built = infer([cases[i] for i in others], [groups[i] for i in others], hints, optional)
     case: Case | None = cases[held] if built else None
     for step in steps_of(built[0]) if built else ():
         case = case and offered(case, step)
