@@ -10,9 +10,9 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 
 if TYPE_CHECKING:
-    from kata import errors, text
+    from kata.model import errors, text
 else:
-    from ..kata import errors, text
+    from ..kata.model import errors, text
 
 _STATUSES = {
     errors.NotFoundError: 404,

@@ -8,13 +8,17 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kata import errors
-    from kata.host.profile import open_profile
-    from kata.service import background, history, views
+    from kata.host.active_profile import open_profile
+    from kata.model import errors
+    from kata.service.proposing import background
+    from kata.service.recording import importing
+    from kata.service.status import listings
 else:
-    from ..kata import errors
-    from ..kata.host.profile import open_profile
-    from ..kata.service import background, history, views
+    from ..kata.host.active_profile import open_profile
+    from ..kata.model import errors
+    from ..kata.service.proposing import background
+    from ..kata.service.recording import importing
+    from ..kata.service.status import listings
 
 
 def _in_background(work: Callable[..., None], *args: Any) -> None:
@@ -48,30 +52,30 @@ class Job:
         self.state: dict[str, Any] = {"phase": "idle"}
         self.busy = threading.Lock()
 
-    def start(self, actor: str, *, importing: bool) -> dict[str, Any]:
+    def start(self, actor: str, *, with_history: bool) -> dict[str, Any]:
         if not self.busy.acquire(blocking=False):
             raise errors.ConflictError("Kata is importing or mining already. Wait until it ends.")
-        started = self.state = {"phase": "importing" if importing else "mining"}
-        _in_background(self._run, actor, importing)
+        started = self.state = {"phase": "importing" if with_history else "mining"}
+        _in_background(self._run, actor, with_history)
         return started
 
-    def _run(self, actor: str, importing: bool) -> None:
+    def _run(self, actor: str, with_history: bool) -> None:
         outcome = {"phase": "failed", "error": "It stopped unexpectedly; see the dashboard's log."}
         try:
-            outcome = {"phase": "done", **self._work(actor, importing)}
+            outcome = {"phase": "done", **self._work(actor, with_history)}
         except (errors.KataError, OSError) as error:
             outcome["error"] = str(error)
         finally:
             self.state = self.state | outcome
             self.busy.release()
 
-    def _work(self, actor: str, importing: bool) -> dict[str, Any]:
+    def _work(self, actor: str, with_history: bool) -> dict[str, Any]:
         profile = open_profile()
         profile.catalog = None  # nothing here needs Hermes's tools
         with closing(profile.store):
-            before = {kata["id"] for kata in views.listed(profile)}
-            if importing:
-                tally = history.import_from(profile, actor, (), self._note)
+            before = {kata["id"] for kata in listings.listed(profile)}
+            if with_history:
+                tally = importing.import_from(profile, actor, (), self._note)
                 self.state = {"phase": "mining", "imported": asdict(tally)}
             # In a process of its own: the dashboard also runs the agent of its Chat tab.
             miner = background.Background(profile)
@@ -80,7 +84,9 @@ class Job:
             log = profile.store.path.with_name(background.LOG)
             if lines := log.read_text(errors="replace").strip().splitlines():
                 raise errors.KataError(f"Mining stopped with: {lines[-1]} The rest is in {log}.")
-            return {"proposed": [k["id"] for k in views.listed(profile) if k["id"] not in before]}
+            return {
+                "proposed": [k["id"] for k in listings.listed(profile) if k["id"] not in before]
+            }
 
-    def _note(self, tally: history.Imported) -> None:
+    def _note(self, tally: importing.Imported) -> None:
         self.state = {"phase": "importing", "imported": asdict(tally)}

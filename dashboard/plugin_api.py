@@ -10,15 +10,19 @@ from pydantic import BaseModel, ConfigDict, Field
 if TYPE_CHECKING:
     from dashboard.answers import Answer, Route
     from dashboard.jobs import Job, Tools
-    from kata.host.profile import open_profile
-    from kata.service import lessons, lifecycle, overview, review, views
+    from kata.host.active_profile import open_profile
+    from kata.service.lessons import verdicts
+    from kata.service.lifecycle import transitions
     from kata.service.profile import Profile
+    from kata.service.status import listings, overview, review
 else:  # Hermes loads this file outside any package, and the plugin's folder under this name.
     from hermes_plugins.kata.dashboard.answers import Answer, Route
     from hermes_plugins.kata.dashboard.jobs import Job, Tools
-    from hermes_plugins.kata.kata.host.profile import open_profile
-    from hermes_plugins.kata.kata.service import lessons, lifecycle, overview, review, views
+    from hermes_plugins.kata.kata.host.active_profile import open_profile
+    from hermes_plugins.kata.kata.service.lessons import verdicts
+    from hermes_plugins.kata.kata.service.lifecycle import transitions
     from hermes_plugins.kata.kata.service.profile import Profile
+    from hermes_plugins.kata.kata.service.status import listings, overview, review
 
 ACTOR = "dashboard"
 _LARGEST = 2**53  # that a browser can count to
@@ -97,64 +101,66 @@ def get_kata(
 
 @router.post("/katas/{kata}/approve")
 def approve(profile: Deciding, kata: str, body: Approval) -> Answer:
-    approved = lifecycle.approve(profile, ACTOR, kata, body.name, seen=body.version)
-    return Answer(views.entry_of(profile, approved))
+    approved = transitions.approve(profile, ACTOR, kata, body.name, seen=body.version)
+    return Answer(listings.entry_of(profile, approved))
 
 
 @router.post("/katas/{kata}/reject")
 def reject(profile: Deciding, kata: str, body: Seen) -> Answer:
-    return Answer(views.entry_of(profile, lifecycle.reject(profile, ACTOR, kata, body.version)))
+    return Answer(
+        listings.entry_of(profile, transitions.reject(profile, ACTOR, kata, body.version))
+    )
 
 
 @router.post("/katas/{kata}/disable")
 def disable(profile: Deciding, kata: str) -> Answer:
-    return Answer(views.entry_of(profile, lifecycle.disable(profile, ACTOR, kata)))
+    return Answer(listings.entry_of(profile, transitions.disable(profile, ACTOR, kata)))
 
 
 @router.post("/katas/{kata}/enable")
 def enable(profile: Deciding, kata: str) -> Answer:
-    return Answer(views.entry_of(profile, lifecycle.enable(profile, ACTOR, kata)))
+    return Answer(listings.entry_of(profile, transitions.enable(profile, ACTOR, kata)))
 
 
 @router.post("/katas/{kata}/rollback")
 def rollback(profile: Deciding, kata: str, body: Seen | None = None) -> Answer:
     number = body.version if body else None
-    return Answer(views.entry_of(profile, lifecycle.rollback(profile, ACTOR, kata, number)))
+    return Answer(listings.entry_of(profile, transitions.rollback(profile, ACTOR, kata, number)))
 
 
 @router.get("/runs")
 def list_runs(profile: Reading, page: Paged, kata: str | None = None) -> Answer:
-    return page.of(views.run_outlines(profile, kata, *page.asked))
+    return page.of(listings.run_outlines(profile, kata, *page.asked))
 
 
 @router.get("/runs/{run}")
 def get_run(profile: Reading, run: Annotated[int, Path(ge=1)]) -> Answer:
-    return Answer(views.one_run(profile, run))
+    return Answer(listings.one_run(profile, run))
 
 
 @router.get("/lessons")
 def list_lessons(profile: Reading, page: Paged) -> Answer:
-    return page.of(lessons.listed(profile)[page.offset :])
+    return page.of(verdicts.listed(profile)[page.offset :])
 
 
 @router.get("/lessons/{lesson}")
 def get_lesson(profile: Reading, lesson: str) -> Answer:
-    return Answer(lessons.review(profile, lesson))
+    return Answer(verdicts.review(profile, lesson))
 
 
 @router.post("/lessons/{lesson}/approve")
 def approve_lesson(profile: Deciding, lesson: str, body: Seen) -> Answer:
-    return Answer(lessons.approve(profile, ACTOR, lesson, body.version))
+    return Answer(verdicts.approve(profile, ACTOR, lesson, body.version))
 
 
 @router.post("/lessons/{lesson}/reject")
 def reject_lesson(profile: Deciding, lesson: str, body: Seen) -> Answer:
-    return Answer(lessons.reject(profile, ACTOR, lesson, body.version))
+    return Answer(verdicts.reject(profile, ACTOR, lesson, body.version))
 
 
 @router.get("/not-proposed")
 def list_not_proposed(profile: Reading, page: Paged) -> Answer:
-    return page.of(views.not_proposed(profile, *page.asked))
+    return page.of(listings.not_proposed(profile, *page.asked))
 
 
 @router.get("/audit")
@@ -167,22 +173,22 @@ def list_audit(
     chain: Literal["lifecycle", "guard"] | None = None,
 ) -> Answer:
     filters = {"kata": kata, "event": event, "actor": actor, "chain": chain}
-    return page.of(views.audit_entries(profile, filters, *page.asked))
+    return page.of(listings.audit_entries(profile, filters, *page.asked))
 
 
 @router.get("/audit/verify")
 def verify_audit(profile: Reading) -> Answer:
-    return Answer(views.audit_check(profile))
+    return Answer(listings.audit_check(profile))
 
 
 @router.post("/mine")
 def mine() -> Answer:
-    return Answer(job.start(ACTOR, importing=False), 202)
+    return Answer(job.start(ACTOR, with_history=False), 202)
 
 
 @router.post("/import")
 def import_history() -> Answer:
-    return Answer(job.start(ACTOR, importing=True), 202)
+    return Answer(job.start(ACTOR, with_history=True), 202)
 
 
 @router.get("/work")

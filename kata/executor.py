@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from .events.results import failure
 from .model.history import Args
 from .model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
 from .model.spec import Effect, Spec
-from .results import failure
 from .templating.inputs import checked_inputs
 from .templating.rendering import Scope, is_found, normal_end, preview, render
 from .templating.switches import is_left_out

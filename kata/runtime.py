@@ -10,14 +10,14 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from .host import context
+from .host.active_profile import open_profile
 from .host.names import WrittenNames
-from .host.profile import open_profile
-from .host.reach import Reach, advertised
-from .service import offers
-from .worker import Worker
+from .host.session_tools import Reach, advertised
+from .host.worker import Worker
+from .service.lifecycle import offering
 
 if TYPE_CHECKING:
-    from .calls import Calls
+    from .host.kata_calls import Calls
 
 HOOKS = (
     "pre_tool_call",
@@ -39,7 +39,7 @@ class Runtime:
         self.worker = Worker(self.profile, self.sync)
         self.last_session: str | None = None  # a slash command is not told its own
         self._names = WrittenNames()
-        self._offer = offers.Offer()
+        self._offer = offering.Offer()
         self._registered: dict[str, tuple[dict[str, Any], Callable[[], None]]] = {}
         self._syncing = Lock()
 
@@ -70,7 +70,7 @@ class Runtime:
     def sync(self) -> None:
         """Make the registered tools those of the active katas, whichever process changed them."""
         with self._syncing:
-            self._offer = offers.current(self.profile, self._offer)
+            self._offer = offering.current(self.profile, self._offer)
             wanted = {schema["name"]: schema for schema in self._offer.tools}
             for name, (schema, dispose) in list(self._registered.items()):
                 if wanted.get(name) != schema:
@@ -83,7 +83,7 @@ class Runtime:
 
     @cached_property
     def calls(self) -> "Calls":
-        from .calls import Calls
+        from .host.kata_calls import Calls
 
         return Calls(self.ctx, self.profile, self.reach, self.worker)
 
@@ -117,7 +117,7 @@ class Runtime:
         if event.get("platform") in _NO_OWNER or context.in_background_review():
             return None
         self.last_session = event.get("session_id")
-        news = offers.take_news(self.profile) if self._offer.has_news else None
+        news = offering.take_news(self.profile) if self._offer.has_news else None
         hint = self._hint(event) if self._offer.cues else None
         return {"context": "\n".join(filter(None, (news, hint)))} if news or hint else None
 
@@ -130,7 +130,7 @@ class Runtime:
         if not isinstance(message, str) or not (cue := recall.recalled(cues, message)):
             return None
         self._offer = self._offer._replace(cues=())
-        self.worker.jobs.append(partial(offers.spend_cues, self.profile, cue.tool))
+        self.worker.jobs.append(partial(offering.spend_cues, self.profile, cue.tool))
         return recall.hint(cue)
 
     def on_session_start(self, **event: Any) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .text import as_boolean
+from .model.text import as_boolean
 
 EFFECTS = ("read", "write", "external", "unknown")
 

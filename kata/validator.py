@@ -9,23 +9,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .deadline import timed
-from .errors import InvalidError
 from .executor import Executor
+from .guard.deadline import timed
 from .miner.findings import MAX_EXAMPLES, MIN_FIT, Rules
 from .miner.segments import is_compilable
+from .model.errors import InvalidError
 from .model.history import Args, Example, Json
 from .model.run import Action, Dispatcher, Reply, Run, Status, StopError
 from .model.spec import Effect, EmptyEnd, FailureEnd, Input, Spec, View
-from .redact import has_secret, is_masked
-from .report import report
+from .model.text import count
+from .redaction.redact import has_secret, is_masked
 from .templating.codec import spec_from_json, spec_to_json
-from .templating.effects import code_problems, understated
 from .templating.inference.infer import holdout
 from .templating.inputs import checked_inputs, conformed, output_schema, sample_inputs
 from .templating.matching import Replay, trace
+from .templating.report import report
 from .templating.rewrite import expressions
-from .text import count
+from .templating.step_effects import code_problems, understated
 
 ToolCheck = Callable[[str], str | None]  # the problem with a tool, if it has one
 _INJECTED = (

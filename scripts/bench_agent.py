@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any
 
-from kata.service.background import Background
+from kata.service.proposing.background import Background
 
 from . import histories
 

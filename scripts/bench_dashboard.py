@@ -25,11 +25,13 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from kata.known_secrets import Secrets
 from kata.model.history import Call, Turn
 from kata.model.run import Reply, Status, StepRun
-from kata.service import history, mining, versions
+from kata.redaction.known_secrets import Secrets
+from kata.service.lifecycle import versions
 from kata.service.profile import Profile
+from kata.service.proposing import rounds
+from kata.service.recording import importing
 from kata.store import audit, katas, runs
 from kata.store.database import Db
 
@@ -55,9 +57,9 @@ def conversation(number: int) -> list[Turn]:
 
 def fill(profile: Profile, kata_count: int, run_count: int) -> None:
     """One kata is mined, and the others are its copies. The first has half of all runs."""
-    history.keep(profile, map(conversation, range(CONVERSATIONS)), history.Imported())
-    mining.catch_up(profile)
-    history.keep(profile, map(conversation, range(CONVERSATIONS, TURNS)), history.Imported())
+    importing.keep(profile, map(conversation, range(CONVERSATIONS)), importing.Imported())
+    rounds.catch_up(profile)
+    importing.keep(profile, map(conversation, range(CONVERSATIONS, TURNS)), importing.Imported())
     with profile.store.write() as db:
         (mined,), examples = katas.versions(db, 1), katas.examples(db, 1, 1)
         for number in range(2, kata_count + 1):

@@ -29,10 +29,10 @@ from kata.guard.policy import load_policy
 from kata.guard.scan import scan
 from kata.model.run import Action, Reply
 from kata.model.spec import Constant, Effect, Spec, Step
-from kata.redact import redact
+from kata.model.text import call_text
+from kata.redaction.redact import redact
 from kata.store import audit
 from kata.store.database import Store
-from kata.text import call_text
 
 TEXT_CHARS = 30_000
 PATTERNS = {"READMEs": ("README*", "METADATA"), "source": ("*.py",), "JSON": ("*.json",)}

@@ -15,8 +15,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from kata.model.history import Turn
-from kata.service import history, mining
 from kata.service.profile import Profile
+from kata.service.proposing import rounds
+from kata.service.recording import importing
 from kata.settings import Settings
 
 from . import histories
@@ -32,7 +33,7 @@ def mine(folder: Path, full: bool) -> tuple[float, float]:
     """Seconds of processor time, and the peak memory of this process in MB."""
     profile, started = profile_in(folder), time.process_time()
     with closing(profile.store):
-        mining.catch_up(profile, full=full)
+        rounds.catch_up(profile, full=full)
     return time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
@@ -58,7 +59,7 @@ def at_scale(scratch: Path, shapes: Sequence[Sequence[Turn]], calls: int) -> Non
         turn = next(new)
         for size, folder in folders.items():
             with closing((profile := profile_in(folder)).store):
-                history.keep(profile, [[turn]], history.Imported())
+                importing.keep(profile, [[turn]], importing.Imported())
             times[size].append(in_fresh_process(folder, full=False)[0])
     for size, each in times.items():
         print(f"One new turn, {size:,} calls: median {median(each):.2f} s, most {max(each):.2f} s")
@@ -74,7 +75,7 @@ def under_retention(folder: Path, shapes: Sequence[Sequence[Turn]], daily_calls:
         now = start + day * 86_400
         profile.clock = now.__float__
         histories.fill(profile, histories.copies(shapes, f"day{day}", now), daily_calls)
-        mining.catch_up(profile)
+        rounds.catch_up(profile)
         profile.store.close()
         if day % days == 0:
             sizes.append(f"day {day}: {profile.store.path.stat().st_size / 1e6:.1f} MB")

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import count, cycle
 from pathlib import Path
 
-from kata.history import conversations
+from kata.importers import conversations
 from kata.model.history import Call, Json, Turn
-from kata.service import history
 from kata.service.profile import Profile
+from kata.service.recording import importing
 
 _DIGITS = "123456789"  # without 0, which would make some JSON numbers invalid
 
@@ -43,6 +43,6 @@ def _varied(calls: Sequence[Call], table: dict[int, int]) -> tuple[Call, ...]:
 
 
 def fill(profile: Profile, source: Iterator[list[Turn]], calls: int) -> None:
-    tally = history.Imported()
+    tally = importing.Imported()
     while tally.calls < calls:
-        history.keep(profile, [next(source)], tally)
+        importing.keep(profile, [next(source)], tally)

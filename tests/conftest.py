@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from rig import HERMES, Hermes
 from routines import find_todo, write_project
 
-from kata.service.background import Background
+from kata.service.proposing.background import Background
 from scripts.standin import StandIn
 
 settings.register_profile(

@@ -15,7 +15,7 @@ from conftest import Host
 from lessons import Shelf, changelog, history_file, python_quirk, teach
 from routines import find_todo, kata_file, order_record, shell, step, write_project
 
-from kata.service.background import Background
+from kata.service.proposing.background import Background
 from kata.store.migrations import MIGRATIONS
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -3,8 +3,8 @@
 import json
 from itertools import count
 
+from kata.events.results import failure
 from kata.model.history import Call, Turn
-from kata.results import failure
 
 _ids = count(1)
 

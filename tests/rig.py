@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from kata.service import lifecycle, mining, sharing
+from kata.service.lifecycle import sharing, transitions
 from kata.service.profile import Profile
+from kata.service.proposing import rounds
 
 ROOT = Path(__file__).parents[1]
 HERMES = shutil.which("hermes", path=Path(sys.executable).parent)
@@ -184,10 +185,10 @@ class Hermes:
             for document in documents:
                 path.write_text(json.dumps(document))
                 (kata,) = sharing.import_file(profile, "test", path)
-                lifecycle.approve(profile, "test", str(kata))
+                transitions.approve(profile, "test", str(kata))
 
     def settle(self):
         """Wait for the mining that follows a turn."""
         profile = self.profile()
         with closing(profile.store):
-            mining.catch_up(profile)
+            rounds.catch_up(profile)

@@ -10,7 +10,7 @@ import pytest
 from conftest import Host
 from routines import write_project
 
-from kata.service import sharing
+from kata.service.lifecycle import sharing
 from kata.store.migrations import MIGRATIONS, migrate
 
 FIXTURES = Path(__file__).parent / "fixtures"

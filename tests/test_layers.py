@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "kata"
-DOORS = {"__init__", "runtime", "worker", "calls", "host", "commands"}
-STATE = {"service", "store", "history", "settings"}
+DOORS = {"__init__", "runtime", "host", "commands"}
+STATE = {"service", "store", "importers", "settings"}
 MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
 
 

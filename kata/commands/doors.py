@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
-from ..errors import KataError
-from ..host.profile import open_profile
-from ..text import printable
+from ..host.active_profile import open_profile
+from ..model.errors import KataError
+from ..model.text import printable
 from .grammar import UsageError, perform, wants_json
 from .verb import Door, Outcome
 

@@ -6,9 +6,17 @@ from difflib import get_close_matches
 from functools import partial
 from typing import NoReturn
 
-from ..errors import ConflictError, InvalidError
-from ..text import one_line
-from . import authoring, guard, health, history, katas, running, search
+from ..model.errors import ConflictError, InvalidError
+from ..model.text import one_line
+from . import (
+    authoring_verbs,
+    guard_verbs,
+    health_verbs,
+    history_verbs,
+    kata_verbs,
+    run_verbs,
+    search_verbs,
+)
 from .verb import Door, Outcome, Verb, argument, paragraphs
 
 _HELP_FLAGS = ("-h", "--help")
@@ -46,12 +54,12 @@ def _help(door: Door, args: Namespace) -> Outcome:
 
 HELP = Verb("help", "list the commands, or explain one", _help, (argument("verb", nargs="?"),))
 GROUPS = {
-    "Katas": katas.VERBS,
-    "Making and sharing": authoring.VERBS,
-    "Running": running.VERBS,
-    "History": (*history.VERBS, *search.VERBS),
-    "Guard": guard.VERBS,
-    "Kata itself": (*health.VERBS, HELP),
+    "Katas": kata_verbs.VERBS,
+    "Making and sharing": authoring_verbs.VERBS,
+    "Running": run_verbs.VERBS,
+    "History": (*history_verbs.VERBS, *search_verbs.VERBS),
+    "Guard": guard_verbs.VERBS,
+    "Kata itself": (*health_verbs.VERBS, HELP),
 }
 VERBS = {verb.name: verb for verbs in GROUPS.values() for verb in verbs}
 

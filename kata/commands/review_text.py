@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from ..model.history import Json
-from ..text import code, count, one_line
+from ..model.text import code, count, one_line
 from .verb import Door, paragraphs
 
 _EFFECTS = {

@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from ..model.history import Json
-from ..service.background import Background
 from ..service.profile import Profile
+from ..service.proposing.background import Background
 
 
 @dataclass(frozen=True, slots=True)

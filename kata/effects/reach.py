@@ -13,7 +13,7 @@ from ..shell.cache import remembered
 from ..shell.calls import Call, calls
 from ..shell.syntax import MAX_LENGTH
 from . import command_rules, tool_rules
-from .commands import call_effect
+from .command_effects import call_effect
 from .expansions import Expansions
 from .files import How, changes, is_socket, normal, remote_host, spellings, tool_paths, with_folders
 

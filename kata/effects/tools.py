@@ -11,7 +11,7 @@ from ..shell.cache import remembered
 from ..shell.calls import calls
 from ..shell.code import scripts
 from . import tool_rules as rules
-from .commands import command_effect
+from .command_effects import command_effect
 from .files import normal, with_folders
 
 

@@ -8,14 +8,14 @@ from ..model.history import Args
 from ..model.run import Action, Decision, Dispatcher, Reply, Status, StepRun, StopError, Verdict
 from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
-from . import audit, behaviour, effects, reach, taint
+from . import audit_layer, behaviour, effects_layer, reach_layer, taint
 from .case import Case, Finding, Layer, Marks, Ruling, Surroundings
 from .origins import Origin, is_sink, origin
 from .policy import Policy
 from .policy import check as check_policy
 from .scan import Signal, scan
 from .scan import check as check_scan
-from .text import flattened, safe_line
+from .wording import flattened, safe_line
 
 __all__ = ["Guard", "Origin", "Ruling", "Surroundings", "explain", "is_sink", "origin"]
 
@@ -23,8 +23,8 @@ Ask: TypeAlias = Callable[[Action, Ruling], bool]
 
 # By priority. The audit comes last, whatever these say.
 LAYERS: dict[str, Layer] = {
-    "reach": reach.check,
-    "effects": effects.check,
+    "reach": reach_layer.check,
+    "effects": effects_layer.check,
     "taint": taint.check,
     "scan": check_scan,
     "behaviour": behaviour.check,
@@ -48,7 +48,7 @@ class Guard:
         for at, shown in enumerate(preview(self._spec, inputs)):
             ruling = self._judge(shown.action, exact=shown.exact, first=at == 0)
             if ruling.stops:
-                ruling = audit.record(shown.action, ruling, self._surroundings)
+                ruling = audit_layer.record(shown.action, ruling, self._surroundings)
             judged.append((shown, ruling))
         return tuple(judged)
 
@@ -83,7 +83,7 @@ class Guard:
                 self.grant([(Preview(action, True), ruling)])
                 ruling = self._approved(action, ruling)
         finally:  # also when the question is interrupted
-            ruling = audit.record(action, ruling, self._surroundings)
+            ruling = audit_layer.record(action, ruling, self._surroundings)
         if ruling.stops:
             raise StopError(_STATUSES[ruling.verdict], ruling.reason, ruling.decisions)
         return ruling
@@ -138,7 +138,9 @@ class Guard:
         decisions = ruling.decisions
         if flags:
             noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
-            decisions += audit.record(action, Ruling.of([noted]), self._surroundings).decisions
+            decisions += audit_layer.record(
+                action, Ruling.of([noted]), self._surroundings
+            ).decisions
         untrusted = reply.untrusted or is_remote(action.tool, action.args)
         return Reply(reply.text, decisions + reply.decisions, reply.flags + flags, untrusted)
 

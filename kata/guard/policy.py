@@ -8,13 +8,13 @@ from enum import StrEnum
 from functools import partial
 from typing import Any
 
-from ..errors import InvalidError
+from ..model.errors import InvalidError
 from ..model.run import Decision, Verdict
 from ..model.spec import Effect
 from .case import Case, Concern, Finding, severity
 from .origins import Origin
 from .rules import PRESETS, Rule
-from .text import safe_line
+from .wording import safe_line
 
 __all__ = ["DEFAULT_PRESET", "PRESETS", "Policy", "Rule", "check", "load_policy"]
 

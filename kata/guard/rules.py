@@ -7,7 +7,7 @@ from ..model.run import Verdict
 from ..model.spec import Effect
 from .case import Case, Concern
 from .origins import Origin
-from .text import flattened
+from .wording import flattened
 
 OWNER_PRIORITY = 100
 

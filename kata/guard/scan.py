@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..effects import dangers
-from ..redact import has_issued_token, has_secret
+from ..redaction.redact import has_issued_token, has_secret
 from .case import Case, Concern, Finding
 from .decode import as_read, decode, fold
 from .scanners import characters, instructions, markup
 from .scanners.signal import Signal
-from .text import flattened
+from .wording import flattened
 
 __all__ = ["MAX_CHARS", "Scan", "Signal", "check", "scan"]
 

@@ -6,13 +6,13 @@ from ..effects import dangers
 from ..model.history import Json
 from ..model.run import Flow
 from ..model.spec import Reference, Spec
-from ..redact import has_secret, redact
+from ..redaction.redact import has_secret, redact
 from ..templating.rewrite import expressions
 from .case import Case, Concern, Finding, Marks
 from .decode import as_read, decode
 from .destinations import new_destinations
 from .scan import MAX_CHARS, Scan, scan
-from .text import flattened
+from .wording import flattened
 
 _LONGEST_COMMAND = 1000
 _SHORTEST_SECRET = 4

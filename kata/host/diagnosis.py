@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..service.status import Diagnosis
+from ..service.status.condition import Diagnosis
 from .context import optional
 
 _NEEDED = (

@@ -6,7 +6,7 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
-from ..errors import ConflictError
+from ..model.errors import ConflictError
 from . import context
 
 _SKILLS, _MEMORY = "tools.skill_manager_tool", "tools.memory_tool"

@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping
 from importlib import import_module
 from typing import Any
 
-from ..deadline import Job, Threads
+from ..events.results import payload
+from ..guard.deadline import Job, Threads
 from ..model.run import Action, Dispatcher, Reply, Status, StopError
-from ..results import payload
 from .context import loaded
 
 _GRACE_S = 3.0

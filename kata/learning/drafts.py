@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..events.results import failure
 from ..model.history import Call, Turn
-from ..results import failure
 
 ELSE = "…"
 # An address, an id or a long number is somebody's. `!` and `${` make Hermes run or fill in a

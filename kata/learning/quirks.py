@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from .. import effects, shell
-from ..capture import digest
 from ..miner import Rules
 from ..model.history import Call, Json, Turn
 from ..model.spec import Effect
+from ..redaction.capture import digest
 from .drafts import ELSE, Draft, common_error, is_fit, one_each
 from .words import words
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from .. import miner
-from ..errors import InvalidError
 from ..miner import Finding, Rules
+from ..model.errors import InvalidError
 from ..model.history import Args, Turn
 from ..model.spec import Effect, Spec
 from ..templating import edits

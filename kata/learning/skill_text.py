@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from .. import effects
-from ..capture import digest
 from ..model.history import Call
 from ..model.spec import Spec
+from ..redaction.capture import digest
 from .drafts import ELSE, common_error, is_fit, listing, shown
 from .routines import Stage
 

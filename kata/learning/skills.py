@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from .. import effects, miner
-from ..capture import digest
 from ..miner import Rules
 from ..model.history import Call, Turn
 from ..model.spec import Effect, Spec
+from ..redaction.capture import digest
 from . import skill_text
 from .drafts import Draft, one_each
 from .routines import USUAL, Routine, Stage, routines

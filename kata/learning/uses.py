@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from ..capture import captured
+from ..events.recorded import captured
+from ..events.results import payload
 from ..model.history import Call, Json, Turn
 from ..model.run import Status
-from ..results import payload
 
 _PREFIX = "kata_"
 # Bad inputs, denials and interrupts say nothing about the kata.

@@ -8,11 +8,11 @@ from itertools import count, takewhile
 
 from ..model.history import Call, Json
 from ..model.spec import Concatenation, Constant, Input, Reference, Step
+from ..templating.following import is_scalar, leaves
 from ..templating.inference.cases import Case, kind
 from ..templating.inference.columns import key_of
 from ..templating.inference.infer import steps_of
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles
-from ..templating.paths import is_scalar, leaves
 from ..templating.rewrite import expressions, uses_result
 from ..templating.switches import picks
 from .identity import Head

@@ -8,8 +8,8 @@ from itertools import dropwhile, takewhile
 from ..guard.scan import scan
 from ..model.history import Args
 from ..model.spec import Constant, Step
-from ..redact import is_masked
-from ..templating.paths import leaves
+from ..redaction.redact import is_masked
+from ..templating.following import leaves
 from ..templating.verbs import ACTING, LOOKING
 
 _MESSAGE_CHARS = 400  # a longer message asks for more than one thing

@@ -8,12 +8,12 @@ from .. import effects
 from ..model.history import Call
 from ..model.run import Status
 from ..model.spec import Concatenation, Constant, Input, Spec, Step
+from ..model.text import count
 from ..templating.inference.cases import Case, Text, text_of
 from ..templating.matching import Trace
 from ..templating.rewrite import expressions, uses_result
 from ..templating.verbs import acts
 from ..templating.views import readable
-from ..text import count
 from .findings import MIN_FIT, Finding, Rules
 from .growth import is_tied, shares_data
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..errors import InvalidError
+from ..model.errors import InvalidError
 from ..model.history import Turn
 from ..templating.inference.cases import Case
 from ..templating.inference.steps import Hints, Study, advanced, loops, singles

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from .. import effects
+from ..events.results import failure
 from ..model.history import Call
 from ..model.run import Status, StopError
 from ..model.spec import (
@@ -21,11 +22,10 @@ from ..model.spec import (
     Step,
     View,
 )
-from ..results import failure
+from ..templating.following import leaves
 from ..templating.inference.steps import MAX_CAP
 from ..templating.inputs import type_of
 from ..templating.matching import Trace
-from ..templating.paths import leaves
 from ..templating.rewrite import expressions
 from ..templating.views import readable
 from .findings import Rules

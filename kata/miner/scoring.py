@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from ..errors import InvalidError
+from ..model.errors import InvalidError
 from ..model.history import Args, Example
 from ..model.run import Status
 from ..model.spec import Input, Spec
-from ..redact import has_secret, is_masked
+from ..redaction.redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
-from ..templating.effects import code_problems, understated, with_effects
 from ..templating.inference.cases import NO_SPEC, Case
 from ..templating.inference.infer import holdout, infer, left_out, steps_of
 from ..templating.inference.steps import Hints
 from ..templating.matching import Trace, match, trace
+from ..templating.step_effects import code_problems, understated, with_effects
 from ..templating.switches import picks
 from .examples import examples_of
 from .findings import MAX_EXAMPLES, MIN_FIT, Baseline, Finding, Rules, confidence

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
+from ..events.results import payload
 from ..model.history import Call, Json, Turn
-from ..results import payload
 from ..templating.inference.cases import Case, Context, Text, started, text_of
 from .identity import CHARS_PER_TOKEN, digest, head
 

@@ -7,7 +7,7 @@ from posixpath import basename, splitext
 
 from ..effects import shell_argument
 from ..model.spec import Concatenation, Constant, Expression, Input, Reference, Spec, Step
-from ..redact import is_masked
+from ..redaction.redact import is_masked
 from ..templating.describe import plain
 from ..templating.rewrite import expressions, walk
 from ..templating.verbs import ACTING, LOOKING, acts, words

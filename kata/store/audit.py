@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from sqlite3 import Row
 from typing import Any, Literal
 
-from ..redact import redact
+from ..redaction.redact import redact
 from .database import Db, pack, storable
 
 Chain = Literal["lifecycle", "guard"]

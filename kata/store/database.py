@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ..errors import StoreError
+from ..model.errors import StoreError
 from .locks import locked
 from .migrations import MIGRATIONS, format_of, migrate
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ..errors import StoreError
+from ..model.errors import StoreError
 
 MIGRATIONS: tuple[str, ...] = (
     """

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from sqlite3 import Row
 
-from ..capture import kept_args, kept_text
-from ..known_secrets import Secrets
 from ..model.history import Args, Json
 from ..model.run import Status, StepRun
-from ..redact import redact
+from ..redaction.capture import kept_args, kept_text
+from ..redaction.known_secrets import Secrets
+from ..redaction.redact import redact
 from .database import Db, pack, storable
 
 

@@ -6,8 +6,8 @@ from dataclasses import fields, replace
 from itertools import dropwhile
 from sqlite3 import Row
 
-from ..capture import digest
 from ..model.history import Call, Json, Turn
+from ..redaction.capture import digest
 from . import sighted
 from .database import Db, pack, storable
 

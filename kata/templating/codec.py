@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import NoReturn, TypeVar
 
-from ..errors import InvalidError
+from ..model.errors import InvalidError
 from ..model.history import Json
 from ..model.spec import (
     Concatenation,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from .. import effects
-from ..errors import InvalidError
+from ..model.errors import InvalidError
 from ..model.history import Call, Example
 from ..model.spec import (
     Concatenation,
@@ -17,9 +17,9 @@ from ..model.spec import (
     Spec,
     Step,
 )
+from ..model.text import code, count
 from ..shell.parser import parse
 from ..shell.syntax import BARE, DOCUMENT, DOUBLE, SINGLE
-from ..text import code, count
 from .inputs import type_of
 from .rewrite import expressions, rewritten
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ..model.history import Args, Json
 from ..model.run import Status, StopError
 from ..model.spec import Spec
-from ..text import as_boolean
+from ..model.text import as_boolean
 
 MAX_INPUT_CHARS = 1_000_000
 MAX_INPUT_DEPTH = 32

@@ -25,8 +25,8 @@ from ..model.spec import (
     Spec,
     Step,
 )
+from .following import UnresolvedError, field_values, folded, leaves, reached, sought_in
 from .frames import split, split_command
-from .paths import UnresolvedError, field_values, folded, leaves, reached, sought_in
 from .rendering import Scope, is_found, normal_end, render
 from .switches import is_left_out
 from .views import readable

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from .. import shell
+from ..events.results import failure
 from ..model.history import Args, Json
 from ..model.run import Action, Flow, Status, StopError
 from ..model.spec import (
@@ -22,10 +23,9 @@ from ..model.spec import (
     Reference,
     Spec,
 )
-from ..results import failure
 from .describe import describe, describe_end, describe_expectation
+from .following import UnresolvedError, folded, follow, is_scalar, leaves, sought_in
 from .inputs import TYPES, checked_inputs, type_of
-from .paths import UnresolvedError, folded, follow, is_scalar, leaves, sought_in
 from .switches import is_left_out
 from .views import readable
 

@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Callable, Mapping
 
+from ..events.results import payload
 from ..model.history import Json
-from ..results import payload
 from .records import records
 
 MAX_VIEW_CHARS = 1_000_000

@@ -16,7 +16,10 @@ from rig import HERMES, ROOT, Hermes
 from routines import TOPICS, chat_record, find_todo, kata_file, shell, step, write_project
 
 from kata.model.run import Reply
-from kata.service import authoring, history, mining, runs
+from kata.service.lifecycle import authoring
+from kata.service.proposing import rounds
+from kata.service.recording import importing
+from kata.service.running import runner
 from kata.store import lessons
 from kata.store.database import Store
 from kata.templating import edits
@@ -80,7 +83,7 @@ def profile(hermes, tmp_path):
     """Kata's service on the dashboard's database, which starts each test empty."""
     profile, empty = hermes.profile(), Store(tmp_path / "empty.db")
     with closing(profile.store), closing(empty):
-        with mining.only_miner(profile), empty.alone() as source, profile.store.alone() as target:
+        with rounds.only_miner(profile), empty.alone() as source, profile.store.alone() as target:
             source.backup(target)
         yield profile
 
@@ -150,12 +153,12 @@ def todo_record(topic, root="src", message="Find the TODO", content="1|# TODO"):
 
 def load(profile, document):
     (path := profile.home / "loaded.json").write_text(json.dumps(document))
-    assert history.import_from(profile, "test", [path]).problems == []
+    assert importing.import_from(profile, "test", [path]).problems == []
 
 
 def run(profile, name, result, **inputs):
-    caller = runs.Caller("agent", "s", lambda _: Reply(result), lambda _: None, lambda *_: None)
-    runs.execute(profile, caller, runs.plan(profile, caller, name, inputs), "nobody was asked")
+    caller = runner.Caller("agent", "s", lambda _: Reply(result), lambda _: None, lambda *_: None)
+    runner.execute(profile, caller, runner.plan(profile, caller, name, inputs), "nobody was asked")
 
 
 def test_imported_routine_is_approved_used_and_then_disabled_in_mid_conversation(tab, hermes):
@@ -224,7 +227,7 @@ def test_markup_and_controls_show_as_text(tab, hermes, profile):
     odd = f"{MARKUP}\u202e\0"
     load(profile, [todo_record(topic, MARKUP, odd, odd) for topic in ("auth", "cache", "retry")])
     load(profile, [chat_record(n, "Go", [(MARKUP, {"a": n}, "1"), ("b", {}, "2")]) for n in "xyz"])
-    mining.catch_up(profile)
+    rounds.catch_up(profile)
     hermes.give(kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"]))
     run(profile, "show", f"{odd}\ud800", path=MARKUP)
     planted = tab.view.locator("img, #planted")
@@ -308,8 +311,8 @@ def test_timeline_shows_why_the_guard_stopped_a_run(tab, hermes, profile):
     hermes.give(kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"]))
     for number in range(10):
         run(profile, "show", "text", path=f"{number}.md")
-    caller = runs.Caller("agent", "s", None, lambda _: "it is switched off", lambda *_: None)
-    runs.execute(profile, caller, runs.plan(profile, caller, "show", {"path": "a.md"}), None)
+    caller = runner.Caller("agent", "s", None, lambda _: "it is switched off", lambda *_: None)
+    runner.execute(profile, caller, runner.plan(profile, caller, "show", {"path": "a.md"}), None)
 
     tab.open("katas/show")
     tab.panel("Runs").locator("summary").first.click()

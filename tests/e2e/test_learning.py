@@ -5,7 +5,8 @@ from contextlib import closing
 
 from lessons import FACT, changelog, history_file, python_quirk
 
-from kata.service import history, lessons
+from kata.service.lessons import verdicts
+from kata.service.recording import importing
 
 
 def test_approved_skill_is_listed_and_approved_fact_is_in_the_next_prompt(hermes, tmp_path):
@@ -16,9 +17,9 @@ def test_approved_skill_is_listed_and_approved_fact_is_in_the_next_prompt(hermes
     }
     profile = hermes.profile()
     with closing(profile.store):
-        history.import_from(profile, "test", [history_file(tmp_path, requests)])
+        importing.import_from(profile, "test", [history_file(tmp_path, requests)])
         hermes.settle()
-        skill, fact = lessons.listed(profile)
+        skill, fact = verdicts.listed(profile)
     assert [hermes.kata("approve", one["id"])["status"] for one in (skill, fact)] == [
         "approved"
     ] * 2

@@ -8,7 +8,10 @@ from contextlib import closing
 import pytest
 from routines import chat_record, kata_file, shell, step
 
-from kata.service import history, lifecycle, mining, views
+from kata.service.lifecycle import transitions
+from kata.service.proposing import rounds
+from kata.service.recording import importing
+from kata.service.status import listings
 
 CHAT = ("chat", "-Q", "-q")
 VALUE = {"input": "value"}
@@ -45,7 +48,7 @@ def last_output(report):
 
 def audit_of(hermes, event):
     with closing((profile := hermes.profile()).store):
-        return views.audit_entries(profile, {"event": event}, 50)
+        return listings.audit_entries(profile, {"event": event}, 50)
 
 
 def test_awkward_values_repeated_reads_and_many_matches(hermes):
@@ -129,7 +132,7 @@ def test_interrupt_ends_the_command_and_the_run(hermes):
     hermes.run("-z", "Go")
 
     with closing((profile := hermes.profile()).store):
-        (run,) = views.recent_runs(profile, "slow", 5)
+        (run,) = listings.recent_runs(profile, "slow", 5)
     assert [line["status"] for line in run["steps"]] == ["interrupted", "skipped"]
     with pytest.raises(ProcessLookupError):
         os.kill(int((hermes.folder / "pid").read_text()), 0)
@@ -191,9 +194,9 @@ def learn_from(hermes, records):
     path = hermes.home / "history.jsonl"
     path.write_text("\n".join(map(json.dumps, records)))
     with closing((profile := hermes.profile()).store):
-        history.import_from(profile, "test", [path])
-        mining.catch_up(profile)
-        return profile, views.listed(profile)
+        importing.import_from(profile, "test", [path])
+        rounds.catch_up(profile)
+        return profile, listings.listed(profile)
 
 
 def printed(command, output="", code=0):
@@ -226,8 +229,8 @@ def test_loop_runs_on_other_lengths_and_a_sync_survives_idle_days(hermes):
     (loop,) = [kata for kata in proposals if kata["effect"] == "read"]
     (sync,) = [kata for kata in proposals if kata["effect"] == "external"]
     with closing(profile.store):
-        lifecycle.approve(profile, "test", loop["name"], "sizes")
-        lifecycle.approve(profile, "test", sync["name"], "sync")
+        transitions.approve(profile, "test", loop["name"], "sizes")
+        transitions.approve(profile, "test", sync["name"], "sync")
     for size in (0, 1, 9):
         (hermes.folder / f"new{size}").mkdir()
         for number in range(size):
@@ -247,4 +250,4 @@ def test_loop_runs_on_other_lengths_and_a_sync_survives_idle_days(hermes):
     log = ["git", "--git-dir", hermes.folder.parent / "remote", "log", "--format=%s", "main"]
     assert subprocess.check_output(log, env=os.environ, text=True).split() == ["Sync", "Start"]
     with closing(profile.store):
-        assert [kata["status"] for kata in views.listed(profile)] == ["active", "active"]
+        assert [kata["status"] for kata in listings.listed(profile)] == ["active", "active"]

@@ -81,8 +81,8 @@ def newer(host, disk):
     ],
 )
 def test_fault_costs_the_agent_nothing(host, fault, fate, request, monkeypatch, caplog):
-    monkeypatch.setattr("kata.service.journal.WAIT_S", 0.1)
-    monkeypatch.setattr("kata.service.status._DOCTOR_WAIT_S", 0.1)
+    monkeypatch.setattr("kata.service.running.journal.WAIT_S", 0.1)
+    monkeypatch.setattr("kata.service.status.condition._DOCTOR_WAIT_S", 0.1)
     disk = request.getfixturevalue("small_disk") if fate == "dropped_turns" else None
     host.give(HELLO)
     host.converse("Before", find_todo("auth"))
@@ -142,7 +142,7 @@ def test_file_that_was_moved_away_is_not_written_to(host):
 
 
 def test_run_that_ends_under_a_lock_is_written_down_later(host, monkeypatch):
-    monkeypatch.setattr("kata.service.journal.WAIT_S", 0.1)
+    monkeypatch.setattr("kata.service.running.journal.WAIT_S", 0.1)
     path = host.runtime.profile.store.path
     host.tools["lock"] = tool("lock", lambda: db.execute("BEGIN EXCLUSIVE") and "locked")
     host.settings["tool_effects"] = {"lock": "read"}
@@ -157,6 +157,6 @@ def test_run_that_ends_under_a_lock_is_written_down_later(host, monkeypatch):
 
 def test_doctor_in_chat_does_not_read_a_large_file_through(host, monkeypatch):
     host.give(HELLO)
-    monkeypatch.setattr("kata.service.status._CHECKED_AT_ONCE_BYTES", 1)
+    monkeypatch.setattr("kata.service.status.condition._CHECKED_AT_ONCE_BYTES", 1)
     assert "too large to check from chat" in host.chat("doctor")
     assert "is sound" in host.shell("doctor")[1]

@@ -10,8 +10,10 @@ from contextlib import closing
 from pathlib import Path
 
 from kata.model.run import Reply
-from kata.service import lifecycle, runs, views
+from kata.service.lifecycle import transitions
 from kata.service.profile import Profile
+from kata.service.running import runner
+from kata.service.status import listings
 from kata.settings import Settings
 
 HOME, TIMES = Path(sys.argv[1]), int(sys.argv[2])
@@ -29,14 +31,14 @@ def work(say, rounds):
         return Reply("done")
 
     own = profile()
-    caller = runs.Caller("shell", str(os.getpid()), dispatch, lambda _: None, lambda *_: None)
+    caller = runner.Caller("shell", str(os.getpid()), dispatch, lambda _: None, lambda *_: None)
     for _ in range(rounds):
-        if views.listed(own)[0]["status"] == "disabled":
-            lifecycle.enable(own, caller.session, "1")
+        if listings.listed(own)[0]["status"] == "disabled":
+            transitions.enable(own, caller.session, "1")
             say("moved")
-        runs.execute(own, caller, runs.plan(own, caller, 1, {}), None)
+        runner.execute(own, caller, runner.plan(own, caller, 1, {}), None)
         say("finished")
-        lifecycle.disable(own, caller.session, "1")
+        transitions.disable(own, caller.session, "1")
         say("moved")
     own.store.close()
 
@@ -59,8 +61,8 @@ def kill_one(delay):
     with closing((own := profile()).store):
         with own.store.read() as db:
             soundness = db.execute("PRAGMA quick_check").fetchone()[0]
-        moves = len(views.audit_entries(own, {"actor": str(child)}, 10_000))
-        (last,) = views.recent_runs(own, None, 1)
+        moves = len(listings.audit_entries(own, {"actor": str(child)}, 10_000))
+        (last,) = listings.recent_runs(own, None, 1)
     last = last if last["session"] == str(child) else None
     return {"killed": killed, "said": said, "soundness": soundness, "moves": moves, "run": last}
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kata.errors import InvalidError
 from kata.guard.chain import explain
 from kata.guard.policy import PRESETS, load_policy
+from kata.model.errors import InvalidError
 
 TOKEN = "gh" + "p_" + "a1B2" * 9
 

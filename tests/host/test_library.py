@@ -8,7 +8,7 @@ from rig import ROOT
 
 SCRIPT = """
 import json, os, pathlib
-from kata.errors import ConflictError
+from kata.model.errors import ConflictError
 from kata.host.library import Library
 
 library, seen = Library(), {}

@@ -2,7 +2,7 @@ import pytest
 from lessons import history_file, python_quirk
 from routines import find_todo, kata_file, shell
 
-from kata.service import learning
+from kata.service.lessons import reviewing
 
 HINT = (
     "[Kata] A request like this one was done by hand before. "
@@ -94,10 +94,10 @@ def test_review_is_due_at_once_after_a_failed_kata(host, unreviewed):
 
 
 def test_review_reads_no_more_than_its_sample(host, unreviewed, monkeypatch):
-    monkeypatch.setattr(learning, "SAMPLE_CALLS", 5)
+    monkeypatch.setattr(reviewing, "SAMPLE_CALLS", 5)
     host.kata("mine")
     assert unreviewed() == []
-    monkeypatch.setattr(learning, "SAMPLE_CALLS", 6)
+    monkeypatch.setattr(reviewing, "SAMPLE_CALLS", 6)
     host.kata("mine")
     assert unreviewed() == ["f1"]
 

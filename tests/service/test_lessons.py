@@ -1,8 +1,8 @@
 import pytest
 from lessons import FACT, NOTES, Shelf, changelog, python_quirk, ran, teach
 
-from kata.errors import ConflictError, NotFoundError
-from kata.service import drafting, lessons
+from kata.model.errors import ConflictError, NotFoundError
+from kata.service.lessons import drafting, verdicts
 from kata.store import lessons as stored
 
 SKILL = "kata-update-changelog"
@@ -73,14 +73,14 @@ def test_version_that_was_not_reviewed_cannot_be_approved_or_rejected(host, shel
         assert "version 2 is the one to judge, not version 1" in host.error(verb, "s1")
     text = host.kata("review", "s1")["text"]
     with pytest.raises(ConflictError):
-        lessons.approve(host.runtime.profile, "dashboard", "s1", seen=1)
+        verdicts.approve(host.runtime.profile, "dashboard", "s1", seen=1)
     host.kata("approve", "s1")
     assert shelf.skills == {SKILL: text}
 
 
 def test_unknown_lesson_is_not_found(host):
     with pytest.raises(NotFoundError, match='No skill or fact "s9"'):
-        lessons.review(host.runtime.profile, "s9")
+        verdicts.review(host.runtime.profile, "s9")
 
 
 def test_changed_routine_is_a_patch_that_keeps_the_owners_edits(host, shelf):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kata.errors import InvalidError
 from kata.miner import Rules
+from kata.model.errors import InvalidError
 from kata.model.spec import Effect
 from kata.templating.codec import spec_from_json, spec_to_json
 from kata.templating.describe import describe_step, links

@@ -9,9 +9,9 @@ from ... import effects, shell
 from ...model.history import Call, Example, Json
 from ...model.run import Status
 from ...model.spec import Spec
+from ..following import leaves
 from ..frames import around, slots
 from ..matching import Trace
-from ..paths import leaves
 from ..rendering import Scope
 from ..verbs import only_asks
 from ..views import readable

@@ -9,11 +9,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ...model.history import Json
-from ...model.spec import (
-    Constant,
-    Expression,
-    ListOf,
-)
+from ...model.spec import Constant, Expression, ListOf
 from .cases import Case
 
 ABSENT = Constant(Ellipsis)  # the argument is left out

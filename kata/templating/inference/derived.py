@@ -5,17 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...model.history import Json
-from ...model.spec import (
-    Each,
-    Expression,
-    Input,
-    Item,
-    Path,
-    Reference,
-    Select,
-    View,
-)
-from ..paths import UnresolvedError, folded, follow, is_scalar
+from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select, View
+from ..following import UnresolvedError, folded, follow, is_scalar
 from . import sources
 from .cases import Case
 from .columns import NO_ITEM, SELECTOR, SOUGHT, Column, Guess, Row, key_of

@@ -9,17 +9,9 @@ from typing import Literal
 from urllib.parse import quote, unquote
 
 from ...model.history import Json
-from ...model.spec import (
-    Concatenation,
-    Constant,
-    Expression,
-    Input,
-    Item,
-    ObjectOf,
-    Reference,
-)
+from ...model.spec import Concatenation, Constant, Expression, Input, Item, ObjectOf, Reference
+from ..following import leaves
 from ..frames import COARSE, FINE, Frame, shared_frames, split
-from ..paths import leaves
 from ..rewrite import walk
 from .cases import Case
 from .columns import Column, Guess, Row, best, combined, key_of, parts

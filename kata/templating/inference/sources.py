@@ -8,7 +8,7 @@ from itertools import islice, product
 
 from ...model.history import Json
 from ...model.spec import Each, Path, Select, View
-from ..paths import UnresolvedError, follow, is_scalar
+from ..following import UnresolvedError, follow, is_scalar
 from ..views import viewed
 
 MAX_TEXT_CHARS = 50_000

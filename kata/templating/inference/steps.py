@@ -7,20 +7,10 @@ from dataclasses import dataclass, field, replace
 from ... import effects
 from ...model.history import Call, Json
 from ...model.run import Status, StopError
-from ...model.spec import (
-    Constant,
-    Each,
-    Input,
-    Item,
-    Path,
-    Reference,
-    Select,
-    Step,
-    View,
-)
+from ...model.spec import Constant, Each, Input, Item, Path, Reference, Select, Step, View
+from ..following import UnresolvedError, folded, follow, leaves
 from ..frames import around, differing, slots
 from ..matching import advance, only_in_last, telling
-from ..paths import UnresolvedError, folded, follow, leaves
 from ..rewrite import expressions, rewritten_step
 from ..views import readable
 from . import sources

@@ -1,0 +1,163 @@
+"""The guard's policy, its scanners, and the audit log."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+
+from ..guard.chain import explain
+from ..guard.policy import load_policy
+from ..guard.rules import PRESETS
+from ..guard.scan import scan
+from ..importers.json_records import streamed
+from ..model.errors import InvalidError
+from ..model.history import Args, Json
+from ..model.text import code, count, one_line
+from ..service.lifecycle import validation
+from ..service.status import listings
+from .verb import Door, Outcome, Verb, argument, limit, paragraphs, when
+
+
+def _judge(door: Door) -> Callable[[str, Args], Json]:
+    settings = door.profile.settings()
+    policy = load_policy(settings.policy, settings.policy_rules)
+    effects = validation.tool_effects(settings)
+
+    def judge(tool: str, args: Args) -> Json:
+        effect, ruling, findings = explain(tool, args, policy, effects)
+        verdict = {"effect": effect, "decision": ruling.verdict, "reason": ruling.reason}
+        return {**verdict, "findings": [asdict(finding) for finding in findings]}
+
+    return judge
+
+
+def _verdict(data: Json) -> Outcome:
+    lines = [f"Effect: {data['effect']}", f"Decision: {data['decision']}: {data['reason']}"]
+    lines += [f"Found: {finding['detail']}" for finding in data["findings"]]
+    if data["effect"].needs_approval and data["decision"] != "deny":
+        lines.append("A kata with this effect also needs your approval for each run.")
+    return Outcome(data, "\n".join(lines))
+
+
+def _policy(door: Door, args: Namespace) -> Outcome:
+    words = args.words[1:] if args.words[:1] in (["list"], ["explain"]) else args.words
+    if words:
+        return _verdict(_judge(door)(words[0], _arguments(words[1:])))
+    settings = door.profile.settings()
+    policy = load_policy(settings.policy, settings.policy_rules)
+    rules = [{"name": r.name, "priority": r.priority, "rule": r.describe()} for r in policy.rules]
+    presets = {name: [rule.describe() for rule in preset] for name, preset in PRESETS.items()}
+    text = paragraphs(
+        f"Preset: {policy.preset}. The `policy` setting chooses from {', '.join(presets)}.",
+        ["Rules; the first that matches wins:"]
+        + [
+            f"  {rule['priority']}: {one_line(str(rule['rule']))} ({rule['name']})"
+            for rule in rules
+        ],
+        f"`{door.command('policy explain TOOL name=value')}` judges one call.",
+    )
+    return Outcome({"preset": policy.preset, "rules": rules, "presets": presets}, text)
+
+
+def _arguments(words: list[str]) -> Args:
+    try:
+        if len(words) == 1 and words[0].lstrip().startswith("{"):
+            return dict(json.loads(words[0]))
+        return dict(word.split("=", 1) for word in words)
+    except (ValueError, RecursionError):
+        raise InvalidError(
+            "Give the call's arguments as name=value, or as one JSON object."
+        ) from None
+
+
+def _scan(door: Door, args: Namespace) -> Outcome:
+    text = " ".join(args.text)
+    if text == "-" and not door.in_chat:
+        data = sys.stdin.buffer.read()
+        text = data.decode(json.detect_encoding(data), errors="replace")
+    found = scan(text)
+    findings = [asdict(finding) for finding in found.findings]
+    lines = [f"{'Flagged' if found.flagged else 'Not flagged'} (score {found.score:.2f})."]
+    lines += [f"  {finding.kind}: {finding.detail}" for finding in found.findings]
+    data_out = {"flagged": found.flagged, "score": found.score, "findings": findings}
+    return Outcome(data_out, "\n".join(lines))
+
+
+def _scan_command(door: Door, args: Namespace) -> Outcome:
+    judge = partial(_judge(door), "terminal")
+    if args.command != "-" or door.in_chat:
+        return _verdict(judge({"command": args.command}))
+    lines, failed = [], False
+    for record in streamed(sys.stdin.buffer):
+        command = record.value.get("command") if isinstance(record.value, dict) else None
+        if not isinstance(command, str):
+            problem = f"line {record.line}: {record.problem or 'it has no text under command'}"
+            lines.append(json.dumps({"error": problem}) if args.json else problem)
+            failed = True
+        elif (verdict := judge({"command": command})) and args.json:
+            lines.append(json.dumps(verdict))
+        else:
+            lines.append(f"{verdict['decision']}, {verdict['effect']}: {code(command, 200)}")
+    return Outcome(None, "\n".join(lines), failed)
+
+
+def _audit(door: Door, args: Namespace) -> Outcome:
+    if args.verify:
+        data = listings.audit_check(door.profile)
+        intact = f"The audit log is intact: {count(data['entries'], 'record')}."
+        return Outcome(data, "\n".join(data["faults"]) or intact, failed=not data["intact"])
+    filters = {"kata": args.kata, "event": args.event, "actor": args.actor}
+    entries = listings.audit_entries(door.profile, filters, args.limit)
+    return Outcome({"entries": entries}, "\n".join(map(_entry, entries)) or "Nothing is logged.")
+
+
+def _entry(entry: Json) -> str:
+    detail = entry["detail"]
+    what = [entry["event"].replace("_", " "), entry["name"]]
+    what += [f"{key} {detail[key]}" for key in ("version", "step") if key in detail]
+    lines = [f"{when(entry['at'])} {entry['actor']}: {one_line(' '.join(filter(None, what)))}"]
+    if "call" in detail:
+        lines.append(code(detail["call"], 200))
+    reasons = [f"{d['layer']}: {d['reason']}" for d in detail.get("decisions", ())]
+    lines += [one_line(reason, 400) for reason in reasons or [detail.get("reason")] if reason]
+    return "\n  ".join(lines)
+
+
+VERBS = (
+    Verb(
+        "policy",
+        "list the presets and rules, or explain one call",
+        _policy,
+        (
+            argument(
+                "words", nargs="*", metavar="explain TOOL name=value", help="the call to judge"
+            ),
+        ),
+    ),
+    Verb(
+        "scan",
+        "scan a text as the guard scans a result",
+        _scan,
+        (argument("text", nargs="+", metavar="TEXT", help="- reads standard input"),),
+    ),
+    Verb(
+        "scan-command",
+        "give a shell command's effect and the guard's verdict, without running it",
+        _scan_command,
+        (argument("command", metavar="CMD", help='- reads lines of {"command": ...}'),),
+    ),
+    Verb(
+        "audit",
+        "show the audit log, or verify it",
+        _audit,
+        (
+            argument("kata", nargs="?", metavar="KATA", help="default: all"),
+            argument("--event", help="such as approved, deny or escalate"),
+            argument("--actor", help="shell, chat, dashboard, agent or kata"),
+            limit(20),
+            argument("--verify", action="store_true", help="look for edited or missing entries"),
+        ),
+    ),
+)

@@ -1,0 +1,182 @@
+"""Looking at katas, and deciding about them."""
+
+from argparse import Namespace
+
+from ..model.errors import InvalidError
+from ..model.history import Json
+from ..model.text import count, one_line
+from ..service.lessons import verdicts
+from ..service.lifecycle import transitions
+from ..service.proposing import rounds
+from ..service.recording import keeping
+from ..service.status import listings, review
+from . import lesson_verbs as lesson_verbs
+from .review_text import review_text
+from .verb import KATA, Door, Outcome, Verb, argument, paragraphs, positive
+
+_HEADINGS = {
+    "candidate": "Proposals",
+    "active": "Active",
+    "stale": "Stale",
+    "suspended": "Suspended",
+    "disabled": "Disabled",
+}
+_VERSION = argument("--version", type=positive, metavar="N", help="a version's number")
+
+
+def do_what_is_due(door: Door) -> bool:
+    """Mine new history. Chat must answer at once, so there it returns True: still under way."""
+    if door.in_chat:
+        if keeping.is_due(door.profile):
+            door.background.start()
+        return door.background.is_running
+    rounds.catch_up(door.profile)
+    return False
+
+
+def _list(door: Door, args: Namespace) -> Outcome:
+    is_mining = do_what_is_due(door)
+    katas, learned = listings.listed(door.profile), verdicts.listed(door.profile)
+    note = "Kata is mining new history, so there may be more in a moment." if is_mining else ""
+    return Outcome({"katas": katas, "lessons": learned}, paragraphs(listing(door, katas), note))
+
+
+def listing(door: Door, katas: list[Json]) -> str:
+    blocks: list[str | list[str]] = []
+    for status, heading in _HEADINGS.items():
+        if chosen := [kata for kata in katas if kata["status"] == status]:
+            blocks += [f"{heading} ({len(chosen)})", *map(_entry, chosen)]
+    if rejected := [f"{k['id']} {k['name']}" for k in katas if k["status"] == "rejected"]:
+        blocks.append(f"Rejected: {', '.join(rejected)}")
+    if waiting := next((kata for kata in katas if kata["pending"]), None):
+        blocks.append(f"Next: `{door.command('review ' + str(waiting['id']))}`")
+    if learned := lesson_verbs.listing(door, verdicts.listed(door.profile)):
+        blocks.append(learned)
+    support = door.profile.settings().min_support
+    return paragraphs(*blocks) or (
+        f"No katas yet. Kata proposes a routine once {support} conversations have used it.\n"
+        f"`{door.command('import')}` reads the history that Hermes already has."
+    )
+
+
+def _entry(kata: Json) -> list[str]:
+    facts = [count(len(kata["tools"]), "step"), f"effect {kata['effect']}"]
+    if kata["support"] > 1:
+        facts += [count(kata["support"], "conversation"), f"confidence {kata['confidence']:.2f}"]
+    lines = [
+        f"#{kata['id']} {kata['name']}({', '.join(kata['inputs'])})",
+        f"  {one_line(kata['description'], 200)}",
+        f"  {', '.join(facts)}",
+    ]
+    if kata["reason"]:
+        lead = "Cannot be approved" if kata["status"] == "candidate" else "Why"
+        lines.append(f"  {lead}: {one_line(kata['reason'])}.")
+    if kata["pending"] and kata["status"] != "candidate":
+        lines.append(f"  Version {kata['pending']} waits for review.")
+    return lines
+
+
+def shown(door: Door, reference: str, number: int | None = None) -> Outcome:
+    if verdicts.is_lesson(door.profile, reference):
+        return lesson_verbs.shown(door, reference, number)
+    data = review.review(door.profile, reference, number, remember=not door.is_read_only)
+    return Outcome(data, review_text(door, data))
+
+
+def _review(door: Door, args: Namespace) -> Outcome:
+    if args.kata:
+        return shown(door, args.kata, args.version)
+    do_what_is_due(door)
+    proposals = [kata for kata in listings.listed(door.profile) if kata["pending"]]
+    proposals += [one for one in verdicts.listed(door.profile) if one["status"] == "candidate"]
+    if not proposals:
+        raise InvalidError(
+            f"Nothing waits for review. `{door.command('review KATA')}` shows any kata."
+        )
+    return shown(door, str(proposals[0]["id"]))
+
+
+def _approve(door: Door, args: Namespace) -> Outcome:
+    if args.naming and (len(args.naming) != 2 or args.naming[0].lower() != "as"):
+        raise InvalidError(f"To name it, write `{door.command('approve KATA as NAME')}`.")
+    name = args.naming[1] if args.naming else None
+    if verdicts.is_lesson(door.profile, args.kata):
+        return lesson_verbs.approve(door, args.kata, name, args.version)
+    kata = transitions.approve(door.profile, door.actor, args.kata, name, args.version)
+    data = listings.entry_of(door.profile, kata)
+    tool = f"kata_{kata.name}({', '.join(data['inputs'])})"
+    lines = [f"Approved version {kata.version}. From its next conversation the agent has {tool}."]
+    if data["effect"] in ("external", "unknown"):
+        lines.append(f"Its effect is {data['effect']}, so Hermes asks you before each run.")
+    if kata.pending:
+        lines.append(
+            f"Version {kata.pending} is newer than the one that you reviewed, and still waits."
+        )
+    return Outcome(data, "\n".join(lines))
+
+
+def _moved(data: Json) -> Outcome:
+    version = f", at version {data['version']}" if data["status"] == "active" else ""
+    return Outcome(data, f"{data['name']} is {data['status']}{version}.")
+
+
+def _reject(door: Door, args: Namespace) -> Outcome:
+    if verdicts.is_lesson(door.profile, args.kata):
+        return lesson_verbs.reject(door, args.kata)
+    kata = transitions.reject(door.profile, door.actor, args.kata)
+    text = f"Rejected {kata.name}. It will not be proposed again."
+    if kata.status != "rejected":
+        text = f"Rejected the waiting version. {kata.name} stays {kata.status}."
+    return Outcome(listings.entry_of(door.profile, kata), text)
+
+
+def _disable(door: Door, args: Namespace) -> Outcome:
+    kata = transitions.disable(door.profile, door.actor, args.kata)
+    return _moved(listings.entry_of(door.profile, kata))
+
+
+def _enable(door: Door, args: Namespace) -> Outcome:
+    kata = transitions.enable(door.profile, door.actor, args.kata)
+    return _moved(listings.entry_of(door.profile, kata))
+
+
+def _rollback(door: Door, args: Namespace) -> Outcome:
+    kata = transitions.rollback(door.profile, door.actor, args.kata, args.version)
+    return _moved(listings.entry_of(door.profile, kata))
+
+
+VERBS = (
+    Verb("list", "show proposals and katas (the default)", _list),
+    Verb(
+        "review",
+        "show a kata's steps, data flow, effects and checks",
+        _review,
+        (argument("kata", nargs="?", metavar="KATA", help="default: the best proposal"), _VERSION),
+    ),
+    Verb(
+        "approve",
+        "make the version that you reviewed a tool",
+        _approve,
+        (KATA, argument("naming", nargs="*", metavar="as NAME", help="the tool's name"), _VERSION),
+        changes=True,
+    ),
+    Verb("reject", "decline a proposal for good", _reject, (KATA,), changes=True),
+    Verb("disable", "turn a kata off", _disable, (KATA,), changes=True),
+    Verb("enable", "validate a kata and turn it on", _enable, (KATA,), changes=True),
+    Verb(
+        "rollback",
+        "go back to a version that you approved",
+        _rollback,
+        (
+            KATA,
+            argument(
+                "version",
+                nargs="?",
+                type=positive,
+                metavar="VERSION",
+                help="default: the one before",
+            ),
+        ),
+        changes=True,
+    ),
+)

@@ -1,0 +1,210 @@
+"""Running a kata with no model, and reading how runs went."""
+
+import json
+import uuid
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
+
+from ..events.results import payload
+from ..host.kata_calls import caller
+from ..host.session_tools import shell_tools
+from ..model.errors import InvalidError, StoreError
+from ..model.history import Args, Json
+from ..model.run import Run, StepRun, Verdict
+from ..model.text import call_text, code, one_line, shortened
+from ..redaction.redact import redact
+from ..service.recording import keeping
+from ..service.running import resuming, runner
+from ..service.status import listings
+from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, when
+
+_YES = argument("--yes", action="store_true", help="allow external effects without asking")
+
+
+def _caller(door: Door, reference: str | int) -> runner.Caller:
+    """Hermes asks nothing in this process, so Kata's questions go to the terminal."""
+    for tool in listings.tools_of(door.profile, reference):
+        if door.profile.catalog:
+            door.profile.catalog.find(tool, connect=True)
+    session = f"kata-{uuid.uuid4().hex[:12]}"
+    owner = caller(door.ctx, door.actor, {"task_id": session, "session_id": session}, shell_tools())
+    if not (confirm := door.confirm):
+        return owner
+    return replace(
+        owner,
+        ask=lambda action, ruling: confirm(
+            f"Step {action.step + 1}: {_call(action.tool, action.args)}\nTake care: {ruling.reason}"
+        ),
+    )
+
+
+def _call(tool: str, args: Json) -> str:
+    return code(call_text(tool, shortened(redact(dict(args)), 2000))) if args is not None else tool
+
+
+def _inputs(args: Namespace) -> Args:
+    try:
+        inputs = json.loads(args.inputs.lstrip("\ufeff")) if args.inputs else {}
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"--inputs is not JSON ({error}). Or write name=value.") from None
+    if not isinstance(inputs, dict):
+        raise InvalidError('--inputs must be a JSON object, such as {"name": "value"}.')
+    for pair in args.pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or name in inputs:
+            fault = "is given twice" if equals else "is not name=value"
+            raise InvalidError(f"{code(name, 80)} {fault}. Write a list as name='[1, 2]'.")
+        inputs[name] = value
+    return inputs
+
+
+def _run(door: Door, args: Namespace) -> Outcome:
+    owner = _caller(door, args.kata)
+    plan = runner.plan(door.profile, owner, args.kata, _inputs(args), trial=args.dry_run)
+    return _dry_run(plan) if args.dry_run else _execute(door, owner, plan, args.yes)
+
+
+def _resume(door: Door, args: Namespace) -> Outcome:
+    if args.retry and args.skip:
+        raise InvalidError("Give --retry or --skip, not both.")
+    owner = resuming.careful(_caller(door, listings.one_run(door.profile, args.run)["kata"]))
+    word: resuming.Word | None = "retry" if args.retry else "skip" if args.skip else None
+    return _execute(door, owner, resuming.plan(door.profile, owner, args.run, word), args.yes)
+
+
+def _execute(door: Door, owner: runner.Caller, plan: runner.Plan, yes: bool) -> Outcome:
+    run_id, run = runner.execute(door.profile, owner, plan, _refusal(door, plan, yes))
+    with suppress(StoreError):  # a cron job may be all that ever runs, and its runs must expire
+        if keeping.is_due(door.profile):
+            door.background.start()
+    steps = [_step_data(line) for line in run.steps]
+    data = {"run": run_id, "name": plan.kata.name, "status": run.status, "reason": run.reason}
+    text = paragraphs(*map(_step_text, steps), _ending(door, plan, run_id, run))
+    return Outcome({**data, "steps": steps}, text, failed=not run.succeeded)
+
+
+def _refusal(door: Door, plan: runner.Plan, yes: bool) -> str | None:
+    escalated = bool(plan.ruled(Verdict.ESCALATE))
+    if not plan.needs_approval or (yes and not escalated):
+        return None
+    if door.confirm:
+        return None if door.confirm(plan.question) else "you said no"
+    if escalated:
+        return "only a person at a terminal can allow that"
+    return f"its effect is {plan.version.spec.effect}: run it at a terminal, or add --yes"
+
+
+def _step_data(line: StepRun) -> Json:
+    result = payload(line.reply.text) if line.reply.text else None
+    head = {"step": line.step + 1, "tool": line.tool, "status": line.status, "reason": line.reason}
+    return {
+        **head,
+        "issued": line.attempts > 0,
+        "args": line.args,
+        "result": result,
+        "flags": line.reply.flags,
+    }
+
+
+def _step_text(step: Json) -> list[str]:
+    result = step["result"]
+    if isinstance(result, dict):
+        result = next((result[key] for key in ("output", "content") if key in result), result)
+    body = result if isinstance(result, str | None) else json.dumps(result, ensure_ascii=False)
+    lines = [*(f"Flagged: {flag}" for flag in step["flags"]), *(body or "").splitlines()]
+    is_inherited = step["status"] == "ok" and step["args"] is not None and not step["issued"]
+    note = "done before" if is_inherited else step["status"] == "ok" and step["reason"]
+    return [_step_line(step) + (f" ({note})" if note else ""), *(f"    {line}" for line in lines)]
+
+
+def _step_line(step: Json) -> str:
+    return (
+        f"{step['step']}. {step['status'].replace('_', ' ')}: {_call(step['tool'], step['args'])}"
+    )
+
+
+def _ending(door: Door, plan: runner.Plan, run_id: int, run: Run) -> str:
+    reason = f": {one_line(run.reason)}" if run.reason else "."
+    ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
+    if not run.succeeded and any(line.attempts for line in run.steps):
+        ending += f"\n`{door.command(f'resume {run_id}')}` goes on from there."
+    return ending
+
+
+def _dry_run(plan: runner.Plan) -> Outcome:
+    if plan.bad_input:
+        raise InvalidError(plan.bad_input)
+    steps = [
+        {
+            "step": shown.action.step + 1,
+            "tool": shown.action.tool,
+            "args": shown.action.args,
+            "exact": shown.exact,
+            "effect": shown.action.effect,
+            "decision": ruling.verdict,
+            "reason": ruling.reason,
+        }
+        for shown, ruling in plan.judged
+    ]
+    lines = [
+        f"{s['step']}. {_call(str(s['tool']), s['args'])}\n"
+        f"   {s['effect']}; {s['decision']}: {s['reason']}"
+        + ("" if s["exact"] else "\n   Judged again once the results before it are known.")
+        for s in steps
+    ]
+    asks = " A real run needs your approval." if plan.needs_approval else ""
+    data = {"name": plan.kata.name, "needs_approval": plan.needs_approval, "steps": steps}
+    return Outcome(data, paragraphs(lines, f"Nothing was issued.{asks}"), failed=plan.is_refused)
+
+
+def _runs(door: Door, args: Namespace) -> Outcome:
+    found = listings.recent_runs(door.profile, args.kata, args.limit)
+    return Outcome({"runs": found}, paragraphs(*map(_trace, found)) or "No runs yet.")
+
+
+def _trace(run: Json) -> list[str]:
+    head = f"Run {run['id']} of {run['name']} v{run['version']}: {run['status'].replace('_', ' ')}"
+    lines = [head, f"  {when(run['started'])}, from the {run['actor']}"]
+    for step in run["steps"]:
+        took = f" ({step['duration_ms']:,.0f} ms)" if step["attempts"] else ""
+        notes = [step["reason"], *(f"flagged: {flag}" for flag in step["flags"])]
+        lines += [f"  {_step_line(step)}{took}", *(f"     {one_line(n, 300)}" for n in notes if n)]
+    if run["reason"] and not any(step["reason"] for step in run["steps"]):
+        lines.append(f"  {one_line(run['reason'], 300)}")
+    return lines
+
+
+VERBS = (
+    Verb(
+        "run",
+        "run a kata with no model",
+        _run,
+        (
+            KATA,
+            argument("pairs", nargs="*", metavar="name=value", help="an input"),
+            argument("--inputs", metavar="JSON", help="the inputs, as an object"),
+            argument("--dry-run", action="store_true", help="show the steps and the verdicts"),
+            _YES,
+        ),
+        shell_only=True,
+    ),
+    Verb(
+        "resume",
+        "go on with a run from the step where it stopped",
+        _resume,
+        (
+            argument("run", type=positive, metavar="RUN", help="the run's number"),
+            argument("--retry", action="store_true", help="issue a step of unknown outcome again"),
+            argument("--skip", action="store_true", help="take the step that stopped as done"),
+            _YES,
+        ),
+        shell_only=True,
+    ),
+    Verb(
+        "runs",
+        "show the traces of recent runs",
+        _runs,
+        (argument("kata", nargs="?", metavar="KATA", help="default: all"), limit(5)),
+    ),
+)

@@ -1,0 +1,1 @@
+"""The one reading of a call and of its result."""

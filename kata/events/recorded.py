@@ -1,0 +1,15 @@
+"""A call as Kata keeps it."""
+
+import json
+
+from ..model.history import Call
+from ..redaction.capture import bounded, kept_args, kept_text
+from .results import failure
+
+
+def captured(call_id: str, tool: str, args: object, result: object, request: str) -> Call:
+    """A call as Kata keeps it. One whose arguments were cut cannot be replayed, so is not `ok`."""
+    kept, whole = kept_args(args)
+    text = result if isinstance(result, str) else json.dumps(bounded(result))
+    text = kept_text(text)
+    return Call(call_id, tool, kept, text, whole and failure(text) is None, request)

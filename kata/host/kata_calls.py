@@ -1,0 +1,171 @@
+"""The agent calling a kata: the question before it, the ticket for the answer, and the run."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+from threading import Lock
+from typing import Any
+
+from ..model.errors import KataError
+from ..model.history import Args
+from ..model.run import Decision, Verdict
+from ..model.text import one_line
+from ..service.profile import Profile
+from ..service.running import runner
+from ..templating.report import report
+from . import approval, context, threads
+from .session_tools import Reach
+from .worker import Worker
+
+Call = Mapping[str, Any]
+# Verbs by which an agent could grant itself something, or erase the record of it.
+_OWNERS_VERB = re.compile(r"\b(approve|reject|edit|enable|rollback|run|resume|forget)\b")
+_HERMES_KATA = re.compile(r"hermes[^\n;&|]{0,200}?\skata\s(?!help\s)([^\n;&|]{0,200})")
+_QUOTING = str.maketrans("", "", "\"'\\")
+_UNASKED = "this kata needs the owner's approval for each call, and Hermes did not ask for it"
+
+
+@dataclass(frozen=True, slots=True)
+class _Ticket:
+    """Hermes was told to ask about this very call. If the handler is reached, it got a yes."""
+
+    caller: runner.Caller
+    call: str
+    plan: runner.Plan
+    must_ask: bool
+
+
+class Calls:
+    def __init__(self, ctx: Any, profile: Profile, reach: Reach, worker: Worker) -> None:
+        self._ctx, self._profile, self._reach, self._worker = ctx, profile, reach, worker
+        self._tickets: list[_Ticket] = []
+        self._lock = Lock()
+
+    def before_kata(self, tool: str, args: Any, call: Call) -> Any:
+        """Ask for approval where the run needs it. Any refusal is left to the handler."""
+        if context.POLLING.get():
+            return approval.OWN_TURN
+        caller = self._caller(call)
+        try:
+            plan = runner.plan(self._profile, caller, tool, args, trial=True)
+        except KataError:
+            return None
+        if not plan.needs_approval or plan.kata.status != "active":
+            return None
+        others = approval.poll_guards(tool, args, call)
+        if not others.block:
+            ticket = _Ticket(caller, call.get("tool_call_id") or "", plan, others.asks_first)
+            with self._lock:
+                self._tickets.append(ticket)
+        return _directive(tool, plan.question, others)
+
+    def before_other(self, tool: str, args: Any, call: Call) -> Any:
+        """Ask the owner before the agent gives `hermes kata` one of the owner's commands."""
+        if context.POLLING.get():
+            return approval.OWN_TURN
+        question = _owners_command(tool, args)
+        return question and _directive(tool, question, approval.poll_guards(tool, args, call))
+
+    def after_kata(self, event: Call) -> None:
+        call = event.get("tool_call_id") or ""
+        self._void([ticket for ticket in self._held(event) if ticket.call == call])
+
+    def after_turn(self, event: Call) -> None:
+        self._void(self._held(event))
+
+    def _held(self, call: Call) -> list[_Ticket]:
+        return [ticket for ticket in self._tickets if ticket.caller.session == _session(call)]
+
+    def _void(self, tickets: Collection[_Ticket]) -> None:
+        """A ticket that outlives its call was answered with no."""
+        for ticket in filter(self._take, tickets):
+            detail = {"reason": f"Hermes did not get approval for: {ticket.plan.question}"}
+            about = (self._profile, ticket.caller, ticket.plan.kata, ticket.plan.secrets)
+            self._worker.jobs.append(partial(runner.note, *about, "call_refused", detail))
+
+    def _take(self, ticket: _Ticket) -> bool:
+        with self._lock:
+            rest = [other for other in self._tickets if other is not ticket]
+            taken, self._tickets = len(rest) < len(self._tickets), rest
+        return taken
+
+    def run(self, tool: str, args: Any, call: Call) -> str:
+        try:
+            caller = self._caller(call)
+            plan = runner.plan(self._profile, caller, tool, args)
+            run_id, run = runner.execute(
+                self._profile, caller, plan, self._answer(tool, plan, call)
+            )
+        except KataError as error:
+            return json.dumps({"error": str(error), "next": "No step was issued. Go on by hand."})
+        if not run.succeeded:
+            self._worker.wake()  # it may be suspended now
+        return report(plan.version.spec, run, run_id)
+
+    def _answer(self, tool: str, plan: runner.Plan, call: Call) -> str | None:
+        """Why the owner's yes is lacking. Hermes swallows hook errors, so no ticket means no."""
+        own = (ticket for ticket in self._held(call) if ticket.plan.key == plan.key)
+        ticket = next(filter(self._take, own), None)
+        if not plan.needs_approval:
+            return None
+        if ticket is None:
+            return _UNASKED
+        return approval.ask_now(tool, _flowing([plan.question])) if ticket.must_ask else None
+
+    def _caller(self, call: Call) -> runner.Caller:
+        return caller(self._ctx, "agent", call, self._reach.of(_session(call)))
+
+
+def caller(ctx: Any, actor: str, call: Call, tools: Collection[str] | None) -> runner.Caller:
+    """`tools` are those that the session may use; None if that is unknown, which refuses all."""
+
+    def tool_allowed(tool: str) -> str | None:
+        if tools is None:
+            return "Kata cannot tell which tools this session may use"
+        return None if tool in tools else f"this session may not use {tool}"
+
+    def other_guards(tool: str, args: Args) -> Decision | None:
+        others = approval.poll_guards(tool, args, call)
+        if others.block:
+            return Decision("reach", Verdict.DENY, f"another plugin blocks it: {others.block}")
+        if others.edits:
+            return Decision("reach", Verdict.DENY, "another plugin would change its arguments")
+        asked = [f"another plugin asks: {question}" for question in others.questions]
+        asked += filter(None, [_owners_command(tool, args)])
+        return Decision("reach", Verdict.ESCALATE, "; ".join(asked)) if asked else None
+
+    dispatch = threads.dispatcher(ctx, call, tools or ())
+    return runner.Caller(
+        actor, _session(call), dispatch, tool_allowed, other_guards, threads.threads()
+    )
+
+
+def _session(call: Call) -> str:
+    return str(call.get("session_id") or "")
+
+
+def _directive(tool: str, question: str, others: approval.Opinions) -> dict[str, str]:
+    if others.block:
+        return {"action": "block", "message": others.block}
+    message = _flowing([question, *(f"Another plugin asks: {q}" for q in others.questions)])
+    return {"action": "approve", "message": message, "rule_key": approval.fresh_rule_key(tool)}
+
+
+def _flowing(texts: Collection[str]) -> str:
+    """Hermes wraps a question in a box, which a line break would tear."""
+    return " ".join(line.strip() for text in texts for line in text.splitlines())
+
+
+def _owners_command(tool: str, args: Any) -> str | None:
+    """It matches text and errs toward asking. It is a courtesy, not a sandbox."""
+    if tool not in context.RUNS_CODE or not isinstance(args, Mapping):
+        return None
+    text = str(args.get(context.RUNS_CODE[tool], ""))
+    plain = text.replace("\\\n", "").translate(_QUOTING).lower()
+    if any(_OWNERS_VERB.search(found[1]) for found in _HERMES_KATA.finditer(plain)):
+        return (
+            f"The agent wants to give Kata a command that is yours to give: {one_line(text, 500)}"
+        )
+    return None

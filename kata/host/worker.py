@@ -1,0 +1,119 @@
+"""The thread that does what the hooks only queue, and keeps up with other processes."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextvars import copy_context
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..model.errors import KataError
+from ..service.lifecycle.offering import WAIT_S
+from ..service.profile import Profile
+
+if TYPE_CHECKING:
+    from ..service.proposing.background import Background
+    from ..service.recording.recorder import OpenTurn, Recorder
+
+POLL_S = 1.0
+FLUSH_S = 2.0
+log = logging.getLogger("kata")
+
+
+class Worker:
+    """Hooks append to `events` without waking the thread, so that they cost the agent nothing."""
+
+    def __init__(self, profile: Profile, sync: Callable[[], None]) -> None:
+        self.events: deque[tuple[str, float, dict[str, Any]]] = deque()
+        self.jobs: deque[Callable[[], None]] = deque()
+        self._profile = profile
+        self._sync = sync
+        self._woken = threading.Event()
+        self._complaints: set[str] = set()
+        self._stopped = False
+
+    def start(self) -> None:
+        run = copy_context().run  # the profile that loaded the plugin is a context variable
+        threading.Thread(target=run, args=(self._loop,), name="kata", daemon=True).start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def flush(self, wait_s: float = FLUSH_S) -> None:
+        """Wait, briefly, until all that was queued so far is on disk."""
+        done = threading.Event()
+        self.jobs.append(done.set)
+        self.wake()
+        done.wait(wait_s)
+
+    def stop(self) -> None:
+        """For a host that outlives the plugin."""
+        self.flush()
+        self._stopped = True
+        self.wake()
+
+    def complain(self, error: Exception) -> None:
+        """Each kind of trouble is logged once, however many calls meet it."""
+        kind = str(error) if isinstance(error, KataError) else type(error).__name__
+        if kind not in self._complaints:
+            self._complaints.add(kind)
+            log.warning("%s", error, exc_info=not isinstance(error, KataError))
+
+    def _loop(self) -> None:
+        while True:
+            self._woken.wait(POLL_S)
+            self._woken.clear()
+            if self._stopped:
+                self._profile.store.close()
+                return
+            jobs = [self.jobs.popleft() for _ in range(len(self.jobs))]
+            for _ in range(len(self.events)):
+                self._safely(self._record, *self.events.popleft())
+            for job in (*jobs, self._sync):
+                self._safely(job)
+
+    def _safely(self, job: Callable[..., None], *args: Any) -> None:
+        try:
+            job(*args)
+        except Exception as error:
+            self.complain(error)
+
+    def _record(self, hook: str, at: float, event: dict[str, Any]) -> None:
+        self._safely(getattr(self._recorder, hook), at, event)
+        if hook == "pre_llm_call" and self._profile.store.path.exists():
+            self._check_schemas()
+        elif hook == "on_session_end" and event.get("platform") != "subagent":
+            self._after_turn()
+
+    def _after_turn(self) -> None:
+        from ..service.recording import keeping
+
+        self._safely(self._recorder.close_idle, time.time())
+        if self._profile.store.path.exists() and keeping.is_due(self._profile, WAIT_S):
+            self.background.start()
+
+    def _check_schemas(self) -> None:
+        from ..service.lifecycle import drift
+
+        drift.check_schemas(self._profile)
+
+    @cached_property
+    def _recorder(self) -> "Recorder":
+        from ..service.recording.recorder import Recorder
+
+        catalog = self._profile.catalog
+        return Recorder(lambda tool: catalog and catalog.peek(tool), self._keep)
+
+    def _keep(self, turn: "OpenTurn") -> None:
+        from ..service.recording import keeping
+
+        if self._profile.settings().record:
+            self._safely(keeping.keep, self._profile, turn)
+
+    @cached_property
+    def background(self) -> "Background":
+        from ..service.proposing.background import Background
+
+        return Background(self._profile)

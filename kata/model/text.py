@@ -1,0 +1,65 @@
+"""Keeping other people's text as text in a terminal, a chat window or an approval question."""
+
+import json
+import re
+
+from .history import Json
+
+# Controls (but for newline and tab), surrogates, and characters that hide or reorder text.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
+    "\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
+)
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def printable(text: str) -> str:
+    """The text with every character that a terminal would act on spelled out as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Text that cannot pass for further lines of Kata's own."""
+    cut = text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
+    return printable(cut).replace("\n", "\\n")
+
+
+def code(text: str, limit: int | None = None) -> str:
+    """One line that a chat window shows as it is, with no Markdown applied."""
+    line = one_line(text, limit)
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    pad = " " if len(fence) > 1 else ""
+    return f"{fence}{pad}{line}{pad}{fence}"
+
+
+def shortened(value: Json, limit: int) -> Json:
+    """Each long text loses its middle, so that nothing after it is pushed out of sight."""
+    if isinstance(value, dict):
+        return {key: shortened(item, limit) for key, item in value.items()}
+    if isinstance(value, list):
+        return [shortened(item, limit) for item in value]
+    if not isinstance(value, str) or len(value) <= limit:
+        return value
+    half = limit // 2
+    return f"{value[:half]}[… {len(value) - 2 * half:,} characters …]{value[-half:]}"
+
+
+def call_text(tool: str, args: Json) -> str:
+    """A shell command is shown as it will run, without a second layer of quoting."""
+    rest = dict(args)
+    command = rest.pop("command") if isinstance(rest.get("command"), str) else None
+    pairs = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in rest.items())
+    if command is None:
+        return f"{tool}({pairs})"
+    return f"{tool}{f'({pairs})' if pairs else ''} $ {command}"
+
+
+def count(number: float, noun: str) -> str:
+    shown = round(number, 1)
+    return f"{shown:,.10g} {noun}{'' if shown == 1 else 's'}"
+
+
+def as_boolean(value: object) -> bool | None:
+    """True or false as people type them, and None for anything else."""
+    return _BOOLEANS.get(str(value).strip().lower())

@@ -1,0 +1,1 @@
+"""Keeping secrets off the disk, and what is kept within bounds."""

@@ -1,0 +1,82 @@
+"""Turning what a tool was given and gave back into something bounded and free of secrets."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+
+from ..model.history import Args, Json
+from .redact import redact
+
+TEXT_CHARS = 200_000
+MESSAGE_CHARS = 20_000
+DEPTH = 64
+CUT = "[cut by Kata]"
+_OVERLAP = 8_000  # read past the cut, so that a secret that straddles it is still recognised
+
+
+def kept_text(text: str, limit: int = TEXT_CHARS) -> str:
+    masked: str = redact(text[: limit + _OVERLAP])
+    if len(text) <= limit:
+        return masked
+    whole = len(text) <= limit + _OVERLAP
+    return masked[: limit if whole else min(limit, max(0, len(masked) - _OVERLAP))] + CUT
+
+
+def kept_args(args: object) -> tuple[Args, bool]:
+    """The arguments as plain JSON, and whether they are whole."""
+    if not isinstance(args, Mapping):
+        return {}, False
+    budget = _Budget()
+    value = budget.plain(args, DEPTH)
+    return redact(value), budget.whole
+
+
+def bounded(value: object) -> Json:
+    """Plain JSON within the limits of size and depth. Only what had to be cut is redacted."""
+    return _Budget().plain(value, DEPTH)
+
+
+class _Budget:
+    def __init__(self) -> None:
+        self.chars = TEXT_CHARS
+        self.whole = True
+
+    def plain(self, value: Json, depth: int) -> Json:
+        self.chars -= 1
+        if isinstance(value, str):
+            room, self.chars = max(self.chars, 0), self.chars - len(value)
+            return value if len(value) <= room else self._cut(kept_text(value, room))
+        if isinstance(value, float) and not math.isfinite(value):
+            return self._cut(str(value))
+        if value is None or isinstance(value, int | float):
+            return value
+        if not isinstance(value, Mapping | list | tuple) or not depth or len(value) > self.chars:
+            return self._cut(CUT)
+        if isinstance(value, Mapping):
+            return {self.plain(str(k), 0): self.plain(v, depth - 1) for k, v in value.items()}
+        return [self.plain(item, depth - 1) for item in value]
+
+    def _cut(self, text: str) -> str:
+        self.whole = False
+        return text
+
+
+def digest(value: Json) -> str:
+    text = json.dumps(value, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def schema_digest(schema: Json) -> str:
+    """Names what a tool accepts. Rewording a description does not change it."""
+    return digest(_undescribed(schema.get("parameters", {})))
+
+
+def _undescribed(schema: Json) -> Json:
+    if isinstance(schema, list):
+        return [_undescribed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    # An argument that is itself called "description" has a schema, not a string, as its value.
+    prose = {key for key in ("description", "title") if isinstance(schema.get(key), str)}
+    return {key: _undescribed(value) for key, value in schema.items() if key not in prose}

@@ -1,0 +1,1 @@
+"""Skill drafts and facts, and the owner's word on each."""

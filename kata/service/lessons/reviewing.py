@@ -1,0 +1,105 @@
+"""The learning loop's share of the work after turns: notes on each turn, and the review."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ...guard.scan import scan
+from ...learning import ladder, quirks, skills
+from ...learning.drafts import Draft
+from ...learning.recall import cue_words
+from ...learning.uses import use_in
+from ...miner import Sighting
+from ...model.history import Turn
+from ...redaction.capture import digest
+from ...store import katas, turn_notes, turns
+from ...store.database import Db, counter, set_counter
+from ...store.katas import State
+from ..lifecycle import validation
+from ..lifecycle.lookup import version_of
+from ..profile import Profile
+from ..proposing import upkeep
+from . import drafting
+
+REVIEW_TURNS = 10
+REVIEW_ITERATIONS = 15
+# What one review reads, from the newest turn back.
+SAMPLE_TURNS = 2000
+SAMPLE_CALLS = 5000
+SAMPLE_CHARS = 16_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """What one turn adds: its words, the katas that it used, and those that it did by hand."""
+
+    turn: int
+    words: str
+    failed: Mapping[str, bool]  # by the name of each kata that it used
+    cues: Mapping[int, frozenset[str]]
+
+    @classmethod
+    def of(cls, turn: Turn, live: bool, seen: Mapping[int, Sequence[Sighting]]) -> "Note":
+        failed = {use.kata: use.failed for use in map(use_in, turn.calls if live else ()) if use}
+        cues = {
+            kata: cue_words(turn.message, sighting.inputs.values())
+            for kata, sightings in seen.items()
+            for sighting in sightings
+            if sighting.inputs is not None
+        }
+        return cls(int(turn.id), ladder.searchable(turn), failed, cues)
+
+    def save(self, db: Db) -> None:
+        turn_notes.index(db, self.turn, self.words)
+        for kata_id, words in self.cues.items():
+            turn_notes.add_cue(db, self.turn, kata_id, words)
+        for name, failed in self.failed.items():
+            if kata := katas.named(db, name):
+                turn_notes.drop_cues(db, kata.id)  # the agent knows of it
+                if failed:
+                    turn_notes.add_failed_use(db, self.turn, kata.id)
+
+
+def review(profile: Profile, through: int, *, full: bool) -> None:
+    """If one is due. It calls no model and no tool, so it can never set off another."""
+    with profile.store.read() as db:
+        last, known = counter(db, "reviewed"), [kata for kata, _ in katas.summaries(db)]
+        failed = turn_notes.failed_after(db, 0 if full else last)
+        # Drafts call the active katas by name, so a change to those makes a review due too.
+        active = [(kata.id, kata.version) for kata in known if kata.status is State.ACTIVE]
+        stamp = int(digest(active)[:12], 16)
+        if not (full or failed or stamp != counter(db, "reviewed_katas") or _is_time(db, last)):
+            return
+        specs = [(kata.status, version_of(db, kata, kata.shown).spec) for kata in known]
+        sample = _sample(db)
+    for kata_id in failed:
+        upkeep.repair(profile, kata_id)
+    upkeep.suggest_retirements(profile)
+    rules = validation.rules(profile.settings())
+    in_use = [spec for status, spec in specs if status is State.ACTIVE]
+    others = [spec for status, spec in specs if status is not State.ACTIVE]
+    drafts = _clean([*skills.skills(sample, rules, in_use, others), *quirks.facts(sample, rules)])
+    with profile.store.write() as db:
+        drafting.settle(profile, db, drafts, {int(turn.id) for turn in sample})
+        set_counter(db, "reviewed", through)
+        set_counter(db, "reviewed_katas", stamp)
+
+
+def _is_time(db: Db, last: int) -> bool:
+    iterations = turn_notes.iterations_after(db, last, REVIEW_TURNS)
+    return len(iterations) >= REVIEW_TURNS or sum(iterations) >= REVIEW_ITERATIONS
+
+
+def _sample(db: Db) -> list[Turn]:
+    """Newest first. A turn too big for what is left is passed over."""
+    chosen: dict[int, int] = {}
+    calls, chars = SAMPLE_CALLS, SAMPLE_CHARS
+    for row in turn_notes.newest_turns(db, SAMPLE_TURNS):
+        if row["call_count"] <= calls and row["size"] <= chars:
+            chosen[row["id"]] = len(chosen)
+            calls, chars = calls - row["call_count"], chars - row["size"]
+    return sorted(turns.load(db, chosen), key=lambda turn: chosen[int(turn.id)])
+
+
+def _clean(drafts: Iterable[Draft]) -> list[Draft]:
+    scanned = ((draft, scan(draft.text)) for draft in drafts)
+    return [draft for draft, found in scanned if not (found.flagged or found.holds_secret)]

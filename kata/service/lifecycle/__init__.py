@@ -1,0 +1,1 @@
+"""A kata's versions and states, and what moves it between them."""

@@ -1,0 +1,66 @@
+"""What an agent's process is offered. It runs while Hermes loads, so it imports next to nothing."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...model.errors import StoreError
+from ...store import offers, turn_notes
+from ..profile import Profile
+
+if TYPE_CHECKING:
+    from ...learning.recall import Cue
+
+# These run on or near the agent's thread, and give up rather than wait.
+WAIT_S = 0.1
+
+
+class Offer(NamedTuple):
+    stamp: str = ""
+    tools: tuple[dict[str, Any], ...] = ()
+    has_news: bool = False
+    cues: tuple["Cue", ...] = ()
+
+
+def current(profile: Profile, known: Offer) -> Offer:
+    if not profile.store.path.exists():
+        return Offer()
+    with profile.store.read(WAIT_S) as db:
+        stamp = offers.stamp(db)
+        tools = known.tools if stamp == known.stamp else tuple(offers.tools(db))
+        return Offer(stamp, tools, bool(offers.notices(db)), _cues(turn_notes.cues(db), tools))
+
+
+def _cues(
+    rows: list[tuple[str, list[str]]], tools: tuple[dict[str, Any], ...]
+) -> tuple["Cue", ...]:
+    """Those of active katas."""
+    if not rows:
+        return ()
+    from ...learning.recall import Cue
+
+    inputs = {tool["name"]: tuple(tool["parameters"]["properties"]) for tool in tools}
+    named = ((f"kata_{name}", frozenset(words)) for name, words in rows)
+    return tuple(Cue(tool, inputs[tool], words) for tool, words in named if tool in inputs)
+
+
+def spend_cues(profile: Profile, tool: str) -> None:
+    with profile.store.write(WAIT_S) as db:
+        turn_notes.spend_cues(db, tool.removeprefix("kata_"))
+
+
+def leave_news(profile: Profile, subject: str, text: str) -> None:
+    with profile.store.write() as db:
+        offers.notify(db, subject, text)
+
+
+def take_news(profile: Profile) -> str | None:
+    """One line for the owner. Taking it is atomic, so only one process ever tells it."""
+    with suppress(StoreError):  # it keeps for the next turn
+        with profile.store.write(WAIT_S) as db:
+            notices = offers.notices(db)
+            for subject in notices:
+                offers.dismiss(db, subject)
+        if told := list(notices.values()):
+            more = f" There are {len(told) - 3} more in /kata." if len(told) > 3 else ""
+            return f"[Kata] Tell the user, briefly: {' '.join(told[:3])}{more}"
+    return None

@@ -1,0 +1,102 @@
+"""Kata files: one kata as readable JSON, with no secret, no recorded result and no effects."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from ...guard.scan import scan
+from ...importers import json_records
+from ...model.errors import ConflictError, InvalidError
+from ...model.history import Json
+from ...model.spec import Spec
+from ...model.text import one_line
+from ...redaction.redact import has_secret, is_masked
+from ...store import katas
+from ...store.katas import Evidence, State
+from ...templating.codec import spec_from_json, spec_to_json
+from ..profile import Profile
+from . import versions
+from .lookup import find, version_of
+
+FORMAT_KEY, FORMAT = "kata_format", 1
+
+
+def exported(profile: Profile, reference: str, number: int | None = None) -> Json:
+    with profile.store.read() as db:
+        kata = find(db, reference)
+        document = _document(version_of(db, kata, number or kata.shown).spec)
+    if has_secret(document) or is_masked(document):
+        raise ConflictError(
+            f"A step of {kata.name} held a secret. Put a variable in its place first: "
+            f"`edit {kata.id} --secret NAME`."
+        )
+    return document
+
+
+def _document(spec: Spec) -> Json:
+    document = {FORMAT_KEY: FORMAT, **spec_to_json(spec)}
+    for step in document["steps"]:
+        del step["effect"]
+    return document
+
+
+def is_kata_file(path: Path) -> bool:
+    if not path.is_file():  # a pipe can be read only once, and is taken for history
+        return False
+    with closing(json_records.records(path)) as records:
+        first = next(records, None)
+    value = first and first.value
+    return (
+        isinstance(value, dict)
+        and "messages" not in value
+        and bool({FORMAT_KEY, "steps"} & {*value})
+    )
+
+
+def import_file(profile: Profile, actor: str, path: Path) -> list[int]:
+    """Each kata in the file becomes a candidate, once all of them are known to be sound."""
+    drafts = []
+    for record in json_records.records(path):
+        try:
+            if record.problem:
+                raise InvalidError(f"line {record.line}: {record.problem}")
+            new = versions.draft(profile, "imported", _spec(record.value), Evidence(), (), {})
+            if new.faults:
+                raise InvalidError(f"the kata fails {new.faults}")
+        except InvalidError as error:
+            raise InvalidError(f"{path}: {error}") from None
+        drafts.append(new)
+    return [_stored(profile, actor, new) for new in drafts]
+
+
+def _spec(document: Json) -> Spec:
+    written = str(document.get(FORMAT_KEY, "")).strip() if isinstance(document, dict) else ""
+    if written not in (str(FORMAT), f"{FORMAT}.0"):
+        is_newer = written.isdecimal() and len(written) < 9 and int(written) > FORMAT
+        advice = "Update Kata to read it." if is_newer else "`export` writes such a file."
+        found = one_line(written, 40) or "missing"
+        raise InvalidError(f"{FORMAT_KEY} is {found}, but must be {FORMAT}. {advice}")
+    spec = spec_from_json({key: value for key, value in document.items() if key != FORMAT_KEY})
+    if not spec.description.strip():
+        raise InvalidError("description is empty. Say when a model should call the kata.")
+    # These words go into every prompt once the kata is approved.
+    prose = {"description": spec.description}
+    prose |= {f"inputs[{i}].description": p.description for i, p in enumerate(spec.inputs)}
+    for name, text in prose.items():
+        if (found_in := scan(text)).flagged:
+            raise InvalidError(
+                f"{name} is not safe to show a model ({found_in.summary}). Reword it."
+            )
+    return spec
+
+
+def _stored(profile: Profile, actor: str, new: versions.Draft) -> int:
+    """Importing the same kata twice makes one candidate."""
+    spec = new.version.spec
+    with profile.store.write() as db:
+        for kata, summary in katas.summaries(db):
+            if kata.status is not State.REJECTED and summary["description"] == spec.description:
+                known = version_of(db, kata, kata.shown).spec
+                if _document(replace(known, name=spec.name)) == _document(spec):
+                    return kata.id
+        return versions.propose(db, actor, new).id

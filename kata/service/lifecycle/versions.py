@@ -1,0 +1,109 @@
+"""Storing a draft as a new kata, or as the next version of one. Neither makes anything active."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from ...miner import schema_tokens, signature
+from ...model.history import Example, Json
+from ...model.spec import Spec
+from ...store import audit, katas, offers
+from ...store.database import Db
+from ...store.katas import Evidence, Kata, Version
+from ...templating.edits import secrets_held
+from ...templating.inputs import input_schema
+from ...templating.step_effects import with_effects
+from ..profile import Profile
+from . import validation
+from .drift import Pins
+from .lookup import PREFIX, RESERVED
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A validated version that has no number yet."""
+
+    version: Version
+    examples: Sequence[Example]
+
+    @property
+    def faults(self) -> str:
+        """Why it cannot be stored. What the owner can mend only keeps it from being approved."""
+        mendable = ["no_secrets"] if secrets_held(self.version.spec) else []
+        return validation.failures(self.version.checks, "tools_available", *mendable)
+
+
+def draft(
+    profile: Profile,
+    origin: str,
+    spec: Spec,
+    evidence: Evidence,
+    examples: Sequence[Example],
+    pins: Pins,
+) -> Draft:
+    spec = with_effects(spec, validation.tool_effects(profile.settings()))
+    version = Version(0, profile.clock(), origin, spec, evidence, pins, ())
+    return Draft(replace(version, checks=validation.checked(profile, version, examples)), examples)
+
+
+def propose(db: Db, actor: str, new: Draft) -> Kata:
+    kata = katas.create(db, _free_name(db, new.version.spec.name))
+    return _add(db, actor, "proposed", kata, new, kata.name, "")
+
+
+def revise(db: Db, actor: str, kata: Kata, new: Draft, why: str, name: str | None = None) -> Kata:
+    """The version in use, if there is one, stays in use until the owner approves this one."""
+    waiting = kata.pending and katas.version(db, kata.id, kata.pending)
+    revised = _add(db, actor, "revised", kata, new, name or kata.name, why)
+    if waiting and waiting.origin == new.version.origin == "mined" and not _seen(kata, waiting):
+        katas.delete_version(db, kata.id, waiting.number)  # or each turn could leave one behind
+    return revised
+
+
+def _seen(kata: Kata, version: Version) -> bool:
+    return version.number <= (kata.reviewed or 0)
+
+
+def _add(db: Db, actor: str, event: str, kata: Kata, new: Draft, name: str, why: str) -> Kata:
+    number = katas.next_number(db, kata.id)
+    version = replace(new.version, number=number, spec=replace(new.version.spec, name=name))
+    save(db, kata, version)
+    katas.save_examples(db, kata.id, number, new.examples)
+    detail = {"version": number, "origin": version.origin, "reason": why}
+    audit.append(db, version.created, actor, event, kata.id, detail)
+    return katas.update(db, kata, pending=number)
+
+
+def announce(db: Db, kata: Kata, news: str) -> None:
+    offers.notify(db, kata.subject, f"{news} (/kata review {kata.id}).")
+
+
+def save(db: Db, kata: Kata, version: Version) -> None:
+    katas.save_version(db, kata.id, version, _summary(version), _tool(version.spec))
+
+
+def _summary(version: Version) -> Json:
+    spec = version.spec
+    return {
+        "description": spec.description,
+        "support": version.evidence.support,
+        "confidence": round(version.evidence.confidence, 2),
+        "effect": spec.effect,
+        "tools": spec.tools,
+        "inputs": [parameter.name for parameter in spec.inputs],
+        "secrets": secrets_held(spec),
+        "signature": signature(spec),
+        "schema_tokens": schema_tokens(spec),
+    }
+
+
+def _tool(spec: Spec) -> Json:
+    name = PREFIX + spec.name
+    return {"name": name, "description": spec.description, "parameters": input_schema(spec)}
+
+
+def _free_name(db: Db, wanted: str) -> str:
+    taken = set(katas.names(db))
+    wanted = f"do_{wanted[:56]}" if RESERVED.fullmatch(wanted) else wanted
+    numbered = (f"{wanted[:54]}_{number}" for number in count(2))
+    return wanted if wanted not in taken else next(n for n in numbered if n not in taken)

@@ -1,0 +1,1 @@
+"""Mining when it is due, and what becomes of each finding."""

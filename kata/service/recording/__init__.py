@@ -1,0 +1,1 @@
+"""Bringing history in, live or from files; searching it; erasing it."""

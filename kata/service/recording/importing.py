@@ -1,0 +1,120 @@
+"""Bringing history in, and erasing it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from ...importers import conversations
+from ...importers.sessions import live_lineage
+from ...model.errors import InvalidError, NotFoundError
+from ...model.history import Turn
+from ...model.text import one_line
+from ...store import audit, runs, turn_notes, turns
+from ...store.spool import Spool
+from ..lessons import drafting
+from ..lifecycle import sharing
+from ..profile import Profile
+from ..proposing import rounds
+from . import keeping
+
+_PROBLEMS_KEPT = 50
+
+
+@dataclass(slots=True)
+class Imported:
+    conversations: int = 0
+    calls: int = 0
+    known_calls: int = 0  # were here already
+    old_calls: int = 0  # older than `retention_days`
+    oldest_days: int = 0
+    katas: list[int] = field(default_factory=list)
+    bad_records: int = 0
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def read(self) -> int:
+        return self.calls + self.known_calls + self.old_calls + len(self.katas) + self.bad_records
+
+    def report(self, problem: str) -> None:
+        self.bad_records += 1
+        if len(self.problems) < _PROBLEMS_KEPT:
+            self.problems.append(problem)
+
+
+Progress = Callable[[Imported], None]
+
+
+def import_from(
+    profile: Profile, actor: str, paths: Sequence[Path], progress: Progress = lambda _: None
+) -> Imported:
+    """Files of history or of katas; with none, the profile's own Hermes history."""
+    tally, now = Imported(), profile.clock()
+    if not paths:
+        source = conversations.from_hermes(profile.home / "state.db", now, tally.report)
+        keep(profile, source, tally, progress)
+        Spool(profile.store.path).forgive_dropped()  # Hermes had them
+    for path in paths:
+        before = tally.read
+        try:
+            if sharing.is_kata_file(path):
+                tally.katas += sharing.import_file(profile, actor, path)
+            else:
+                keep(profile, conversations.from_file(path, now, tally.report), tally, progress)
+        except InvalidError as error:
+            tally.report(str(error))
+        if tally.read == before:
+            tally.report(f"{path} holds no tool calls. Kata reads OpenAI-style `tool_calls`.")
+    return tally
+
+
+def keep(
+    profile: Profile,
+    source: Iterable[Sequence[Turn]],
+    tally: Imported,
+    progress: Progress = lambda _: None,
+) -> None:
+    since, gap_s = profile.retained_since(), profile.settings().conversation_gap_h * 3600
+    for conversation in source:
+        before = tally.calls
+        with profile.store.write() as db:
+            for turn in conversation:
+                if turn.at < since:
+                    tally.old_calls += len(turn.calls)
+                    age = int((profile.clock() - turn.at) / 86_400) + 1 if turn.calls else 0
+                    tally.oldest_days = max(tally.oldest_days, age)
+                else:
+                    tally.calls += (new := turns.add(db, turn, gap_s, imported=True))
+                    tally.known_calls += len(turn.calls) - new
+        tally.conversations += tally.calls > before
+        progress(tally)
+
+
+def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
+    """Erase one conversation, or all: turns, examples, runs and guard decisions. Katas stay."""
+    with rounds.only_miner(profile):  # or it could write back what it had read
+        keeping.take_spooled(profile)
+        with profile.store.write(durable=True) as db:
+            family = cache(lambda session: live_lineage(profile.home / "state.db", session))
+            lineages = turns.lineages_of(db, name) if name else set()
+            if name and not lineages:
+                lineages = turns.lineages_of(db, name := family(name))
+
+            def is_erased(session: str) -> bool:
+                return name is None or family(session) in {*lineages, name}
+
+            erased = {"turns": turns.erase(db, name), "runs": runs.erase(db, is_erased)}
+            if name is not None and not any(erased.values()):
+                raise NotFoundError(
+                    f'Nothing is recorded for "{one_line(name, 80)}". '
+                    "`search WORDS` and `review` name conversations; `forget --all` erases all."
+                )
+            turn_notes.compact(db)
+            drafting.forget(db, profile.clock())
+            faults = audit.verify(db)[1]  # chaining afresh must not hide them
+            audit.erase(db, is_erased)
+            audit.append(db, profile.clock(), actor, "forgot", None, {**erased, "faults": faults})
+        if name is None:
+            Spool(profile.store.path).clear()
+        profile.store.scrub()
+    return erased

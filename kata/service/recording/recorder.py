@@ -1,0 +1,141 @@
+"""Putting queued hook events together into whole turns, away from the agent's thread."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...events.recorded import captured
+from ...importers.chat import text_of
+from ...model.history import Call, Json, Turn
+from ...redaction.capture import MESSAGE_CHARS, kept_text, schema_digest
+from ...redaction.known_secrets import Secrets
+
+ABANDONED_S = 3600  # Hermes skips its end-of-turn hook on some errors
+TURN_CHARS = 8_000_000  # a longer turn is kept in pieces
+Event = Mapping[str, Any]
+
+
+@dataclass(slots=True)
+class OpenTurn:
+    session: str
+    at: float
+    last: float
+    message: str = ""
+    parent: str = ""
+    begun: bool = False  # Hermes's background review has no start or end, and is never kept
+    chars: int = 0
+    calls: list[Call] = field(default_factory=list)
+    requests: dict[str, tuple[int | None, float | None]] = field(default_factory=dict)
+    order: dict[tuple[str, str], int] = field(default_factory=dict)
+    schemas: dict[str, Json] = field(default_factory=dict)
+    secrets: Secrets = field(default_factory=Secrets)
+
+    def finished(self, lineage: str) -> Turn:
+        """Reads report in the order that they finish; this restores the model's order."""
+        first: dict[str, int] = {}
+        for position, call in enumerate(self.calls):
+            first.setdefault(call.request, position)
+        calls = sorted(
+            self.calls, key=lambda c: (first[c.request], self.order.get((c.request, c.id), 0))
+        )
+        turn = Turn("", lineage, self.message, tuple(map(self._measured, calls)), self.at)
+        return self.secrets.scrubbed_turn(turn)
+
+    def _measured(self, call: Call) -> Call:
+        tokens, request_ms = self.requests.get(call.request, (None, None))
+        return replace(call, tokens=tokens, request_ms=request_ms)
+
+
+class Recorder:
+    """Each method takes the time and keywords of the hook that it is named after."""
+
+    def __init__(self, schema_of: Callable[[str], Json], keep: Callable[[OpenTurn], None]) -> None:
+        self._schema_of = schema_of
+        self._keep = keep
+        self._open: dict[str, OpenTurn] = {}
+        self._current: dict[str, str] = {}
+
+    def pre_llm_call(self, at: float, event: Event) -> None:
+        session = _text(event, "session_id")
+        self._close(self._current.get(session, ""))
+        if turn := self._turn(at, event):
+            turn.secrets.note(message := text_of(event.get("user_message")))
+            turn.message = kept_text(message, MESSAGE_CHARS)
+            turn.parent = _text(event, "parent_session_id")
+            turn.begun = True
+            self._current[session] = self._key(event)
+
+    def post_api_request(self, at: float, event: Event) -> None:
+        if not (turn := self._turn(at, event)):
+            return
+        request = _text(event, "api_request_id")
+        tokens = _number(_part(event.get("usage"), "total_tokens"))
+        seconds = _number(event.get("api_duration"))
+        turn.requests[request] = (int(tokens) if tokens else None, seconds and seconds * 1000)
+        for position, call in enumerate(_part(event.get("assistant_message"), "tool_calls") or ()):
+            turn.order[request, str(_part(call, "id"))] = position
+
+    def post_tool_call(self, at: float, event: Event) -> None:
+        if not (turn := self._turn(at, event)):
+            return
+        tool = _text(event, "tool_name")
+        call_id = _text(event, "tool_call_id") or f"{at:.6f}.{len(turn.calls)}"
+        request = _text(event, "api_request_id") or call_id
+        call = captured(call_id, tool, event.get("args"), event.get("result"), request)
+        turn.secrets.note_call(call, event.get("args"), event.get("result"))
+        schema = self._schema_of(tool)
+        if digest := schema and schema_digest(schema):
+            turn.schemas[digest] = schema
+        ok = call.ok and event.get("status") != "blocked"
+        duration_ms = _number(event.get("duration_ms")) or 0.0
+        turn.calls.append(replace(call, ok=ok, at=at, duration_ms=duration_ms, schema=digest))
+        turn.chars += len(call.result) + len(str(call.args))
+        if turn.chars > TURN_CHARS:
+            if turn.begun:
+                self._keep(replace(turn))
+            turn.calls, turn.chars, turn.at = [], 0, at
+
+    def on_session_end(self, at: float, event: Event) -> None:
+        key = self._key(event)
+        key = key if key in self._open else self._current.get(_text(event, "session_id"), "")
+        if turn := self._open.get(key):
+            turn.begun = True
+        self._close(key)
+
+    def close_idle(self, now: float) -> None:
+        for key in [key for key, turn in self._open.items() if now - turn.last >= ABANDONED_S]:
+            self._close(key)
+
+    def _key(self, event: Event) -> str:
+        session = _text(event, "session_id")
+        return _text(event, "turn_id") or self._current.get(session, session)
+
+    def _turn(self, at: float, event: Event) -> OpenTurn | None:
+        """None for a call with no ids: it ran inside `execute_code`, and cost no request."""
+        key, session = self._key(event), _text(event, "session_id")
+        if key not in self._open:
+            if not session:
+                return None
+            self._open[key] = OpenTurn(session, at, at)
+            self._current.setdefault(session, key)
+        self._open[key].last = at
+        return self._open[key]
+
+    def _close(self, key: str) -> None:
+        if turn := self._open.pop(key, None):
+            if self._current.get(turn.session) == key:
+                del self._current[turn.session]
+            if turn.begun:
+                self._keep(turn)
+
+
+def _text(event: Event, name: str) -> str:
+    return str(event.get(name) or "")
+
+
+def _number(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e15 else None
+
+
+def _part(value: object, name: str) -> Any:
+    return value.get(name) if isinstance(value, Mapping) else getattr(value, name, None)

@@ -1,0 +1,1 @@
+"""Running a kata through the guard chain, with its trace on disk."""

@@ -1,0 +1,100 @@
+"""Going on with a run from the step where it stopped."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from ...model.errors import ConflictError
+from ...model.history import Json
+from ...model.run import Action, Reply, Status, StepRun, StopError
+from ...model.spec import Effect, Spec
+from ...redaction.capture import CUT
+from ...redaction.redact import is_masked
+from ...templating.rendering import Preview
+from ..profile import Profile
+from ..status import listings
+from . import runner
+
+Word = Literal["retry", "skip"]
+_ENDED_WELL = (Status.OK, Status.NOTHING_TO_DO)
+_IN_DOUBT = (Status.TIMED_OUT, Status.INTERRUPTED)
+
+
+def plan(profile: Profile, caller: runner.Caller, run_id: int, word: Word | None) -> runner.Plan:
+    """`word` is the owner's, on the step that stopped the run: issue it again, or it is done."""
+    run = _resumable(profile, run_id)
+    planned = runner.plan(profile, caller, run["kata"], run["inputs"])
+    if planned.version.number != run["version"]:
+        raise ConflictError(
+            f"Run {run_id} was of version {run['version']}, and version "
+            f"{planned.version.number} is in use now. Roll back, or `run` it afresh."
+        )
+    done = _done(run, planned.version.spec, word)
+    for line in done:
+        planned.guard.recall(line)
+    ahead = tuple(
+        pair for pair in planned.judged if not _is_behind(pair[0], done, planned.version.spec)
+    )
+    return replace(planned, judged=ahead, done=done, resumes=run_id)
+
+
+def _done(run: Json, spec: Spec, word: Word | None) -> tuple[StepRun, ...]:
+    done = []
+    for line in run["steps"]:
+        has_effects = spec.steps[line["step"] - 1].effect is not Effect.READ
+        if line["status"] == Status.OK:
+            done.append(_line(line))
+        elif line["attempts"] and word == "skip":
+            done.append(replace(_line(line), reply=Reply(""), reason="the owner says it is done"))
+        elif line["attempts"] and word is None and has_effects and line["status"] in _IN_DOUBT:
+            raise ConflictError(
+                f"Nobody knows whether step {line['step']} ({line['tool']}) took effect. Check, "
+                "then resume with --retry to issue it again, or --skip if it is done."
+            )
+    return tuple(done)
+
+
+def _is_behind(shown: Preview, done: Sequence[StepRun], spec: Spec) -> bool:
+    """One preview stands for a whole loop over a result, which is done once a later step is."""
+    step, item = shown.action.step, shown.action.item
+    if spec.steps[step].each and not shown.exact:
+        return any(line.step > step for line in done)
+    return any((line.step, line.item) == (step, item) for line in done)
+
+
+def _resumable(profile: Profile, run_id: int) -> Json:
+    run = listings.one_run(profile, run_id)
+    if run["status"] in _ENDED_WELL:
+        raise ConflictError(f"Run {run_id} finished, so there is nothing to resume.")
+    if run["status"] == Status.RUNNING:
+        raise ConflictError(f"Run {run_id} is still going. Wait for it to end.")
+    if run["resumed_by"]:
+        raise ConflictError(f"Run {run['resumed_by']} went on from run {run_id}. Resume that one.")
+    if not any(line["attempts"] or line["status"] == Status.OK for line in run["steps"]):
+        raise ConflictError(
+            f"Run {run_id} issued nothing. Resume the run that stopped before it, or `run` afresh."
+        )
+    if _is_partial(run["inputs"]):
+        raise ConflictError(f"Kata did not keep all the inputs of run {run_id}. `run` it afresh.")
+    return run
+
+
+def _line(line: Json) -> StepRun:
+    reply = Reply(line["result"], flags=tuple(line["flags"]), untrusted=line["untrusted"])
+    return StepRun(line["step"] - 1, line["tool"], Status.OK, line["item"], line["args"], reply)
+
+
+def careful(caller: runner.Caller) -> runner.Caller:
+    """Earlier results come from disk, where secrets are masked and long texts cut."""
+
+    def dispatch(action: Action) -> Reply:
+        if _is_partial([flow.value for flow in action.flows]):
+            reason = "this step needs a value that Kata did not keep; issue it by hand"
+            raise StopError(Status.DENIED, reason)
+        return caller.dispatch(action)
+
+    return replace(caller, dispatch=dispatch)
+
+
+def _is_partial(value: Json) -> bool:
+    return is_masked(value) or CUT in str(value)

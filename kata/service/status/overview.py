@@ -1,0 +1,96 @@
+"""Katas at a glance: the dashboard's first page, and its list."""
+
+from collections.abc import Sequence
+
+from ...effects import shell_argument
+from ...model.errors import InvalidError, StoreError
+from ...model.history import Json
+from ...model.spec import Step
+from ...model.text import one_line
+from ...store import katas, runs
+from ...store.katas import Kata, State
+from ...templating.describe import plain
+from ..lessons import verdicts
+from ..profile import Profile
+from ..recording import keeping
+from . import condition, listings, review
+
+DAYS = 30
+SHOWN = 6  # of each kind; the lists hold the rest
+_LABEL_CHARS = 26
+
+
+def overview(profile: Profile) -> dict[str, Json]:
+    known = condition.status(profile)
+    if known["problem"]:
+        raise StoreError(known["problem"])
+    with profile.store.read() as db:
+        rows = listings.ranked(db)
+    proposals = [row for row in rows if row[0].status is State.CANDIDATE]
+    troubled = [row for row in rows if _needs_attention(row[0])]
+    drafts = [lesson for lesson in verdicts.listed(profile) if lesson["status"] == "candidate"]
+    retirements = known["retirements"]
+    return {
+        **known,
+        "min_support": profile.settings().min_support,
+        "unmined": keeping.is_due(profile),
+        "saved_by_day": condition.saved_by_day(profile, DAYS),
+        "proposals": {"total": len(proposals), "items": _cards(profile, proposals[:SHOWN])},
+        "attention": {"total": len(troubled), "items": _cards(profile, troubled[:SHOWN])},
+        "lessons": {"total": len(drafts), "items": drafts[:SHOWN]},
+        "retirements": {"total": len(retirements), "items": retirements[:SHOWN]},
+    }
+
+
+def cards(
+    profile: Profile, state: str | None, words: str, limit: int, offset: int
+) -> list[dict[str, Json]]:
+    """Katas in the order of `list`, each with all of `words` in its name, description or tools."""
+    if state not in (None, "attention", *State):
+        raise InvalidError(
+            f'"{one_line(state or "", 80)}" is no status. Use attention, {", ".join(State)}.'
+        )
+    with profile.store.read() as db:
+        rows = listings.ranked(db)
+    found = [row for row in rows if _is_in(row[0], state) and _mentions(*row, words)]
+    return _cards(profile, found[offset : offset + limit])
+
+
+def _needs_attention(kata: Kata) -> bool:
+    is_revised = kata.status is State.ACTIVE and kata.pending is not None
+    return is_revised or kata.status in (State.STALE, State.SUSPENDED)
+
+
+def _is_in(kata: Kata, state: str | None) -> bool:
+    return _needs_attention(kata) if state == "attention" else state in (None, kata.status)
+
+
+def _mentions(kata: Kata, summary: Json, words: str) -> bool:
+    text = " ".join([kata.name, summary["description"], *summary["tools"]]).casefold()
+    return all(word in text for word in words.casefold().split())
+
+
+def _cards(profile: Profile, rows: Sequence[tuple[Kata, Json]]) -> list[dict[str, Json]]:
+    with profile.store.read() as db:
+        # A proposal that was withdrawn since `rows` were read has no version left.
+        kept = [(*row, katas.version(db, row[0].id, row[0].shown)) for row in rows]
+        savings = {kata.id: runs.savings(db, kata.id) for kata, _ in rows}
+    return [
+        {
+            **listings.entry(kata, summary),
+            **listings.obstacle(profile, kata, summary),
+            "steps": [_step(step) for step in version.spec.steps],
+            "requests_by_hand": version.evidence.baseline and version.evidence.baseline.requests,
+            "warnings": list(review.warnings(version)),
+            "savings": savings[kata.id],
+        }
+        for kata, summary, version in kept
+        if version
+    ]
+
+
+def _step(step: Step) -> dict[str, Json]:
+    """A shell step goes by the start of its command, which says more than its tool's name."""
+    command = step.args.get(shell_argument(step.tool) or "")
+    label = one_line(plain(command), _LABEL_CHARS) if command else step.tool
+    return {"tool": step.tool, "label": label, "effect": step.effect, "loops": bool(step.each)}

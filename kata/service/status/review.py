@@ -1,0 +1,265 @@
+"""All that an owner needs to judge one version of a kata."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from difflib import unified_diff
+
+from ...guard.origins import Origin, is_sink, origin
+from ...model.errors import StoreError
+from ...model.history import Example, Json
+from ...model.spec import (
+    Concatenation,
+    Constant,
+    Effect,
+    Expression,
+    Input,
+    ListOf,
+    ObjectOf,
+    Reference,
+    Spec,
+)
+from ...model.text import code, one_line
+from ...store import katas, offers, runs
+from ...store.katas import Kata, Version
+from ...templating.describe import describe, describe_step, links
+from ...templating.inputs import input_schema, output_schema
+from ...templating.switches import picks
+from ..lifecycle import transitions, validation
+from ..lifecycle.drift import redescribed
+from ..lifecycle.lookup import find, version_of
+from ..profile import Profile
+from . import listings
+
+EXAMPLES = 3
+RESULT_CHARS = 600
+FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
+_ORIGINS = {
+    "learned": "It rests on one example, so nothing shows that it fits other cases.",
+    "imported": "It came from a file, with no recorded example. Read every step.",
+}
+
+
+def review(
+    profile: Profile, reference: str, number: int | None = None, *, remember: bool = True
+) -> dict[str, Json]:
+    """The waiting version, or else the one in use. `approve` then takes the one that was shown."""
+    with profile.store.read() as db:
+        kata = find(db, reference)
+        version = version_of(db, kata, number or kata.pending or kata.shown)
+        summary = katas.summary(db, kata.id, version.number)
+        examples = katas.examples(db, kata.id, version.number, EXAMPLES)
+        every, savings = katas.versions(db, kata.id), runs.savings(db, kata.id)
+    if remember and kata.pending and not version.approved and version.number != kata.reviewed:
+        with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
+            katas.update(db, kata, reviewed=version.number)
+            offers.dismiss(db, kata.subject)
+    spec, evidence = version.spec, version.evidence
+    return {
+        **listings.entry(kata, summary),
+        "version": version.number,
+        "version_in_use": kata.version,
+        "proposed_name": spec.name,
+        "origin": version.origin,
+        "fit": evidence.fit,
+        "baseline": evidence.baseline and asdict(evidence.baseline),
+        "schema_tokens": summary["schema_tokens"],
+        "needs_approval": spec.effect.needs_approval,
+        "steps": [_step(version, index) for index in range(len(spec.steps))],
+        "flows": list(_flows(spec)),
+        "input_schema": input_schema(spec),
+        "output_schema": output_schema(spec),
+        "warnings": [*warnings(version), *_warnings_here(profile, kata, every, examples)],
+        "checks": _checks(profile, version),
+        "examples": [_example(example) for example in examples],
+        "savings": {**savings, "missed": kata.missed},
+        "versions": [_version(kata, one) for one in every],
+        "changes": _changes(kata, version, every),
+        "may_be": [
+            e for e, (states, _) in transitions.TRANSITIONS.items() if kata.status in states
+        ],
+    }
+
+
+def _step(version: Version, index: int) -> dict[str, Json]:
+    step, text = version.spec.steps[index], describe_step(version.spec, index)
+    shares = version.evidence.follow_through
+    return {
+        "step": index + 1,
+        "tool": step.tool,
+        "call": text.call,
+        "arguments": [{"name": k, "pieces": _argument(v)} for k, v in step.args.items()],
+        "each": step.each and list(_pieces(step.each)),
+        "notes": text.notes,
+        "effect": step.effect,
+        "loop_cap": step.cap if step.each else None,
+        "hosts": step.hosts,
+        "folders": step.folders,
+        "follow_through": shares[index] if 0 < index < len(shares) else None,
+        "is_decision": _is_decision(version, index),
+    }
+
+
+def _is_decision(version: Version, index: int) -> bool:
+    shares = version.evidence.follow_through
+    is_rare = 0 < index < len(shares) and shares[index] < FOLLOW_THROUGH
+    step = version.spec.steps[index]
+    return is_rare and step.effect is not Effect.READ and not (step.when or picks(step))
+
+
+def _argument(expression: Expression) -> list[dict[str, Json]]:
+    """Fixed text stands bare, like a command with inputs in it, unless its ends would not show."""
+    text = expression.value if isinstance(expression, Constant) else None
+    is_plain = isinstance(text, str) and text and text == text.strip()
+    return [_fixed(str(text))] if is_plain else list(_pieces(expression))
+
+
+def _pieces(expression: Expression) -> Iterator[dict[str, Json]]:
+    """The expression in runs of one kind, so that fixed text cannot pass for an input."""
+    match expression:
+        case Constant():
+            yield _fixed(describe(expression))
+        case Concatenation(parts):
+            for part in parts:
+                yield from (
+                    [_fixed(str(part.value))] if isinstance(part, Constant) else _pieces(part)
+                )
+        case ListOf(items):
+            yield from _enclosed("[", (("", item) for item in items), "]")
+        case ObjectOf(fields):
+            yield from _enclosed("{", ((f"{key}: ", part) for key, part in fields), "}")
+        case Input(name):
+            yield {"kind": "input", "text": name}
+        case Reference(step):
+            yield {"kind": "result", "text": describe(expression)[1:-1], "step": step + 1}
+        case _:
+            yield {"kind": "item", "text": describe(expression)[1:-1]}
+
+
+def _enclosed(
+    start: str, labelled: Iterable[tuple[str, Expression]], end: str
+) -> Iterator[dict[str, Json]]:
+    yield _fixed(start)
+    for index, (label, part) in enumerate(labelled):
+        yield _fixed(", " * bool(index) + label)
+        yield from _pieces(part)
+    yield _fixed(end)
+
+
+def _fixed(text: str) -> dict[str, Json]:
+    return {"kind": "fixed", "text": text}
+
+
+def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
+    for link in links(spec):
+        source = link.source_step
+        yield {
+            "step": link.step + 1,
+            "argument": link.argument,
+            "input": link.input,
+            "from_step": None if source is None else source + 1,
+            "text": link.text,
+            "origin": Origin.INPUT if source is None else origin(spec, source),
+            "sink": is_sink(spec.steps[link.step]),
+        }
+
+
+def warnings(version: Version) -> Iterator[str]:
+    if version.origin in _ORIGINS:
+        yield _ORIGINS[version.origin]
+    elif version.evidence.support < 2:
+        yield _ORIGINS["learned" if version.evidence.support else "imported"]
+    shares = zip(version.spec.steps, version.evidence.follow_through, strict=False)
+    for index, (step, share) in enumerate(shares):
+        if _is_decision(version, index):
+            yield (
+                f"Step {index + 1} ({step.tool}) may have side effects, and followed the steps "
+                f"before it only {share:.0%} of the time. The agent was probably deciding there."
+            )
+
+
+def _warnings_here(
+    profile: Profile, kata: Kata, every: Sequence[Version], examples: Sequence[Example]
+) -> Iterator[str]:
+    """What this profile's tools and settings add."""
+    pins = next((one.pins for one in every if one.number == kata.version), {})
+    for tool in redescribed(profile.catalog, pins):
+        words = str(profile.catalog and profile.catalog.peek(tool).get("description"))
+        yield f"The server changed how it describes {tool}. It now says: {code(words, 2000)}"
+    limit_s = profile.settings().step_timeout_s
+    for index, calls in enumerate(zip(*(example.steps for example in examples), strict=True)):
+        took_s = max((call.duration_ms for some in calls for call in some), default=0) / 1000
+        if took_s > limit_s:
+            yield (
+                f"Step {index + 1} has taken {took_s:,.0f} s, and would be ended after "
+                f"{limit_s:g} s. Raise the step_timeout_s setting."
+            )
+
+
+def _checks(profile: Profile, version: Version) -> validation.Checks:
+    """As stored, but for the tools: mining cannot see them, and they may have changed since."""
+    if not (catalog := profile.catalog):
+        return version.checks
+    tools = dict.fromkeys(version.spec.tools)
+    found = (validation.tool_problem(catalog, version, tool, connect=False) for tool in tools)
+    if problems := "; ".join(filter(None, found)):
+        now = {"status": "fail", "detail": problems}
+    elif all(map(catalog.peek, tools)):
+        now = {"status": "pass", "detail": "every tool is here, and takes these arguments"}
+    else:
+        now = {"status": "skipped", "detail": "MCP servers are asked at approval"}
+    return [{**c, **now} if c["name"] == "tools_available" else c for c in version.checks]
+
+
+def _example(example: Example) -> dict[str, Json]:
+    calls = [
+        {"step": index + 1, "tool": call.tool, "args": call.args, "result": _clipped(call.result)}
+        for index, step in enumerate(example.steps)
+        for call in step
+    ]
+    message = _clipped(example.message)
+    return {
+        "conversation": example.conversation,
+        "message": message,
+        "inputs": example.inputs,
+        "calls": calls,
+    }
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= RESULT_CHARS else text[:RESULT_CHARS] + "…"
+
+
+def _version(kata: Kata, version: Version) -> dict[str, Json]:
+    return {
+        "number": version.number,
+        "created": version.created,
+        "origin": version.origin,
+        "approved": version.approved,
+        "approved_by": version.approved_by,
+        "in_use": version.number == kata.version,
+        "outline": _outline(version.spec),
+    }
+
+
+def _outline(spec: Spec) -> list[str]:
+    """The spec as lines of text, to compare with another's."""
+    lines = [f"name: {spec.name}", f"description: {spec.description}"]
+    for p in spec.inputs:
+        kind = f"{p.schema.get('type', 'any')}{'' if p.required else ', optional'}"
+        lines.append(f"input {p.name} ({kind}): {p.description}")
+    for index, step in enumerate(spec.steps):
+        text = describe_step(spec, index)
+        lines += [f"{index + 1}. {text.call} [{step.effect}]", *(f"   {n}" for n in text.notes)]
+        lines += [f"   Contacts {host}" for host in step.hosts]
+        lines += [f"   Writes in {folder}" for folder in step.folders]
+    return [one_line(line) for line in lines]
+
+
+def _changes(kata: Kata, version: Version, every: Sequence[Version]) -> dict[str, Json] | None:
+    """A unified diff from the approved version in use, or else from the one before."""
+    in_use = [one for one in every if one.number == kata.version != version.number]
+    if not (bases := in_use or [one for one in every if one.number < version.number]):
+        return None
+    lines = unified_diff(_outline(bases[-1].spec), _outline(version.spec), lineterm="")
+    return {"from": bases[-1].number, "diff": list(lines)}

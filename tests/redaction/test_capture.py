@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from kata.events.recorded import captured
+from kata.redaction.capture import CUT, TEXT_CHARS, kept_text, schema_digest
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def nested(depth):
+    value = []
+    for _ in range(depth):
+        value = [value]
+    return value
+
+
+def test_huge_result_is_cut_with_a_mark():
+    call = captured("1", "t", {}, "x" * 50_000_000, "r")
+    assert call.result == "x" * TEXT_CHARS + CUT
+
+
+@pytest.mark.parametrize("after", [0, 100_000])
+def test_secret_that_straddles_the_cut_leaves_no_piece(after):
+    text = "x " * 490 + TOKEN + " " + "y" * after
+    assert "a1B2" not in kept_text(text, 1000)
+
+
+@pytest.mark.parametrize(
+    "args",
+    [{"a": nested(10_000)}, {"a": float("nan")}, {"a": "x" * 300_000}, {"a": object()}, "ls", [1]],
+    ids=["deep", "nan", "long", "object", "text", "list"],
+)
+def test_call_whose_arguments_cannot_be_kept_whole_is_never_mined(args):
+    call = captured("1", "t", args, "fine", "r")
+    assert call.ok is False
+    assert len(json.dumps(call.args, allow_nan=False)) < TEXT_CHARS + 100
+
+
+def test_schema_digest_ignores_prose_but_not_an_argument_named_description():
+    def schema(prose, **properties):
+        return {
+            "description": prose,
+            "parameters": {"description": prose, "properties": properties},
+        }
+
+    assert schema_digest(schema("old")) == schema_digest(schema("new"))
+    assert schema_digest(schema("old")) != schema_digest(
+        schema("old", description={"type": "string"})
+    )
