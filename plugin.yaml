@@ -45,6 +45,10 @@ config_schema:
     type: float
     default: 6
     description: Hours of silence after which a chat counts as a new conversation.
+  spot_check_every:
+    type: int
+    default: 20
+    description: Of the ticks that a job's kata could answer, one in this many goes to the model.
   chat_read_only:
     type: bool
     default: false

@@ -21,6 +21,7 @@ class Settings:
     retention_days: float = 30
     record: bool = True
     conversation_gap_h: float = 6
+    spot_check_every: int = 20
     chat_read_only: bool = False
     tool_effects: Mapping[str, str] = field(default_factory=dict)
     # The guard reads these two, and stops katas rather than fall back to a weaker policy.
@@ -68,6 +69,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "retention_days": _number(1, 36_500),
     "record": _switch,
     "conversation_gap_h": _number(0.01, 8_760),
+    "spot_check_every": _number(2, 10_000, whole=True),
     "chat_read_only": _switch,
     "tool_effects": _effects,
     "policy": lambda value: value,

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar, copy_context
+from datetime import tzinfo
 from importlib import import_module
 from pathlib import Path
 from sqlite3 import Connection
@@ -31,6 +32,12 @@ def optional(module: str, name: str) -> Any:
 
 def home() -> Path:
     return Path(import_module("hermes_constants").get_hermes_home())
+
+
+def time_zone() -> tzinfo | None:
+    """The one that Hermes schedules by, or None where that is the system's."""
+    configured = optional("hermes_time", "get_timezone")
+    return configured() if configured else None
 
 
 def database_path() -> Path:

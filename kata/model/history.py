@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from typing import Any, TypeAlias
 
 Json: TypeAlias = Any
@@ -23,6 +24,33 @@ class Call:
     tokens: int | None = None  # of the whole request; None where nothing was measured
     request_ms: float | None = None
     schema: str | None = None  # digest of the tool's schema at the time; None if imported
+    folder: str | None = None  # the session's folder as the call began, where that is known
+    utc_offset: int | None = None  # seconds, of the owner's time zone; None means the system's
+
+    @property
+    def moment(self) -> datetime:
+        """When it was made, on the owner's clock."""
+        return on_owners_clock(self.at, self.utc_offset)
+
+
+def on_owners_clock(at: float, utc_offset: int | None) -> datetime:
+    if utc_offset is None:
+        return datetime.fromtimestamp(at).astimezone()
+    return datetime.fromtimestamp(at, timezone(timedelta(seconds=utc_offset)))
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """What a turn of a scheduled job has besides its calls."""
+
+    job: str
+    setting: str | None = None  # digest of the job's skills and folder; None if imported
+    given: str = ""  # what Hermes put into the prompt, such as a script's output
+    reply: str | None = None  # None if the tick ended without one
+    issued: int = 0  # how many of the first calls were a kata's, not the model's
+    answered: bool = False  # the reply was a kata's too
+    tokens: int | None = None  # of the model's requests, where they were measured
+    utc_offset: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +62,7 @@ class Turn:
     message: str
     calls: tuple[Call, ...] = ()
     at: float = 0.0
+    tick: Tick | None = None  # of a job; `message` is then the job's own words
 
     @property
     def requests(self) -> int:

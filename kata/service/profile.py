@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from datetime import datetime, tzinfo
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, Protocol
@@ -41,12 +42,18 @@ class Profile:
         connect: Callable[[], Connection] | None = None,
         clock: Callable[[], float] = time.time,
         library: Library | None = None,  # None in a process without Hermes
+        zone: Callable[[], tzinfo | None] = lambda: None,  # the owner's; None is the system's
     ) -> None:
         self.store = Store(database, connect)
         self.settings = settings
         self.catalog = catalog
         self.clock = clock
         self.library = library
+        self.zone = zone
+
+    def moment(self, at: float | None = None) -> datetime:
+        """A time on the owner's clock; by default, now."""
+        return datetime.fromtimestamp(self.clock() if at is None else at).astimezone(self.zone())
 
     @property
     def home(self) -> Path:

@@ -1,6 +1,7 @@
 """The database's layout, as an append-only list: a released entry is never edited."""
 
 import sqlite3
+from pathlib import Path
 
 from ..model.errors import StoreError
 
@@ -173,6 +174,7 @@ MIGRATIONS: tuple[str, ...] = (
     ) WITHOUT ROWID;
     INSERT INTO audit_chains VALUES ('lifecycle', '', ''), ('guard', '', '')
     """,
+    ";\n".join(part.read_text() for part in sorted(Path(__file__).parent.glob("format2_*.sql"))),
 )
 
 

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from itertools import dropwhile
 from sqlite3 import Row
 
-from ..model.history import Call, Json, Turn
+from ..model.history import Call, Json, Tick, Turn
 from ..redaction.capture import digest
 from . import sighted
 from .database import Db, pack, storable
@@ -39,9 +39,13 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
     message, calls = storable(turn.message), pack([call_to_json(call) for call in turn.calls])
     conversation = _conversation(db, lineage, turn.at, ended, gap_s)
     counts = (len(turn.calls), turn.requests, len(message) + len(calls))
+    tick = turn.tick
+    contents = (message, calls, tick and storable(tick.job), tick and pack(asdict(tick)))
     db.execute(
-        "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (lineage, conversation, fingerprint, turn.at, ended, imported, *counts, message, calls),
+        "INSERT INTO turns (lineage, conversation, fingerprint, at, ended, imported, call_count,"
+        " request_count, size, message, calls, job, tick)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (lineage, conversation, fingerprint, turn.at, ended, imported, *counts, *contents),
     )
     return max(0, len(turn.calls) - known)
 
@@ -91,7 +95,8 @@ def _conversation(db: Db, lineage: str, at: float, ended: float, gap_s: float) -
 
 def _turn(row: Row) -> Turn:
     calls = tuple(Call(**call) for call in json.loads(row["calls"]))
-    return Turn(str(row["id"]), row["conversation"], row["message"], calls, row["at"])
+    tick = Tick(**json.loads(row["tick"])) if row["tick"] else None
+    return Turn(str(row["id"]), row["conversation"], row["message"], calls, row["at"], tick)
 
 
 def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:
