@@ -1,5 +1,6 @@
 """What every layer of the chain is given, and what it gives back."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -50,6 +51,8 @@ class Surroundings:
     description_changed: Callable[[str], bool] = lambda tool: False
     runs_last_minute: int = 0
     audit: Callable[[Action, Ruling], None] = lambda action, ruling: None
+    folder: Callable[[], str] = os.getcwd  # where a relative path leads just now
+    profile: str = "~/.hermes"
 
 
 @dataclass(slots=True)
@@ -87,7 +90,8 @@ class Case:
 
     def is_known(self, argument: str) -> bool:
         """Whether the argument holds no placeholder."""
-        return self.exact or self.origins(argument) <= {Origin.CONSTANT, Origin.INPUT}
+        given = {Origin.INPUT} if self.action.flows else set()  # a review has no inputs
+        return self.exact or self.origins(argument) <= {Origin.CONSTANT, *given}
 
 
 class Concern(StrEnum):

@@ -10,14 +10,13 @@ from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
 from . import audit_layer, behaviour, effects_layer, reach_layer, taint
 from .case import Case, Finding, Layer, Marks, Ruling, Surroundings
-from .origins import Origin, is_sink, origin
 from .policy import Policy
 from .policy import check as check_policy
 from .scan import Signal, scan
 from .scan import check as check_scan
 from .wording import flattened, safe_line
 
-__all__ = ["Guard", "Origin", "Ruling", "Surroundings", "explain", "is_sink", "origin"]
+__all__ = ["Guard", "Ruling", "Surroundings", "explain", "foresee"]
 
 Ask: TypeAlias = Callable[[Action, Ruling], bool]
 
@@ -40,9 +39,9 @@ class Guard:
         self._spec, self._policy, self._surroundings = spec, policy, surroundings
         self._marks = Marks()
         self._granted: list[tuple[Preview, Decision]] = []
-        self._has_issued = False
+        self._admitted: dict[tuple[int, int], Ruling] = {}  # by step and item
 
-    def preflight(self, inputs: Args) -> tuple[tuple[Preview, Ruling], ...]:
+    def preflight(self, inputs: Args | None) -> tuple[tuple[Preview, Ruling], ...]:
         """All that can be decided before step 1. Nothing is issued."""
         judged = []
         for at, shown in enumerate(preview(self._spec, inputs)):
@@ -65,19 +64,19 @@ class Guard:
 
     def around(self, dispatch: Dispatcher, ask: Ask | None = None) -> Dispatcher:
         def guarded(action: Action) -> Reply:
-            ruling = self._admit(action, ask)
-            self._has_issued = True
+            ruling = self.admit(action, ask)
             try:
                 reply = dispatch(action)
             except StopError as stop:
                 stop.decisions = (*ruling.decisions, *stop.decisions)
                 raise
-            return self._inspect(action, reply, ruling)
+            return self.inspect(action, reply)
 
         return guarded
 
-    def _admit(self, action: Action, ask: Ask | None) -> Ruling:
-        ruling = self._approved(action, self._judge(action, first=not self._has_issued))
+    def admit(self, action: Action, ask: Ask | None = None) -> Ruling:
+        """Judge and audit a rendered step. Raises StopError unless it may be issued."""
+        ruling = self._approved(action, self._judge(action, first=not self._admitted))
         try:
             if ruling.verdict is Verdict.ESCALATE and ask and ask(action, ruling):
                 self.grant([(Preview(action, True), ruling)])
@@ -86,7 +85,20 @@ class Guard:
             ruling = audit_layer.record(action, ruling, self._surroundings)
         if ruling.stops:
             raise StopError(_STATUSES[ruling.verdict], ruling.reason, ruling.decisions)
+        self._admitted[action.step, action.item] = ruling
         return ruling
+
+    def inspect(self, action: Action, reply: Reply) -> Reply:
+        """Scan an admitted step's result. The step has run, so it is marked and never withheld."""
+        flags = self._flags(action.step, reply.text)
+        decisions = self._admitted[action.step, action.item].decisions
+        if flags:
+            noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
+            decisions += audit_layer.record(
+                action, Ruling.of([noted]), self._surroundings
+            ).decisions
+        untrusted = reply.untrusted or is_remote(action.tool, action.args)
+        return Reply(reply.text, decisions + reply.decisions, reply.flags + flags, untrusted)
 
     def _approved(self, action: Action, ruling: Ruling) -> Ruling:
         granted = [decision for shown, decision in self._granted if _covers(shown, action)]
@@ -132,18 +144,6 @@ class Guard:
             first=first,
         )
 
-    def _inspect(self, action: Action, reply: Reply, ruling: Ruling) -> Reply:
-        """The step has run, so its result is marked and never withheld."""
-        flags = self._flags(action.step, reply.text)
-        decisions = ruling.decisions
-        if flags:
-            noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
-            decisions += audit_layer.record(
-                action, Ruling.of([noted]), self._surroundings
-            ).decisions
-        untrusted = reply.untrusted or is_remote(action.tool, action.args)
-        return Reply(reply.text, decisions + reply.decisions, reply.flags + flags, untrusted)
-
     def _flags(self, step: int, result: str) -> tuple[str, ...]:
         try:
             found = scan(result)
@@ -163,6 +163,15 @@ def explain(
     destructive = (Signal(d.kind, safe_line(f"it {d.reason}"), 1.0) for d in dangers(tool, args))
     findings = (*destructive, *scan(flattened(list(args.values()))).findings)
     return effect, guard._judge(Action(0, tool, args, effect)), findings
+
+
+def foresee(spec: Spec, policy: Policy, tool_effects: Mapping[str, Effect]) -> dict[int, Ruling]:
+    """The steps that the chain will escalate or deny whatever their values, by index."""
+    try:
+        judged = Guard(spec, policy, Surroundings(tool_effects)).preflight(None)
+    except StopError:  # a step that cannot be rendered fails validation
+        return {}
+    return {shown.action.step: ruling for shown, ruling in judged if ruling.stops}
 
 
 def _covers(shown: Preview, action: Action) -> bool:

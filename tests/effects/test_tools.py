@@ -2,6 +2,7 @@ import pytest
 
 from kata.effects import classify, code_arguments, scripts_run, shell_argument
 from kata.model.spec import Effect
+from kata.templating.verbs import is_lookup
 
 READ, WRITE, EXTERNAL, UNKNOWN = Effect
 
@@ -57,3 +58,23 @@ def test_arguments_that_hold_code_are_named():
 )
 def test_scripts_run_names_the_files_that_are_executed(command, expected):
     assert scripts_run(command) == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "looks"),
+    [
+        ("get_user", True),
+        ("get_release", True),
+        ("search_and_fetch", True),
+        ("list_users_and_groups", True),
+        ("get_or_create_user", False),
+        ("getOrCreateUser", False),
+        ("mcp_crm_find_and_replace", False),
+        ("fetch_and_frobnicate", False),
+        ("read_mail_then_archive", False),
+        ("list_delete", False),
+        ("create_list", False),
+    ],
+)
+def test_a_name_with_both_kinds_of_verb_is_no_lookup(tool, looks):
+    assert is_lookup(tool, UNKNOWN) is looks
