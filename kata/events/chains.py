@@ -1,0 +1,121 @@
+"""A shell command as the links of a chain, each without the manner in which it was given."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..shell import canonical
+from ..shell.cache import remembered
+from ..shell.calls import Call, calls
+from ..shell.parser import parse
+from ..shell.syntax import Role, Token
+from .lookups import is_verb
+
+_SEPARATORS = ("&&", ";", "\n")
+# From one of these on, a separator may lie inside something, so the rest is one link.
+_OPENERS = ("(", "{", "if", "for", "while", "until", "case", "[[", "function", "<<", "<<-")
+_STDERR = (("2>&", "1"), ("2>", "/dev/null"))
+
+
+class Link(NamedTuple):
+    text: str
+    symbol: str = "cd"
+    values: tuple[Hashable, ...] = ()
+    folder: str | None = None  # where it goes: for good if it is a `cd`, else only for itself
+    script: tuple[int, str] | None = None  # the file that it runs, and its place among the values
+    is_anchored: bool = False  # it names all that it touches in full, so its folder is no matter
+    hides: int = 0  # how many ways it had of hiding a failure
+
+
+@remembered
+def links(command: str) -> tuple[Link, ...]:
+    if parse(command).error or not parse(command).commands:
+        return (Link(command, " ".join(command[:80].split()[:1]), (command,)),)
+    return tuple(_link(command, tokens) for tokens in _split(command) if tokens)
+
+
+def _outermost(command: str) -> Iterator[Token]:
+    end = 0
+    for token in sorted(parse(command).tokens, key=lambda token: (token.start, -token.end)):
+        if token.start >= end:
+            end = token.end
+            yield token
+
+
+def _split(command: str) -> list[list[Token]]:
+    found: list[list[Token]] = [[]]
+    is_open = False
+    for token in _outermost(command):
+        operator = token.value if token.role is Role.SYNTAX else ""
+        is_open = is_open or operator in _OPENERS
+        goes_on = operator == "\n" and found[-1] and found[-1][-1].value in ("|", "||")
+        if operator in _SEPARATORS and not is_open and not goes_on:
+            found.append([])
+        else:
+            found[-1].append(token)
+    return found
+
+
+def _link(command: str, tokens: Sequence[Token]) -> Link:
+    said = [token.value for token in tokens]
+    quiet = [at for at in range(len(said)) if tuple(said[at : at + 2]) in _STDERR]
+    fallback = _fallback(tokens)
+    hides = sum(said[at] == "2>" for at in quiet) + 2 * (fallback < len(said))
+    dropped = {*quiet, *(at + 1 for at in quiet), *range(fallback, len(said))}
+    kept = [at for at in range(len(said)) if at not in dropped] or [0]
+    first = [said[at] for at in kept[:4]] + [""] * 3
+    if first[0] == "cd" and len(kept) <= 2:
+        return Link(command[tokens[0].start : tokens[kept[-1]].end], folder=first[1] or "~")
+    folder = None
+    if first[0] == "timeout" and first[1][:1].isdigit() and first[2]:
+        del kept[:2]
+    elif first[0] in ("git", "make") and first[1] == "-C" and first[2]:
+        folder = first[2]
+        del kept[1:3]
+    text = command[tokens[kept[0]].start : tokens[kept[0]].end]
+    text += "".join(command[tokens[at - 1].end : tokens[at].end] for at in kept[1:])
+    return _read(text)._replace(folder=folder, hides=hides)
+
+
+def _fallback(tokens: Sequence[Token]) -> int:
+    """Where a closing `|| true` or `|| echo ...` begins, or else the number of tokens."""
+    operators = [at for at, token in enumerate(tokens) if token.role is Role.SYNTAX]
+    last = operators[-1] if operators else 0
+    said = [token.value for token in tokens[last : last + 2]]
+    is_fallback = said in (["||", "true"], ["||", ":"], ["||", "echo"])
+    return last if is_fallback and all(t.literal for t in tokens[last:]) else len(tokens)
+
+
+def _read(text: str) -> Link:
+    read, form = calls(text), canonical(text)
+    nested = {command for token in read.script.tokens for command in token.commands}
+    run = [c for c in read.own if c.words and not c.wraps and c.command not in nested]
+    if not run or not isinstance(form, tuple):
+        return Link(text, text[:80].partition("=")[0] + "=", (form,))
+    symbol = " | ".join(map(_symbol, run))
+    if not (file := _file_run(run[0])):
+        named = [text for call in run for text in call.arguments.texts]
+        is_anchored = bool(named) and all(t.startswith(("/", "~")) or "://" in t for t in named)
+        return Link(text, symbol, form, is_anchored=is_anchored)
+    place = sum(token.start < file.start for token in read.script.tokens)
+    if run[0].program in ("bash", "sh") and place == 1:
+        form, place = form[1:], 0
+    return Link(text, symbol, form, script=(place, file.value), is_anchored=True)
+
+
+def _file_run(call: Call) -> Token | None:
+    return call.script or (call.words[0] if call.by_path else None)
+
+
+def _symbol(call: Call) -> str:
+    """The program, or the file that it runs, and what it is asked to do."""
+    file = _file_run(call)
+    name = file.value.rpartition("/")[2] if file else call.key or call.words[0].value
+    if not file and call.arguments.subcommands:
+        return name
+    after = [word.value for word in call.words[call.words.index(file) if file else 0 :][1:3]]
+    for count, word in enumerate(after, 1):
+        if not word.isalpha():
+            break
+        if is_verb(word) and call.program not in ("echo", "printf", "grep", "rg"):
+            return " ".join([name, *after[:count]])
+    return name

@@ -1,0 +1,43 @@
+"""What a verb suggests about a tool or a command. It shapes proposals, and never grants reach."""
+
+import re
+
+from ..model.spec import Effect
+
+LOOKING = frozenset(
+    """analyse analyze audit browse can check compare count describe diagnose extract fetch find
+    get inspect investigate list look lookup query read research review scan search show status
+    summarise summarize test triage verify view""".split()  # noqa: SIM905
+)
+ACTING = frozenset(
+    """add append apply archive assign back backup book build bump cancel claim clean close commit
+    convert copy create delete deploy disable download edit enable export format generate
+    grant import install invite lint log mark merge migrate modify move open post prepare
+    publish pull push rebase rebuild record refresh release remove rename reset restart restore
+    rotate save schedule send set ship start stop submit sync tag tidy toggle update upgrade
+    upload upsert write""".split()  # noqa: SIM905
+)
+_JOINING = frozenset({"and", "or", "then"})
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+
+
+def is_verb(word: str) -> bool:
+    return word in LOOKING or word in ACTING
+
+
+def is_lookup(name: str, effect: Effect) -> bool:
+    """Whether a call seems made for its answer. Where the effect is unknown, its verbs decide.
+
+    Only the first verb counts in `get_post`, and both do in `get_or_create_user`.
+    """
+    if effect is not Effect.UNKNOWN:
+        return effect is Effect.READ
+    said = words(name)
+    first = next((at for at, word in enumerate(said) if is_verb(word)), None)
+    if first is None or said[first] not in LOOKING:
+        return False
+    joined = (at for at in range(first + 1, len(said)) if said[at - 1] in _JOINING)
+    return not any(said[at] in ACTING for at in joined)
