@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 if TYPE_CHECKING:
     from dashboard.answers import Answer, Route
-    from dashboard.jobs import Job, Tools
+    from dashboard.work import Tools, Work
     from kata.host.active_profile import open_profile
     from kata.service.lessons import verdicts
     from kata.service.lifecycle import transitions
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kata.service.status import listings, overview, review
 else:  # Hermes loads this file outside any package, and the plugin's folder under this name.
     from hermes_plugins.kata.dashboard.answers import Answer, Route
-    from hermes_plugins.kata.dashboard.jobs import Job, Tools
+    from hermes_plugins.kata.dashboard.work import Tools, Work
     from hermes_plugins.kata.kata.host.active_profile import open_profile
     from hermes_plugins.kata.kata.service.lessons import verdicts
     from hermes_plugins.kata.kata.service.lifecycle import transitions
@@ -28,7 +28,7 @@ ACTOR = "dashboard"
 _LARGEST = 2**53  # that a browser can count to
 
 router = APIRouter(route_class=Route)
-tools, job = Tools(), Job()
+tools, work = Tools(), Work()
 
 
 def _profile() -> Iterator[Profile]:
@@ -158,6 +158,11 @@ def reject_lesson(profile: Deciding, lesson: str, body: Seen) -> Answer:
     return Answer(verdicts.reject(profile, ACTOR, lesson, body.version))
 
 
+@router.post("/lessons/{lesson}/restore")
+def restore_lesson(profile: Deciding, lesson: str) -> Answer:
+    return Answer(verdicts.restore(profile, ACTOR, lesson))
+
+
 @router.get("/not-proposed")
 def list_not_proposed(profile: Reading, page: Paged) -> Answer:
     return page.of(listings.not_proposed(profile, *page.asked))
@@ -183,14 +188,14 @@ def verify_audit(profile: Reading) -> Answer:
 
 @router.post("/mine")
 def mine() -> Answer:
-    return Answer(job.start(ACTOR, with_history=False), 202)
+    return Answer(work.start(ACTOR, with_history=False), 202)
 
 
 @router.post("/import")
 def import_history() -> Answer:
-    return Answer(job.start(ACTOR, with_history=True), 202)
+    return Answer(work.start(ACTOR, with_history=True), 202)
 
 
 @router.get("/work")
 def get_work() -> Answer:
-    return Answer({**job.state, "tools_loaded": tools.loaded.is_set()})
+    return Answer({**work.state, "tools_loaded": tools.loaded.is_set()})

@@ -7,6 +7,7 @@ from ..service.lessons import verdicts
 from .verb import Door, Outcome, paragraphs
 
 _HEADINGS = {"candidate": "Proposed skills and facts", "approved": "Approved skills and facts"}
+_PATCHES = {None: "", "waiting": ", a patch", "rejected": ", but its last patch was rejected"}
 _WRITTEN = {
     "skill": "The skill {name} is among Hermes's skills",
     "fact": "The fact is in Hermes's memory",
@@ -29,7 +30,7 @@ def _entry(lesson: Json) -> list[str]:
     return [
         f"#{lesson['id']} {lesson['kind']} {one_line(lesson['name'])}",
         f"  {one_line(lesson['summary'])}",
-        f"  {count(lesson['support'], 'conversation')}",
+        f"  {count(lesson['support'], 'conversation')}{_PATCHES[lesson['patch']]}",
     ]
 
 
@@ -40,8 +41,9 @@ def shown(door: Door, reference: str, number: int | None) -> Outcome:
     seen = count(data["support"], "conversation")
     body = data["text"].strip() if data["diff"] is None else "\n".join(data["diff"])
     verbs = ("approve", "reject") if data["status"] == "candidate" else ()
+    state = data["status"] + _PATCHES[data["patch"]]
     text = paragraphs(
-        [_entry(data)[0], f"Version {data['version']}, seen in {seen}; {data['status']}"],
+        [_entry(data)[0], f"Version {data['version']}, seen in {seen}; {state}"],
         [f"Warning: {one_line(warning)}" for warning in data["warnings"]],
         _fenced(body) if door.in_chat and body else body,
         [f"`{door.command(verb + ' ' + data['id'])}`" for verb in verbs],
@@ -71,3 +73,7 @@ def reject(door: Door, reference: str) -> Outcome:
     if data["status"] == "approved":
         return Outcome(data, f"Rejected the patch. {data['name']} stays as it is.")
     return Outcome(data, f"Rejected {data['id']}. It will not be proposed again.")
+
+
+def restore(door: Door, reference: str) -> Outcome:
+    return shown(door, verdicts.restore(door.profile, door.actor, reference)["id"], None)

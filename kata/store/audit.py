@@ -14,6 +14,7 @@ from ..redaction.redact import redact
 from .database import Db, pack, storable
 
 Chain = Literal["lifecycle", "guard"]
+_OF_KATAS = "SELECT kata, event, detail FROM audit WHERE chain = 'lifecycle' AND kata IS NOT NULL"
 
 
 def append(
@@ -25,6 +26,9 @@ def append(
     detail: Mapping[str, Any],
     chain: Chain = "lifecycle",
 ) -> None:
+    """A lifecycle entry notes the kata's `name`, since it outlives renaming and deleting."""
+    if chain == "lifecycle" and kata is not None:
+        detail = {**detail, "name": _name(db, kata)}
     head = db.execute("SELECT head FROM audit_chains WHERE chain = ?", (chain,)).fetchone()[0]
     text = pack(redact(dict(detail)))
     digest = _digest(head, float(at), actor, event, kata, text)
@@ -46,23 +50,43 @@ def _fields(row: Row) -> tuple[object, ...]:
 def entries(db: Db, filters: Mapping[str, object], limit: int, offset: int) -> list[dict[str, Any]]:
     """Newest first. `filters` may hold `kata`, `event`, `actor` and `chain`."""
     columns = [c for c in ("kata", "event", "actor", "chain") if filters.get(c) is not None]
-    where = " AND ".join(f"audit.{column} = ?" for column in columns) or "1"
+    where = " AND ".join(f"{column} = ?" for column in columns) or "1"
     rows = db.execute(
-        "SELECT audit.id, chain, at, actor, event, kata, name, detail FROM audit"
-        f" LEFT JOIN katas ON katas.id = kata WHERE {where} ORDER BY audit.id DESC"
-        " LIMIT ? OFFSET ?",
+        "SELECT id, chain, at, actor, event, kata, detail FROM audit"
+        f" WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?",
         (*(storable(str(filters[column])) for column in columns), limit, offset),
     )
-    return [{**row, "detail": _detail(row["detail"])} for row in rows]
+    return [
+        {**row, "name": row["kata"] and _name(db, row["kata"]), "detail": _detail(row["detail"])}
+        for row in rows.fetchall()
+    ]
+
+
+def _name(db: Db, kata: int) -> str | None:
+    """Today's name, or the last that a kata had."""
+    if row := db.execute("SELECT name FROM katas WHERE id = ?", (kata,)).fetchone():
+        return str(row[0])
+    row = db.execute(f"{_OF_KATAS} AND kata = ? ORDER BY id DESC", (kata,)).fetchone()
+    return row and _name_in(row)
+
+
+def _name_in(row: Row) -> str | None:
+    detail = _detail(row["detail"])  # format 1 gave a name only as the reason of a withdrawal
+    name = detail.get("name") or (row["event"] == "withdrawn" and detail.get("reason"))
+    return str(name) if name else None
+
+
+def kata_once_named(db: Db, reference: str) -> int | None:
+    """The last kata that the log knows by this id or name."""
+    rows = db.execute(f"{_OF_KATAS} ORDER BY id DESC")
+    wanted = reference.strip().lower().removeprefix("#")
+    return next((row["kata"] for row in rows if wanted in (str(row["kata"]), _name_in(row))), None)
 
 
 def _detail(text: str) -> Any:
     try:
         return dict(json.loads(text))
-    except (
-        TypeError,
-        ValueError,
-    ):  # edited by hand; `verify` says so, and the log must still be readable
+    except (TypeError, ValueError):  # `verify` reports the edit, and the log stays readable
         return {"reason": text}
 
 

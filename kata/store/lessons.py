@@ -37,6 +37,10 @@ class Lesson:
     def subject(self) -> str:
         return f"lesson {self.id}"
 
+    @property
+    def has_rejected_patch(self) -> bool:
+        return self.status == "approved" and self.text != self.written
+
 
 def _lesson(row: Row) -> Lesson:
     return Lesson(**{**row, **{name: json.loads(row[name]) for name in _LISTS}})

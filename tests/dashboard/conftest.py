@@ -44,7 +44,7 @@ class Api:
         return self._answer(self.client.post(f"/{path}", json=body or None), status)
 
     def finished_work(self):
-        with self._routes.job.busy:
+        with self._routes.work.busy:
             return self.get("work")
 
     def _answer(self, response, status):

@@ -313,8 +313,8 @@ def test_mining_goes_on_after_the_answer_and_names_its_proposals(api, host):
     assert not api.get("overview")["unmined"]
 
 
-def test_only_one_job_runs_at_a_time(api, routes):
-    with routes.job.busy:
+def test_only_one_import_or_mining_runs_at_a_time(api, routes):
+    with routes.work.busy:
         assert api.post("import", 409) == "Kata is importing or mining already. Wait until it ends."
 
 

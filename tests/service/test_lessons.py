@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from lessons import FACT, NOTES, Shelf, changelog, python_quirk, ran, teach
 
@@ -30,7 +32,7 @@ def news(host):
 
 def test_fact_is_listed_reviewed_and_written_only_on_approval(host, shelf):
     entry = {"id": "f1", "kind": "fact", "name": "terminal-python", "version": 1, "support": 3}
-    entry |= {"summary": FACT, "status": "candidate"}
+    entry |= {"summary": FACT, "status": "candidate", "patch": None}
     assert teach(host, python_quirk) == [entry]
     assert host.kata("review") == {**entry, "text": FACT, "diff": None, "warnings": []}
     assert shelf.memory == []
@@ -121,6 +123,34 @@ def test_rejected_patch_leaves_the_skill_and_is_not_offered_again(host, shelf):
     host.kata("reject", "s1")
     host.kata("mine")
     assert (states(host), shelf.skills) == ([("s1", "approved", 2)], before)
+
+
+def test_rejected_patch_says_so_and_can_be_restored(host, shelf):
+    teach(host, changelog)
+    host.kata("approve", "s1")
+    teach(host, linted, LATER)
+    patch = host.kata("review", "s1")
+    assert (patch["patch"], host.kata("reject", "s1")["patch"]) == ("waiting", "rejected")
+    rejected = host.kata("review", "s1")
+    assert (rejected["text"], rejected["diff"]) == (shelf.skills[SKILL], patch["diff"])
+    assert "approved, but its last patch was rejected" in host.shell("review", "s1")[1]
+    verdicts.restore(host.runtime.profile, "shell", "s1")
+    host.kata("mine")
+    assert host.kata("approve", "s1")["patch"] is None
+    assert shelf.skills == {SKILL: patch["text"]}
+
+
+def test_only_a_rejected_lesson_that_still_has_its_text_is_restored(host):
+    teach(host, python_quirk)
+    restore = partial(verdicts.restore, host.runtime.profile, "shell", "f1")
+    with pytest.raises(ConflictError, match="Nothing of f1 is rejected"):
+        restore()
+    host.kata("reject", "f1")
+    assert restore()["status"] == "candidate"
+    host.kata("reject", "f1")
+    host.kata("forget", "--all")
+    with pytest.raises(ConflictError, match="f1 was erased by `forget`"):
+        restore()
 
 
 def test_skill_follows_its_kata_into_use_and_out_of_it(host, shelf):

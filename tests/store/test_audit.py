@@ -1,6 +1,6 @@
 import pytest
 
-from kata.store import audit
+from kata.store import audit, katas
 from kata.store.database import Store
 
 
@@ -42,3 +42,22 @@ def test_chain_survives_retention_and_keeps_who_approved(db, before, left):
 def test_entry_is_redacted(db):
     audit.append(db, 9, "agent", "deny", None, {"call": "ghp_" + "Aa1b" * 9})
     assert audit.entries(db, {}, 1, 0)[0]["detail"]["call"].startswith("[REDACTED:")
+
+
+def test_names_outlive_renaming_and_deleting(db):
+    kata = katas.create(db, "old")
+    audit.append(db, 2, "kata", "proposed", kata.id, {})
+    katas.update(db, kata, name="new")
+    audit.append(db, 3, "shell", "approved", kata.id, {})
+    katas.delete(db, kata.id)
+    audit.append(db, 4, "kata", "withdrawn", kata.id, {})
+    entries = audit.entries(db, {"kata": kata.id}, 9, 0)
+    assert [entry["name"] for entry in entries] == ["new"] * 3
+    assert [entry["detail"]["name"] for entry in entries] == ["new", "new", "old"]
+    assert [audit.kata_once_named(db, one) for one in ("Old", "new", "#1", "x")] == [1, 1, 1, None]
+
+
+def test_withdrawal_from_format_1_names_its_kata(db):
+    db.execute("UPDATE audit SET kata = 9, event = 'withdrawn' WHERE id = 7")
+    db.execute("""UPDATE audit SET detail = '{"reason": "gone"}' WHERE id = 7""")
+    assert audit.entries(db, {}, 1, 0)[0]["name"] == "gone"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...guard.scan import scan
@@ -50,7 +50,11 @@ def review(profile: Profile, id: str, *, remember: bool = True) -> dict[str, Jso
         with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
             lessons.update(db, lesson, reviewed=lesson.version)
             offers.dismiss(db, lesson.subject)
-    shown: dict[str, Json] = {**_entry(lesson), "text": lesson.text, "diff": None, "warnings": []}
+    shown: dict[str, Json] = {**_entry(lesson), "diff": None, "warnings": []}
+    if lesson.has_rejected_patch and lesson.written:
+        shown["diff"] = patches.diff(lesson.written, lesson.text)
+        lesson = replace(lesson, text=lesson.written)
+    shown["text"] = lesson.text
     try:
         if lesson.status == "candidate":
             plan = _plan(profile, lesson)
@@ -90,8 +94,21 @@ def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> di
     with profile.store.write(durable=True) as db:
         lesson = _decide(db, profile.clock(), actor, _waiting(db, id, seen, "rejected"), "rejected")
         if lesson.written:
-            lesson = lessons.update(db, lesson, status="approved", text=lesson.written)
+            lesson = lessons.update(db, lesson, status="approved")
         return _entry(lesson)
+
+
+def restore(profile: Profile, actor: str, id: str) -> dict[str, Json]:
+    """A rejected lesson, or its rejected patch, waits for the owner again."""
+    with profile.store.write(durable=True) as db:
+        lesson = _find(db, id)
+        if lesson.status != "rejected" and not lesson.has_rejected_patch:
+            raise ConflictError(f"Nothing of {lesson.id} is rejected. `review` shows its state.")
+        if not lesson.text:
+            raise ConflictError(f"{lesson.id} was erased by `forget`, so it cannot be restored.")
+        note(db, profile.clock(), actor, "restored", lesson)
+        decided = [gist for gist in lesson.decided if gist != lesson.gist]
+        return _entry(lessons.update(db, lesson, status="candidate", decided=decided))
 
 
 def _decide(db: Db, at: float, actor: str, lesson: Lesson, status: str, **more: Json) -> Lesson:
@@ -110,7 +127,9 @@ def note(db: Db, at: float, actor: str, event: str, lesson: Lesson, **more: Json
 
 def _entry(lesson: Lesson) -> dict[str, Json]:
     keys = ("id", "kind", "name", "status", "version", "support", "summary")
-    return {key: getattr(lesson, key) for key in keys}
+    waits = "waiting" if lesson.status == "candidate" and lesson.written else None
+    patch = "rejected" if lesson.has_rejected_patch else waits
+    return {**{key: getattr(lesson, key) for key in keys}, "patch": patch}
 
 
 def _named(db: Db, reference: str) -> Lesson | None:

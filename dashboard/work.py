@@ -45,7 +45,7 @@ class Tools:
             self.loaded.set()
 
 
-class Job:
+class Work:
     """One import or mining at a time. `state` is replaced whole, so any thread may read it."""
 
     def __init__(self) -> None:

@@ -1,0 +1,1 @@
+CREATE INDEX unsuccessful_runs ON runs (started) WHERE status NOT IN ('ok', 'nothing_to_do')
