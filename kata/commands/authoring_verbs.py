@@ -1,39 +1,54 @@
 """Making a kata from one turn, changing one, and writing one to a file."""
 
 import json
+import shlex
 import sys
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from ..model.errors import InvalidError
+from ..model.errors import ConflictError, InvalidError
+from ..model.history import Json
 from ..model.text import printable
-from ..service.lifecycle import authoring, sharing, transitions
-from ..templating import edits
+from ..service.lifecycle import authoring, sharing
+from ..service.proposing import one_off
+from .editor import through_editor
 from .kata_verbs import shown
 from .verb import KATA, Door, Outcome, Verb, argument, positive
 
 
 def _learn(door: Door, args: Namespace) -> Outcome:
-    return shown(door, str(authoring.learn(door.profile, door.actor, args.turn or door.session).id))
+    return shown(door, str(one_off.learn(door.profile, door.actor, args.turn or door.session).id))
 
 
 def _edit(door: Door, args: Namespace) -> Outcome:
-    return shown(door, str(authoring.edit(door.profile, door.actor, args.kata, [*_edits(args)]).id))
+    if door.in_chat and args.file:
+        raise ConflictError("Chat takes no path. Run `hermes kata edit` in a shell.")
+    changes = authoring.Changes(
+        document=args.file and sharing.read_file(args.file),
+        name=args.name,
+        description=args.description,
+        rename_input=dict(args.rename_input),
+        make_input=dict(args.make_input),
+        default=dict(args.default),
+        describe_input=dict(args.describe_input),
+        secret=tuple(args.secret),
+        drop=tuple(args.drop),
+    )
+    if door.confirm and changes == authoring.Changes():
+        return shown(door, str(_edit_by_hand(door, args.kata)))
+    return shown(door, str(authoring.edit(door.profile, door.actor, args.kata, changes).id))
 
 
-def _edits(args: Namespace) -> Iterator[edits.Edit]:
-    if args.name is not None:
-        yield partial(edits.rename, transitions.valid_name(args.name))
-    if args.description is not None:
-        yield partial(edits.reword, args.description)
-    yield from (partial(edits.rename_input, *names) for names in args.rename_input)
-    yield from (partial(edits.make_input, *pair) for pair in args.make_input)
-    if args.secret:
-        yield partial(edits.put_variables, [name.removeprefix("$") for name in args.secret])
-    if args.drop:
-        yield partial(edits.drop_steps, {number - 1 for number in args.drop})
+def _edit_by_hand(door: Door, reference: str) -> int:
+    seen, document = authoring.editable(door.profile, door.actor, reference)
+
+    def take(path: Path) -> int:
+        changes = authoring.Changes(document=sharing.read_file(path))
+        return authoring.edit(door.profile, door.actor, reference, changes, seen).id
+
+    retry = door.command(f"edit {shlex.quote(reference)} --from")
+    return through_editor(_file_text(document) + "\n", take, retry)
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -43,12 +58,14 @@ def _pair(text: str) -> tuple[str, str]:
     return left, right
 
 
+def _file_text(document: Json, is_utf8: bool = True) -> str:
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    return text if is_utf8 and printable(text) == text else json.dumps(document, indent=2)
+
+
 def _export(door: Door, args: Namespace) -> Outcome:
     document = sharing.exported(door.profile, args.kata, args.version)
-    text = json.dumps(document, indent=2, ensure_ascii=False)
-    is_utf8 = args.file or "utf" in (sys.stdout.encoding or "utf").lower()
-    if printable(text) != text or not is_utf8:
-        text = json.dumps(document, indent=2)
+    text = _file_text(document, bool(args.file) or "utf" in (sys.stdout.encoding or "utf").lower())
     if args.file is None:
         return Outcome(document, text)
     try:
@@ -74,16 +91,19 @@ VERBS = (
     ),
     Verb(
         "edit",
-        "change a kata, as a new version to approve",
+        "change a kata, as a new version to approve; with no flag, in $EDITOR",
         _edit,
         (
             KATA,
+            argument("--from", dest="file", type=Path, metavar="FILE", help="a changed kata file"),
             argument("--name", help="rename the kata"),
             argument("--description", metavar="TEXT", help="what the model reads about it"),
             _several("--rename-input", type=_pair, metavar="OLD=NEW"),
             _several(
                 "--make-input", type=_pair, metavar="NAME=VALUE", help="a constant becomes an input"
             ),
+            _several("--default", type=_pair, metavar="NAME=VALUE", help="for an input left out"),
+            _several("--describe-input", type=_pair, metavar="NAME=TEXT"),
             _several("--drop", type=positive, metavar="STEP", help="leave a step out"),
             _several("--secret", metavar="NAME", help="put $NAME where a shell step held a secret"),
         ),

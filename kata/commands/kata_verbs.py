@@ -1,9 +1,13 @@
 """Looking at katas, and deciding about them."""
 
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from ..model.errors import InvalidError
 from ..model.history import Json
+from ..model.spec import Effect
 from ..model.text import count, one_line
 from ..service.lessons import verdicts
 from ..service.lifecycle import transitions
@@ -63,6 +67,8 @@ def _entry(kata: Json) -> list[str]:
     facts = [count(len(kata["tools"]), "step"), f"effect {kata['effect']}"]
     if kata["support"] > 1:
         facts += [count(kata["support"], "conversation"), f"confidence {kata['confidence']:.2f}"]
+    if kata["trusted"]:
+        facts.append("trusted")
     lines = [
         f"#{kata['id']} {kata['name']}({', '.join(kata['inputs'])})",
         f"  {one_line(kata['description'], 200)}",
@@ -79,7 +85,7 @@ def _entry(kata: Json) -> list[str]:
 def shown(door: Door, reference: str, number: int | None = None) -> Outcome:
     if verdicts.is_lesson(door.profile, reference):
         return lesson_verbs.shown(door, reference, number)
-    data = review.review(door.profile, reference, number, remember=not door.is_read_only)
+    data = review.review(door.profile, reference, number, None if door.is_read_only else door.actor)
     return Outcome(data, review_text(door, data))
 
 
@@ -101,13 +107,16 @@ def _approve(door: Door, args: Namespace) -> Outcome:
         raise InvalidError(f"To name it, write `{door.command('approve KATA as NAME')}`.")
     name = args.naming[1] if args.naming else None
     if verdicts.is_lesson(door.profile, args.kata):
+        if args.trust:
+            raise InvalidError("Only a kata can be trusted. Leave --trust out.")
         return lesson_verbs.approve(door, args.kata, name, args.version)
     kata = transitions.approve(door.profile, door.actor, args.kata, name, args.version)
+    if args.trust:
+        kata = transitions.trust(door.profile, door.actor, str(kata.id), kata.version)
     data = listings.entry_of(door.profile, kata)
     tool = f"kata_{kata.name}({', '.join(data['inputs'])})"
     lines = [f"Approved version {kata.version}. From its next conversation the agent has {tool}."]
-    if data["effect"] in ("external", "unknown"):
-        lines.append(f"Its effect is {data['effect']}, so Hermes asks you before each run.")
+    lines += _asking(door, data)
     if kata.pending:
         lines.append(
             f"Version {kata.pending} is newer than the one that you reviewed, and still waits."
@@ -115,9 +124,27 @@ def _approve(door: Door, args: Namespace) -> Outcome:
     return Outcome(data, "\n".join(lines))
 
 
-def _moved(data: Json) -> Outcome:
-    version = f", at version {data['version']}" if data["status"] == "active" else ""
-    return Outcome(data, f"{data['name']} is {data['status']}{version}.")
+def _asking(door: Door, kata: Json) -> list[str]:
+    if kata["trusted"]:
+        return ["It is trusted: this version runs unasked, unless the guard objects to a step."]
+    if not Effect(kata["effect"]).needs_approval:
+        return []
+    return [
+        f"Its effect is {kata['effect']}, so Hermes asks you before each run. "
+        f"`{door.command('trust ' + kata['name'])}` ends that."
+    ]
+
+
+def _moved(door: Door, kata: Any) -> Outcome:
+    data = listings.entry_of(door.profile, kata)
+    if kata.status != "active":
+        return Outcome(data, f"{kata.name} is {kata.status}.")
+    lines = [f"{kata.name} is active, at version {kata.version}.", *_asking(door, data)]
+    return Outcome(data, "\n".join(lines))
+
+
+def _plain(move: Callable[..., Any], door: Door, args: Namespace) -> Outcome:
+    return _moved(door, move(door.profile, door.actor, args.kata))
 
 
 def _reject(door: Door, args: Namespace) -> Outcome:
@@ -127,22 +154,36 @@ def _reject(door: Door, args: Namespace) -> Outcome:
     text = f"Rejected {kata.name}. It will not be proposed again."
     if kata.status != "rejected":
         text = f"Rejected the waiting version. {kata.name} stays {kata.status}."
+    undo = f"`{door.command(f'reopen {kata.id}')}` takes that back."
+    return Outcome(listings.entry_of(door.profile, kata), f"{text} {undo}")
+
+
+def _reopen(door: Door, args: Namespace) -> Outcome:
+    if verdicts.is_lesson(door.profile, args.kata):
+        return lesson_verbs.restore(door, args.kata)
+    kata = transitions.reopen(door.profile, door.actor, args.kata)
+    text = f"{kata.name} is disabled. `{door.command(f'enable {kata.id}')}` turns it on."
+    if kata.pending:
+        review = door.command(f"review {kata.id}")
+        text = f"Version {kata.pending} of {kata.name} waits again. Next: `{review}`"
     return Outcome(listings.entry_of(door.profile, kata), text)
 
 
-def _disable(door: Door, args: Namespace) -> Outcome:
-    kata = transitions.disable(door.profile, door.actor, args.kata)
-    return _moved(listings.entry_of(door.profile, kata))
-
-
-def _enable(door: Door, args: Namespace) -> Outcome:
-    kata = transitions.enable(door.profile, door.actor, args.kata)
-    return _moved(listings.entry_of(door.profile, kata))
-
-
 def _rollback(door: Door, args: Namespace) -> Outcome:
-    kata = transitions.rollback(door.profile, door.actor, args.kata, args.version)
-    return _moved(listings.entry_of(door.profile, kata))
+    return _moved(door, transitions.rollback(door.profile, door.actor, args.kata, args.version))
+
+
+def _delete(door: Door, args: Namespace) -> Outcome:
+    kata = transitions.delete(door.profile, door.actor, args.kata)
+    return Outcome(
+        {"id": kata.id, "name": kata.name, "deleted": True},
+        f"Deleted {kata.name}, with its versions, examples and runs. "
+        "While history holds its routine, Kata may propose it afresh.",
+    )
+
+
+def _change(name: str, summary: str, run: Callable[[Door, Namespace], Outcome]) -> Verb:
+    return Verb(name, summary, run, (KATA,), changes=True)
 
 
 VERBS = (
@@ -157,12 +198,21 @@ VERBS = (
         "approve",
         "make the version that you reviewed a tool",
         _approve,
-        (KATA, argument("naming", nargs="*", metavar="as NAME", help="the tool's name"), _VERSION),
+        (
+            KATA,
+            argument("naming", nargs="*", metavar="as NAME", help="the tool's name"),
+            argument("--trust", action="store_true", help="and let it run without asking"),
+            _VERSION,
+        ),
         changes=True,
     ),
-    Verb("reject", "decline a proposal for good", _reject, (KATA,), changes=True),
-    Verb("disable", "turn a kata off", _disable, (KATA,), changes=True),
-    Verb("enable", "validate a kata and turn it on", _enable, (KATA,), changes=True),
+    _change("reject", "decline a proposal, so that it is not made again", _reject),
+    _change("reopen", "take a rejection back", _reopen),
+    _change("trust", "let this version run without asking", partial(_plain, transitions.trust)),
+    _change("untrust", "ask before each run again", partial(_plain, transitions.untrust)),
+    _change("disable", "turn a kata off", partial(_plain, transitions.disable)),
+    _change("enable", "validate a kata and turn it on", partial(_plain, transitions.enable)),
+    _change("delete", "remove a kata that is not active", _delete),
     Verb(
         "rollback",
         "go back to a version that you approved",

@@ -32,7 +32,8 @@ class Kata:
     reason: str  # why it is in this state, where the owner did not put it there
     version: int | None  # the approved version in use
     pending: int | None  # the version that waits for the owner
-    reviewed: int | None  # the waiting version that the owner last saw
+    reviewed: Mapping[str, int]  # by door: the waiting version last shown; 0 if since decided
+    trusted: int | None  # the version that runs without the per-call question
     saves: float
     failures: int  # in a row
     misfits: tuple[str, ...]  # conversations that did it another way, since it last fitted
@@ -41,6 +42,10 @@ class Kata:
     @property
     def shown(self) -> int:
         return self.version or self.pending or 1
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.trusted is not None and self.trusted == self.version
 
     @property
     def subject(self) -> str:
@@ -71,8 +76,9 @@ class Version:
 
 def _kata(row: Row) -> Kata:
     fields = {name: row[name] for name in Kata.__slots__}
-    misfits = tuple(json.loads(row["misfits"]))
-    return Kata(**{**fields, "status": State(row["status"]), "misfits": misfits})
+    fields["misfits"] = tuple(json.loads(row["misfits"]))
+    fields["reviewed"] = json.loads(row["reviewed"] or "{}")
+    return Kata(**{**fields, "status": State(row["status"])})
 
 
 def get(db: Db, kata: int) -> Kata | None:
@@ -138,13 +144,15 @@ def create(db: Db, name: str) -> Kata:
 def update(db: Db, kata: Kata, **changes: Json) -> Kata:
     changed = replace(kata, **changes)
     stored = {**asdict(changed), "misfits": pack(changed.misfits)}
-    stored["reason"] = storable(changed.reason)
+    stored |= {"reason": storable(changed.reason), "reviewed": pack(changed.reviewed)}
     columns = ", ".join(f"{name} = :{name}" for name in changes)
     db.execute(f"UPDATE katas SET {columns} WHERE id = :id", stored)
     return changed
 
 
 def delete(db: Db, kata: int) -> None:
+    """What it saved and cost stays in the totals."""
+    db.execute("DELETE FROM runs WHERE kata = ?", (kata,))
     db.execute("DELETE FROM katas WHERE id = ?", (kata,))
 
 

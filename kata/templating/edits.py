@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from .. import effects
 from ..model.errors import InvalidError
-from ..model.history import Call, Example
+from ..model.history import Call, Example, Json
 from ..model.spec import (
     Concatenation,
     Constant,
@@ -20,7 +20,7 @@ from ..model.spec import (
 from ..model.text import code, count
 from ..shell.parser import parse
 from ..shell.syntax import BARE, DOCUMENT, DOUBLE, SINGLE
-from .inputs import type_of
+from .inputs import conformed, type_of
 from .rewrite import expressions, rewritten
 
 _MASK = re.compile(r"\[REDACTED:[\w-]{1,40}\]")
@@ -37,6 +37,10 @@ class Subject:
 Edit = Callable[[Subject], Subject]
 
 
+def rewrite(spec: Spec, subject: Subject) -> Subject:
+    return Subject(spec, subject.examples if len(spec.steps) == len(subject.spec.steps) else ())
+
+
 def rename(name: str, subject: Subject) -> Subject:
     return replace(subject, spec=replace(subject.spec, name=name))
 
@@ -48,15 +52,39 @@ def reword(description: str, subject: Subject) -> Subject:
 
 
 def rename_input(old: str, new: str, subject: Subject) -> Subject:
-    names = [parameter.name for parameter in subject.spec.inputs]
-    if old not in names:
-        raise InvalidError(
-            f"There is no input {code(old, 80)}. It has: {', '.join(names) or 'none'}."
-        )
+    renamed = _with_input(subject, _input(subject.spec, old), name=new)
     _require_unused(subject.spec, new)
-    spec = rewritten(subject.spec, lambda part: Input(new) if part == Input(old) else part)
-    inputs = tuple(replace(p, name=new) if p.name == old else p for p in spec.inputs)
-    return replace(subject, spec=replace(spec, inputs=inputs))
+    spec = rewritten(renamed.spec, lambda part: Input(new) if part == Input(old) else part)
+    return replace(subject, spec=spec)
+
+
+def describe_input(name: str, text: str, subject: Subject) -> Subject:
+    return _with_input(subject, _input(subject.spec, name), description=text.strip())
+
+
+def set_default(name: str, value: Json, subject: Subject) -> Subject:
+    old = _input(subject.spec, name)
+    try:
+        schema = {**old.schema, "default": conformed(value, old.schema, name)}
+    except ValueError as error:
+        raise InvalidError(f"The default for {error}.") from None
+    # An example that left the input out would now get the default, and so is one no more.
+    examples = [e for e in subject.examples if old.required or e.inputs.get(name) is not None]
+    return _with_input(Subject(subject.spec, examples), old, schema=schema, required=False)
+
+
+def _input(spec: Spec, name: str) -> Parameter:
+    inputs = {parameter.name: parameter for parameter in spec.inputs}
+    if name not in inputs:
+        raise InvalidError(
+            f"There is no input {code(name, 80)}. It has: {', '.join(inputs) or 'none'}."
+        )
+    return inputs[name]
+
+
+def _with_input(subject: Subject, old: Parameter, **changes: Json) -> Subject:
+    inputs = tuple(replace(p, **changes) if p is old else p for p in subject.spec.inputs)
+    return replace(subject, spec=replace(subject.spec, inputs=inputs))
 
 
 def _require_unused(spec: Spec, name: str) -> None:
@@ -110,7 +138,7 @@ def _around(part: Expression, word: re.Pattern[str], hole: Input) -> Iterator[Ex
 
 def drop_steps(dropped: Collection[int], subject: Subject) -> Subject:
     steps = subject.spec.steps
-    if unknown := [index + 1 for index in dropped if index >= len(steps)]:
+    if unknown := [index + 1 for index in dropped if index not in range(len(steps))]:
         raise InvalidError(
             f"There is no step {unknown[0]}: the kata has {count(len(steps), 'step')}."
         )

@@ -1,77 +1,80 @@
-"""Proposals that the owner makes: from one turn, or by editing a kata."""
+"""Editing a kata. However much changes, the result is one new version that waits for approval."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from ... import miner
-from ...importers.sessions import live_lineage
-from ...model.errors import ConflictError, InvalidError, NotFoundError
-from ...model.history import Turn
-from ...model.text import one_line
-from ...store import katas, turns
+from ...model.errors import ConflictError, InvalidError
+from ...model.history import Json
+from ...store import katas
 from ...store.database import Db
-from ...store.katas import Kata, State
+from ...store.katas import Evidence, Kata, State, Version
+from ...templating import edits
 from ...templating.codec import spec_from_json, spec_to_json
 from ...templating.edits import Edit, Subject
 from ...templating.matching import match
 from ..profile import Profile
-from ..proposing import proposals, sampling
-from . import transitions, validation, versions
+from . import sharing, transitions, versions
 from .lookup import find, version_of
 
 
-def learn(profile: Profile, actor: str, which: str | None) -> Kata:
-    """`which` is a turn's number, or a conversation for its last turn; by default the newest."""
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """What the owner asks for, at any door. They are made in this order."""
+
+    document: Json = None  # a whole kata file, parsed or as text
+    name: str | None = None
+    description: str | None = None
+    rename_input: Mapping[str, str] = field(default_factory=dict)
+    make_input: Mapping[str, str] = field(default_factory=dict)
+    default: Mapping[str, Json] = field(default_factory=dict)
+    describe_input: Mapping[str, str] = field(default_factory=dict)
+    secret: Sequence[str] = ()
+    drop: Sequence[int] = ()  # counted from 1
+
+
+def _edits(changes: Changes) -> Iterator[Edit]:
+    if changes.document is not None:
+        yield partial(edits.rewrite, sharing.spec_in(changes.document))
+    if changes.name is not None:
+        yield partial(edits.rename, changes.name)
+    if changes.description is not None:
+        yield partial(edits.reword, changes.description)
+    for change, pairs in (
+        (edits.rename_input, changes.rename_input),
+        (edits.make_input, changes.make_input),
+        (edits.set_default, changes.default),
+        (edits.describe_input, changes.describe_input),
+    ):
+        yield from (partial(change, *pair) for pair in pairs.items())
+    if changes.secret:
+        yield partial(edits.put_variables, [name.removeprefix("$") for name in changes.secret])
+    if changes.drop:
+        yield partial(edits.drop_steps, {number - 1 for number in changes.drop})
+
+
+def editable(profile: Profile, actor: str, reference: str) -> tuple[int, Json]:
+    """The version that an edit would start from, and that version as a kata file."""
     with profile.store.read() as db:
-        *context, turn = _turns(profile, db, which)
-    finding = miner.learn(turn, validation.rules(profile.settings()), context)
-    new = proposals.drafted(profile, "learned", finding)
-    if new.faults:
-        raise InvalidError(f"Turn {turn.id} makes no sound kata: it fails {new.faults}.")
-    with profile.store.write() as db:
-        for kata in katas.signed(db, finding.signature):
-            known = version_of(db, kata, kata.shown).spec
-            if kata.status is not State.REJECTED and known.steps == new.version.spec.steps:
-                raise ConflictError(f"Kata {kata.id}, {kata.name}, is that routine. `review` it.")
-        return versions.propose(db, actor, new)
+        version = _base(db, actor, find(db, reference), None)
+    return version.number, sharing.document_of(version.spec)
 
 
-def _turns(profile: Profile, db: Db, which: str | None) -> list[Turn]:
-    if which and which.isascii() and which.isdigit() and len(which) < 18:
-        number: int | None = int(which)
-    else:
-        number = turns.last_with_calls(db, which)
-        if which and not number:
-            number = turns.last_with_calls(db, live_lineage(profile.home / "state.db", which))
-    found = list(turns.load(db, turns.with_context(db, number or 0, sampling.CONTEXT_TURNS)))
-    if not found:
-        where = f' as "{one_line(which, 80)}"' if which else " yet"
-        raise NotFoundError(
-            f"No turn with several tool calls is recorded{where}. "
-            "Let the agent do the routine once, or find a past turn with `search WORDS`."
-        )
-    return sorted(found, key=lambda turn: turn.id == str(number))
-
-
-def edit(profile: Profile, actor: str, reference: str, edits: Sequence[Edit]) -> Kata:
-    """The edits make one new version, which waits for approval like any other."""
+def edit(
+    profile: Profile, actor: str, reference: str, changes: Changes, seen: int | None = None
+) -> Kata:
+    """`seen` is the version that the owner has on screen."""
     with profile.store.read() as db:
         kata = find(db, reference)
-        if kata.status is State.REJECTED:
-            raise transitions.refusal(kata, "edited")
-        old = version_of(db, kata, _base(db, kata))
+        old = _base(db, actor, kata, seen)
         subject = Subject(old.spec, katas.examples(db, kata.id, old.number))
-    for change in edits:
+    for change in _edits(changes):
         subject = change(subject)
-    spec = spec_from_json(spec_to_json(subject.spec))  # as strict as for a file
-    if spec == old.spec:
+    spec = replace(subject.spec, name=transitions.valid_name(subject.spec.name))
+    spec = spec_from_json(spec_to_json(spec))  # as strict as for a file
+    if sharing.document_of(spec) == sharing.document_of(old.spec):
         raise InvalidError(f"That leaves {kata.name} as it is. `help edit` lists what can change.")
-    examples = [replace(e, inputs=match(spec, e.calls) or e.inputs) for e in subject.examples]
-    evidence = old.evidence
-    if len(spec.steps) != len(old.spec.steps):  # what was measured is of another routine now
-        evidence = replace(evidence, baseline=None, follow_through=())
-    pins = {tool: pin for tool, pin in old.pins.items() if tool in spec.tools}
-    new = versions.draft(profile, "edited", spec, evidence, examples, pins)
+    new = _draft(profile, old, replace(subject, spec=spec), changes.document is not None)
     if new.faults:
         raise InvalidError(f"The edited kata fails {new.faults}. Nothing was changed.")
     with profile.store.write() as db:
@@ -83,8 +86,29 @@ def edit(profile: Profile, actor: str, reference: str, edits: Sequence[Edit]) ->
         return now if now.version else katas.update(db, now, name=spec.name)
 
 
-def _base(db: Db, kata: Kata) -> int:
+def _base(db: Db, actor: str, kata: Kata, seen: int | None) -> Version:
     """The version that the owner has before them, never one that was mined since."""
+    if kata.status is State.REJECTED:
+        raise transitions.refusal(kata, "edited")
     if kata.pending and version_of(db, kata, kata.pending).origin != "mined":
-        return kata.pending
-    return kata.reviewed or kata.shown
+        number = kata.pending
+    else:
+        number = kata.reviewed.get(actor) or kata.shown
+    if seen and seen < number:
+        raise ConflictError(f"{kata.name} has a newer version, {number}. Edit that one.")
+    return version_of(db, kata, seen or number)
+
+
+def _draft(profile: Profile, old: Version, subject: Subject, is_rewritten: bool) -> versions.Draft:
+    """It keeps as much of the old version's evidence as still speaks for it."""
+    spec, evidence = subject.spec, old.evidence
+    found = [(example, match(spec, example.calls)) for example in subject.examples]
+    if is_rewritten:
+        found = [(example, inputs) for example, inputs in found if inputs is not None]
+        evidence = evidence if found else Evidence()
+    if len(spec.steps) != len(old.spec.steps):
+        evidence = replace(evidence, baseline=None, follow_through=())
+    examples = [replace(example, inputs=inputs or example.inputs) for example, inputs in found]
+    # A tool without a pin has its arguments checked against today's schema.
+    pins = {} if is_rewritten else {t: pin for t, pin in old.pins.items() if t in spec.tools}
+    return versions.draft(profile, "edited", spec, evidence, examples, pins)

@@ -1,7 +1,9 @@
 """Kata files: one kata as readable JSON, with no secret, no recorded result and no effects."""
 
+import json
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from ...guard.scan import scan
@@ -24,7 +26,7 @@ FORMAT_KEY, FORMAT = "kata_format", 1
 def exported(profile: Profile, reference: str, number: int | None = None) -> Json:
     with profile.store.read() as db:
         kata = find(db, reference)
-        document = _document(version_of(db, kata, number or kata.shown).spec)
+        document = document_of(version_of(db, kata, number or kata.shown).spec)
     if has_secret(document) or is_masked(document):
         raise ConflictError(
             f"A step of {kata.name} held a secret. Put a variable in its place first: "
@@ -33,7 +35,7 @@ def exported(profile: Profile, reference: str, number: int | None = None) -> Jso
     return document
 
 
-def _document(spec: Spec) -> Json:
+def document_of(spec: Spec) -> Json:
     document = {FORMAT_KEY: FORMAT, **spec_to_json(spec)}
     for step in document["steps"]:
         del step["effect"]
@@ -69,6 +71,26 @@ def import_file(profile: Profile, actor: str, path: Path) -> list[int]:
     return [_stored(profile, actor, new) for new in drafts]
 
 
+def read_file(path: Path) -> Json:
+    """The one kata that a file holds."""
+    with closing(json_records.records(path)) as records:
+        found = list(islice(records, 2))
+    for record in found:
+        if record.problem:
+            raise InvalidError(f"{path}, line {record.line}: {record.problem}")
+    if len(found) != 1 or not isinstance(found[0].value, dict):
+        raise InvalidError(f"{path} must hold one kata, as `export` writes it.")
+    return found[0].value
+
+
+def spec_in(document: Json) -> Spec:
+    """What a kata file says. It may be given as text."""
+    try:
+        return _spec(json.loads(document) if isinstance(document, str) else document)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"The kata is not valid JSON: {error}. Correct it.") from None
+
+
 def _spec(document: Json) -> Spec:
     written = str(document.get(FORMAT_KEY, "")).strip() if isinstance(document, dict) else ""
     if written not in (str(FORMAT), f"{FORMAT}.0"):
@@ -97,6 +119,6 @@ def _stored(profile: Profile, actor: str, new: versions.Draft) -> int:
         for kata, summary in katas.summaries(db):
             if kata.status is not State.REJECTED and summary["description"] == spec.description:
                 known = version_of(db, kata, kata.shown).spec
-                if _document(replace(known, name=spec.name)) == _document(spec):
+                if document_of(replace(known, name=spec.name)) == document_of(spec):
                     return kata.id
         return versions.propose(db, actor, new).id

@@ -1,5 +1,6 @@
 """The six states, and every move between them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...model.errors import ConflictError, InvalidError
@@ -31,7 +32,7 @@ _WAY_OUT = {
     State.STALE: "`review` shows why.",
     State.SUSPENDED: "`runs` shows why, and `enable` turns it on again.",
     State.DISABLED: "`enable` turns it on again.",
-    State.REJECTED: "`learn` can propose its routine afresh.",
+    State.REJECTED: "`reopen` takes the rejection back.",
 }
 
 
@@ -59,14 +60,19 @@ def move(
 def approve(
     profile: Profile, actor: str, reference: str, name: str | None = None, seen: int | None = None
 ) -> Kata:
-    """Approves the version that the owner saw: `seen`, or else the last that `review` showed."""
+    """Approves the version that the owner saw: `seen`, or the last shown at this door."""
     with profile.store.read() as db:
         kata = find(db, reference)
         require(kata, "approved")
         if kata.pending is None:
             raise ConflictError(f"{kata.name} has nothing waiting. {_WAY_OUT[kata.status]}")
         _require_unchanged(kata, seen)
-        version = version_of(db, kata, seen or kata.reviewed or kata.pending)
+        if not (number := seen or kata.reviewed.get(actor, kata.pending)):
+            raise ConflictError(
+                f"Version {kata.pending} of {kata.name} waits, which is not the one that you "
+                f"reviewed here. `review {kata.id}` shows it."
+            )
+        version = version_of(db, kata, number)
     if name is not None:
         version = replace(version, spec=replace(version.spec, name=valid_name(name)))
     return _activate(profile, actor, kata, version, "approved")
@@ -80,17 +86,88 @@ def _require_unchanged(kata: Kata, seen: int | None) -> None:
         )
 
 
+def _decided(kata: Kata, number: int, actor: str | None = None) -> dict[str, int]:
+    """The other doors that showed this version, or an earlier one, must review again."""
+    others = {door: shown for door, shown in kata.reviewed.items() if door != actor}
+    return {door: shown if shown > number else 0 for door, shown in others.items()}
+
+
 def reject(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
     """Of a kata that was approved before, it declines the waiting version if there is one."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
         _require_unchanged(kata, seen)
         if not (kata.version and kata.pending):
-            return move(db, profile.clock(), actor, kata, "rejected")
+            kata = move(db, profile.clock(), actor, kata, "rejected")
+            return _set_trust(db, profile.clock(), actor, kata, None)
         detail = {"version": kata.pending}
         audit.append(db, profile.clock(), actor, "revision_rejected", kata.id, detail)
         offers.dismiss(db, kata.subject)
-        return katas.update(db, kata, pending=None, reviewed=None)
+        return katas.update(db, kata, pending=None, reviewed=_decided(kata, kata.pending, actor))
+
+
+def reopen(profile: Profile, actor: str, reference: str) -> Kata:
+    """Takes back the rejection of a kata, or of its newest version. It turns nothing on."""
+    with profile.store.write(durable=True) as db:
+        kata = find(db, reference)
+        changes: Json
+        if kata.status is State.REJECTED:
+            changes = {"status": State.DISABLED if kata.version else State.CANDIDATE}
+        elif declined := declined_version(kata, katas.versions(db, kata.id)):
+            changes = {"pending": declined}
+        else:
+            raise ConflictError(f"Nothing of {kata.name} is rejected. {_WAY_OUT[kata.status]}")
+        now = katas.update(db, kata, **changes)
+        detail = {"from": kata.status, "to": now.status, "version": now.pending or now.shown}
+        audit.append(db, profile.clock(), actor, "reopened", kata.id, detail)
+        return now
+
+
+def declined_version(kata: Kata, every: Sequence[Version]) -> int | None:
+    return None if kata.pending or every[-1].approved is not None else every[-1].number
+
+
+def delete(profile: Profile, actor: str, reference: str) -> Kata:
+    """With its versions, examples and runs. Returns the kata as it was."""
+    with profile.store.write(durable=True) as db:
+        kata = find(db, reference)
+        if kata.status is State.ACTIVE:
+            raise refusal(kata, "deleted")
+        detail = {"from": kata.status, "version": kata.shown}
+        audit.append(db, profile.clock(), actor, "deleted", kata.id, detail)
+        offers.dismiss(db, kata.subject)
+        katas.delete(db, kata.id)
+    return kata
+
+
+def trust(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
+    """The version in use runs without the per-call question, until another takes its place."""
+    with profile.store.write(durable=True) as db:
+        kata = find(db, reference)
+        if kata.status is State.CANDIDATE:
+            raise ConflictError(
+                f"{kata.name} is a proposal. `approve {kata.id} --trust` does both."
+            )
+        if kata.status is State.REJECTED:
+            raise refusal(kata, "trusted")
+        if seen not in (None, kata.version):
+            raise ConflictError(
+                f"Version {kata.version} of {kata.name} is in use, not version {seen}. "
+                "Review it again."
+            )
+        return _set_trust(db, profile.clock(), actor, kata, kata.version)
+
+
+def untrust(profile: Profile, actor: str, reference: str) -> Kata:
+    with profile.store.write(durable=True) as db:
+        return _set_trust(db, profile.clock(), actor, find(db, reference), None)
+
+
+def _set_trust(db: Db, at: float, actor: str, kata: Kata, number: int | None) -> Kata:
+    if number != kata.trusted:
+        event = "trusted" if number else "untrusted"
+        audit.append(db, at, actor, event, kata.id, {"version": number or kata.trusted})
+    return katas.update(db, kata, trusted=number)
 
 
 def disable(profile: Profile, actor: str, reference: str) -> Kata:
@@ -139,9 +216,10 @@ def _activate(profile: Profile, actor: str, kata: Kata, version: Version, event:
         versions.save(db, kata, version)
         changes: Json = {"name": version.spec.name, "version": version.number, "misfits": ()}
         if event == "approved":
-            changes["reviewed"] = None
+            changes["reviewed"] = _decided(now, version.number, actor)
             changes["pending"] = None if kata.pending == version.number else kata.pending
-        return move(db, profile.clock(), actor, now, event, failures=0, **changes)
+        now = move(db, profile.clock(), actor, now, event, failures=0, **changes)
+        return now if now.is_trusted else _set_trust(db, profile.clock(), actor, now, None)
 
 
 def _validated(profile: Profile, kata: Kata, version: Version, event: str) -> Version:
@@ -167,8 +245,7 @@ def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version, why: 
         kata = find(db, kata.id)
         if kata.pending in (None, version.number):
             kata = versions.revise(db, "kata", kata, new, why)
-        if kata.reviewed == version.number:
-            katas.update(db, kata, reviewed=None)
+        katas.update(db, kata, reviewed=_decided(kata, version.number))
 
 
 def valid_name(text: str) -> str:

@@ -61,7 +61,7 @@ def revise(db: Db, actor: str, kata: Kata, new: Draft, why: str, name: str | Non
 
 
 def _seen(kata: Kata, version: Version) -> bool:
-    return version.number <= (kata.reviewed or 0)
+    return version.number in kata.reviewed.values()
 
 
 def _add(db: Db, actor: str, event: str, kata: Kata, new: Draft, name: str, why: str) -> Kata:

@@ -26,6 +26,7 @@ def entry(kata: Kata, summary: Json) -> dict[str, Json]:
         **{key: summary[key] for key in _SHOWN},
         "pending": None if kata.status is State.REJECTED else kata.pending,
         "reason": kata.reason,
+        "trusted": kata.is_trusted,
     }
 
 

@@ -21,7 +21,7 @@ from ...model.spec import (
 )
 from ...model.text import code, one_line
 from ...store import katas, offers, runs
-from ...store.katas import Kata, Version
+from ...store.katas import Kata, State, Version
 from ...templating.describe import describe, describe_step, links
 from ...templating.inputs import input_schema, output_schema
 from ...templating.switches import picks
@@ -41,18 +41,19 @@ _ORIGINS = {
 
 
 def review(
-    profile: Profile, reference: str, number: int | None = None, *, remember: bool = True
+    profile: Profile, reference: str, number: int | None = None, door: str | None = None
 ) -> dict[str, Json]:
-    """The waiting version, or else the one in use. `approve` then takes the one that was shown."""
+    """The waiting version, or else the one in use. `approve` at `door` then takes that one."""
     with profile.store.read() as db:
         kata = find(db, reference)
         version = version_of(db, kata, number or kata.pending or kata.shown)
         summary = katas.summary(db, kata.id, version.number)
         examples = katas.examples(db, kata.id, version.number, EXAMPLES)
         every, savings = katas.versions(db, kata.id), runs.savings(db, kata.id)
-    if remember and kata.pending and not version.approved and version.number != kata.reviewed:
+    if door and kata.pending and not version.approved and version.number != kata.reviewed.get(door):
         with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
-            katas.update(db, kata, reviewed=version.number)
+            now = find(db, kata.id)
+            katas.update(db, now, reviewed={**now.reviewed, door: version.number})
             offers.dismiss(db, kata.subject)
     spec, evidence = version.spec, version.evidence
     return {
@@ -78,6 +79,8 @@ def review(
         "may_be": [
             e for e, (states, _) in transitions.TRANSITIONS.items() if kata.status in states
         ],
+        "can_reopen": kata.status is State.REJECTED
+        or bool(transitions.declined_version(kata, every)),
     }
 
 
@@ -233,6 +236,7 @@ def _clipped(text: str) -> str:
 def _version(kata: Kata, version: Version) -> dict[str, Json]:
     return {
         "number": version.number,
+        "name": version.spec.name,
         "created": version.created,
         "origin": version.origin,
         "approved": version.approved,
