@@ -2,10 +2,14 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
+from .model.errors import InvalidError
 from .model.text import as_boolean
 
 EFFECTS = ("read", "write", "external", "unknown")
@@ -24,7 +28,8 @@ class Settings:
     spot_check_every: int = 20
     chat_read_only: bool = False
     tool_effects: Mapping[str, str] = field(default_factory=dict)
-    # The guard reads these two, and stops katas rather than fall back to a weaker policy.
+    # The guard reads these two, and stops katas rather than fall back to a weaker policy. Each
+    # is the error to raise if its name was mistyped.
     policy: object = "balanced"
     policy_rules: object = ()
     warnings: tuple[str, ...] = ()
@@ -79,19 +84,53 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
 
 # For these, the default could erase history or open chat against the owner's wish.
 _CAUTIOUS: dict[str, Any] = {"retention_days": 36_500, "chat_read_only": True}
+_ALIKE = 0.7  # `retention` is that near to `retention_days`, and `poll_rate` to no name
+
+
+def written_in(entry: object) -> dict[str, Any]:
+    """The settings in Kata's entry of config.yaml. Those in the wrong place keep their path."""
+    written: dict[str, Any] = {}
+    for key, value in entry.items() if isinstance(entry, Mapping) else ():
+        if key == "settings" and isinstance(value, Mapping):
+            written |= value
+        elif isinstance(value, Mapping) and get_close_matches(str(key).lower(), ["settings"]):
+            written |= {f"kata.{key}.{name}": item for name, item in value.items()}
+        elif _meant(str(key)):  # the others are Hermes's own
+            written[f"kata.{key}"] = value
+    return written
 
 
 def read_settings(raw: Mapping[str, Any]) -> Settings:
     values: dict[str, Any] = {}
+    faults: dict[str, str] = {}
     warnings = []
     for key, value in raw.items():
-        if key not in PARSERS:
-            warnings.append(f"{key} is no setting of Kata's. They are: {', '.join(PARSERS)}.")
-        elif value is not None and value != "":
+        is_given = value is not None and value != ""
+        if key in PARSERS and is_given:
             try:
                 values[key] = PARSERS[key](value)
             except ValueError as wanted:
-                values[key] = _CAUTIOUS.get(key, getattr(Settings(), key))
-                used = json.dumps(values[key])
-                warnings.append(f"{key} is {value!r:.60} but must be {wanted}; using {used}.")
+                faults[key] = f"{key} is {value!r:.60} but must be {wanted}."
+        elif key not in PARSERS:
+            unknown = f"{key!s:.60} is no setting of Kata's."
+            if is_given and (name := _meant(str(key))):
+                place = ", directly under settings" if "." in str(key) else ""
+                faults[name] = f"{unknown} Did you mean {name}{place}?"
+            else:
+                warnings.append(f"{unknown} They are: {', '.join(PARSERS)}.")
+    for name, fault in faults.items():
+        if name.startswith("policy"):
+            values[name] = InvalidError(f"{fault} Until that is corrected, no kata runs.")
+        else:
+            values[name] = _CAUTIOUS.get(name, getattr(Settings(), name))
+            warnings.append(f"{fault} Using {json.dumps(values[name])}.")
     return Settings(**values, warnings=tuple(warnings))
+
+
+@lru_cache(maxsize=64)
+def _meant(key: str) -> str | None:
+    """The setting that a name is a slip for: nearly its letters, or some or all of its words."""
+    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", key.split(".")[-1]).lower())
+    alike = get_close_matches("_".join(words)[:60], PARSERS, 1, _ALIKE)
+    alike += (name for name in PARSERS if words and {*words} <= {*name.split("_")})
+    return alike[0] if alike else None

@@ -1,11 +1,13 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 import pytest
 
 from kata import __version__
+from kata.guard.policy import load_policy
+from kata.model.errors import InvalidError
 from kata.runtime import HOOKS
-from kata.settings import PARSERS, Settings, read_settings
+from kata.settings import PARSERS, Settings, read_settings, written_in
 
 
 @pytest.mark.parametrize(
@@ -49,8 +51,41 @@ def test_bad_value_gets_a_warning_that_names_it_and_the_default(key, typed):
     assert warning.startswith(f"{key} is {typed!r} but must be")
 
 
-def test_misspelt_setting_is_named():
-    assert read_settings({"min_suport": 4}).warnings[0].startswith("min_suport is no setting")
+@pytest.mark.parametrize(
+    "typed",
+    ["retention_day", "retention", "Retention-Days", "retentionDays", "days_retention", "days"],
+)
+def test_mistyped_retention_erases_nothing_even_beside_the_right_name(typed):
+    settings = read_settings({typed: 365, "retention_days": 30})
+    assert settings.retention_days == 36_500
+    assert settings.warnings == (
+        f"{typed} is no setting of Kata's. Did you mean retention_days? Using 36500.",
+    )
+
+
+@pytest.mark.parametrize("typed", ["policy_rule", "rules", "polcy", "policies", "policy rules"])
+def test_mistyped_policy_stops_every_kata(typed):
+    settings = read_settings({typed: "paranoid"})
+    with pytest.raises(InvalidError):
+        load_policy(settings.policy, settings.policy_rules)
+
+
+@pytest.mark.parametrize("raw", [{"colour": "red"}, {"poll_rate": 5}, {7: 1}, {"policy_rule": ""}])
+def test_name_that_is_near_none_or_has_no_value_costs_only_a_warning(raw):
+    settings = read_settings(raw)
+    assert replace(settings, warnings=()) == Settings()
+    assert "is no setting of Kata's. They are: min_support, " in settings.warnings[0]
+
+
+@pytest.mark.parametrize("entry", [{"retention_days": 365}, {"setting": {"retention_days": 365}}])
+def test_setting_in_the_wrong_place_is_a_slip_too(entry):
+    settings = read_settings(written_in({"enabled": True, "llm": {"model": "x"}, **entry}))
+    (warning,) = settings.warnings
+    assert warning.endswith("Did you mean retention_days, directly under settings? Using 36500.")
+
+
+def test_settings_in_their_place_are_read():
+    assert written_in({"enabled": True, "settings": {"record": False}}) == {"record": False}
 
 
 def test_manifest_declares_what_the_code_has():
@@ -67,7 +102,7 @@ def test_manifest_declares_what_the_code_has():
 def test_bad_value_neither_erases_history_nor_opens_chat():
     settings = read_settings({"retention_days": "1 year", "chat_read_only": "ture"})
     assert (settings.retention_days, settings.chat_read_only) == (36_500, True)
-    assert [warning.rpartition("; ")[2] for warning in settings.warnings] == [
-        "using 36500.",
-        "using true.",
+    assert [warning.rpartition(". ")[2] for warning in settings.warnings] == [
+        "Using 36500.",
+        "Using true.",
     ]
