@@ -1,9 +1,8 @@
 """Makes the fixture for a new database format: `PYTHONPATH=. .venv/bin/python tests/freeze.py`
 
-It fills every table, and keeps the file with the answers that commands gave on it.
+It fills every table, and keeps the database as SQL text, with the answers that commands gave on it.
 """
 
-import gzip
 import json
 import sqlite3
 from contextlib import closing
@@ -62,6 +61,45 @@ def asked(host, question):
     return {k: v for k, v in answer.items() if k not in WORDING or "review" not in question}
 
 
+def as_sql(db):
+    """Python's own `iterdump` writes a full-text table in a form that cannot be loaded."""
+    yield f"PRAGMA user_version = {db.execute('PRAGMA user_version').fetchone()[0]}"
+    kinds = dict(db.execute("SELECT name, type FROM pragma_table_list"))
+    for name, sql in db.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL"):
+        if kinds.get(name) != "shadow" and name != "sqlite_sequence":
+            yield sql
+    tables = sorted(n for n in kinds if kinds[n] != "shadow" and not n.startswith("sqlite_"))
+    for table in [*tables, "sqlite_sequence"]:
+        columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+        columns += ["rowid"] * (kinds[table] == "virtual")
+        if table == "sqlite_sequence":
+            yield "DELETE FROM sqlite_sequence"
+        named = f" ({', '.join(columns)})" * (kinds[table] == "virtual")
+        for row in db.execute(f"SELECT {', '.join(columns)} FROM {table}"):
+            yield f"INSERT INTO {table}{named} VALUES ({', '.join(map(literal, row))})"
+
+
+def literal(value):
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    return "NULL" if value is None else repr(value)
+
+
+def write_sql(database, path):
+    # Mode "x", since a released fixture is never replaced.
+    with closing(sqlite3.connect(database)) as db, path.open("x", encoding="utf-8") as file:
+        file.writelines(f"{statement};\n" for statement in as_sql(db))
+
+
+def thaw(number, path):
+    """The fixture of a format, as the file that its release kept."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    script = (FIXTURES / f"database-{number}.sql").read_text(encoding="utf-8")
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {script} COMMIT;")
+    return path
+
+
 def main():
     stem = FIXTURES / f"database-{len(MIGRATIONS)}"
     with TemporaryDirectory() as scratch, patch.object(Background, "start"):
@@ -69,11 +107,7 @@ def main():
         with Host(folder / "home", folder) as host:
             live(host)
             answers = {question: asked(host, question) for question in QUESTIONS}
-        with closing(sqlite3.connect(host.runtime.profile.store.path)) as db:
-            db.execute("VACUUM INTO ?", (str(folder / "whole.db"),))
-        database = (folder / "whole.db").read_bytes()
-    with stem.with_suffix(".db.gz").open("xb") as file:  # a released fixture is never replaced
-        file.write(gzip.compress(database, mtime=0))
+        write_sql(host.runtime.profile.store.path, stem.with_suffix(".sql"))
     stem.with_suffix(".json").write_text(json.dumps(answers) + "\n")
 
 

@@ -1,27 +1,25 @@
 """What any release stored still opens, whole. `freeze.py` makes the database fixtures."""
 
-import gzip
 import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from conftest import Host
+from freeze import FIXTURES, thaw
 from routines import write_project
 
 from kata.service.lifecycle import sharing
 from kata.store.migrations import MIGRATIONS, migrate
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FROZEN = sorted(int(path.stem.split("-")[1]) for path in FIXTURES.glob("database-*.sql"))
 
 
-@pytest.fixture(params=range(1, len(MIGRATIONS) + 1))
+@pytest.fixture(params=FROZEN)
 def old(request, tmp_path):
     """Kata on a database of each format, with the answers that its own release gave."""
     stem = FIXTURES / f"database-{request.param}"
-    (path := tmp_path / "home/plugin-data/kata/data.db").parent.mkdir(parents=True)
-    path.write_bytes(gzip.decompress(stem.with_suffix(".db.gz").read_bytes()))
+    thaw(request.param, tmp_path / "home/plugin-data/kata/data.db")
     write_project(tmp_path)
     host = Host(tmp_path / "home", tmp_path)
     host.settings["retention_days"] = 36_500
@@ -48,10 +46,15 @@ def test_commands_answer_as_they_did(old):
         assert part(old.kata(*question.split()), then) == then, question
 
 
-def test_it_gets_the_layout_of_a_new_database_with_every_table_filled(old):
+def test_it_gets_the_layout_of_a_new_database(old):
     with closing(sqlite3.connect(":memory:")) as new, old.runtime.profile.store.read() as db:
         migrate(new)
         assert layout(db) == layout(new)
+
+
+@pytest.mark.parametrize("number", range(1, len(MIGRATIONS) + 1))
+def test_each_format_has_a_fixture_with_every_table_filled(number, tmp_path):
+    with closing(sqlite3.connect(thaw(number, tmp_path / "data.db"))) as db:
         tables = [row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type='table'")]
         assert [t for t in tables if not db.execute(f"SELECT 1 FROM {t}").fetchone()] == []
 
