@@ -2,11 +2,13 @@
 
 import errno
 import json
+import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import mkstemp
 from typing import Any, TypeAlias
 
 from ..model.errors import StoreError
@@ -19,7 +21,7 @@ _ROOM_BYTES = 100_000
 
 _FULL = "the disk is full. Free some space"
 _READ_ONLY = "it or its folder cannot be written. Check their permissions"
-_DAMAGED = "the file is damaged. Restore it from a backup, or move it away to start afresh"
+_DAMAGED = "the file is damaged. Run `hermes kata restore FILE`, or move it away to start afresh"
 _LOCKED = "another process keeps it locked. Try again, or end that process"
 _SQLITE_CAUSES = {
     sqlite3.SQLITE_FULL: _FULL,
@@ -42,7 +44,7 @@ class Store:
         self.path = path
         self.wait_s = WAIT_S  # for a lock, where the caller names no other time
         self._connect = connect
-        self._lock = path.with_name("write.lock")
+        self.lock = path.with_name("write.lock")
         self._idle: list[tuple[Db, int]] = []  # each with the inode of the file that it opened
 
     @contextmanager
@@ -69,7 +71,7 @@ class Store:
         commit, after SQLite's own write lock is released, so this lock is held across both.
         """
         wait_s = wait_s or self.wait_s
-        with self._borrowed(wait_s) as db, locked(self._lock, wait_s):
+        with self._borrowed(wait_s) as db, locked(self.lock, wait_s):
             yield db
 
     def scrub(self) -> None:
@@ -95,9 +97,7 @@ class Store:
                 self._idle.append((db, inode))
         except (sqlite3.Error, OSError) as error:
             self.close()  # so that a repaired or replaced file is opened afresh
-            # A full disk also shows as a failure to open or to map a file.
-            cause = _FULL if _is_full(self.path.parent) else _cause(error)
-            raise StoreError(f"Kata cannot use {self.path}: {cause}.") from error
+            raise unusable(self.path, error) from error
 
     def _reused(self) -> tuple[Db, int] | None:
         """An idle connection, unless its file has been moved away or replaced."""
@@ -114,7 +114,7 @@ class Store:
     def _open(self, wait_s: float) -> Db:
         if not self.path.exists():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with locked(self._lock, wait_s):
+            with locked(self.lock, wait_s):
                 self.path.touch(mode=0o600)
         db = self._connect() if self._connect else _plain(self.path)
         try:
@@ -123,17 +123,50 @@ class Store:
             db.execute(f"PRAGMA busy_timeout = {int(wait_s * 1000)}")
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA journal_size_limit = 8000000")
-            if (applied := format_of(db)) < len(MIGRATIONS):
-                with locked(self._lock, wait_s):
-                    if not applied and not self._connect:
-                        with suppress(sqlite3.OperationalError):  # a filesystem without WAL
-                            db.execute("PRAGMA journal_mode = WAL")
-                    with _transaction(db, "BEGIN IMMEDIATE"):
-                        migrate(db)
+            if format_of(db) < len(MIGRATIONS):
+                with locked(self.lock, wait_s):
+                    self._migrate(db)
         except BaseException:
             db.close()
             raise
         return db
+
+    def _migrate(self, db: Db) -> None:
+        applied = format_of(db)  # another process may have come first
+        if 0 < applied < len(MIGRATIONS):
+            copy(db, self.safety_copy(f"format-{applied}"))
+        elif not applied and not self._connect:
+            with suppress(sqlite3.OperationalError):  # a filesystem without WAL
+                db.execute("PRAGMA journal_mode = WAL")
+        with _transaction(db, "BEGIN IMMEDIATE"):
+            migrate(db)
+
+    def safety_copy(self, label: str) -> Path:
+        """Where the file is kept as it was before a migration or a restore."""
+        return self.path.with_name(f"backup-{label}.db")
+
+    def safety_copies(self) -> list[Path]:
+        """With whatever SQLite, or a copy that was cut short, left beside them."""
+        return sorted(self.path.parent.glob(f"{self.safety_copy('*').name}*"))
+
+
+def copy(db: Db, path: Path) -> None:
+    """All of a database, its WAL included, as one private file that appears whole or not at all."""
+    descriptor, part = mkstemp(".part", f"{path.name}.", path.parent)
+    os.close(descriptor)
+    try:
+        with closing(sqlite3.connect(part)) as target:
+            db.backup(target)
+            target.execute("PRAGMA journal_mode = DELETE")
+        os.replace(part, path)
+    finally:
+        Path(part).unlink(missing_ok=True)
+
+
+def unusable(path: Path, error: sqlite3.Error | OSError) -> StoreError:
+    # A full disk also shows as a failure to open or to map a file.
+    cause = _FULL if _is_full(path.parent) else _cause(error)
+    return StoreError(f"Kata cannot use {path}: {cause}.")
 
 
 def _plain(path: Path) -> Db:

@@ -116,5 +116,7 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
             audit.append(db, profile.clock(), actor, "forgot", None, {**erased, "faults": faults})
         if name is None:
             Spool(profile.store.path).clear()
+        for path in profile.store.safety_copies():
+            path.unlink()
         profile.store.scrub()
     return erased
