@@ -1,5 +1,6 @@
 """Looking at katas, and deciding about them."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -106,6 +107,8 @@ def _approve(door: Door, args: Namespace) -> Outcome:
     if args.naming and (len(args.naming) != 2 or args.naming[0].lower() != "as"):
         raise InvalidError(f"To name it, write `{door.command('approve KATA as NAME')}`.")
     name = args.naming[1] if args.naming else None
+    if args.trust:
+        _require_owner(door)
     if verdicts.is_lesson(door.profile, args.kata):
         if args.trust:
             raise InvalidError("Only a kata can be trusted. Leave --trust out.")
@@ -145,6 +148,20 @@ def _moved(door: Door, kata: Any) -> Outcome:
 
 def _plain(move: Callable[..., Any], door: Door, args: Namespace) -> Outcome:
     return _moved(door, move(door.profile, door.actor, args.kata))
+
+
+def _trust(door: Door, args: Namespace) -> Outcome:
+    _require_owner(door)
+    return _plain(transitions.trust, door, args)
+
+
+def _require_owner(door: Door) -> None:
+    """Hermes marks what its agent starts, so this holds for a command hidden in a script too."""
+    if not door.in_chat and os.environ.get("HERMES_SESSION_ID"):
+        raise ConflictError(
+            "Trust is the owner's to give, and this shell is the agent's (HERMES_SESSION_ID is "
+            "set). The owner can type `/kata trust KATA`."
+        )
 
 
 def _reject(door: Door, args: Namespace) -> Outcome:
@@ -208,7 +225,7 @@ VERBS = (
     ),
     _change("reject", "decline a proposal, so that it is not made again", _reject),
     _change("reopen", "take a rejection back", _reopen),
-    _change("trust", "let this version run without asking", partial(_plain, transitions.trust)),
+    _change("trust", "let this version run without asking", _trust),
     _change("untrust", "ask before each run again", partial(_plain, transitions.untrust)),
     _change("disable", "turn a kata off", partial(_plain, transitions.disable)),
     _change("enable", "validate a kata and turn it on", partial(_plain, transitions.enable)),

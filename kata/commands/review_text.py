@@ -5,14 +5,18 @@ from collections import Counter
 
 from ..model.history import Json
 from ..model.text import code, count, one_line
+from ..service.status.review import input_text
 from .verb import Door, paragraphs
 
 _EFFECTS = {
-    "read": "It only reads, and runs without asking.",
-    "write": "It changes local files, and runs without asking.",
-    "external": "It acts outside this machine's files, so Hermes asks you before each run.",
-    "unknown": "Kata cannot tell what it changes, so Hermes asks you before each run. "
-    "If you know, say so in the tool_effects setting.",
+    "read": "It only reads.",
+    "write": "It changes local files.",
+    "external": "It acts outside this machine's files.",
+    "unknown": "Kata cannot tell what it changes. If you know, say so in the tool_effects setting.",
+}
+_STOPS = {
+    "escalate": "Step {step} asks you on every run, trusted or not, so cron refuses it: {reason}",
+    "deny": "Step {step} is denied, so the kata cannot run: {reason}",
 }
 _ORIGINS = {"input": "an input", "local": "a local result", "web": "a web or MCP result"}
 
@@ -30,10 +34,11 @@ def review_text(door: Door, kata: Json) -> str:
             one_line(kata["description"]),
         ],
         [f"Warning: {warning}" for warning in kata["warnings"]],
+        _changes(kata["changes"]) if kata["changes"] and kata["version"] != in_use else "",
         _section("Inputs", _inputs(kata["input_schema"])),
         _section("Steps", [line for step in kata["steps"] for line in _step(step)]),
         _section("Data flow", [_flow(flow) for flow in kata["flows"]]),
-        _section(f"Effect: {kata['effect']}", _permissions(kata)),
+        _section(f"Effect: {kata['effect']}", _permissions(door, kata)),
         _section("Evidence", _evidence(kata)),
         _checks(kata["checks"]),
         _next(door, kata),
@@ -44,10 +49,16 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return [title, *(f"  {line}" for line in lines)] if lines else []
 
 
+def _changes(changes: Json) -> list[str]:
+    lines = [
+        f"{line[0]} {code(line[1:].strip())}" for line in changes["diff"][2:] if line[0] in "+-"
+    ]
+    return _section(f"Changed since version {changes['from']}", lines)
+
+
 def _inputs(schema: Json) -> list[str]:
     return [
-        f"{name} ({kind.get('type', 'any')}{'' if name in schema['required'] else ', optional'}): "
-        + one_line(kind.get("description", ""))
+        one_line(f"{input_text(name, kind, name in schema['required'])}: {kind['description']}")
         for name, kind in schema["properties"].items()
     ]
 
@@ -66,11 +77,27 @@ def _flow(flow: Json) -> str:
     return f"{code(flow['text'])} → {target} ({_ORIGINS[flow['origin']]}{guarded})"
 
 
-def _permissions(kata: Json) -> list[str]:
-    lines = [_EFFECTS[kata["effect"]], f"Tools: {', '.join(dict.fromkeys(kata['tools']))}"]
-    for key, label in (("hosts", "Contacts"), ("folders", "Writes in")):
+def _asking(door: Door, kata: Json) -> list[str]:
+    if stopped := [step for step in kata["steps"] if step["stops"]]:
+        return [
+            one_line(_STOPS[step["stops"]["verdict"]].format(step=step["step"], **step["stops"]))
+            for step in stopped
+        ]
+    is_in_use = kata["version"] == kata["version_in_use"]
+    if kata["needs_approval"]:
+        trust = door.command(
+            f"trust {kata['id']}" if is_in_use else f"approve {kata['id']} --trust"
+        )
+        return [f"Hermes asks you before each run, and cron refuses it, until `{trust}`."]
+    return [f"It {'is trusted, and ' * (is_in_use and kata['trusted'])}runs without asking."]
+
+
+def _permissions(door: Door, kata: Json) -> list[str]:
+    lines = [_EFFECTS[kata["effect"]], *_asking(door, kata)]
+    lines.append(f"Tools: {', '.join(dict.fromkeys(kata['tools']))}")
+    for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
         if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):
-            lines.append(f"{label}: {', '.join(map(code, places))}")
+            lines.append(f"{label} {', '.join(map(code, places))}")
     return [*lines, "Returns every step's status and result."]
 
 
@@ -115,6 +142,8 @@ def _checks(checks: list[Json]) -> list[str]:
 
 
 def _next(door: Door, kata: Json) -> list[str]:
+    if kata["can_reopen"] and kata["version"] != kata["version_in_use"]:
+        return [f"`{door.command('reopen ' + str(kata['id']))}` takes the rejection back."]
     if kata["pending"] != kata["version"]:
         return []
     reject = f"`{door.command('reject ' + str(kata['id']))}`"

@@ -93,7 +93,12 @@ def audit_entries(
     profile: Profile, filters: Mapping[str, str | None], limit: int, offset: int = 0
 ) -> list[dict[str, Json]]:
     with profile.store.read() as db:
-        return audit.entries(db, {**filters, "kata": _id(db, filters.get("kata"))}, limit, offset)
+        try:
+            kata = _id(db, filters.get("kata"))
+        except NotFoundError:  # it may have been deleted or renamed
+            if (kata := audit.kata_once_named(db, str(filters["kata"]))) is None:
+                raise
+        return audit.entries(db, {**filters, "kata": kata}, limit, offset)
 
 
 def audit_check(profile: Profile) -> dict[str, Json]:

@@ -1,13 +1,18 @@
 """All that an owner needs to judge one version of a kata."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from difflib import unified_diff
 
+from ...effects import dangers
+from ...guard.chain import Ruling, foresee
 from ...guard.origins import Origin, is_sink, origin
-from ...model.errors import StoreError
+from ...guard.policy import load_policy
+from ...model.errors import InvalidError, StoreError
 from ...model.history import Example, Json
+from ...model.run import Decision, StopError, Verdict
 from ...model.spec import (
     Concatenation,
     Constant,
@@ -24,6 +29,7 @@ from ...store import katas, offers, runs
 from ...store.katas import Kata, State, Version
 from ...templating.describe import describe, describe_step, links
 from ...templating.inputs import input_schema, output_schema
+from ...templating.rendering import preview_step
 from ...templating.switches import picks
 from ..lifecycle import transitions, validation
 from ..lifecycle.drift import redescribed
@@ -34,9 +40,9 @@ from . import listings
 EXAMPLES = 3
 RESULT_CHARS = 600
 FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
-_ORIGINS = {
-    "learned": "It rests on one example, so nothing shows that it fits other cases.",
-    "imported": "It came from a file, with no recorded example. Read every step.",
+_THIN_EVIDENCE = {  # by support
+    0: "It came from a file, with no recorded example. Read every step.",
+    1: "It rests on one example, so nothing shows that it fits other cases.",
 }
 
 
@@ -56,6 +62,7 @@ def review(
             katas.update(db, now, reviewed={**now.reviewed, door: version.number})
             offers.dismiss(db, kata.subject)
     spec, evidence = version.spec, version.evidence
+    stops, is_trusted = _stops(profile, spec), version.number == kata.trusted
     return {
         **listings.entry(kata, summary),
         "version": version.number,
@@ -65,8 +72,8 @@ def review(
         "fit": evidence.fit,
         "baseline": evidence.baseline and asdict(evidence.baseline),
         "schema_tokens": summary["schema_tokens"],
-        "needs_approval": spec.effect.needs_approval,
-        "steps": [_step(version, index) for index in range(len(spec.steps))],
+        "needs_approval": bool(stops) or (spec.effect.needs_approval and not is_trusted),
+        "steps": [_step(version, index, stops.get(index)) for index in range(len(spec.steps))],
         "flows": list(_flows(spec)),
         "input_schema": input_schema(spec),
         "output_schema": output_schema(spec),
@@ -84,7 +91,16 @@ def review(
     }
 
 
-def _step(version: Version, index: int) -> dict[str, Json]:
+def _stops(profile: Profile, spec: Spec) -> dict[int, Ruling]:
+    settings = profile.settings()
+    try:
+        policy = load_policy(settings.policy, settings.policy_rules)
+    except InvalidError as error:  # no kata runs until the policy is mended
+        return {0: Ruling.of([Decision("policy", Verdict.DENY, str(error))])}
+    return foresee(spec, policy, validation.tool_effects(settings))
+
+
+def _step(version: Version, index: int, stop: Ruling | None) -> dict[str, Json]:
     step, text = version.spec.steps[index], describe_step(version.spec, index)
     shares = version.evidence.follow_through
     return {
@@ -95,6 +111,7 @@ def _step(version: Version, index: int) -> dict[str, Json]:
         "each": step.each and list(_pieces(step.each)),
         "notes": text.notes,
         "effect": step.effect,
+        "stops": stop and {"verdict": stop.verdict, "reason": stop.reason},
         "loop_cap": step.cap if step.each else None,
         "hosts": step.hosts,
         "folders": step.folders,
@@ -168,10 +185,13 @@ def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
 
 
 def warnings(version: Version) -> Iterator[str]:
-    if version.origin in _ORIGINS:
-        yield _ORIGINS[version.origin]
-    elif version.evidence.support < 2:
-        yield _ORIGINS["learned" if version.evidence.support else "imported"]
+    if thin := _THIN_EVIDENCE.get(version.evidence.support):
+        yield thin
+    for index in range(len(version.spec.steps)):
+        with suppress(StopError):  # then a check fails
+            action = preview_step(version.spec, index)
+            for danger in dangers(action.tool, action.args):
+                yield f"Step {index + 1} is destructive: it {danger.reason}."
     shares = zip(version.spec.steps, version.evidence.follow_through, strict=False)
     for index, (step, share) in enumerate(shares):
         if _is_decision(version, index):
@@ -246,17 +266,23 @@ def _version(kata: Kata, version: Version) -> dict[str, Json]:
     }
 
 
+def input_text(name: str, schema: Json, required: bool) -> str:
+    note = "" if required else ", optional"
+    if "default" in schema:
+        note = f", default {json.dumps(schema['default'], ensure_ascii=False)}"
+    return f"{name} ({schema.get('type', 'any')}{note})"
+
+
 def _outline(spec: Spec) -> list[str]:
     """The spec as lines of text, to compare with another's."""
     lines = [f"name: {spec.name}", f"description: {spec.description}"]
     for p in spec.inputs:
-        kind = f"{p.schema.get('type', 'any')}{'' if p.required else ', optional'}"
-        lines.append(f"input {p.name} ({kind}): {p.description}")
+        lines.append(f"input {input_text(p.name, p.schema, p.required)}: {p.description}")
     for index, step in enumerate(spec.steps):
         text = describe_step(spec, index)
         lines += [f"{index + 1}. {text.call} [{step.effect}]", *(f"   {n}" for n in text.notes)]
-        lines += [f"   Contacts {host}" for host in step.hosts]
-        lines += [f"   Writes in {folder}" for folder in step.folders]
+        lines += [f"   Its examples contacted {host}" for host in step.hosts]
+        lines += [f"   Its examples wrote in {folder}" for folder in step.folders]
     return [one_line(line) for line in lines]
 
 
