@@ -10,6 +10,7 @@ from ..model.errors import ConflictError, InvalidError
 from ..model.text import one_line
 from . import (
     authoring_verbs,
+    backup_verbs,
     guard_verbs,
     health_verbs,
     history_verbs,
@@ -59,7 +60,7 @@ GROUPS = {
     "Running": run_verbs.VERBS,
     "History": (*history_verbs.VERBS, *search_verbs.VERBS),
     "Guard": guard_verbs.VERBS,
-    "Kata itself": (*health_verbs.VERBS, HELP),
+    "Kata itself": (*health_verbs.VERBS, *backup_verbs.VERBS, HELP),
 }
 VERBS = {verb.name: verb for verbs in GROUPS.values() for verb in verbs}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..model.errors import InvalidError
+from ..model.errors import ConflictError, InvalidError
 from ..model.history import Json
 from ..model.spec import Effect
 from ..model.text import count, one_line

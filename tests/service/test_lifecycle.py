@@ -1,3 +1,4 @@
+import json
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from kata.store import katas
 from scripts.standin_tools import tool
 
 HELLO = kata_file("hello", shell("echo hello"))
+PLAIN_VERBS = ["reject", "reopen", "disable", "enable", "rollback", "untrust"]
 
 
 def events(host):
@@ -49,6 +51,64 @@ def test_approval_takes_the_reviewed_version_and_not_one_mined_since(host):
     assert "version 2 is the one to judge" in host.error("approve", 1, "--version", 1)
     approved = host.approve(1)
     assert (approved["version"], approved["pending"]) == (1, 2)
+
+
+def test_review_at_another_door_does_not_change_what_is_approved(host):
+    host.teach()
+    host.kata("review", 1)
+    host.chat("edit 1 --description Another.")
+    approved = host.approve(1)
+    assert (approved["version"], approved["pending"]) == (1, 2)
+
+
+@pytest.mark.parametrize("verdict", ["approve", "reject"])
+def test_review_that_was_decided_elsewhere_approves_no_later_version(host, verdict):
+    host.give(HELLO)
+    host.kata("edit", 1, "--description", "Seen in the shell.")
+    host.chat(f"{verdict} 1")
+    host.chat("edit 1 --description Unseen.")
+    assert "Version 3 of hello waits, which is not the one" in host.error("approve", 1)
+    host.kata("review", 1)
+    assert host.approve(1)["version"] == 3
+
+
+def test_rejected_proposal_can_be_reopened_and_approved(host):
+    host.offer(HELLO)
+    assert "`/kata reopen 1` takes that back" in host.chat("reject hello")
+    assert host.kata("reopen", "hello")["status"] == "candidate"
+    assert host.approve("hello")["status"] == "active"
+    assert host.error("reopen", "hello").startswith("Nothing of hello is rejected.")
+
+
+def test_reopening_turns_nothing_on(host):
+    host.give(HELLO)
+    host.kata("edit", "hello", "--description", "Worse.")
+    host.kata("reject", "hello")
+    reopened = host.kata("reopen", "hello")
+    assert (reopened["version"], reopened["pending"]) == (1, 2)
+    for verb in ("reject", "trust", "disable", "reject"):
+        host.kata(verb, "hello")
+    reopened = host.kata("reopen", "hello")
+    assert (reopened["status"], reopened["trusted"]) == ("disabled", False)
+
+
+def test_deleting_frees_the_name_and_keeps_the_log_and_the_totals(host):
+    (name,) = host.teach()[0]["inputs"]
+    host.approve(1, "as", "hello")
+    host.use("hello", **{name: "tax"})
+    assert host.error("delete", 1).startswith("hello is active, so it cannot be deleted.")
+    host.kata("disable", 1)
+    savings = host.kata("status")["savings"]
+
+    assert host.kata("delete", "hello") == {"id": 1, "name": "hello", "deleted": True}
+
+    with host.runtime.profile.store.read() as db:
+        assert (katas.names(db), katas.versions(db, 1), katas.examples(db, 1, 1)) == ([], [], ())
+    assert (host.kata("runs")["runs"], host.kata("status")["savings"]) == ([], savings)
+    last = host.kata("audit", "hello")["entries"][0]
+    assert (last["event"], last["name"], savings["runs"]) == ("deleted", "hello", 1)
+    assert host.kata("review", host.offer(HELLO))["name"] == "hello"
+    assert host.kata("audit", "--verify")["intact"]
 
 
 def test_rollback_restores_an_approved_version_and_its_name(host):
@@ -115,13 +175,18 @@ class Lifecycle(RuleBasedStateMachine):
         self.scratch = tempfile.TemporaryDirectory()
         self.host = Host(Path(self.scratch.name, "home"), Path(self.scratch.name)).__enter__()
         self.host.settings["record"] = False
-        self.approved = set()
+        self.approved, self.trusted = set(), {}
         self.host.offer(kata_file("sound", shell("echo hello")))
         self.host.offer(kata_file("failing", shell("cat missing")))
 
-    @rule(verb=st.sampled_from(["reject", "disable", "enable", "rollback"]), kata=st.integers(1, 2))
+    @rule(verb=st.sampled_from(PLAIN_VERBS), kata=st.integers(1, 2))
     def decide(self, verb, kata):
         self.host.chat(f"{verb} {kata}")
+
+    @rule(kata=st.integers(1, 2))
+    def trust(self, kata):
+        if version := json.loads(self.host.chat(f"trust {kata} --json")).get("version"):
+            self.trusted[kata] = version
 
     @rule(kata=st.integers(1, 2))
     def approve(self, kata):
@@ -154,6 +219,8 @@ class Lifecycle(RuleBasedStateMachine):
         active = {f"kata_{k.name}": s["description"] for k, s in shown if k.status == "active"}
         assert self.registered() == active
         assert set(active.items()) <= self.approved
+        self.trusted = {k.id: k.version for k, _ in shown if self.trusted.get(k.id) == k.version}
+        assert {k.id for k, _ in shown if k.is_trusted} <= self.trusted.keys()
 
     def teardown(self):
         self.host.__exit__()

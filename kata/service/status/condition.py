@@ -95,7 +95,7 @@ def _database(profile: Profile) -> Iterator[Diagnosis]:
         yield Diagnosis("database", cause or fix, fix)
         return
     if verdict != "ok":
-        fix = "Restore it from a backup, or move it away to start afresh."
+        fix = "Run `hermes kata restore FILE`, or move it away to start afresh."
         yield Diagnosis("database", f"{profile.store.path} is damaged: {one_line(verdict)}", fix)
     else:
         mode = "WAL" if journal == "wal" else f"no WAL (journal mode {journal}), which is slower"
