@@ -1,6 +1,5 @@
 """Making a kata from one turn, changing one, and writing one to a file."""
 
-import json
 import shlex
 import sys
 from argparse import ArgumentTypeError, Namespace
@@ -8,8 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from ..model.errors import ConflictError, InvalidError
-from ..model.history import Json
-from ..model.text import printable
 from ..service.lifecycle import authoring, sharing
 from ..service.proposing import one_off
 from .editor import through_editor
@@ -48,7 +45,7 @@ def _edit_by_hand(door: Door, reference: str) -> int:
         return authoring.edit(door.profile, door.actor, reference, changes, seen).id
 
     retry = door.command(f"edit {shlex.quote(reference)} --from")
-    return through_editor(_file_text(document) + "\n", take, retry)
+    return through_editor(sharing.file_text(document) + "\n", take, retry)
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -58,14 +55,11 @@ def _pair(text: str) -> tuple[str, str]:
     return left, right
 
 
-def _file_text(document: Json, is_utf8: bool = True) -> str:
-    text = json.dumps(document, indent=2, ensure_ascii=False)
-    return text if is_utf8 and printable(text) == text else json.dumps(document, indent=2)
-
-
 def _export(door: Door, args: Namespace) -> Outcome:
     document = sharing.exported(door.profile, args.kata, args.version)
-    text = _file_text(document, bool(args.file) or "utf" in (sys.stdout.encoding or "utf").lower())
+    text = sharing.file_text(
+        document, bool(args.file) or "utf" in (sys.stdout.encoding or "utf").lower()
+    )
     if args.file is None:
         return Outcome(document, text)
     try:

@@ -50,7 +50,16 @@ def test_every_verb_has_help_and_takes_json(host, verb):
 
 
 @pytest.mark.parametrize(
-    "text", ["run hello", "resume 1", "export hello", "forget --all", "backtest", "import a.jsonl"]
+    "text",
+    [
+        "run hello",
+        "resume 1",
+        "export hello",
+        "forget --all",
+        "backtest",
+        "import a.jsonl",
+        "edit 1 --from a.json",
+    ],
 )
 def test_chat_takes_no_path_runs_no_kata_and_erases_nothing(host, text):
     host.give(HELLO)
@@ -59,7 +68,19 @@ def test_chat_takes_no_path_runs_no_kata_and_erases_nothing(host, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["approve 1", "reject 1", "edit 1 --name x", "learn", "mine", "import", "rollback 1"]
+    "text",
+    [
+        "approve 1",
+        "reject 1",
+        "edit 1 --name x",
+        "learn",
+        "mine",
+        "import",
+        "rollback 1",
+        "trust 1",
+        "delete 1",
+        "reopen 1",
+    ],
 )
 def test_read_only_chat_looks_but_changes_nothing(host, text):
     host.offer(HELLO)

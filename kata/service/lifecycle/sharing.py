@@ -11,7 +11,7 @@ from ...importers import json_records
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json
 from ...model.spec import Spec
-from ...model.text import one_line
+from ...model.text import one_line, printable
 from ...redaction.redact import has_secret, is_masked
 from ...store import katas
 from ...store.katas import Evidence, State
@@ -40,6 +40,11 @@ def document_of(spec: Spec) -> Json:
     for step in document["steps"]:
         del step["effect"]
     return document
+
+
+def file_text(document: Json, is_utf8: bool = True) -> str:
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    return text if is_utf8 and printable(text) == text else json.dumps(document, indent=2)
 
 
 def is_kata_file(path: Path) -> bool:
