@@ -3,11 +3,16 @@ version: 0.1.0
 description: Turns the tool routines that your agent repeats into tools that you approve.
 author: The Kata maintainers
 license: MIT
+requires_hermes: ">=0.19.0"
+provides_tools:
+  - kata  # a hidden placeholder; each approved kata adds a tool of its own
 provides_hooks:
   - pre_tool_call
   - post_tool_call
   - pre_llm_call
   - post_api_request
+  - transform_llm_output
+  - pre_gateway_dispatch
   - on_session_start
   - on_session_end
 provides_middleware:

@@ -9,25 +9,18 @@ from functools import cached_property, partial, wraps
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from .host import context
+from .host import audience, context
 from .host.active_profile import open_profile
 from .host.names import WrittenNames
 from .host.session_tools import Reach, advertised
+from .host.toolset import Toolset
 from .host.worker import Worker
 from .service.lifecycle import offering
 
 if TYPE_CHECKING:
     from .host.kata_calls import Calls
 
-HOOKS = (
-    "pre_tool_call",
-    "post_tool_call",
-    "pre_llm_call",
-    "post_api_request",
-    "on_session_start",
-    "on_session_end",
-)
-_NO_OWNER = ("cron", "subagent")  # platforms where nobody would read the news
+_UNATTENDED = ("cron", "subagent")
 _SUMMARY = "Review, approve and run the routines that Kata has learned"
 
 
@@ -37,17 +30,20 @@ class Runtime:
         self.profile = open_profile(ctx)
         self.reach = Reach()
         self.worker = Worker(self.profile, self.sync)
-        self.last_session: str | None = None  # a slash command is not told its own
+        self._sessions = audience.Sessions()
+        self._folders: dict[object, str | None] = {}  # each session's, as its latest call began
         self._names = WrittenNames()
         self._offer = offering.Offer()
-        self._registered: dict[str, tuple[dict[str, Any], Callable[[], None]]] = {}
+        self._tools = Toolset(ctx, lambda name, args, call: self.calls.run(name, args, call))
         self._syncing = Lock()
 
     def attach(self) -> None:
-        for name in HOOKS:
+        for name in context.HOOKS:
             self.ctx.register_hook(name, self._harmless(getattr(self, name)))
-        self.ctx.register_middleware("llm_execution", self.llm_execution)
-        context.register_command(self.ctx, self.chat, description=_SUMMARY, args_hint="[command]")
+        if not context.is_isolated():  # `next_call` cannot cross to another process
+            self.ctx.register_middleware("llm_execution", self.llm_execution)
+        if context.may_chat():
+            self.ctx.register_command("kata", self.chat, description=_SUMMARY, args_hint="[verb]")
         self.ctx.register_cli_command("kata", _SUMMARY, _take_all_words, self.shell)
         self._harmless(self.sync)()
         self.worker.start()
@@ -70,16 +66,10 @@ class Runtime:
     def sync(self) -> None:
         """Make the registered tools those of the active katas, whichever process changed them."""
         with self._syncing:
-            self._offer = offering.current(self.profile, self._offer)
-            wanted = {schema["name"]: schema for schema in self._offer.tools}
-            for name, (schema, dispose) in list(self._registered.items()):
-                if wanted.get(name) != schema:
-                    dispose()
-                    del self._registered[name]
-            for name, schema in wanted.items():
-                if name not in self._registered:
-                    dispose = context.register_tool(self.ctx, schema, partial(self.tool, name))
-                    self._registered[name] = (schema, dispose)
+            try:
+                self._offer = offering.current(self.profile, self._offer)
+            finally:  # the toolset must exist even if the database cannot be read just now
+                self._tools.hold(self._offer.tools)
 
     @cached_property
     def calls(self) -> "Calls":
@@ -87,23 +77,25 @@ class Runtime:
 
         return Calls(self.ctx, self.profile, self.reach, self.worker)
 
-    def tool(self, name: str, args: Any, **call: Any) -> str:
-        return self.calls.run(name, args, call)
-
     def pre_tool_call(self, tool_name: str = "", args: Any = None, **call: Any) -> Any:
+        if context.POLLING.get():
+            return context.OWN_TURN
         if refusal := self._names.refusal(tool_name, call):
             return {"action": "block", "message": refusal}
-        if tool_name in self._registered:
+        self._harmless(self._note_folder)(**call)
+        if tool_name in self._tools:
             return self.calls.before_kata(tool_name, args, call)
-        if context.POLLING.get() or (
-            tool_name in context.RUNS_CODE and "kata" in str(args).lower()
-        ):
+        if tool_name in context.RUNS_CODE and "kata" in str(args).lower():
             return self.calls.before_other(tool_name, args, call)
         return None
 
+    def _note_folder(self, session_id: str = "", task_id: str = "", **_: Any) -> None:
+        self._folders[session_id] = context.session_folder(task_id)
+
     def post_tool_call(self, **event: Any) -> None:
-        if event.get("tool_name") in self._registered:
+        if event.get("tool_name") in self._tools:
             self.calls.after_kata(event)
+        event["kata_folder"] = self._folders.get(event.get("session_id"))
         self._observe("post_tool_call", event)
 
     def post_api_request(self, **event: Any) -> None:
@@ -114,12 +106,11 @@ class Runtime:
         if not self._is_ours():
             return None
         self._observe("pre_llm_call", event)
-        if event.get("platform") in _NO_OWNER or context.in_background_review():
+        if event.get("platform") in _UNATTENDED or context.in_background_review():
             return None
-        self.last_session = event.get("session_id")
-        news = offering.take_news(self.profile) if self._offer.has_news else None
+        self._sessions.note(event.get("session_id") or "")
         hint = self._hint(event) if self._offer.cues else None
-        return {"context": "\n".join(filter(None, (news, hint)))} if news or hint else None
+        return {"context": hint} if hint else None
 
     def _hint(self, event: dict[str, Any]) -> str | None:
         from .learning import recall  # loaded already, with the cues
@@ -133,11 +124,25 @@ class Runtime:
         self.worker.jobs.append(partial(offering.spend_cues, self.profile, cue.tool))
         return recall.hint(cue)
 
-    def on_session_start(self, **event: Any) -> None:
+    def transform_llm_output(self, **event: Any) -> Any:
+        if context.POLLING.get():
+            return context.OWN_TURN
+        if not self._offer.has_news or context.in_background_review() or not self._is_ours():
+            return None
+        from .host import notices
+
+        return notices.told(self.profile, event)
+
+    def pre_gateway_dispatch(self, event: Any, **_: Any) -> None:
+        audience.note_sender(event.source)
+
+    def on_session_start(self, session_id: str = "", **_: Any) -> None:
         self.worker.wake()
+        self._tools.renew_chat(session_id)
 
     def on_session_end(self, **event: Any) -> None:
         """Fires after every turn. A one-shot process may leave by `os._exit` right after it."""
+        self._folders.pop(event.get("session_id"), None)
         if "calls" in vars(self):
             self.calls.after_turn(event)
         if self._is_ours():
@@ -153,7 +158,7 @@ class Runtime:
         return context.home() == self.profile.home
 
     def llm_execution(self, request: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
-        noted = self._registered and self._harmless(self._note_tools)(request=request, **call)
+        noted = self._offer.tools and self._harmless(self._note_tools)(request=request, **call)
         return next_call(noted or request)
 
     def _note_tools(self, request: Any, session_id: str = "", **_: Any) -> Any:
@@ -165,12 +170,15 @@ class Runtime:
     def chat(self, text: str = "") -> str:
         from .commands import doors
 
-        return doors.chat(self, text)
+        answer = doors.chat(self.ctx, self.worker.background, self._sessions.latest(), text)
+        self._harmless(self.sync)()
+        return answer
 
     def shell(self, parsed: Any) -> None:
         from .commands import doors
 
-        raise SystemExit(doors.shell(self, parsed.words))  # 0.19 ignores a returned status
+        status = doors.shell(self.ctx, self.worker.background, self.profile, parsed.words)
+        raise SystemExit(status)  # 0.19 ignores a returned status
 
 
 def _take_all_words(parser: Any) -> None:

@@ -25,16 +25,16 @@ def recorded(host):
 
 def test_three_conversations_make_one_proposal_in_the_background(real_host):
     for topic in TOPICS:
-        assert real_host.converse(f"Find {topic}", find_todo(topic)).context == []
+        assert real_host.told() == ""
+        real_host.converse(f"Find {topic}", find_todo(topic))
         real_host.settle()
 
-    assert real_host.converse("Tick", [], platform="cron").context == []
-    (news,) = real_host.converse("Hello", []).context
+    news = real_host.told()
     assert "3 conversations" in news
     assert "\n" not in news
     real_host.converse("Find tax", find_todo("tax"))
     real_host.settle()
-    assert real_host.converse("Hello", []).context == []
+    assert real_host.told() == ""
     (kata,) = json.loads(real_host.chat("list --json"))["katas"]
     assert (kata["support"], kata["confidence"], kata["version"]) == (4, 0.87, 1)
 
@@ -159,7 +159,7 @@ def test_hook_that_breaks_is_logged_once_and_blocks_nothing(host, monkeypatch, c
 def test_bad_setting_is_logged_once_and_shown_in_status(host, caplog):
     host.settings["min_support"] = "many"
     assert len(host.teach()) == 1
-    warning = "min_support is 'many' but must be a whole number from 2 to 100; using 3."
+    warning = "min_support is 'many' but must be a whole number from 2 to 100. Using 3."
     assert host.kata("status")["warnings"] == [warning]
     assert caplog.messages == [f"Kata: {warning}"]
 

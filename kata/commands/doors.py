@@ -6,17 +6,17 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING
+from contextlib import closing
+from typing import Any
 
 from ..host.active_profile import open_profile
+from ..host.notices import DIRECTIVES, inert
 from ..model.errors import KataError
 from ..model.text import printable
+from ..service.profile import Profile
+from ..service.proposing.background import Background
 from .grammar import UsageError, perform, wants_json
 from .verb import Door, Outcome
-
-if TYPE_CHECKING:
-    from ..runtime import Runtime
 
 _CHAT_WAIT_S = 1.0  # a gateway runs slash commands on its event loop
 _VERBATIM = re.compile(
@@ -25,25 +25,21 @@ _VERBATIM = re.compile(
 # What phone keyboards make of quotes and of two hyphens.
 _TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "„": '"'})
 _DASH = re.compile(r"(?<!\S)[—–](?=[a-z])")
-# A gateway sends the file that follows MEDIA:, and fetches the image that follows ![.
-_DIRECTIVES = re.compile(r"(MEDIA(?=:)|!(?=\[))", re.I)
 
 
-def chat(runtime: "Runtime", text: str) -> str:
-    profile = open_profile(runtime.ctx)
+def chat(ctx: Any, background: Background, session: str | None, text: str) -> str:
+    profile = open_profile(ctx)
     profile.store.wait_s = _CHAT_WAIT_S
-    door = Door(profile, "chat", runtime.ctx, runtime.worker.background, runtime.last_session)
+    door = Door(profile, "chat", ctx, background, session)
     words: list[str] = []
     with closing(profile.store):
         try:
             outcome = perform(door, words := _words(text.strip()))
         except KataError as error:
             outcome = Outcome({"error": str(error)}, str(error), failed=True)
-    with suppress(KataError):
-        runtime.sync()
     if wants_json(words):
-        return _DIRECTIVES.sub(_escaped, json.dumps(outcome.data))
-    return _DIRECTIVES.sub(r"\1 ", printable(outcome.text))
+        return DIRECTIVES.sub(_escaped, json.dumps(outcome.data))
+    return inert(outcome.text)
 
 
 def _escaped(found: re.Match[str]) -> str:
@@ -65,10 +61,9 @@ def _words(text: str) -> list[str]:
         raise UsageError("A quote is not closed. Put text with spaces in double quotes.") from None
 
 
-def shell(runtime: "Runtime", words: Sequence[str]) -> int:
+def shell(ctx: Any, background: Background, profile: Profile, words: Sequence[str]) -> int:
     confirm = _confirm if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
-    profile, background = runtime.profile, runtime.worker.background
-    door = Door(profile, "shell", runtime.ctx, background, None, _progress, confirm)
+    door = Door(profile, "shell", ctx, background, None, _progress, confirm)
     try:
         outcome = perform(door, words)
     except KataError as error:

@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 from ..host import diagnosis
 from ..model.text import count, one_line
-from ..runtime import HOOKS
 from ..service.status import condition
 from .review_text import savings_text
 from .verb import Door, Outcome, Verb
@@ -36,7 +35,7 @@ def _status(door: Door, args: Namespace) -> Outcome:
 
 
 def _doctor(door: Door, args: Namespace) -> Outcome:
-    found = [*diagnosis.diagnose(HOOKS), *condition.diagnose(door.profile, at_once=door.in_chat)]
+    found = [*diagnosis.diagnose(), *condition.diagnose(door.profile, at_once=door.in_chat)]
     lines = [
         f"FAULT {d.part}: {d.detail}\n  Fix: {d.fix}" if d.fix else f"ok {d.part}: {d.detail}"
         for d in found

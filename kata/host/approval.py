@@ -1,14 +1,16 @@
 """Other plugins' guards, and Hermes's approval prompt."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
-from .context import POLLING
+from .catalog import current_name
+from .context import OWN_TURN, config, loaded, module, poll
 
-OWN_TURN = {"kata": "polled"}  # what Kata's own hook says when polled, to mark its place
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +26,15 @@ class Opinions:
 def poll_guards(tool: str, args: Mapping[str, Any], call: Mapping[str, Any]) -> Opinions:
     """Every guard's answer. Hermes 0.19 stops at the first, which could hide a block."""
     ids = {name: call.get(name) or "" for name in ("task_id", "session_id", "turn_id")}
-    token = POLLING.set(True)
-    try:
-        answers = import_module("hermes_cli.plugins").invoke_hook(
-            "pre_tool_call",
-            tool_name=tool,
-            args=dict(args),
-            tool_call_id=f"kata-{uuid.uuid4().hex}",
-            api_request_id="",
-            middleware_trace=[],
-            **ids,
-        )
-    finally:
-        POLLING.reset(token)
+    answers = poll(
+        "pre_tool_call",
+        tool_name=current_name(tool),
+        args=dict(args),
+        tool_call_id=f"kata-{uuid.uuid4().hex}",
+        api_request_id="",
+        middleware_trace=[],
+        **ids,
+    )
     said = [answer for answer in answers if isinstance(answer, dict)]
     blocks = [_message(answer) for answer in said if answer.get("action") == "block"]
     asking = [answer for answer in said if answer.get("action") == "approve" or answer == OWN_TURN]
@@ -46,6 +44,24 @@ def poll_guards(tool: str, args: Mapping[str, Any], call: Mapping[str, Any]) -> 
         asks_first=bool(asking) and asking[0] != OWN_TURN,
         edits=any(_edits(answer, args) for answer in said),
     )
+
+
+def in_time(job: Callable[[], T]) -> T:
+    """Raises TimeoutError well before the host would: a late `pre_tool_call` blocks every tool."""
+    limit = loaded("hermes_cli.plugins", "_resolve_hook_callback_timeout")
+    if not limit or not limit():
+        return job()
+    pool = ThreadPoolExecutor(1, "kata-guards")
+    try:
+        return pool.submit(copy_context().run, job).result(limit() / 2)
+    finally:
+        pool.shutdown(wait=False)
+
+
+def load_shell_hooks() -> None:
+    """The guards under `hooks:` in config.yaml, which Hermes loads only where an agent starts."""
+    if config().get("hooks"):
+        module("agent.shell_hooks").register_from_config(dict(config()))
 
 
 def _message(answer: Mapping[str, Any]) -> str:
@@ -64,6 +80,6 @@ def fresh_rule_key(tool: str) -> str:
 
 def ask_now(tool: str, question: str) -> str | None:
     """Put a question through Hermes's own prompt. Returns the refusal, or None for yes."""
-    ask = import_module("tools.approval").request_tool_approval
+    ask = module("tools.approval").request_tool_approval
     answer = ask(tool, question, rule_key=fresh_rule_key(tool))
     return None if answer.get("approved") else str(answer.get("message") or "The owner said no.")

@@ -1,8 +1,26 @@
 """Hermes's tool registry, which is empty in the CLI and the dashboard until it is loaded."""
 
+import re
 from typing import Any
 
-from .context import loaded, optional
+from .context import config, loaded, optional
+
+# Hermes 0.22 renamed these, and `dispatch_tool` knows no aliases.
+_OTHER_NAMES = {"process": "process_manage", "cronjob": "cronjob_manage"}
+_OTHER_NAMES |= {new: old for old, new in _OTHER_NAMES.items()}
+# Arguments that every Hermes takes, whether or not it offers them to the model.
+_UNLISTED = {"patch": ("mode", "patch"), "terminal": ("notify_on_complete", "watch_patterns")}
+
+
+def current_name(tool: str) -> str:
+    """What this Hermes calls a tool that a kata may have learned under another."""
+    other = _OTHER_NAMES.get(tool)
+    return other if other and not _schema(tool) and _schema(other) else tool
+
+
+def _schema(tool: str) -> Any:
+    registry = loaded("tools.registry", "registry")
+    return registry.get_schema(tool) if registry else None
 
 
 class Catalog:
@@ -11,8 +29,13 @@ class Catalog:
 
     def peek(self, tool: str) -> Any:
         """The tool's schema if this process has it now. None says nothing about other processes."""
-        registry = loaded("tools.registry", "registry")
-        return registry.get_schema(tool) if registry else None
+        schema = _schema(current_name(tool))
+        if not schema or tool not in _UNLISTED:
+            return schema
+        listed = schema["parameters"]
+        properties = {name: {} for name in _UNLISTED[tool]} | listed["properties"]
+        required = [] if tool == "patch" else listed.get("required", [])  # it goes by the mode
+        return {**schema, "parameters": {**listed, "properties": properties, "required": required}}
 
     def find(self, tool: str, *, connect: bool = False) -> Any:
         """The tool's schema, loading Hermes's tools first; MCP servers start only if asked to."""
@@ -25,3 +48,15 @@ class Catalog:
             if discover:
                 discover()
         return self.peek(tool)
+
+    def is_gone(self, tool: str) -> bool:
+        """Whether it is known to be no more. A server that is down or not started has lost none."""
+        registry = loaded("model_tools", "registry")
+        if not registry or self.peek(tool):
+            return False
+        if not tool.startswith("mcp_"):
+            return True
+        servers = config().get("mcp_servers") or ()
+        prefixes = (f"mcp__{re.sub(r'[^A-Za-z0-9_]', '_', str(name))}__" for name in servers)
+        prefix = next(filter(tool.startswith, prefixes), None)
+        return not prefix or any(name.startswith(prefix) for name in registry.get_all_tool_names())

@@ -1,5 +1,7 @@
 """One face for the plugin context of Hermes 0.19 and 0.22."""
 
+import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar, copy_context
@@ -9,29 +11,75 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from ..settings import PARSERS
+from ..settings import PARSERS, written_in
 
 PLUGIN = "kata"
 TOOLSET = "kata"
-RUNS_CODE = {"terminal": "command", "execute_code": "code", "process": "data"}
-# True while Kata itself runs the `pre_tool_call` hooks, its own among them.
+HOOKS = (
+    "pre_tool_call",
+    "post_tool_call",
+    "pre_llm_call",
+    "post_api_request",
+    "transform_llm_output",
+    "pre_gateway_dispatch",
+    "on_session_start",
+    "on_session_end",
+)
+RUNS_CODE = {
+    "terminal": "command",
+    "execute_code": "code",
+    "process": "data",
+    "process_manage": "data",
+}
+# True while Kata itself runs a hook to hear the other plugins. Its own callback then says OWN_TURN.
 POLLING: ContextVar[bool] = ContextVar("kata_polling", default=False)
+OWN_TURN = {"kata": "polled"}
+ISOLATED = (
+    "plugins.isolation is host, so Kata runs outside Hermes, where it sees neither the session's "
+    "tools nor other guards. Set plugins.isolation to in_process in config.yaml to run katas"
+)
+_PACKAGE = "hermes_agent"  # newer source trees keep all of Hermes under it
+_NO_CHAT = (["-z"], ["--oneshot"], [PLUGIN])  # first words of `hermes` that open none
 
 
-def loaded(module: str, name: str) -> Any:
-    """A host function if its module is in use already; importing some of them takes seconds."""
-    return getattr(sys.modules.get(module), name, None)
-
-
-def optional(module: str, name: str) -> Any:
+def module(name: str) -> Any:
+    """One of Hermes's, however this Hermes spells it. Raises ImportError."""
+    nested = f"{_PACKAGE}.{name}"
+    if found := sys.modules.get(nested):
+        return found
     try:
-        return getattr(import_module(module), name, None)
+        return import_module(name)
+    except ModuleNotFoundError:
+        return import_module(nested)
+
+
+def loaded(source: str, name: str) -> Any:
+    """A host function if its module is in use already; importing some of them takes seconds."""
+    return getattr(sys.modules.get(source) or sys.modules.get(f"{_PACKAGE}.{source}"), name, None)
+
+
+def optional(source: str, name: str) -> Any:
+    try:
+        return getattr(module(source), name, None)
     except ImportError:
         return None
 
 
+def poll(hook: str, **event: Any) -> list[Any]:
+    """What every plugin answers to a hook, in their order."""
+    token = POLLING.set(True)
+    try:
+        return list(module("hermes_cli.plugins").invoke_hook(hook, **event))
+    finally:
+        POLLING.reset(token)
+
+
+def is_isolated() -> bool:
+    return os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1"
+
+
 def home() -> Path:
-    return Path(import_module("hermes_constants").get_hermes_home())
+    return Path(module("hermes_constants").get_hermes_home())
 
 
 def time_zone() -> tzinfo | None:
@@ -59,9 +107,9 @@ def config() -> Mapping[str, Any]:
 
 def raw_settings(ctx: Any = None) -> Mapping[str, Any]:
     section: Any = config()
-    for key in ("plugins", "entries", PLUGIN, "settings"):
+    for key in ("plugins", "entries", PLUGIN):
         section = section.get(key) if isinstance(section, Mapping) else None
-    written = section if isinstance(section, Mapping) else {}  # with any misspelt keys
+    written = written_in(section)  # with any misspelt keys
     if hasattr(ctx, "get_config"):
         return {**written, **{key: ctx.get_config(key) for key in PARSERS}}
     return written
@@ -73,31 +121,38 @@ def in_background_review() -> bool:
     return bool(is_review and is_review())
 
 
-def register_command(ctx: Any, handler: Callable[[str], str], **described: str) -> None:
-    """To check the name, Hermes 0.19 imports its whole terminal UI: 0.1 s on every one-shot run."""
-    commands = getattr(getattr(ctx, "_manager", None), "_plugin_commands", None)
-    if commands is None or hasattr(ctx, "on_unload") or "hermes_cli.commands" in sys.modules:
-        ctx.register_command(PLUGIN, handler, **described)
-    else:
-        commands[PLUGIN] = {"handler": handler, "plugin": ctx.manifest.name, **described}
+def calling_agent(session: str) -> Any:
+    """The agent whose loop this thread is in, if any. Hermes hands it to no plugin."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if "agent" in (*frame.f_code.co_varnames, *frame.f_code.co_cellvars):
+            agent = frame.f_locals.get("agent")
+            if getattr(agent, "session_id", None) == session and hasattr(agent, "valid_tool_names"):
+                return agent
+    return None
 
 
-def register_tool(ctx: Any, schema: Mapping[str, Any], handler: Any) -> Callable[[], None]:
-    """Returns the way to take the tool back."""
-    name = schema["name"]
-    handle = ctx.register_tool(
-        name=name,
-        toolset=TOOLSET,
-        schema=schema,
-        handler=handler,
-        description=schema["description"],
-    )
-    if hasattr(handle, "dispose"):
-        return handle.dispose  # type: ignore[no-any-return]
+def session_folder(task: str | None) -> str | None:
+    """Where the session's next command runs. None for a remote terminal that has run none yet."""
+    recorded = loaded("tools.terminal_tool", "get_session_cwd")
+    if recorded and (folder := recorded(_folder_key(task)) or recorded(task)):
+        return str(folder)
+    is_local = os.environ.get("TERMINAL_ENV", "local") == "local"
+    first = loaded("agent.runtime_cwd", "resolve_agent_cwd") or os.getcwd
+    return os.path.abspath(first()) if is_local else None
 
-    def deregister() -> None:
-        registry = loaded("tools.registry", "registry")
-        if getattr(registry.get_entry(name), "handler", None) is handler:
-            registry.deregister(name)
 
-    return deregister
+def move_session(task: str | None, folder: str | None) -> None:
+    if record := loaded("tools.terminal_tool", "record_session_cwd"):
+        record(_folder_key(task), folder)
+
+
+def _folder_key(task: str | None) -> str | None:
+    name = "get_current_session_key"
+    key = loaded("tools.approval_context", name) or loaded("tools.approval", name)
+    return (key and key(default="")) or task
+
+
+def may_chat() -> bool:
+    """Registering a command makes Hermes 0.19 import its terminal UI, which takes 0.1 s."""
+    return sys.argv[1:2] not in _NO_CHAT or bool(loaded("hermes_cli.commands", "resolve_command"))

@@ -1,10 +1,10 @@
 """Whether this Hermes has what Kata needs, and has Kata where it needs to be."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..service.status.condition import Diagnosis
-from .context import optional
+from .context import HOOKS, ISOLATED, is_isolated, optional
 
 _NEEDED = (
     ("tools.registry", "registry"),
@@ -16,17 +16,21 @@ _NEEDED = (
 _UPDATE = "Use Hermes 0.19 or newer, and the newest Kata."
 
 
-def diagnose(hooks: Iterable[str]) -> Iterator[Diagnosis]:
+def diagnose() -> Iterator[Diagnosis]:
     hermes = f"Hermes {optional('hermes_cli', '__version__') or 'of unknown version'}"
+    if is_isolated():
+        cause, _, fix = ISOLATED.partition(". ")
+        yield Diagnosis("host", cause, f"{fix}.")
+        return
     if lacking := [f"{module}.{name}" for module, name in _NEEDED if not optional(module, name)]:
         yield Diagnosis("host", f"{hermes} lacks {', '.join(lacking)}", _UPDATE)
     else:
         yield Diagnosis("host", f"{hermes} has all that Kata needs")
     known, has_hook = (optional("hermes_cli.plugins", name) for name in ("VALID_HOOKS", "has_hook"))
-    if silent := [h for h in hooks if (known and h not in known) or (has_hook and not has_hook(h))]:
+    if silent := [h for h in HOOKS if (known and h not in known) or (has_hook and not has_hook(h))]:
         yield Diagnosis("hooks", f"Hermes will not call {', '.join(silent)}", _UPDATE)
     else:
-        yield Diagnosis("hooks", "all six are registered")
+        yield Diagnosis("hooks", "all are registered")
     yield _dashboard()
 
 

@@ -2,8 +2,9 @@
 
 import json
 import re
+import uuid
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -16,13 +17,18 @@ from ..service.profile import Profile
 from ..service.running import runner
 from ..templating.report import report
 from . import approval, context, threads
-from .session_tools import Reach
+from .catalog import current_name
+from .session_tools import Reach, shell_tools
 from .worker import Worker
 
 Call = Mapping[str, Any]
 # Verbs by which an agent could grant itself something, or erase the record of it.
-_OWNERS_VERB = re.compile(r"\b(approve|reject|edit|enable|rollback|run|resume|forget)\b")
-_HERMES_KATA = re.compile(r"hermes[^\n;&|]{0,200}?\skata\s(?!help\s)([^\n;&|]{0,200})")
+_OWNERS_VERB = re.compile(
+    r"\b(approve|reject|reopen|edit|enable|rollback|run|resume|delete|forget|restore)\b"
+)
+_TRUST = re.compile(r"(?<!\S)(--)?trust(?!\S)")
+_HERMES_KATA = re.compile(r"hermes[^\n;&|]{0,200}?\s/?kata\s(?!help\s)([^\n;&|]{0,200})")
+_NO_TRUST = "Only the owner can trust a kata: with /kata trust, in a shell, or in the dashboard."
 _QUOTING = str.maketrans("", "", "\"'\\")
 _UNASKED = "this kata needs the owner's approval for each call, and Hermes did not ask for it"
 
@@ -34,7 +40,13 @@ class _Ticket:
     caller: runner.Caller
     call: str
     plan: runner.Plan
-    must_ask: bool
+    must_ask: bool = False  # Hermes put another plugin's question instead
+    is_late: bool = False  # no question was ready in time, and the plan lacks the guards' word
+
+    def covers(self, plan: runner.Plan) -> bool:
+        if self.is_late:
+            return (self.plan.kata.id, self.plan.inputs) == (plan.kata.id, plan.inputs)
+        return self.plan.key == plan.key
 
 
 class Calls:
@@ -45,28 +57,43 @@ class Calls:
 
     def before_kata(self, tool: str, args: Any, call: Call) -> Any:
         """Ask for approval where the run needs it. Any refusal is left to the handler."""
-        if context.POLLING.get():
-            return approval.OWN_TURN
         caller = self._caller(call)
         try:
-            plan = runner.plan(self._profile, caller, tool, args, trial=True)
+            plan, others = approval.in_time(partial(self._consult, caller, tool, args, call))
         except KataError:
             return None
-        if not plan.needs_approval or plan.kata.status != "active":
+        except TimeoutError:  # the other guards are slow, so the handler hears them and asks
+            unheard = replace(caller, other_guards=lambda tool, args: None)
+            plan = runner.plan(self._profile, unheard, tool, args, trial=True)
+            self._hold(_Ticket(caller, call.get("tool_call_id") or "", plan, is_late=True))
             return None
-        others = approval.poll_guards(tool, args, call)
-        if not others.block:
-            ticket = _Ticket(caller, call.get("tool_call_id") or "", plan, others.asks_first)
-            with self._lock:
-                self._tickets.append(ticket)
-        return _directive(tool, plan.question, others)
+        if others and not others.block:
+            self._hold(_Ticket(caller, call.get("tool_call_id") or "", plan, others.asks_first))
+        return others and _directive(tool, plan.question, others)
+
+    def _consult(
+        self, caller: runner.Caller, tool: str, args: Any, call: Call
+    ) -> tuple[runner.Plan, approval.Opinions | None]:
+        """The plan, and what the other guards say of the call if Kata has to ask about it."""
+        plan = runner.plan(self._profile, caller, tool, args, trial=True)
+        asks = plan.needs_approval and plan.kata.status == "active"
+        return plan, approval.poll_guards(tool, args, call) if asks else None
 
     def before_other(self, tool: str, args: Any, call: Call) -> Any:
         """Ask the owner before the agent gives `hermes kata` one of the owner's commands."""
-        if context.POLLING.get():
-            return approval.OWN_TURN
-        question = _owners_command(tool, args)
-        return question and _directive(tool, question, approval.poll_guards(tool, args, call))
+        if not (ruling := _owners_command(tool, args)):
+            return None
+        if ruling.verdict is Verdict.DENY:  # a question would pass unasked under --yolo
+            return {"action": "block", "message": ruling.reason}
+        try:
+            others = approval.in_time(partial(approval.poll_guards, tool, args, call))
+        except TimeoutError:  # a host that has a time limit also lets any guard's block win
+            others = approval.Opinions()
+        return _directive(tool, ruling.reason, others)
+
+    def _hold(self, ticket: _Ticket) -> None:
+        with self._lock:
+            self._tickets.append(ticket)
 
     def after_kata(self, event: Call) -> None:
         call = event.get("tool_call_id") or ""
@@ -81,6 +108,8 @@ class Calls:
     def _void(self, tickets: Collection[_Ticket]) -> None:
         """A ticket that outlives its call was answered with no."""
         for ticket in filter(self._take, tickets):
+            if ticket.is_late:
+                continue
             detail = {"reason": f"Hermes did not get approval for: {ticket.plan.question}"}
             about = (self._profile, ticket.caller, ticket.plan.kata, ticket.plan.secrets)
             self._worker.jobs.append(partial(runner.note, *about, "call_refused", detail))
@@ -106,34 +135,47 @@ class Calls:
 
     def _answer(self, tool: str, plan: runner.Plan, call: Call) -> str | None:
         """Why the owner's yes is lacking. Hermes swallows hook errors, so no ticket means no."""
-        own = (ticket for ticket in self._held(call) if ticket.plan.key == plan.key)
+        own = (ticket for ticket in self._held(call) if ticket.covers(plan))
         ticket = next(filter(self._take, own), None)
         if not plan.needs_approval:
             return None
         if ticket is None:
             return _UNASKED
-        return approval.ask_now(tool, _flowing([plan.question])) if ticket.must_ask else None
+        is_unasked = ticket.must_ask or ticket.is_late
+        return approval.ask_now(tool, _flowing([plan.question])) if is_unasked else None
 
     def _caller(self, call: Call) -> runner.Caller:
         return caller(self._ctx, "agent", call, self._reach.of(_session(call)))
+
+
+def shell_caller(ctx: Any, actor: str) -> runner.Caller:
+    """The owner, in a process that has no agent."""
+    approval.load_shell_hooks()
+    session = f"kata-{uuid.uuid4().hex[:12]}"
+    return caller(ctx, actor, {"task_id": session, "session_id": session}, shell_tools())
 
 
 def caller(ctx: Any, actor: str, call: Call, tools: Collection[str] | None) -> runner.Caller:
     """`tools` are those that the session may use; None if that is unknown, which refuses all."""
 
     def tool_allowed(tool: str) -> str | None:
+        if context.is_isolated():
+            return context.ISOLATED
         if tools is None:
             return "Kata cannot tell which tools this session may use"
-        return None if tool in tools else f"this session may not use {tool}"
+        return None if current_name(tool) in tools else f"this session may not use {tool}"
 
     def other_guards(tool: str, args: Args) -> Decision | None:
+        own = _owners_command(tool, args)
+        if own and own.verdict is Verdict.DENY:
+            return own
         others = approval.poll_guards(tool, args, call)
         if others.block:
             return Decision("reach", Verdict.DENY, f"another plugin blocks it: {others.block}")
         if others.edits:
             return Decision("reach", Verdict.DENY, "another plugin would change its arguments")
         asked = [f"another plugin asks: {question}" for question in others.questions]
-        asked += filter(None, [_owners_command(tool, args)])
+        asked += [own.reason] if own else []
         return Decision("reach", Verdict.ESCALATE, "; ".join(asked)) if asked else None
 
     dispatch = threads.dispatcher(ctx, call, tools or ())
@@ -158,14 +200,14 @@ def _flowing(texts: Collection[str]) -> str:
     return " ".join(line.strip() for text in texts for line in text.splitlines())
 
 
-def _owners_command(tool: str, args: Any) -> str | None:
+def _owners_command(tool: str, args: Any) -> Decision | None:
     """It matches text and errs toward asking. It is a courtesy, not a sandbox."""
     if tool not in context.RUNS_CODE or not isinstance(args, Mapping):
         return None
     text = str(args.get(context.RUNS_CODE[tool], ""))
     plain = text.replace("\\\n", "").translate(_QUOTING).lower()
-    if any(_OWNERS_VERB.search(found[1]) for found in _HERMES_KATA.finditer(plain)):
-        return (
-            f"The agent wants to give Kata a command that is yours to give: {one_line(text, 500)}"
-        )
-    return None
+    words = " ".join(_HERMES_KATA.findall(plain))
+    if _TRUST.search(words):
+        return Decision("reach", Verdict.DENY, _NO_TRUST)
+    asked = f"The agent wants to give Kata a command that is yours to give: {one_line(text, 500)}"
+    return Decision("reach", Verdict.ESCALATE, asked) if _OWNERS_VERB.search(words) else None

@@ -1,11 +1,9 @@
 """Which tools a session may use. `dispatch_tool` does not ask, and Hermes has no public list."""
 
-import inspect
 from collections.abc import Collection, Iterable, Mapping
-from importlib import import_module
 from typing import Any
 
-from .context import config, optional
+from .context import calling_agent, config, module, optional
 
 _BRIDGE = "tool_call"  # present when Hermes hides tools behind `tool_search`
 _SESSIONS_KEPT = 1000
@@ -25,7 +23,7 @@ class Reach:
         self._tools.pop(session, None)
         listed = frozenset(_definition(tool).get("name", "") for tool in request.get("tools") or ())
         # Some providers rename or nest the request's tools, so the agent's own list is better.
-        agent = _calling_agent(session)
+        agent = calling_agent(session)
         visible = frozenset(agent.valid_tool_names) if agent else listed
         hidden = _hidden_tools(agent) - visible if agent and _BRIDGE in visible else frozenset()
         self._tools[session] = visible | hidden
@@ -37,17 +35,6 @@ class Reach:
 def _definition(tool: Any) -> Mapping[str, Any]:
     definition = tool.get("function", tool) if isinstance(tool, Mapping) else {}
     return definition if isinstance(definition, Mapping) else {}
-
-
-def _calling_agent(session: str) -> Any:
-    """The agent that is making this request: Hermes calls middleware from within its loop."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if "agent" in (*frame.f_code.co_varnames, *frame.f_code.co_cellvars):
-            agent = frame.f_locals.get("agent")
-            if getattr(agent, "session_id", None) == session and hasattr(agent, "valid_tool_names"):
-                return agent
-    return None
 
 
 def _hidden_tools(agent: Any) -> frozenset[str]:
@@ -84,8 +71,8 @@ def _usage(schema: Mapping[str, Any]) -> str:
 def shell_tools() -> Collection[str]:
     """The tools of a run that the owner starts: those that the profile gives to a CLI session."""
     settings = config()
-    enabled = import_module("hermes_cli.tools_config")._get_platform_tools(settings, "cli")
-    definitions = import_module("model_tools").get_tool_definitions(
+    enabled = module("hermes_cli.tools_config")._get_platform_tools(settings, "cli")
+    definitions = module("model_tools").get_tool_definitions(
         enabled_toolsets=sorted(enabled),
         disabled_toolsets=(settings.get("agent") or {}).get("disabled_toolsets") or None,
         quiet_mode=True,

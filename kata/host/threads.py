@@ -1,15 +1,16 @@
 """Issuing a step as Hermes would issue a call: the session's folder, approvals and interrupts."""
 
 import json
+import re
 import threading
 from collections.abc import Collection, Mapping
-from importlib import import_module
 from typing import Any
 
 from ..events.results import payload
 from ..guard.deadline import Job, Threads
 from ..model.run import Action, Dispatcher, Reply, Status, StopError
-from .context import loaded
+from .catalog import current_name
+from .context import loaded, module
 
 _GRACE_S = 3.0
 _REFUSALS = ("blocked", "approval_required", "pending_approval")
@@ -22,21 +23,36 @@ def dispatcher(ctx: Any, call: Mapping[str, Any], tools: Collection[str]) -> Dis
     task = call.get("task_id") or "default"
     ids = {name: call.get(name) for name in ("task_id", "session_id", "user_task")}
 
-    def dispatch(action: Action) -> Reply:
+    def issue(tool: str, args: Mapping[str, Any]) -> str:
         # Without this, code that a step runs could call tools that the session may not use.
-        limits = {"enabled_tools": sorted(tools)} if action.tool == "execute_code" else {}
-        _forget_reads(action.tool, task)
+        limits = {"enabled_tools": sorted(tools)} if tool == "execute_code" else {}
+        _forget_reads(tool, task)
         try:
-            result = ctx.dispatch_tool(action.tool, dict(action.args), **ids, **limits)
+            result = ctx.dispatch_tool(current_name(tool), dict(args), **ids, **limits)
         except Exception as error:
             result = {"error": f"{type(error).__name__}: {error}"}
-        _forget_reads(action.tool, task)
-        text = result if isinstance(result, str) else json.dumps(result, default=str)
+        _forget_reads(tool, task)
+        return result if isinstance(result, str) else json.dumps(result, default=str)
+
+    def dispatch(action: Action) -> Reply:
+        text = issue(action.tool, action.args)
         if action.tool == "terminal":
             _stop_if_unfinished(payload(text))
+        elif action.tool == "write_file" and "read_file" in tools and _wants_read(payload(text)):
+            issue("read_file", {"path": action.args["path"]})
+            text = issue(action.tool, action.args)
         return Reply(text)
 
     return dispatch
+
+
+def _wants_read(result: Any) -> bool:
+    """Hermes 0.22 wrote nothing, because the session has never read the file.
+
+    Its refusal stands where the file changed after a read: that write would lose someone's work.
+    """
+    is_refused = isinstance(result, dict) and result.get("stale_write_blocked")
+    return bool(is_refused and re.search(r"\b(never|not) read\b", result["error"]))
 
 
 def _stop_if_unfinished(result: Any) -> None:
@@ -64,8 +80,8 @@ def _forget_reads(tool: str, task: str) -> None:
 
 
 def threads() -> Threads:
-    propagate = import_module("tools.thread_context").propagate_context_to_thread
-    interrupts = import_module("tools.interrupt")
+    propagate = module("tools.thread_context").propagate_context_to_thread
+    interrupts = module("tools.interrupt")
 
     def carry(job: Job) -> Job:
         def then_clear() -> None:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..model.errors import KataError
-from ..service.lifecycle.offering import WAIT_S
+from ..service.lifecycle import offering
 from ..service.profile import Profile
 
 if TYPE_CHECKING:
@@ -91,13 +91,18 @@ class Worker:
         from ..service.recording import keeping
 
         self._safely(self._recorder.close_idle, time.time())
-        if self._profile.store.path.exists() and keeping.is_due(self._profile, WAIT_S):
+        if self._profile.store.path.exists() and keeping.is_due(self._profile, offering.WAIT_S):
             self.background.start()
 
     def _check_schemas(self) -> None:
-        from ..service.lifecycle import drift
+        from ..service.lifecycle.pins import changed_tools, redescribed
 
-        drift.check_schemas(self._profile)
+        catalog = self._profile.catalog
+        for kata, pins in offering.pins(self._profile).items():
+            if changed_tools(catalog, pins) or redescribed(catalog, pins):
+                from ..service.lifecycle import staleness  # it brings the validator with it
+
+                staleness.check_schema(self._profile, kata, pins)
 
     @cached_property
     def _recorder(self) -> "Recorder":

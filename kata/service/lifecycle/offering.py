@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # These run on or near the agent's thread, and give up rather than wait.
 WAIT_S = 0.1
+NOTICES_AT_ONCE = 5  # more would bury the reply that they come with
 
 
 class Offer(NamedTuple):
@@ -43,6 +44,11 @@ def _cues(
     return tuple(Cue(tool, inputs[tool], words) for tool, words in named if tool in inputs)
 
 
+def pins(profile: Profile) -> dict[int, dict[str, Any]]:
+    with profile.store.read(WAIT_S) as db:
+        return offers.pins(db)
+
+
 def spend_cues(profile: Profile, tool: str) -> None:
     with profile.store.write(WAIT_S) as db:
         turn_notes.spend_cues(db, tool.removeprefix("kata_"))
@@ -53,14 +59,12 @@ def leave_news(profile: Profile, subject: str, text: str) -> None:
         offers.notify(db, subject, text)
 
 
-def take_news(profile: Profile) -> str | None:
-    """One line for the owner. Taking it is atomic, so only one process ever tells it."""
-    with suppress(StoreError):  # it keeps for the next turn
+def take_news(profile: Profile) -> list[str]:
+    """The oldest notices. Taking them is atomic, so only one process ever tells each."""
+    with suppress(StoreError):  # they keep for the next turn
         with profile.store.write(WAIT_S) as db:
-            notices = offers.notices(db)
-            for subject in notices:
+            taken = dict(list(offers.notices(db).items())[:NOTICES_AT_ONCE])
+            for subject in taken:
                 offers.dismiss(db, subject)
-        if told := list(notices.values()):
-            more = f" There are {len(told) - 3} more in /kata." if len(told) > 3 else ""
-            return f"[Kata] Tell the user, briefly: {' '.join(told[:3])}{more}"
-    return None
+        return list(taken.values())
+    return []

@@ -1,0 +1,91 @@
+"""Who is speaking, and whether it is the owner. A gateway serves everybody from one process."""
+
+import os
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from .context import loaded, module
+
+_AT_THE_MACHINE = ("cli", "tui", "desktop", "acp")
+_KEYS = ("PLATFORM", "CHAT_ID", "THREAD_ID", "USER_ID")
+
+
+class Speaker(NamedTuple):
+    """Outside a gateway, every field is empty."""
+
+    platform: str = ""
+    chat: str = ""
+    thread: str = ""
+    user: str = ""
+
+
+_SENDER: ContextVar[Speaker | None] = ContextVar("kata_sender", default=None)
+
+
+class Sessions:
+    """The session of each speaker's latest turn. A slash command is not told its own."""
+
+    def __init__(self) -> None:
+        self._latest: dict[Speaker, str] = {}
+
+    def note(self, session: str) -> None:
+        self._latest[_of_turn()] = session
+
+    def latest(self) -> str | None:
+        """None stands for any session, so a gateway's user who has none gets an unused name."""
+        speaker = _SENDER.get() or _of_turn()
+        return self._latest.get(speaker, "yours" if speaker.chat else None)
+
+
+def note_sender(source: Any) -> None:
+    """Hermes 0.19 tells a slash command nothing, but runs it in the task that got the message."""
+    ids = (source.platform.value, source.chat_id, source.thread_id, source.user_id)
+    _SENDER.set(Speaker(*(str(one or "") for one in ids)))
+
+
+def _of_turn() -> Speaker:
+    speaker = Speaker(*(_bound(f"HERMES_SESSION_{key}") for key in _KEYS))
+    return speaker if speaker.chat and speaker.platform not in _AT_THE_MACHINE else Speaker()
+
+
+def reaches_owner(platform: str, session: str, reply: str) -> bool:
+    """Whether this reply will be sent, and to the owner."""
+    if platform in _AT_THE_MACHINE:
+        return "HERMES_KANBAN_TASK" not in os.environ  # a worker's output goes to a log
+    if platform == "cron":
+        is_silent = module("cron.scheduler")._is_cron_silence_response
+        return not is_silent(reply) and _delivers_to_owner(session.split("_")[1])
+    if platform == "subagent" or not (speaker := _of_turn()).chat:
+        return False
+    is_silent = module("gateway.response_filters").is_intentional_silence_response
+    return not is_silent(reply) and _is_owner(speaker)
+
+
+def _delivers_to_owner(job: str) -> bool:
+    """A job that was made at the machine is the owner's, unless they have named another home."""
+    platform, chat = (_bound(f"HERMES_CRON_AUTO_DELIVER_{key}") for key in _KEYS[:2])
+    if not chat:
+        return False
+    origin = module("cron.jobs").get_job(job).get("origin") or {}
+    if not origin and not _home_chat(platform):
+        return True
+    maker = origin.get("user_id") if str(origin.get("chat_id")) == chat else None
+    return _is_owner(Speaker(platform, chat, user=str(maker or chat)))
+
+
+def _is_owner(speaker: Speaker) -> bool:
+    """Hermes names no owner. It is whoever reads the home channel, or the one allowed user."""
+    allowed = os.environ.get(f"{speaker.platform.upper()}_ALLOWED_USERS", "")
+    is_alone = allowed.replace(",", " ").split() == [speaker.user]
+    return is_alone or speaker.chat == _home_chat(speaker.platform)
+
+
+def _home_chat(platform: str) -> str:
+    gateway = module("gateway.config")
+    home = gateway.load_gateway_config().get_home_channel(gateway.Platform(platform))
+    return str(home.chat_id) if home else ""
+
+
+def _bound(name: str) -> str:
+    read = loaded("gateway.session_context", "get_session_env")
+    return str(read(name, "") or "") if read else ""

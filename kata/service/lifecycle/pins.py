@@ -1,0 +1,84 @@
+"""A version pins its tools' schemas: whether today's differ, and still take its calls."""
+
+from collections.abc import Mapping, Sequence
+
+from ...model.history import Example, Json
+from ...model.spec import Constant, Spec
+from ...redaction.capture import digest, schema_digest
+from ..profile import Catalog
+
+Pins = Mapping[str, Mapping[str, str]]
+
+
+def pin(schema: Json) -> dict[str, str]:
+    return {"schema": schema_digest(schema), "description": digest(schema)}
+
+
+def pins_today(catalog: Catalog | None, spec: Spec, pins: Pins) -> Pins:
+    schemas = {tool: catalog and catalog.peek(tool) for tool in spec.tools}
+    return {**pins, **{tool: pin(schema) for tool, schema in schemas.items() if schema}}
+
+
+def changed_tools(catalog: Catalog | None, pins: Pins) -> list[str]:
+    """Those with another schema, and those that are gone. One that is not loaded is neither."""
+    if catalog is None:
+        return []
+    schemas = {tool: catalog.peek(tool) for tool in pins}
+    return [
+        tool
+        for tool, now in schemas.items()
+        if (schema_digest(now) != pins[tool]["schema"] if now else catalog.is_gone(tool))
+    ]
+
+
+def redescribed(catalog: Catalog | None, pins: Pins) -> list[str]:
+    """Hermes rewords its own tools; only an MCP server's words are a stranger's."""
+    schemas = {tool: catalog and catalog.peek(tool) for tool in pins if tool.startswith("mcp_")}
+    return [t for t, now in schemas.items() if now and digest(now) != pins[t]["description"]]
+
+
+def is_missing(catalog: Catalog, tool: str, *, connect: bool = False) -> bool:
+    """An MCP tool is not known to be missing until its servers were asked."""
+    return catalog.find(tool, connect=connect) is None and (connect or not tool.startswith("mcp_"))
+
+
+def tool_problem(
+    catalog: Catalog, spec: Spec, tool: str, examples: Sequence[Example] = (), connect: bool = False
+) -> str | None:
+    if is_missing(catalog, tool, connect=connect):
+        return f"this Hermes has no tool named {tool}"
+    return misfit(catalog.peek(tool) or {}, spec, tool, examples)
+
+
+def misfit(schema: Json, spec: Spec, tool: str, examples: Sequence[Example]) -> str | None:
+    """Why this schema would refuse the kata's calls of the tool, or those that it learned from."""
+    parameters = schema.get("parameters") or {}
+    known = parameters.get("properties") or {}
+    steps = [step.args for step in spec.steps if step.tool == tool]
+    for args in steps:
+        if missing := [name for name in parameters.get("required") or () if name not in args]:
+            return f"{tool} now needs the argument {missing[0]}"
+        extra = [name for name in args if name not in known]
+        if extra and known and not parameters.get("additionalProperties"):
+            return f"{tool} takes no argument named {extra[0]}"
+    given = [pair for args in steps for pair in args.items()]
+    names = {name for name, _ in given}
+    values = [(name, one.value) for name, one in given if isinstance(one, Constant)]
+    values += [p for e in examples for c in e.calls if c.tool == tool for p in c.args.items()]
+    for name, value in values:
+        if name in names and not _takes(known.get(name), value):
+            return f"{tool} no longer takes such a value for {name}"
+    return None
+
+
+def _takes(schema: Json, value: Json) -> bool:
+    """As lenient as Hermes, which reads "5" as a number. A union of types is not looked into."""
+    from ...templating.inputs import TYPES, conformed  # here, as every turn reads this module
+
+    if value is None or not isinstance(schema, dict) or str(schema.get("type")) not in TYPES:
+        return True
+    try:
+        conformed(value, {key: schema[key] for key in ("type", "enum") if key in schema}, "")
+    except ValueError:
+        return False
+    return True
