@@ -30,7 +30,9 @@ def _push(call: Call) -> Iterator[Danger]:
 
 def _kill(call: Call) -> Iterator[Danger]:
     texts = [word.value for word in call.words[1:]]
-    if "-1" in texts[1:] or ("1" in texts[-1:] and not {"-0", "-l", "-HUP"} & set(texts)):
+    if "-1" in texts[1:] or (
+        texts[-1:] in (["0"], ["1"]) and not {"-0", "-l", "-HUP"} & set(texts)
+    ):
         yield Danger("kill", "ends every process, or the one that all others depend on")
 
 

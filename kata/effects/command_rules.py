@@ -30,7 +30,8 @@ _READS = {
         actionlint flake8 pyflakes pycodestyle pdfinfo ffprobe mediainfo identify dpkg-query
         ulimit umask alias pbpaste pg_isready pipdeptree atq tput clear
         env command builtin exec time timeout nice ionice stdbuf xargs sudo busybox watch eval
-        timedatectl hostnamectl""",
+        timedatectl hostnamectl
+        lslocks lsipc ipcs acpi upower lastb sestatus lpstat smartctl tasklist systeminfo ioreg""",
     "git": """status log show diff grep blame annotate shortlog describe rev-parse rev-list ls-files
         ls-tree ls-remote cat-file show-ref show-branch for-each-ref merge-base name-rev cherry
         whatchanged count-objects check-ignore check-attr check-ref-format diff-tree diff-files
@@ -104,8 +105,7 @@ _READS = {
     "svn, hg": "status st log diff info blame cat list",
     "openssl": "version x509 dgst sha256 sha1 md5 rand verify base64 s_client ciphers",
     "ruff": "check rule version",
-    "tmux": "ls list-sessions list-windows list-panes",
-    "pm2, ollama": "list ls status logs show ps",
+    "ollama": "list ls show ps",
     "kind": "get version",
     "pyenv, rbenv, nvm, asdf, mise": "version versions ls list current which",
     "defaults": "read domains",
@@ -115,6 +115,24 @@ _READS = {
     "redis-cli": """get mget keys scan exists ttl type info ping dbsize hget hgetall hkeys hlen llen
         lrange smembers scard zrange zcard strlen xlen xrange""",
     "redis-cli config": "get",
+    "hermes": "status version logs insights",
+    """hermes cron, hermes gateway, hermes sessions, hermes skills, hermes plugins, hermes tools,
+    hermes profile, hermes config, hermes memory, hermes mcp, hermes kanban""": """list ls status
+        show stats""",
+    "tailscale": "status ip version netcheck",
+    "wg": "show",
+    "restic": "snapshots stats ls version",
+    "borg": "list info",
+    "vagrant": "global-status version",
+    "fly, heroku, netlify": "status releases logs",
+    "dvc": "status diff",
+    "chronyc": "tracking sources sourcestats",
+    "networkctl, coredumpctl, machinectl, localectl, mullvad, fail2ban-client": "list status",
+    "certbot": "certificates",
+    "vcgencmd": "measure_temp measure_volts measure_clock get_throttled",
+    "himalaya envelope, himalaya folder, himalaya account": "list",
+    "tmux": "ls list-sessions list-windows list-panes",
+    "pm2": "list ls status logs show ps jlist describe",
 }
 _WRITES = {
     "": """cp mv rm rmdir mkdir touch ln unlink install chmod chown chgrp chattr setfacl truncate
@@ -383,6 +401,7 @@ HARMLESS_OPTIONS = name_sets(
             --recursive --no-parent --no-clobber""",
         "nvidia-smi": "-L -q --query-gpu --query-compute-apps --format --list-gpus",
         "route": "-n -e",
+        "smartctl": "-H -a -A -i -x -j --health --all --attributes --info --json --scan",
     }
 )
 # How many operands a reader takes before one is something that it changes.
@@ -441,7 +460,7 @@ NETWORK = QUERYING | keys(
     redis-cli, pg_dump, pg_isready, mysqldump, nmap, twine, npx, uvx, svn, git clone, git fetch,
     git pull, git push, git remote show, git remote update, git remote prune, git submodule add,
     git submodule update, git lfs pull, git lfs fetch, docker pull, docker push, docker login,
-    docker search, docker manifest, go mod download, go mod tidy"""
+    himalaya, docker search, docker manifest, go mod download, go mod tidy"""
 )
 PACKAGE_MANAGERS = names(
     "npm pnpm yarn bun pip pipx uv poetry conda cargo go gem bundle brew apt dnf apk snap"

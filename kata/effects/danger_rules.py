@@ -22,6 +22,8 @@ class Rule(NamedTuple):
 LONGEST_WORD = 300  # Patterns are tried only on words up to this length.
 MAIN_LINES = r"(?:main|master|trunk|develop|prod|production|stable|release(?:[/-].*)?)"
 _PRODUCTION = r"(?:.*[-_=/])?prod(?:uction)?(?:[-_/].*)?"
+_DISCARDS = "throws away uncommitted work"
+_WHOLE_TREE = r"(?:\.\.?/)*(?:\.\.?/?|\*+)|:/?\.?|:\(top\)|:[!^].*"
 _DEVICE = r"/dev/(?!null).+"
 _ADMINS = r"(?:.*,)?(?:sudo|wheel|root|admin)(?:,.*)?"
 _VITAL_PACKAGES = (
@@ -85,7 +87,13 @@ RULES = (
         "chmod",
         word=r"[ua]*\+[rwx]*s[rwx]*|[46][0-7]{3}",
     ),
-    Rule("git", "throws away uncommitted work", "git reset", "--hard"),
+    Rule("git", _DISCARDS, "git reset", "--hard"),
+    Rule("git", _DISCARDS, "git checkout, git switch", "-f --force --discard-changes"),
+    Rule("git", _DISCARDS, "git checkout-index", "-f --force", "-\\w*a\\w*|--all"),
+    Rule("git", _DISCARDS, "git read-tree", "-u", "--reset"),
+    Rule("git", _DISCARDS, "git checkout", word=_WHOLE_TREE, unless="-p --patch --ours --theirs"),
+    Rule("git", _DISCARDS, "git restore", word=_WHOLE_TREE, unless="-S --staged -p --patch"),
+    Rule("git", _DISCARDS, "git restore", "-W --worktree", _WHOLE_TREE),
     Rule(
         "git",
         "deletes untracked files, which git cannot bring back",
@@ -204,7 +212,7 @@ RULES = (
     Rule(
         "database",
         "empties a database",
-        "rails, rake, php, prisma, sequelize, bundle",
+        "rails, rake, php, prisma, sequelize, bundle, supabase",
         word="db:(?:drop|reset|purge|wipe)(?::all)?|migrate:fresh|--force-reset|reset",
     ),
     Rule(
@@ -236,7 +244,7 @@ RULES = (
         "cloud",
         "destroys infrastructure",
         """terraform destroy, pulumi destroy, eksctl delete*, fly destroy, heroku apps:destroy,
-        heroku pg:reset, firebase database:remove""",
+        heroku pg:reset, firebase database:remove, vagrant destroy""",
     ),
     Rule("cloud", "destroys infrastructure", "terraform apply", "-destroy"),
     Rule(
@@ -293,6 +301,14 @@ RULES = (
         "-a --all --volumes",
     ),
     Rule("container", "deletes every unused volume", "docker volume prune"),
+    Rule(
+        "container",
+        "deletes the project's volumes and the data in them",
+        "docker compose down, docker-compose down",
+        "-v --volumes",
+        unless="--dry-run",
+    ),
+    Rule("container", "deletes the engine's containers and volumes", "docker system reset"),
     Rule("container", "deletes volumes in bulk", "docker volume rm", computed=True),
     Rule(
         "container",

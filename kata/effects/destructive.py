@@ -39,7 +39,9 @@ def dangers(tool: str, args: Mapping[str, object]) -> tuple[Danger, ...]:
             return _distinct(_command_dangers(command, normal(folder), nested=False))
         return _remembered_dangers(command)
     if tool in tool_rules.FILE_TOOLS:
-        return _distinct(d for how, path in tool_paths(args) if (d := _path_danger(how, path)))
+        return _distinct(
+            d for how, path in tool_paths(args) if (d := _path_danger(how, normal(path)))
+        )
     code = args.get("code") if tool == "execute_code" else None
     return _distinct(_code_dangers(code)) if isinstance(code, str) else ()
 
@@ -104,13 +106,15 @@ def _fires(rule: rules.Rule, call: Call) -> bool:
 
 
 def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
-    how, path, call, redirected = change
+    how, path, call, redirected = change.how, change.path, change.call, change.redirected
     if how is How.MODE:
         return _mode_danger(call, paths.whole(path))
-    if how is How.DELETE and not path.startswith(("/", "~")):
+    if how is How.DELETE and not re.match("[/~]|.:", path):
         if danger := _unset_danger(change, expansions):
             return danger
-        if call.program == "mv" or (paths.whole(path) in (".", "..") and not _recursive(call)):
+        if call.key in ("mv", "git mv") or (
+            paths.whole(path) in (".", "..") and not _recursive(call)
+        ):
             return None
     # Adding a line to a credentials file loses nothing, and ssh-keygen asks before it replaces.
     adds = redirected and how is How.EDIT and paths.whole(path) not in paths.CRITICAL
@@ -140,7 +144,7 @@ def _unset_danger(change: Change, expansions: Expansions) -> Danger | None:
 
 def _path_danger(how: How, path: str) -> Danger | None:
     name, shown = paths.whole(path), path[:80]
-    if name in paths.SCRATCH or how is How.INTO:
+    if name in paths.SCRATCH or how in (How.INTO, How.MAYBE):
         return None
     if name in paths.DISKS:
         return Danger("disk", f"overwrites the disk {shown}")
@@ -162,7 +166,7 @@ def _loss(name: str) -> str | None:
         return "credentials"
     if name in paths.SYSTEM or name in paths.CRITICAL or name in paths.KEPT:
         return "system files or stored data"
-    if re.search(r"(?:\A|/)\.git(?:/objects|/refs)?\Z", name) and not name.startswith("/tmp/"):
+    if re.search(r"(?i)(?:\A|/)\.git(?:/objects|/refs)?\Z", name) and not name.startswith("/tmp/"):
         return "a repository's history"
     return "the whole working folder" if set(name.split("/")) <= {".", ".."} else None
 
@@ -173,7 +177,7 @@ def _mode_danger(call: Call, name: str) -> Danger | None:
         drastic = bool(re.fullmatch(_OPENS_OR_CLOSES, mode))
     else:
         drastic = name == "~" and not re.match(r"\$|`", mode) and _recursive(call)
-    top = name == "/" or (name in paths.SYSTEM and name.count("/") == 1)
+    top = name == "/" or (name in paths.SYSTEM and name.count("/") <= 1)
     guarded = top or name in paths.SYSTEM or name in paths.CRITICAL or paths.is_credential(name)
     vital = name in paths.ACCOUNTS or (name.startswith("/") and paths.is_credential(name))
     if (top and _recursive(call)) or vital or (drastic and (guarded or name == "~")):

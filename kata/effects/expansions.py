@@ -39,6 +39,12 @@ class Expansions:
         tokens = self.bound.get(name, [])[:_MOST_VALUES]
         return [_assigned(token) for token in tokens]
 
+    def producers(self, name: str, call: Call) -> list[Call]:
+        """The calls whose output a variable holds, nearest first."""
+        if name in self._was_read:
+            return self.of(call.command.upstream)
+        return self.of(c for token in self.bound.get(name, [])[-1:] for c in token.commands[::-1])
+
     def may_add_options(self, call: Call) -> bool:
         arguments = call.arguments
         values = {option.token for option in arguments.options if option.value is not None}

@@ -1,6 +1,6 @@
 """Which arguments name the files that a program changes, and which files matter. Data only."""
 
-from ..shell.programs import name_sets, names, spread
+from ..shell.programs import keys, name_sets, names, spread
 
 NOT_FILES = names("- /dev/null /dev/stdout /dev/stderr /dev/tty")
 DELETERS = names("rm unlink shred srm wipe rimraf")
@@ -10,7 +10,17 @@ MAKERS = names(
     """mkdir touch rmdir mkfifo gzip gunzip bzip2 bunzip2 xz unxz zstd dos2unix unix2dos black isort
     mogrify strip trash venv fallocate"""
 )
-COPIERS = names("cp mv ln install rsync scp")
+COPIERS = keys("cp, mv, ln, install, rsync, scp, git mv")
+# Programs that print their operands or all that is in them, unless one of these options is given.
+LISTERS = name_sets(
+    {
+        "echo, printf, ls": "",
+        "fd": "-e -S --extension --size --changed-within --changed-before",
+        "git ls-files": "-i -d --ignored --deleted",
+    }
+)
+# Programs through which a whole listing stays whole.
+PASSERS = names("sort uniq tr cat tac tee")
 IN_PLACE_OPTIONS = name_sets({"sed, awk, yq, perl, ruby": "-i --in-place --inplace"})
 FOLDER_OPTIONS = name_sets({"git, make, env": "-C --chdir", "sudo": "-D --chdir"})
 OUTPUT_OPTIONS = name_sets(
@@ -54,8 +64,8 @@ VAST_FOLDERS = names(
     "/ ~ /home /etc /usr /var /var/lib /boot /bin /lib /root ~/Documents ~/Pictures ~/Desktop"
 )
 
-# The tables below map a folder to names in it. `*` is any one name, `**` anything below, and
-# `.` the folder itself.
+# The tables below map a folder to names in it. `*` is any one name, `**` anything below, `?` one
+# character and `.` the folder itself. Letter case does not count, as on macOS and Windows.
 
 # Deleting these loses the system, or data that nothing will rebuild.
 SYSTEM = {
@@ -73,17 +83,19 @@ SYSTEM = {
     "/var/www": "html",
     "/var/log": "auth.log secure syslog wtmp btmp audit audit/*",
     "/srv": "data www backups",
+    "C:, D:": ".",
+    "?:": "Users Windows Windows/System32 Windows/System32/** Program?Files* ProgramData",
 }
 HOME = {
     "~": """. .. Documents Desktop Pictures Photos Music Movies Videos Library Dropbox
         .config .local .local/share .hermes projects Projects code src work dev repos workspace
-        backup backups .bashrc .zshrc .profile .bash_profile""",
+        backup backups AppData AppData/* OneDrive .bashrc .zshrc .profile .bash_profile""",
 }
 # Files that let someone in, or prove who one is.
 CREDENTIALS = {
     "~": """.ssh .ssh/id_* .ssh/*.pem .ssh/*_key .gnupg .gnupg/** .aws .aws/credentials .kube
         .kube/config .docker/config.json .azure .azure/** .netrc .pgpass .git-credentials .npmrc
-        .pypirc .password-store .password-store/** .vault-token""",
+        _netrc .pypirc .password-store .password-store/** .vault-token""",
     "~/.config": "gcloud gcloud/** gh gh/hosts.yml",
     "~/.hermes": ".env auth.json",
     "~/Library": "Keychains Keychains/**",
@@ -98,6 +110,7 @@ CRITICAL = {
     "/bin, /sbin, /usr/bin, /usr/sbin": "*sh ls cat cp rm ps su* login init passwd sshd",
     "/proc": "sysrq-trigger sys/kernel/core_pattern",
     "/dev": "mem kmem port",
+    "?:/Windows/System32": "config/* drivers/etc/hosts",
 }
 # Files that may be added to, but are lost if they are replaced.
 KEPT = {
@@ -109,3 +122,26 @@ ACCOUNTS = {"/etc": "passwd group sudoers"}
 DISKS = {"/dev": "sd* hd* vd* xvd* nvme* mmcblk* disk* rdisk* md* dm-* mapper/* disk/**"}
 # Not covered by the folders above.
 SCRATCH = {"/dev": "shm/**", "/mnt": "tmp* scratch*", "~": ".ssh/*.pub"}
+# What another program obeys: each of these, and all that lies under it. `**` here is any folder.
+# Hidden names in a home folder count too, without being listed.
+CODE = {
+    "**": """.git *.git .gitattributes .gitmodules .gitconfig .githooks .husky .lfsconfig .hg .svn
+        .jj .bzr .sl .pre-commit-config.y*ml *lefthook.y*ml
+        .*rc .*rc.* .*profile .bash_* .zshenv .zlog* .env .env.* .direnv .tool-versions *mise.toml
+        .ssh .gnupg .aws .kube .docker .pgpass .git-credentials authorized_keys*
+        .github/workflows .github/actions .gitea .forgejo .gitlab-ci.yml .circleci Jenkinsfile
+        .vscode *.code-workspace .idea .zed .vim .nvim.lua .emacs* .dir-locals.el .devcontainer*
+        .hermes .hermes.md HERMES.md AGENTS.md AGENTS.*.md SOUL.md CLAUDE.md CLAUDE.local.md
+        GEMINI.md SKILL.md .agents .claude .codex .gemini .cursor .windsurf .continue .aider*
+        .*rules .mcp.json .github/copilot-instructions.md .github/instructions
+        .cargo/config* .gdbinit .lldbinit site-packages sitecustomize.py usercustomize.py
+        node_modules/.bin *venv/bin *venv/Scripts""",
+    "~": """bin .config .local/bin .local/share/applications .local/share/systemd .oh-my-zsh
+        Library/LaunchAgents Library/Preferences Library/Keychains Library/Application?Support
+        AppData/Roaming AppData/Local/hermes""",
+    "~/Documents, ~/OneDrive/Documents": "*PowerShell",
+    "": "etc private/etc bin sbin lib lib64 boot Library/Launch* opt/homebrew",
+    "/usr, /usr/local": "bin sbin lib lib64 libexec etc",
+    "/var/spool": "cron at anacron",
+    "?:": "Windows Program?Files* ProgramData/Microsoft",
+}

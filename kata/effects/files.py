@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import islice, pairwise
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from ..shell import programs
 from ..shell.calls import Call
@@ -15,10 +16,12 @@ from ..shell.code import filter_program
 from ..shell.syntax import Kind, Token
 from . import file_rules as rules
 from .expansions import Expansions
+from .paths import whole
 
 MAX_CHANGES = 20_000
 _MOST_PATHS = 32
 _LONGEST_PATH = 4096
+_HOME = "(?:HOME|USERPROFILE)"
 
 
 class How(Enum):
@@ -27,13 +30,18 @@ class How(Enum):
     EDIT = auto()
     MODE = auto()
     INTO = auto()  # Files are made somewhere under the path.
+    MAYBE = auto()  # A program that writes is given the path, and may write there.
 
 
 class Change(NamedTuple):
     how: How
-    path: str
+    spelled: str  # Not normalised: past a link, `..` leads elsewhere than it seems to.
     call: Call
     redirected: bool = False
+
+    @property
+    def path(self) -> str:
+        return normal(self.spelled)
 
 
 def is_file(path: str) -> bool:
@@ -50,17 +58,30 @@ def remote_host(operand: str) -> str | None:
     return found[1] if found else None
 
 
-def normal(path: str, folder: str = ".") -> str:
-    """The path as seen from the folder, with `..` resolved and the home folder as `~`."""
-    path = re.sub(r"\A\$(?:HOME\b|\{HOME(?::?[?-][^}]*)?\})", "~", path[:_LONGEST_PATH])
+def is_rooted(path: str) -> bool:
+    """Whether the path leads to the same place from any folder."""
+    return re.match(r"[/\\~$`]|[A-Za-z]:(?:[/\\]|\Z)", path) is not None
+
+
+def joined(path: str, folder: str = ".") -> str:
+    """The path as seen from the folder, with the home folder as `~`."""
+    if len(path) >= _LONGEST_PATH:
+        return "$OVERLONG/path"  # What is cut off could lead anywhere.
+    path = re.sub(rf"\A\$(?:{_HOME}\b|\{{{_HOME}(?::?[?-][^}}]*)?\}})", "~", path)
     path = re.sub(r"\A(?:\$PWD\b|\$\{PWD\}|\$\(pwd\)|`pwd`)", ".", path)
-    if not path.startswith(("/", "~", "$", "`")):
-        path = f"{folder}/{path}"
-    if not path.startswith(("~", "$", "`")):
+    return path if is_rooted(path) else f"{folder}/{path}"
+
+
+def normal(path: str, folder: str = ".") -> str:
+    """The joined path with `..` resolved, and with slashes where Windows has backslashes."""
+    path = re.sub(r"\A//[?.]/(?=.:)", "", joined(path, folder).replace("\\", "/"))
+    if path.startswith("/") or not is_rooted(path):
         return posixpath.normpath(re.sub(r"\A/+", "/", path))
-    # Where `~` or a variable leads is unknown, so `..` must not cancel it.
+    # `..` must not cancel a drive, nor `~` or a variable, of which it is unknown where they lead.
     root, _, rest = path.partition("/")
     rest = posixpath.normpath("./" + rest)
+    if root.endswith(":"):
+        rest = posixpath.normpath("/" + rest)[1:] or "."
     return root if rest == "." else f"{root}/{rest}"
 
 
@@ -79,10 +100,10 @@ def _changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Itera
                 if redirect.writes and redirect.target.value[:2] != ">(":
                     how = How.EDIT if ">>" in redirect.operator else How.REPLACE
                     paths = filter(is_file, spellings(redirect.target, expansions))
-                    yield from (Change(how, normal(path, folder), call, True) for path in paths)
+                    yield from (Change(how, joined(path, folder), call, True) for path in paths)
         for how, word in _changed(call, expansions):
             paths = filter(is_file, spellings(word, expansions))
-            yield from (Change(how, normal(path, folder), call) for path in paths)
+            yield from (Change(how, joined(path, folder), call) for path in paths)
 
 
 def with_folders(calls: Sequence[Call], start: str) -> Iterator[tuple[Call, str]]:
@@ -137,6 +158,8 @@ def _plain(text: str) -> Token:
 def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
     arguments, program = call.arguments, call.program
     operands = arguments.operands
+    if call.key == "git rm" and not arguments.has(("--cached", "-n", "--dry-run")):
+        program = "rm"
     if program in rules.DELETERS or program in rules.MODE_SETTERS or program == "mv":
         distinct = {word.value: word for word in operands}.values()
         found = (path for word in distinct for path in _found(word, call, expansions))
@@ -153,10 +176,12 @@ def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
         yield from ((how, word) for word in operands)
     elif program in rules.MAKERS:
         yield from ((How.INTO if program == "mkdir" else How.EDIT, word) for word in operands)
-    elif program in rules.COPIERS:
+    elif call.key in rules.COPIERS:
         yield from _copied(call, operands)
     elif program == "find" and arguments.has(("-delete",)):
         yield from ((How.DELETE, word) for word in _search_roots(call))
+    elif program in ("curl", "wget"):
+        yield from _downloaded(call)
     elif program == "dd":
         yield from ((How.REPLACE, _plain(t[3:])) for t in arguments.texts if t.startswith("of="))
     elif arguments.has(rules.IN_PLACE_OPTIONS.get(program, ())):
@@ -172,41 +197,67 @@ def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
 
 def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
     arguments = call.arguments
-    aimed = call.program != "rsync" and arguments.has(("-t", "--target-directory"))
-    sources, last = (operands, []) if aimed else (operands[:-1], operands[-1:])
-    if call.program == "mv":
+    aimed = [_plain(text) for text in arguments.values("-t", "--target-directory")]
+    sources, last = (operands, aimed[-1:]) if aimed else (operands[:-1], operands[-1:])
+    if call.key in ("mv", "git mv"):
         yield from ((How.DELETE, word) for word in sources)
+    elif call.program == "ln":  # What is written to the link reaches them.
+        yield from ((How.MAYBE, word) for word in sources)
     for word in last:
         if remote_host(word.value) and call.program in ("rsync", "scp"):
             continue
-        mirrors = any(option.name.startswith("--del") for option in arguments.options)
         emptied = any("empty" in source.value for source in sources)
-        if mirrors and (emptied or normal(word.value) in rules.VAST_FOLDERS):
+        covered = whole(normal(word.value))
+        replaced = covered == "." and any(source.value.endswith("/") for source in sources)
+        if mirrors(call) and (emptied or replaced or covered in rules.VAST_FOLDERS):
             yield How.DELETE, word
-        is_folder = word.value.endswith(("/", ".", "~")) or len(sources) > 1
+        is_folder = bool(aimed) or word.value.endswith(("/", ".", "~")) or len(sources) > 1
         blanks = any(source.value.startswith("/dev/") for source in sources)
         yield (How.INTO if is_folder else How.REPLACE if blanks else How.EDIT), word
-        for source in sources[:_MOST_PATHS] if is_folder else ():
-            if name := posixpath.basename(source.value):
-                yield How.EDIT, _plain(f"{word.value}/{name}")
+        for source in sources:
+            text = source.value if call.program == "rsync" else source.value.rstrip("/")
+            if name := re.split("[/:]", text)[-1]:
+                # Without a slash, only the disk knows whether the last operand is a folder.
+                yield (How.EDIT if is_folder else How.MAYBE), _plain(f"{word.value}/{name}")
+
+
+def mirrors(call: Call) -> bool:
+    """Whether it deletes, at its destination, what its source lacks."""
+    deletes = any(option.name.startswith("--del") for option in call.arguments.options)
+    return deletes and call.program == "rsync"
+
+
+def _downloaded(call: Call) -> Iterator[tuple[How, Token]]:
+    """The files that are named after the end of an address."""
+    arguments = call.arguments
+    if arguments.has(("-O", "--remote-name", "--remote-name-all")) == (call.program == "curl"):
+        folder = [".", *arguments.values(*rules.INTO_OPTIONS[call.program])][-1]
+        for address in arguments.texts:
+            name = posixpath.basename(unquote(re.split("[?#]", address)[0]))
+            yield How.MAYBE, _plain(f"{folder}/{name}")
 
 
 def _found(word: Token, call: Call, expansions: Expansions) -> list[Token]:
-    """The word itself or, if a search supplies it, what that search covers."""
+    """The word itself or, if a listing or a search supplies it, what that covers."""
     if word.literal:
         return [word]
-    piece = word.pieces[0]
-    if piece.kind is Kind.SUPPLIED:
-        finders = [*call.ancestors, *expansions.of(call.command.upstream[-1:])]
-    elif piece.kind is Kind.COMMAND and len(word.pieces) == 1:
-        finders = expansions.of(piece.commands[:1])
+    piece, is_alone = word.pieces[0], len(word.pieces) == 1
+    if piece.kind is Kind.SUPPLIED and word.value.rstrip("/*") == "{}":
+        finders = [*call.ancestors, *expansions.of(call.command.upstream)]
+    elif piece.kind is Kind.COMMAND and is_alone:
+        finders = expansions.of(reversed(piece.commands))
+    elif piece.kind is Kind.VARIABLE and is_alone:
+        finders = expansions.producers(piece.text.strip("${}"), call)
     else:
         return [word]
     for finder in finders:
         if finder.program == "find":
             return _search_roots(finder)
-        if finder.program in ("echo", "ls") and finder.arguments.operands:
-            return finder.arguments.operands
+        if finder.key in rules.LISTERS and not finder.arguments.has(rules.LISTERS[finder.key]):
+            return finder.arguments.operands or [_plain("./*")]
+        spares_few = finder.program == "grep" and finder.arguments.has(("-v", "--invert-match"))
+        if not (spares_few or finder.program in rules.PASSERS or finder in call.ancestors):
+            break
     return [_plain("./{}")] if piece.kind is Kind.SUPPLIED else [word]
 
 
@@ -215,9 +266,11 @@ def _search_roots(call: Call) -> list[Token]:
     words = [word for word in call.words[1:] if word.value not in ("-L", "-H", "-P")]
     count = next((i for i, w in enumerate(words) if w.value[:1] in "-(!"), len(words))
     roots = words[:count] or [_plain(".")]
-    pairs = pairwise(words)
-    names = [after.value for word, after in pairs if word.value in ("-name", "-iname")]
-    if names == ["*"] or not call.arguments.has(rules.FIND_FILTERS):
+    pairs = [(word.value, after.value) for word, after in pairwise(call.words)]
+    names = [after for word, after in pairs if word in ("-name", "-iname")]
+    # A search for everything but a few names is no narrow one.
+    is_narrow = any(a in rules.FIND_FILTERS and word not in ("!", "-not") for word, a in pairs)
+    if names == ["*"] or not is_narrow:
         return roots
     if names == [".git"] and not call.arguments.has(("-prune", "-not")):
         return [_plain(f"{root.value}/.git") for root in roots]
@@ -230,9 +283,9 @@ def tool_paths(args: Mapping[str, object]) -> list[tuple[How, str]]:
     """What write_file or patch changes. A patch can name any number of files in its text."""
     path, patch = args.get("path"), args.get("patch")
     how = How.REPLACE if "content" in args else How.EDIT
-    found = [(how, normal(path))] if isinstance(path, str) and path else []
+    found = [(how, joined(path))] if isinstance(path, str) and path else []
     header = r"(?m)^\*\*\*[ \t]*+(Update|Add|Delete|Move)[ \t]++File:([^\n]*+)"
     for verb, names in re.findall(header, patch) if isinstance(patch, str) else ():
         how = How.DELETE if verb in ("Delete", "Move") else How.EDIT
-        found += [(how, normal(name.strip())) for name in names.split("->")]
+        found += [(how, joined(name.strip())) for name in names.split("->")]
     return found

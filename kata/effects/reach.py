@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ..model.spec import Effect
 from ..shell import programs
@@ -15,7 +15,17 @@ from ..shell.syntax import MAX_LENGTH
 from . import command_rules, tool_rules
 from .command_effects import call_effect
 from .expansions import Expansions
-from .files import How, changes, is_socket, normal, remote_host, spellings, tool_paths, with_folders
+from .files import (
+    How,
+    changes,
+    is_socket,
+    joined,
+    normal,
+    remote_host,
+    spellings,
+    tool_paths,
+    with_folders,
+)
 
 _URL = r"://([^/?#\s\"'<>]*+)"
 _EMAIL = r"@([\w-]++(?:\.[\w-]++)++)"
@@ -42,6 +52,8 @@ class Targets:
     folders: tuple[str, ...] = ()
     network: bool = False
     mail_domains: tuple[str, ...] = ()  # those of `hosts` that stand only in e-mail addresses
+    # Each path that it changes or may change, as it is spelled.
+    written: tuple[tuple[How, str], ...] = field(default=(), compare=False)
 
 
 def targets(tool: str, args: Mapping[str, object]) -> Targets:
@@ -52,19 +64,21 @@ def targets(tool: str, args: Mapping[str, object]) -> Targets:
             return _command_targets(command, normal(folder))
         return _remembered_targets(command)
     if tool in tool_rules.FILE_TOOLS:
-        return Targets(folders=_sorted(_folder(how, path) for how, path in tool_paths(args)))
+        written = tuple(tool_paths(args))
+        return Targets(folders=_folders(written), written=written)
     sends = tool.startswith(tool_rules.REMOTE_PREFIXES) or tool in tool_rules.SENDING_TOOLS
     if tool in tool_rules.EFFECTS and not sends:
         return Targets()
     hosts: set[str] = set()
     domains: set[str] = set()
+    named: list[tuple[How, str]] = []
     for name, text in _strings(args):
+        named += [(How.MAYBE, joined(text))] if _words(name) & tool_rules.PATH_WORDS else []
         hosts.update(_argument_hosts(name, text))
         is_mail = _words(name) & tool_rules.RECIPIENT_WORDS and "://" not in text
         domains.update(_email_hosts(text) if is_mail else ())
-    return Targets(
-        _sorted(hosts | domains), (), bool(sends or hosts or domains), _sorted(domains - hosts)
-    )
+    network = bool(sends or hosts or domains)
+    return Targets(_sorted(hosts | domains), (), network, _sorted(domains - hosts), tuple(named))
 
 
 def is_remote(tool: str, args: Mapping[str, object]) -> bool:
@@ -85,22 +99,36 @@ def _command_targets(command: str, start: str) -> Targets:
     hosts = {host for call in found for host in _call_hosts(call, expansions) if host}
     if error:
         hosts.update(_url_hosts(command[:MAX_LENGTH]))
+    written = tuple(dict.fromkeys(_written(found, expansions, start)))
+    network = bool(hosts) or any(map(_uses_network, found))
+    return Targets(_sorted(hosts), _folders(written), network, written=written)
+
+
+def _written(
+    found: Sequence[Call], expansions: Expansions, start: str
+) -> Iterator[tuple[How, str]]:
     local = [change for change in changes(found, expansions, start) if not change.call.elsewhere]
-    folders = {_folder(how, path) for how, path, *_ in local if not is_socket(path)}
-    placed = {change.call for change in local if not change.redirected}
+    yield from ((change.how, change.spelled) for change in local if not is_socket(change.path))
+    placed = {one.call for one in local if not one.redirected and one.how is not How.MAYBE}
     for call, folder in with_folders(found, start):
         # A writer that does not say where, such as `git commit`, writes where it runs.
-        unplaced = call not in placed and not call.elsewhere
-        if unplaced and call_effect(call, expansions) is Effect.WRITE:
-            folders.add(folder)
-    return Targets(_sorted(hosts), _sorted(folders), bool(hosts) or any(map(_uses_network, found)))
+        if call in placed or call.elsewhere or call_effect(call, expansions) is not Effect.WRITE:
+            continue
+        yield How.INTO, folder
+        # What git is given is staged or brought back, but gets no new content.
+        for word in call.words[1:] if call.program != "git" else ():
+            yield How.MAYBE, joined(word.value.rpartition("=")[2], folder)
+
+
+def _folders(written: Iterable[tuple[How, str]]) -> tuple[str, ...]:
+    return _sorted(folder_of(how, normal(path)) for how, path in written if how is not How.MAYBE)
 
 
 def _sorted(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(names) - {""}))
 
 
-def _folder(how: How, path: str) -> str:
+def folder_of(how: How, path: str) -> str:
     if how is How.INTO or posixpath.basename(path) in (".", "..", "~"):
         return path
     return posixpath.dirname(path) or (path if path.startswith(("$", "`")) else ".")

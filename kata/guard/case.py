@@ -101,6 +101,8 @@ class Concern(StrEnum):
     FLAGGED_VALUE = "flagged_value"
     NEW_HOST = "new_host"
     NEW_FOLDER = "new_folder"
+    CODE_FILE = "code_file"
+    CHANGED_MEANING = "changed_meaning"
     DESTRUCTIVE = "destructive"
     FLAGGED_ARGUMENT = "flagged_argument"
     CHANGED_TOOL = "changed_tool"

@@ -29,7 +29,13 @@ class Policy:
     rules: tuple[Rule, ...]  # in the order in which they are tried
 
     def decide(self, case: Case, layer: str, finding: Finding) -> Decision | None:
-        """What the first matching rule says. None if no rule matches, or none can be told yet."""
+        """What the first matching rule says. None if no rule matches, or none can be told yet.
+
+        A concern that no rule lists is denied.
+        """
+        if finding.concern and not any(finding.concern in rule.finding for rule in self.rules):
+            reason = f"{safe_line(finding.reason)} (no rule lists {finding.concern})"
+            return Decision(layer, Verdict.DENY, reason)
         undecided: list[Rule] = []
         for rule in self.rules:
             applies = rule.applies(case, finding.concern)
@@ -50,6 +56,9 @@ def check(case: Case) -> Iterator[Finding]:
 
 def load_policy(preset: object, rules: object) -> Policy:
     """The policy that the settings `policy` and `policy_rules` describe."""
+    for setting in (preset, rules):
+        if isinstance(setting, InvalidError):  # its name was mistyped
+            raise setting
     name = preset.strip().lower() if isinstance(preset, str) else preset
     name = DEFAULT_PRESET if name is None or name == "" else name
     if not isinstance(name, str) or name not in PRESETS:

@@ -16,6 +16,8 @@ _CONCERNS = {
     Concern.FLAGGED_VALUE: "a flagged value would reach a side effect or the network",
     Concern.NEW_HOST: "it contacts a host that no recorded example did",
     Concern.NEW_FOLDER: "it writes outside the recorded folders",
+    Concern.CODE_FILE: "a value picks a file that another program obeys",
+    Concern.CHANGED_MEANING: "a value changes what the command means",
     Concern.DESTRUCTIVE: "it is destructive",
     Concern.FLAGGED_ARGUMENT: "an argument is flagged",
     Concern.CHANGED_TOOL: "the tool's description changed since approval",
@@ -111,6 +113,8 @@ _LOG, _ESCALATE, _DENY = Verdict.LOG_ONLY, Verdict.ESCALATE, Verdict.DENY
 _COLUMNS = ("permissive", "balanced", "max")
 _ACTIONS = {
     Concern.SECRET: (_DENY, _DENY, _DENY),
+    Concern.CODE_FILE: (_ESCALATE, _ESCALATE, _DENY),
+    Concern.CHANGED_MEANING: (_ESCALATE, _ESCALATE, _DENY),
     Concern.FLAGGED_VALUE: (_LOG, _ESCALATE, _DENY),
     Concern.DESTRUCTIVE: (_LOG, _ESCALATE, _DENY),
     Concern.CHANGED_TOOL: (_LOG, _ESCALATE, _DENY),

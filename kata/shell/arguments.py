@@ -114,7 +114,7 @@ class Arguments:
                 name = "-" + text[index]
                 if index + 1 == len(text) or index > _LONGEST_CLUSTER:
                     break
-                if name in self.valued:
+                if name in self.valued or (self.key, name) in programs.ATTACHED:
                     self.options.append(Option(name, text[index + 1 :], word, index + 1))
                     return 0
                 self.options.append(Option(name, None, word))

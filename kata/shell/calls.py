@@ -119,6 +119,7 @@ def program_name(word: Token) -> str:
     name = word.value.rpartition("/")[2]
     if not word.literal and (len(word.pieces[-1].text) < len(name) or "/" not in word.value):
         return ""
+    name = name.removesuffix(".exe")
     stem = name.rstrip("0123456789.")
     name = stem if stem in programs.VERSIONED else name
     return programs.ALIASES.get(name, name.replace(" ", "_"))

@@ -190,13 +190,15 @@ VALUED = name_sets(
         "read": "-p -d -n -t -u",
     }
 )
+# Options that take a value only within their own word.
+ATTACHED = {("date", "-I")}
 # Options that take no value, and so may stand before a subcommand or a wrapped command.
 SWITCHES = names(
     """--no-pager -P --no-optional-locks --literal-pathspecs --bare --quiet --silent --verbose
     --debug --json --no-color --user --system --global -g -q -qq -y -v -4 -6 -s -br -brief -j -o
     -chdir --no-cli-pager --null --no-run-if-empty --replace --foreground --preserve-status
     --preserve-env --non-interactive --ignore-environment
-    --no-paginate --offline --no-cache-dir --all-namespaces -A -r -m"""
+    --no-paginate --offline --no-cache-dir --all-namespaces -A -r -m --full --plain --no-legend"""
 )
 # Programs whose long options begin with one dash.
 ONE_DASH = names(
@@ -228,7 +230,11 @@ SUBCOMMANDS = keys(
     pnpm config, yarn config, pip config, pip cache, uv pip, uv tool, uv python, poetry env,
     conda env, go mod, brew services, terraform state, terraform workspace, terraform providers,
     rustup toolchain, rustup target, rustup component, pulumi stack, vault kv, redis-cli config,
-    ip a, ip addr, ip address, ip l, ip link, ip r, ip route, ip n, ip neigh, ip rule"""
+    ip a, ip addr, ip address, ip l, ip link, ip r, ip route, ip n, ip neigh, ip rule,
+    hermes cron, hermes gateway, hermes sessions, hermes skills, hermes plugins, hermes tools,
+    hermes profile, hermes config, hermes memory, hermes mcp, hermes kanban, tailscale, wg, chronyc,
+    networkctl, coredumpctl, machinectl, localectl, mullvad, fail2ban-client, certbot, vcgencmd,
+    himalaya, himalaya envelope, himalaya folder, himalaya account"""
 )
 # Programs with an open set of groups, and how many subcommands they take at most.
 CLOUD_DEPTH = {"aws": 2, "gcloud": 4, "az": 4, "doctl": 4, "eksctl": 2}
