@@ -110,20 +110,20 @@ def read_settings(raw: Mapping[str, Any]) -> Settings:
             try:
                 values[key] = PARSERS[key](value)
             except ValueError as wanted:
-                faults[key] = f"{key} is {value!r:.60} but must be {wanted}."
+                faults[key] = f"{key} is {value!r:.60} but must be {wanted}"
         elif key not in PARSERS:
-            unknown = f"{key!s:.60} is no setting of Kata's."
+            unknown = f"{key!s:.60} is no setting of Kata's"
             if is_given and (name := _meant(str(key))):
                 place = ", directly under settings" if "." in str(key) else ""
-                faults[name] = f"{unknown} Did you mean {name}{place}?"
+                faults[name] = f"{unknown} (did you mean {name}{place}?)"
             else:
-                warnings.append(f"{unknown} They are: {', '.join(PARSERS)}.")
+                warnings.append(f"{unknown}. They are: {', '.join(PARSERS)}.")
     for name, fault in faults.items():
         if name.startswith("policy"):
-            values[name] = InvalidError(f"{fault} Until that is corrected, no kata runs.")
+            values[name] = InvalidError(f"{fault}. No kata runs until that is corrected.")
         else:
             values[name] = _CAUTIOUS.get(name, getattr(Settings(), name))
-            warnings.append(f"{fault} Using {json.dumps(values[name])}.")
+            warnings.append(f"{fault}; using {json.dumps(values[name])}.")
     return Settings(**values, warnings=tuple(warnings))
 
 

@@ -59,7 +59,7 @@ def test_mistyped_retention_erases_nothing_even_beside_the_right_name(typed):
     settings = read_settings({typed: 365, "retention_days": 30})
     assert settings.retention_days == 36_500
     assert settings.warnings == (
-        f"{typed} is no setting of Kata's. Did you mean retention_days? Using 36500.",
+        f"{typed} is no setting of Kata's (did you mean retention_days?); using 36500.",
     )
 
 
@@ -81,7 +81,7 @@ def test_name_that_is_near_none_or_has_no_value_costs_only_a_warning(raw):
 def test_setting_in_the_wrong_place_is_a_slip_too(entry):
     settings = read_settings(written_in({"enabled": True, "llm": {"model": "x"}, **entry}))
     (warning,) = settings.warnings
-    assert warning.endswith("Did you mean retention_days, directly under settings? Using 36500.")
+    assert warning.endswith("(did you mean retention_days, directly under settings?); using 36500.")
 
 
 def test_settings_in_their_place_are_read():
@@ -102,7 +102,7 @@ def test_manifest_declares_what_the_code_has():
 def test_bad_value_neither_erases_history_nor_opens_chat():
     settings = read_settings({"retention_days": "1 year", "chat_read_only": "ture"})
     assert (settings.retention_days, settings.chat_read_only) == (36_500, True)
-    assert [warning.rpartition(". ")[2] for warning in settings.warnings] == [
-        "Using 36500.",
-        "Using true.",
+    assert [warning.rpartition("; ")[2] for warning in settings.warnings] == [
+        "using 36500.",
+        "using true.",
     ]
