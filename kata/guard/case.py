@@ -1,6 +1,7 @@
 """What every layer of the chain is given, and what it gives back."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -10,9 +11,10 @@ from ..effects import Targets
 from ..model.history import Args
 from ..model.run import Action, Decision, Verdict
 from ..model.spec import Effect, Spec, Step
-from .origins import Origin, origins
+from .origins import UNKNOWN, Origin, origins
 
 _SEVERITY = list(Verdict)
+_PLACEHOLDER = re.compile(r"<(?:step \d|item)[^<>]*>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +86,15 @@ class Case:
     @property
     def is_sink(self) -> bool:
         return self.remote or self.effect is not Effect.READ
+
+    @property
+    def known_args(self) -> Args:
+        """The arguments, with UNKNOWN for what earlier results will supply."""
+        return {
+            name: value if self.is_known(name) else _PLACEHOLDER.sub(UNKNOWN, value)
+            for name, value in self.action.args.items()
+            if isinstance(value, str) or self.is_known(name)
+        }
 
     def origins(self, argument: str) -> set[Origin]:
         return origins(self.spec, self.action.step, argument)

@@ -8,7 +8,7 @@ from ..model.history import Args
 from ..model.run import Action, Decision, Dispatcher, Reply, Status, StepRun, StopError, Verdict
 from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
-from . import audit_layer, behaviour, effects_layer, reach_layer, taint
+from . import audit_layer, behaviour, effects_layer, meaning, reach_layer, taint
 from .case import Case, Finding, Layer, Marks, Ruling, Surroundings
 from .policy import Policy
 from .policy import check as check_policy
@@ -25,6 +25,7 @@ LAYERS: dict[str, Layer] = {
     "reach": reach_layer.check,
     "effects": effects_layer.check,
     "taint": taint.check,
+    "meaning": meaning.check,
     "scan": check_scan,
     "behaviour": behaviour.check,
     "policy": check_policy,

@@ -1,5 +1,6 @@
 """Where a step's values come from and whether they can do harm, read from the spec alone."""
 
+import os
 from enum import StrEnum
 
 from ..effects import is_remote
@@ -17,8 +18,10 @@ from ..model.spec import (
 )
 from ..templating.rewrite import walk
 
+# Random, so that no value can pass for one that is not known yet.
+MARK = f"kata{os.urandom(8).hex()}"
 # With a slash, so that as a path it lies in a folder that is unknown too.
-UNKNOWN = "kata-unknown/value"
+UNKNOWN = f"{MARK}/value"
 
 
 class Origin(StrEnum):

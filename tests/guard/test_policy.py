@@ -34,7 +34,7 @@ def test_rules_are_listed_by_priority_then_as_written():
     rules = [{"action": "deny", "priority": n} for n in (5, 2000, 5, -1)]
     names = [rule.name for rule in load_policy(None, rules).rules]
     preset = ["balanced preset"]
-    assert names == ["rule 2", *preset, "rule 1", "rule 3", *preset * 8, "rule 4"]
+    assert names == ["rule 2", *preset, "rule 1", "rule 3", *preset * 10, "rule 4"]
 
 
 def test_rules_in_the_docs_do_what_they_say():

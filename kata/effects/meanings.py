@@ -1,0 +1,159 @@
+"""Values that stay one word, and still make a command do something else, or do it to more."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Protocol
+
+from ..model.spec import Effect
+from ..shell.calls import Call, calls
+from ..shell.syntax import Token
+from . import file_rules
+from .command_effects import call_effect
+from .expansions import Expansions
+from .files import joined, mirrors, spellings, with_folders
+
+# A program, subcommand, option or method with one of these words removes or discards.
+_REMOVING = re.compile(
+    r"(?i)\b(?:rm[ib]?|del|delete|remove|unlink|shred|rimraf|trash|truncate|prune|purge|drop|clean"
+    r"|destroy|uninstall|p?kill(?:all)?|checkout|restore|reset|sync)\b"
+)
+# A value that names nothing, everything, or what lies above or beside the place meant for it.
+_VAGUE = re.compile(
+    r"""[\s./\\~?^$]*+
+    | (?:.*[/\\])?\.\.(?:[/\\].*)?
+    | .*[/\\]\.[/\\]*+
+    | (?=\S*+\Z).*(?:\*|\[\w++-\w++\]).*""",
+    re.S | re.X,
+)
+# What a program reads into an operand, from which of its operands on.
+_SIGNS = (
+    ("git push, git fetch, git pull", 1, r"\+.*", "forces the update"),
+    ("git push, git fetch, git pull", 1, r":.*", "deletes or matches branches"),
+    ("git push, git fetch, git pull", 1, r"[^:]++:.*", "names a second branch to change"),
+    ("git push, git fetch, git pull", 1, r".*\*.*", "matches many branches"),
+    ("git checkout, git restore, git rm, git clean", 0, r":.*|.*[?\[].*", "is a pattern to git"),
+    ("curl", 0, r"(?i)file:.*", "reads a local file"),
+)
+
+
+class Files(Protocol):
+    def exists(self, path: str) -> bool: ...
+
+    def is_folder(self, path: str) -> bool: ...
+
+    def has_branch(self, folder: str, name: str) -> bool: ...
+
+
+class Filled:
+    """A command beside its template, in which `hole` stands for each value."""
+
+    def __init__(self, command: str, template: str, hole: str) -> None:
+        self.calls, self._hole = calls(command).calls, hole
+        pairs = zip(calls(command).script.tokens, calls(template).script.tokens, strict=True)
+        self.before = {
+            new: old.value
+            for new, old in pairs
+            if hole in old.value and hole not in new.value and not new.commands
+        }
+
+    def values(self, word: Token) -> Sequence[str]:
+        fixed = self.before[word].split(self._hole) if word in self.before else []
+        found = fixed and re.fullmatch("(.*?)".join(map(re.escape, fixed)), word.value, re.S)
+        return found.groups() if found else ()
+
+    def is_whole(self, word: Token) -> bool:
+        return self.before.get(word) == self._hole
+
+    def is_part_of_path(self, word: Token) -> bool:
+        fixed = self.before[word].replace(self._hole, "\0")
+        return len(fixed.split()) == 1 and re.search("[/*]\0|\0[/*]", fixed) is not None
+
+
+def changed_meanings(filled: Filled, files: Files) -> Iterator[str]:
+    """Each reason is a sentence about a value, without its subject."""
+    expansions = Expansions(filled.calls)
+    acting = [c for c in filled.calls if call_effect(c, expansions) is not Effect.READ]
+    if acting:
+        yield from _widened(filled, acting)
+    for call, folder in with_folders(filled.calls, "."):
+        yield from _signs(filled, call)
+        if call in acting and call.key in ("git checkout", "git restore"):
+            yield from _discards(filled, call, folder, files, expansions)
+
+
+def _widened(filled: Filled, acting: list[Call]) -> Iterator[str]:
+    removing = [call for call in acting if _removes(call)]
+    places = {word for call in filled.calls for word in _places(call)}
+    removed = {word for call in removing for word in call.words} - places
+    # Through a variable, a pipe or the folder, any word can decide what is removed.
+    is_fed = any(word.expansions for word in removed)
+    operands = {word for call in acting for word in _bare_operands(call)}
+    for word in filled.before:
+        is_near = is_fed or bool(removing and word in places)
+        is_removed = word in removed or (is_near and not filled.is_whole(word))
+        must_name = is_near or word in places or word in operands or filled.is_part_of_path(word)
+        for value in filled.values(word):
+            if not value.strip() and (is_removed or must_name):
+                yield f'is empty, which leaves "{word.value}"'
+            elif is_removed and _VAGUE.fullmatch(value):
+                yield f'widens what is removed to "{word.value}"'
+
+
+def _removes(call: Call) -> bool:
+    arguments = call.arguments
+    said = [call.key, *arguments.values("-X", "--request", "--method")]
+    said += [option.name for option in arguments.options if len(option.name) > 4]
+    is_new_branch = call.key == "git checkout" and arguments.has(("-b",))
+    return mirrors(call) or (any(map(_REMOVING.search, said)) and not is_new_branch)
+
+
+def _places(call: Call) -> list[Token]:
+    """The words that say in which folder it, or what follows it, runs."""
+    if call.program in ("cd", "pushd"):
+        return call.arguments.operands
+    given = call.arguments.given(file_rules.FOLDER_OPTIONS.get(call.program, ()))
+    return [option.token for option in given]
+
+
+def _bare_operands(call: Call) -> Iterator[Token]:
+    """Its operands, but for those that may be the value of an unfamiliar option."""
+    options = {option.token for option in call.arguments.options if option.value is None}
+    after = {b for a, b in pairwise(call.words) if a in options}
+    return (word for word in call.arguments.operands if word not in after)
+
+
+def _signs(filled: Filled, call: Call) -> Iterator[str]:
+    operands = call.arguments.operands
+    for keys, start, sign, meaning in _SIGNS:
+        for word in operands[start:] if call.key in keys.split(", ") else ():
+            if re.match(sign, word.value, re.S) and not re.match(sign, _was(filled, word), re.S):
+                yield f'{meaning} ("{word.value}")'
+    for word in operands[:-1] if mirrors(call) else ():
+        if word.value.endswith("/") and not _was(filled, word).endswith("/"):
+            yield f'mirrors what is in "{word.value}" over the whole destination'
+
+
+def _was(filled: Filled, word: Token) -> str:
+    return filled.before.get(word, word.value)
+
+
+def _discards(
+    filled: Filled, call: Call, folder: str, files: Files, expansions: Expansions
+) -> Iterator[str]:
+    """Git takes a path wherever it takes a branch, and a folder wherever it takes a file."""
+    arguments = call.arguments
+    keeps_edits = arguments.has(("-b", "-B", "--orphan", "--staged", "-S"))
+    if keeps_edits and not arguments.has(("-W", "--worktree")):
+        return
+    has_dashes = any(word.value == "--" for word in call.words)
+    for index, word in enumerate(arguments.operands):
+        is_branch = call.key == "git checkout" and index == 0 and word not in arguments.protected
+        is_open = (word in filled.before or word.expansions) and _was(filled, word)[-1:] != "/"
+        for text in spellings(word, expansions) if is_open else ():
+            path = joined(text, folder)
+            if not is_branch and files.is_folder(path):
+                yield f'is a folder, so all the edits in "{text}" would be discarded'
+            may_be_path = is_branch and not has_dashes and files.exists(path)
+            if may_be_path and not files.has_branch(folder, text):
+                yield f'is a path and no branch, so the edits in "{text}" would be discarded'

@@ -1,0 +1,59 @@
+"""A value never picks a file that another program obeys, whatever folder the kata has."""
+
+import re
+from collections.abc import Iterator
+
+from ..effects import Targets
+from ..effects.files import normal
+from ..effects.paths import CODE, whole
+from .case import Case, Concern, Finding
+from .disk import Disk, is_within
+from .origins import MARK
+
+
+def code_files(case: Case, reached: Targets, template: Targets, disk: Disk) -> Iterator[Finding]:
+    obeyed = _Obeyed(case, disk)
+    constant = {disk.apparent(path) for _, path in template.written}
+    for _, path in reached.written:
+        if MARK in path:
+            continue
+        apparent = disk.apparent(path)
+        behind = sorted(place for place in disk.real(path) if place in obeyed)
+        if apparent in obeyed:
+            if apparent not in constant:
+                yield _finding(normal(path))
+        elif behind:  # even for a constant: the owner saw the path, but not where it leads
+            yield _finding(f"{behind[0]} (by way of {normal(path)})")
+
+
+def _finding(what: str) -> Finding:
+    return Finding(Concern.CODE_FILE, f"a value would change {what}, which other programs obey")
+
+
+class _Obeyed:
+    """The listed files, Hermes's profile, and hidden names in a home folder."""
+
+    def __init__(self, case: Case, disk: Disk) -> None:
+        self._homes = {disk.apparent("~"), *disk.real("~")}
+        # People keep their settings in a repository, and link to them from where they are read.
+        links = [link for folder in ("~", "~/.config") for link in disk.links_in(folder)]
+        roots = [case.surroundings.profile, "$HERMES_HOME", *filter(CODE.covers, links)]
+        self._roots = {p.lower() for root in roots for p in (disk.apparent(root), *disk.real(root))}
+        recorded = (place for folder in case.step.folders for place in disk.real(folder))
+        self._familiar = {None, *map(self._hidden, recorded)}
+
+    def __contains__(self, place: str) -> bool:
+        return (
+            CODE.covers(place)
+            or CODE.covers(self._from_home(place))
+            or any(is_within(place.lower(), root) for root in self._roots)
+            or self._hidden(place) not in self._familiar
+        )
+
+    def _from_home(self, place: str) -> str:
+        inside = (place[len(home) :] for home in self._homes if is_within(place, home))
+        return next(("~/" + rest.lstrip("/") for rest in inside), whole(place))
+
+    def _hidden(self, place: str) -> str | None:
+        found = re.match(r"~/(\.[^/]+)", self._from_home(place))
+        return found[1] if found else None
