@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Protocol
 
 from ..model.spec import Effect
@@ -20,10 +20,11 @@ _REMOVING = re.compile(
 )
 # A value that names nothing, everything, or what lies above or beside the place meant for it.
 _VAGUE = re.compile(
-    r"""[\s./\\~?^$]*+
+    r"""[\s./\\~?*^$]*+
     | (?:.*[/\\])?\.\.(?:[/\\].*)?
     | .*[/\\]\.[/\\]*+
-    | (?=\S*+\Z).*(?:\*|\[\w++-\w++\]).*""",
+    | .*/\*++
+    | .*\[\w++-\w++\].*""",
     re.S | re.X,
 )
 # What a program reads into an operand, from which of its operands on.
@@ -32,7 +33,7 @@ _SIGNS = (
     ("git push, git fetch, git pull", 1, r":.*", "deletes or matches branches"),
     ("git push, git fetch, git pull", 1, r"[^:]++:.*", "names a second branch to change"),
     ("git push, git fetch, git pull", 1, r".*\*.*", "matches many branches"),
-    ("git checkout, git restore, git rm, git clean", 0, r":.*|.*[?\[].*", "is a pattern to git"),
+    ("git checkout, git restore, git rm, git clean", 0, r":.*|.*[*?\[].*", "is a pattern to git"),
     ("curl", 0, r"(?i)file:.*", "reads a local file"),
 )
 
@@ -109,9 +110,11 @@ def _removes(call: Call) -> bool:
 
 
 def _places(call: Call) -> list[Token]:
-    """The words that say in which folder it, or what follows it, runs."""
+    """The words that say in which folder it, or what follows it, works."""
     if call.program in ("cd", "pushd"):
         return call.arguments.operands
+    if call.program == "find":
+        return list(takewhile(lambda word: not word.value.startswith("-"), call.words[1:]))
     given = call.arguments.given(file_rules.FOLDER_OPTIONS.get(call.program, ()))
     return [option.token for option in given]
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from posixpath import dirname
 
 from ..effects import Targets
-from ..effects.files import normal
+from ..effects.files import How, normal
 from ..effects.paths import CODE, whole
 from .case import Case, Concern, Finding
 from .disk import Disk, is_within
@@ -14,10 +15,13 @@ from .origins import MARK
 def code_files(case: Case, reached: Targets, template: Targets, disk: Disk) -> Iterator[Finding]:
     obeyed = _Obeyed(case, disk)
     constant = {disk.apparent(path) for _, path in template.written}
-    for _, path in reached.written:
-        if MARK in path:
-            continue
+    # `cp a b` makes `b/a` only if `b` is a folder.
+    edited = (path for how, path in reached.written if how is How.EDIT)
+    files = {disk.apparent(path) for path in edited if not disk.is_folder(path)}
+    for how, path in reached.written:
         apparent = disk.apparent(path)
+        if MARK in path or (how is How.MAYBE and dirname(apparent) in files):
+            continue
         behind = sorted(place for place in disk.real(path) if place in obeyed)
         if apparent in obeyed:
             if apparent not in constant:

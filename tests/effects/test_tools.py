@@ -1,6 +1,6 @@
 import pytest
 
-from kata.effects import classify, code_arguments, scripts_run, shell_argument
+from kata.effects import classify, code_arguments, is_remote, scripts_run, shell_argument
 from kata.model.spec import Effect
 from kata.templating.verbs import is_lookup
 
@@ -78,3 +78,21 @@ def test_scripts_run_names_the_files_that_are_executed(command, expected):
 )
 def test_a_name_with_both_kinds_of_verb_is_no_lookup(tool, looks):
     assert is_lookup(tool, UNKNOWN) is looks
+
+
+@pytest.mark.parametrize(
+    ("tool", "action", "effect", "remote"),
+    [
+        ("process_manage", "poll", READ, False),
+        ("cronjob_manage", "create", EXTERNAL, False),
+        ("todo_list", None, WRITE, False),
+        ("show_tip", None, WRITE, False),
+        ("desktop_project", "list", READ, False),
+        ("desktop_preview", "read", READ, True),
+        ("drive_preview", "click", EXTERNAL, True),
+        ("connectors__mail__list_messages", "list", UNKNOWN, True),
+    ],
+)
+def test_tools_of_newer_hosts_have_rules(tool, action, effect, remote):
+    args = {"action": action}
+    assert (classify(tool, args), is_remote(tool, args)) == (effect, remote)

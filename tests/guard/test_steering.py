@@ -1,6 +1,8 @@
 """Values that steer a step to more than was approved. Steps are judged, and never run."""
 
 import os
+import re
+from pathlib import Path
 
 import pytest
 
@@ -228,6 +230,9 @@ def test_value_does_not_change_what_a_command_means(home, template, ordinary, va
         ("git rm a && git commit -m {x}", "fix: *.md"),
         ("ls docs/{x}", ""),
         ("git add {x}", "."),
+        ("find {x} -name '*.pyc' -delete", "."),
+        ("find . -name {x} -delete", "*.pyc"),
+        ("cp {x} .env", "staging.env"),
         ("git checkout -b {x}", "docs"),
         ("git checkout {x} --", "docs"),
         ("git restore --staged {x}", "docs"),
@@ -270,3 +275,10 @@ def test_concern_that_no_rule_lists_is_denied_even_under_a_broad_allow(monkeypat
     guard = Guard(spec(save()), load_policy("permissive", {"action": "allow"}), Surroundings())
     ruling = guard.preflight({"value": "a"})[0][1]
     assert (ruling.verdict, ruling.reason) == ("deny", "it is odd (no rule lists novel)")
+
+
+def test_documented_values_are_escalated(home):
+    page = (Path(__file__).parents[2] / "docs/security.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| `(.*?\{value\}.*?)` \| `(.+?)` \|", page)
+    rulings = [judge(home / "work", command(step.replace("value", "x")), v) for step, v in rows]
+    assert [MEANING in layers(ruling) for ruling in rulings] == [True] * 6
