@@ -74,7 +74,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "retention_days": _number(1, 36_500),
     "record": _switch,
     "conversation_gap_h": _number(0.01, 8_760),
-    "spot_check_every": _number(2, 10_000, whole=True),
+    "spot_check_every": _number(0, 10_000, whole=True),  # 0 is never
     "chat_read_only": _switch,
     "tool_effects": _effects,
     "policy": lambda value: value,

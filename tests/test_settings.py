@@ -21,6 +21,8 @@ from kata.settings import PARSERS, Settings, read_settings, written_in
         ("record", "off", False),
         ("record", 0, False),
         ("retention_days", "", 30),
+        ("spot_check_every", "", 20),
+        ("spot_check_every", 0, 0),
         ("tool_effects", '{"get_*": "Read"}', {"get_*": "read"}),
     ],
 )
@@ -39,6 +41,7 @@ def test_value_as_a_person_types_it_is_read(key, typed, value):
         ("min_confidence", "0,75"),
         ("step_timeout_s", float("nan")),
         ("max_steps", [8]),
+        ("spot_check_every", -1),
         ("record", "maybe"),
         ("tool_effects", {"get_*": "harmless"}),
         ("tool_effects", ["get_*"]),
