@@ -135,13 +135,12 @@ def test_enabling_validates_again(host):
     assert "this Hermes has no tool named terminal" in host.error("enable", "hello")
 
 
-def test_tool_changed_since_recording_needs_a_fresh_review(host):
+def test_tool_changed_since_recording_is_approved_only_if_it_takes_the_calls(host):
     host.teach()
-    host.kata("review", 1)
+    host.tools["read_file"] = tool("read_file", str, "file")
+    assert "cannot be approved: it fails tools_available" in host.error("approve", 1)
     host.tools["read_file"] = tool("read_file", str, "path", limit="integer")
-    assert "the schema of read_file changed" in host.error("approve", 1)
-    assert host.kata("review", 1)["version"] == 2
-    assert host.approve(1)["version"] == 2
+    assert host.approve(1)["version"] == 1
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from ...store.katas import Kata, State, Version
 from ...templating.codec import NAME
 from ..profile import Profile
 from . import validation, versions
-from .drift import changed_tools
 from .lookup import PREFIX, RESERVED, find, version_of
+from .pins import pins_today
 
 _OFF = (State.STALE, State.SUSPENDED, State.DISABLED)
 # For each event: the states that it may start from, and the state that it ends in.
@@ -206,7 +206,7 @@ def _activate(profile: Profile, actor: str, kata: Kata, version: Version, event:
     """Validation takes too long to hold the lock, so the kata must be unchanged afterwards."""
     version = _validated(profile, kata, version, event)
     if version.approved is None:
-        pins = validation.pins_today(profile.catalog, version)
+        pins = pins_today(profile.catalog, version.spec, version.pins)
         version = replace(version, approved=profile.clock(), approved_by=actor, pins=pins)
     with profile.store.write(durable=True) as db:
         now = find(db, kata.id)
@@ -229,9 +229,6 @@ def _validated(profile: Profile, kata: Kata, version: Version, event: str) -> Ve
     if not (failed := validation.failures(results)):
         return replace(version, checks=results)
     advice = f"`review {kata.id}` shows all the checks."
-    if changed_tools(profile.catalog, version.pins):
-        prepare_for_new_schema(profile, kata, version, "a tool's schema changed")
-        advice = f"A version for today's tools is ready: `review {kata.id}`."
     done = event.replace("_", " ")
     raise ConflictError(f"{kata.name} cannot be {done}: it fails {failed}. {advice}")
 

@@ -15,8 +15,8 @@ from ...templating.inputs import input_schema
 from ...templating.step_effects import with_effects
 from ..profile import Profile
 from . import validation
-from .drift import Pins
 from .lookup import PREFIX, RESERVED
+from .pins import Pins
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from ...model.history import Json
 from ...store import audit, katas, runs, sighted
 from ...store.database import Db
 from ...store.katas import Kata, State
-from ..lifecycle import validation
 from ..lifecycle.lookup import find
+from ..lifecycle.pins import is_missing
 from ..profile import Profile
 from ..running.journal import as_it_stands
 
@@ -58,9 +58,7 @@ def obstacle(profile: Profile, kata: Kata, summary: Json) -> dict[str, str]:
         return {}
     if summary["secrets"]:
         return {"reason": f"a step held a secret; `edit {kata.id} --secret NAME` mends that"}
-    missing = [
-        tool for tool in dict.fromkeys(summary["tools"]) if validation.is_missing(catalog, tool)
-    ]
+    missing = [tool for tool in dict.fromkeys(summary["tools"]) if is_missing(catalog, tool)]
     return {"reason": f"this Hermes lacks {', '.join(missing)}"} if missing else {}
 
 

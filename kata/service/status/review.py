@@ -32,8 +32,8 @@ from ...templating.inputs import input_schema, output_schema
 from ...templating.rendering import preview_step
 from ...templating.switches import picks
 from ..lifecycle import transitions, validation
-from ..lifecycle.drift import redescribed
 from ..lifecycle.lookup import find, version_of
+from ..lifecycle.pins import redescribed, tool_problem
 from ..profile import Profile
 from . import listings
 
@@ -224,7 +224,7 @@ def _checks(profile: Profile, version: Version) -> validation.Checks:
     if not (catalog := profile.catalog):
         return version.checks
     tools = dict.fromkeys(version.spec.tools)
-    found = (validation.tool_problem(catalog, version, tool, connect=False) for tool in tools)
+    found = (tool_problem(catalog, version.spec, tool) for tool in tools)
     if problems := "; ".join(filter(None, found)):
         now = {"status": "fail", "detail": problems}
     elif all(map(catalog.peek, tools)):
