@@ -1,25 +1,27 @@
 """Running a kata with no model, and reading how runs went."""
 
 import json
-import uuid
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 
 from ..events.results import payload
-from ..host.kata_calls import caller
-from ..host.session_tools import shell_tools
+from ..host.kata_calls import shell_caller
+from ..host.notices import inert
 from ..model.errors import InvalidError, StoreError
 from ..model.history import Args, Json
-from ..model.run import Run, StepRun, Verdict
+from ..model.run import Run, Status, StepRun, Verdict
 from ..model.text import call_text, code, one_line, shortened
 from ..redaction.redact import redact
 from ..service.recording import keeping
 from ..service.running import resuming, runner
 from ..service.status import listings
+from ..templating.switches import is_left_out
+from ..templating.views import readable
 from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, when
 
 _YES = argument("--yes", action="store_true", help="allow external effects without asking")
+_OUTPUT = argument("--output", action="store_true", help="print only the last step's output")
 
 
 def _caller(door: Door, reference: str | int) -> runner.Caller:
@@ -27,8 +29,7 @@ def _caller(door: Door, reference: str | int) -> runner.Caller:
     for tool in listings.tools_of(door.profile, reference):
         if door.profile.catalog:
             door.profile.catalog.find(tool, connect=True)
-    session = f"kata-{uuid.uuid4().hex[:12]}"
-    owner = caller(door.ctx, door.actor, {"task_id": session, "session_id": session}, shell_tools())
+    owner = shell_caller(door.ctx, door.actor)
     if not (confirm := door.confirm):
         return owner
     return replace(
@@ -62,7 +63,7 @@ def _inputs(args: Namespace) -> Args:
 def _run(door: Door, args: Namespace) -> Outcome:
     owner = _caller(door, args.kata)
     plan = runner.plan(door.profile, owner, args.kata, _inputs(args), trial=args.dry_run)
-    return _dry_run(plan) if args.dry_run else _execute(door, owner, plan, args.yes)
+    return _dry_run(plan) if args.dry_run else _execute(door, owner, plan, args)
 
 
 def _resume(door: Door, args: Namespace) -> Outcome:
@@ -70,18 +71,39 @@ def _resume(door: Door, args: Namespace) -> Outcome:
         raise InvalidError("Give --retry or --skip, not both.")
     owner = resuming.careful(_caller(door, listings.one_run(door.profile, args.run)["kata"]))
     word: resuming.Word | None = "retry" if args.retry else "skip" if args.skip else None
-    return _execute(door, owner, resuming.plan(door.profile, owner, args.run, word), args.yes)
+    return _execute(door, owner, resuming.plan(door.profile, owner, args.run, word), args)
 
 
-def _execute(door: Door, owner: runner.Caller, plan: runner.Plan, yes: bool) -> Outcome:
-    run_id, run = runner.execute(door.profile, owner, plan, _refusal(door, plan, yes))
+def _execute(door: Door, owner: runner.Caller, plan: runner.Plan, args: Namespace) -> Outcome:
+    run_id, run = runner.execute(door.profile, owner, plan, _refusal(door, plan, args.yes))
     with suppress(StoreError):  # a cron job may be all that ever runs, and its runs must expire
         if keeping.is_due(door.profile):
             door.background.start()
     steps = [_step_data(line) for line in run.steps]
     data = {"run": run_id, "name": plan.kata.name, "status": run.status, "reason": run.reason}
-    text = paragraphs(*map(_step_text, steps), _ending(door, plan, run_id, run))
+    text = paragraphs(*map(_step_text, run.steps), _ending(door, plan, run_id, run))
+    if args.output:
+        if not run.succeeded:
+            door.progress(inert(text))
+        text = inert(_last_output(plan, run))  # a job may deliver it
     return Outcome({**data, "steps": steps}, text, failed=not run.succeeded)
+
+
+def _last_output(plan: runner.Plan, run: Run) -> str:
+    """Of the last step that the caller did not leave out; of a loop, every call's."""
+    if run.status is not Status.OK:
+        return ""
+    steps = plan.version.spec.steps
+    last = max((i for i in range(len(steps)) if not is_left_out(steps, i, plan.inputs)), default=0)
+    return "\n".join(text for line in run.steps if line.step == last for text in _output(line))
+
+
+def _output(line: StepRun) -> list[str]:
+    result = readable(line.reply.text)
+    if isinstance(result, dict):
+        result = next((result[key] for key in ("output", "content") if key in result), result)
+    text = result if isinstance(result, str | None) else json.dumps(result, ensure_ascii=False)
+    return text.splitlines() if text and text.strip() else []
 
 
 def _refusal(door: Door, plan: runner.Plan, yes: bool) -> str | None:
@@ -92,7 +114,7 @@ def _refusal(door: Door, plan: runner.Plan, yes: bool) -> str | None:
         return None if door.confirm(plan.question) else "you said no"
     if escalated:
         return "only a person at a terminal can allow that"
-    return f"its effect is {plan.version.spec.effect}: run it at a terminal, or add --yes"
+    return f"its effect is {plan.version.spec.effect}: `trust` it, or add --yes"
 
 
 def _step_data(line: StepRun) -> Json:
@@ -107,15 +129,12 @@ def _step_data(line: StepRun) -> Json:
     }
 
 
-def _step_text(step: Json) -> list[str]:
-    result = step["result"]
-    if isinstance(result, dict):
-        result = next((result[key] for key in ("output", "content") if key in result), result)
-    body = result if isinstance(result, str | None) else json.dumps(result, ensure_ascii=False)
-    lines = [*(f"Flagged: {flag}" for flag in step["flags"]), *(body or "").splitlines()]
+def _step_text(line: StepRun) -> list[str]:
+    step = _step_data(line)
+    lines = [*(f"Flagged: {flag}" for flag in step["flags"]), *_output(line)]
     is_inherited = step["status"] == "ok" and step["args"] is not None and not step["issued"]
     note = "done before" if is_inherited else step["status"] == "ok" and step["reason"]
-    return [_step_line(step) + (f" ({note})" if note else ""), *(f"    {line}" for line in lines)]
+    return [_step_line(step) + (f" ({note})" if note else ""), *(f"    {text}" for text in lines)]
 
 
 def _step_line(step: Json) -> str:
@@ -186,6 +205,7 @@ VERBS = (
             argument("--inputs", metavar="JSON", help="the inputs, as an object"),
             argument("--dry-run", action="store_true", help="show the steps and the verdicts"),
             _YES,
+            _OUTPUT,
         ),
         shell_only=True,
     ),
@@ -198,6 +218,7 @@ VERBS = (
             argument("--retry", action="store_true", help="issue a step of unknown outcome again"),
             argument("--skip", action="store_true", help="take the step that stopped as done"),
             _YES,
+            _OUTPUT,
         ),
         shell_only=True,
     ),
