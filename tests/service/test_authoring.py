@@ -84,3 +84,33 @@ def test_secret_in_a_shell_step_becomes_a_variable_that_kata_never_holds(host, q
     assert report["steps"][1]["result"]["output"] == "9"
     assert "REDACTED" not in json.dumps(host.kata("export", 1))
     assert [kata["pending"] for kata in host.kata("mine")["katas"]] == [None]
+
+
+@pytest.mark.parametrize("message", ["Find the {} TODO", "Hmm"])
+def test_description_that_kata_wrote_follows_the_steps_through_several_edits(host, message):
+    for topic in ("auth", "cache", "retry"):
+        host.converse(message.format(topic), find_todo(topic))
+    (kata,) = host.kata("list")["katas"]
+    assert ("read_file" in kata["description"], "wc -l" in kata["description"]) == (True, True)
+    shorter = host.kata("edit", 1, "--drop", 3)["description"]
+    assert ("read_file" in shorter, "wc -l" in shorter) == (True, False)
+    renamed = host.kata("edit", 1, "--rename-input", f"{kata['inputs'][0]}=topic", "--drop", 2)
+    assert ("read_file" in renamed["description"], "{topic}" in renamed["description"]) == (0, 1)
+
+
+def test_description_that_the_owner_touched_stays(host):
+    words = host.teach()[0]["description"].replace("read_file", "a look at the file")
+    host.kata("edit", 1, "--description", words)
+    assert host.kata("edit", 1, "--drop", 3)["description"] == words
+
+
+def test_default_stands_in_for_an_input_that_is_left_out(host):
+    host.offer(kata_file("say", shell("printf '[%s]' ", {"input": "word"}), inputs=["word"]))
+    host.kata("edit", "say", "--default", "word=it's a=b", "--describe-input", "word=What to say.")
+    host.approve("say")
+    schema = host.tools["kata_say"][0]["parameters"]
+    assert (schema["required"], schema["properties"]["word"]["description"]) == ([], "What to say.")
+    said = [
+        host.use("say", **given)["steps"][0]["result"]["output"] for given in ({}, {"word": "x"})
+    ]
+    assert said == ["[it's a=b]", "[x]"]

@@ -1,11 +1,15 @@
 """Editing a kata. However much changes, the result is one new version that waits for approval."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ...miner.identity import step_heads
+from ...miner.titles import titled
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json
+from ...model.spec import Spec
 from ...store import katas
 from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
@@ -16,6 +20,12 @@ from ...templating.matching import match
 from ..profile import Profile
 from . import sharing, transitions, versions
 from .lookup import find, version_of
+
+_KATAS_WORDS = re.compile(
+    r"Use when asked to ([\w ]+)\. Runs .*\. Returns every result\."
+    r"|.* in one call\. Use when you would run .*\.",
+    re.S,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +82,8 @@ def edit(
         subject = change(subject)
     spec = replace(subject.spec, name=transitions.valid_name(subject.spec.name))
     spec = spec_from_json(spec_to_json(spec))  # as strict as for a file
+    if changes.description is None and spec.description == old.spec.description:
+        spec = replace(spec, description=_followed(old, spec))
     if sharing.document_of(spec) == sharing.document_of(old.spec):
         raise InvalidError(f"That leaves {kata.name} as it is. `help edit` lists what can change.")
     new = _draft(profile, old, replace(subject, spec=spec), changes.document is not None)
@@ -84,6 +96,16 @@ def edit(
         transitions.require_free(db, now, spec.name)
         now = versions.revise(db, actor, now, new, "the owner edited it", spec.name)
         return now if now.version else katas.update(db, now, name=spec.name)
+
+
+def _followed(old: Version, spec: Spec) -> str:
+    """A description that Kata wrote follows the steps. One that a person wrote stays."""
+    if spec.steps == old.spec.steps or not (found := _KATAS_WORDS.fullmatch(spec.description)):
+        return spec.description
+    intent = (found[1] or "").split()
+    before, after = (titled(one, step_heads(one), intent)[1] for one in (old.spec, spec))
+    is_katas = old.origin in ("mined", "learned") or before == spec.description
+    return after if is_katas else spec.description
 
 
 def _base(db: Db, actor: str, kata: Kata, seen: int | None) -> Version:
