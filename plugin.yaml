@@ -53,7 +53,7 @@ config_schema:
   spot_check_every:
     type: int
     default: 20
-    description: Of the ticks that a job's kata could answer, one in this many goes to the model.
+    description: Of the ticks that a job's kata could answer, one in this many goes to the model; 0 for never.
   chat_read_only:
     type: bool
     default: false

@@ -51,8 +51,11 @@ class Context:
     def register_middleware(self, kind: str, callback: Callable[..., Any]) -> None:
         self.register_hook(kind, callback)
 
-    def register_tool(self, name: str, schema: Json, handler: Any, **_: Any) -> SimpleNamespace:
+    def register_tool(
+        self, name: str, schema: Json, handler: Any, check_fn: Any = None, **_: Any
+    ) -> SimpleNamespace:
         self._host.tools[name] = (schema, handler)
+        self._host.checks[name] = check_fn
         return SimpleNamespace(dispose=lambda: self._host.tools.pop(name))
 
     def register_command(self, name: str, handler: Callable[[str], str], **_: Any) -> None:
@@ -80,9 +83,11 @@ class StandIn:
     def __init__(self, home: Path, folder: Path) -> None:
         self.home, self.folder = home, folder
         self.settings: dict[str, Json] = {}
+        self.config: dict[str, Json] = {}  # the rest of config.yaml
         self.hooks: dict[str, list[Callable[..., Any]]] = {}
         self.interrupted: set[int | None] = set()
         self.tools = standin_tools.tools(folder, self._is_interrupted)
+        self.checks: dict[str, Callable[[], bool] | None] = {}  # False hides the tool
         self.switched_off: set[str] = set()
         self.dispatched: list[Call] = []  # by plugins, not by the model
         self.questions: list[tuple[str, str]] = []  # each with its rule key
@@ -137,6 +142,16 @@ class StandIn:
         self.fire("on_session_end", completed=True, platform=platform, **ids)
         return turn
 
+    def shown(self, reply: str, platform: str = "cli", session: str = "s") -> str:
+        """A reply as its reader gets it. The first plugin to change it wins."""
+        event = {"response_text": reply, "session_id": session, "platform": platform}
+        return next(iter(self.fire("transform_llm_output", **event)), reply)
+
+    def told(self, platform: str = "cli", reply: str = "Done.", session: str = "s") -> str:
+        """The notices that the owner reads under the next reply."""
+        self.runtime.sync()
+        return self.shown(reply, platform, session).removeprefix(reply).strip()
+
     def _request(self, turn: Turn, ids: dict[str, str]) -> str:
         request = {"tools": self._definitions()}
         if not self.fire("llm_execution", request=request, next_call=self._sender(turn), **ids):
@@ -153,7 +168,9 @@ class StandIn:
         return send
 
     def _definitions(self, **_: Any) -> list[Json]:
-        usable = [tool for name, tool in list(self.tools.items()) if name not in self.switched_off]
+        hidden = {name for name, check in list(self.checks.items()) if check and not check()}
+        hidden |= self.switched_off
+        usable = [tool for name, tool in list(self.tools.items()) if name not in hidden]
         return [{"type": "function", "function": schema} for schema, _ in usable]
 
     def call(self, tool: str, args: Json, **ids: str) -> str:
@@ -210,10 +227,13 @@ class StandIn:
         return db
 
     def _modules(self) -> dict[str, dict[str, Any]]:
-        registry = SimpleNamespace(get_schema=lambda name: self.tools.get(name, (None,))[0])
+        registry = SimpleNamespace(
+            get_schema=lambda name: self.tools.get(name, (None,))[0],
+            get_all_tool_names=lambda: list(self.tools),
+        )
 
         def config() -> Json:
-            return {"plugins": {"entries": {"kata": {"settings": self.settings}}}}
+            return {**self.config, "plugins": {"entries": {"kata": {"settings": self.settings}}}}
 
         def carried(job: Callable[[], None]) -> Callable[[], None]:
             context = contextvars.copy_context()

@@ -58,12 +58,6 @@ class Host(StandIn):
         """The agent calls a kata, in a conversation of its own."""
         return json.loads(self.converse("Go", [(f"kata_{name}", inputs)]).results[0])
 
-    def told(self, platform="cli", reply="Done.", session="s"):
-        """The notices that the owner reads under the next reply."""
-        self.runtime.sync()
-        event = {"response_text": reply, "session_id": session, "platform": platform}
-        return "".join(self.fire("transform_llm_output", **event)).removeprefix(reply).strip()
-
     def stored_bytes(self):
         files = (self.home / "plugin-data").rglob("*")
         return b"".join(path.read_bytes() for path in files if path.is_file())

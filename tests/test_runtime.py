@@ -159,7 +159,7 @@ def test_hook_that_breaks_is_logged_once_and_blocks_nothing(host, monkeypatch, c
 def test_bad_setting_is_logged_once_and_shown_in_status(host, caplog):
     host.settings["min_support"] = "many"
     assert len(host.teach()) == 1
-    warning = "min_support is 'many' but must be a whole number from 2 to 100. Using 3."
+    warning = "min_support is 'many' but must be a whole number from 2 to 100; using 3."
     assert host.kata("status")["warnings"] == [warning]
     assert caplog.messages == [f"Kata: {warning}"]
 

@@ -9,8 +9,9 @@ _ACTIVE = "FROM katas JOIN versions ON kata = id AND number = version WHERE stat
 
 
 def tools(db: Db) -> list[dict[str, Any]]:
-    """The tool definition of every active kata."""
-    return [json.loads(row[0]) for row in db.execute(f"SELECT tool {_ACTIVE} ORDER BY id")]
+    """The tool definition of every active kata. One that takes a job is no tool."""
+    rows = db.execute(f"SELECT tool {_ACTIVE} AND json_extract(spec, '$.job') IS NULL ORDER BY id")
+    return [json.loads(row[0]) for row in rows]
 
 
 def pins(db: Db) -> dict[int, dict[str, Any]]:
