@@ -95,6 +95,7 @@ class Runtime:
     def post_tool_call(self, **event: Any) -> None:
         if event.get("tool_name") in self._tools:
             self.calls.after_kata(event)
+        self._sessions.note_call(event.get("session_id"))
         event["kata_folder"] = self._folders.get(event.get("session_id"))
         self._observe("post_tool_call", event)
 
@@ -108,7 +109,7 @@ class Runtime:
         self._observe("pre_llm_call", event)
         if event.get("platform") in _UNATTENDED or context.in_background_review():
             return None
-        self._sessions.note(event.get("session_id") or "")
+        self._sessions.note_turn(event.get("session_id") or "")
         hint = self._hint(event) if self._offer.cues else None
         return {"context": hint} if hint else None
 

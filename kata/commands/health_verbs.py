@@ -20,6 +20,7 @@ def _status(door: Door, args: Namespace) -> Outcome:
         states = ", ".join(f"{n} {state}" for state, n in data["katas"].items() if n)
         lines += [f"History: {history}", f"Katas: {states or 'none yet'}"]
         lines.append(f"Savings: {savings_text(data['savings'])}")
+        lines += [f"Not yet told: {one_line(notice, 600)}" for notice in data["notices"]]
         lines += [
             f"{kata['name']} has cost {-kata['net_tokens']:,} tokens more than it saved. "
             f"`{door.command('disable ' + str(kata['id']))}` retires it."

@@ -2,6 +2,7 @@
 
 import os
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .context import loaded, module
@@ -22,19 +23,38 @@ class Speaker(NamedTuple):
 _SENDER: ContextVar[Speaker | None] = ContextVar("kata_sender", default=None)
 
 
+@dataclass(slots=True)
+class _Session:
+    speaker: Speaker  # of the turn under way
+    calls: int = 0
+    worker: Speaker | None = None  # whose the last turn with several calls was
+
+
 class Sessions:
-    """The session of each speaker's latest turn. A slash command is not told its own."""
+    """Whose turns are whose. A slash command is not told its session, and people may share one."""
 
     def __init__(self) -> None:
         self._latest: dict[Speaker, str] = {}
+        self._sessions: dict[object, _Session] = {}
 
-    def note(self, session: str) -> None:
-        self._latest[_of_turn()] = session
+    def note_turn(self, session: str) -> None:
+        self._latest[speaker := _of_turn()] = session
+        # Everybody in a thread shares its session, so its turns before this process are anybody's.
+        known = self._sessions.get(session)
+        worker = known.worker if known else None if speaker.thread else speaker
+        self._sessions[session] = _Session(speaker, 0, worker)
+
+    def note_call(self, session: object) -> None:
+        if known := self._sessions.get(session):
+            known.calls += 1
+            known.worker = known.speaker if known.calls > 1 else known.worker
 
     def latest(self) -> str | None:
-        """None stands for any session, so a gateway's user who has none gets an unused name."""
+        """The speaker's session. None stands for any, so one who has none gets an unused name."""
         speaker = _SENDER.get() or _of_turn()
-        return self._latest.get(speaker, "yours" if speaker.chat else None)
+        if (session := self._latest.get(speaker)) and self._sessions[session].worker == speaker:
+            return session
+        return "yours" if speaker.chat else None
 
 
 def note_sender(source: Any) -> None:

@@ -33,7 +33,7 @@ def told(profile: Profile, event: Mapping[str, Any]) -> str | None:
     # Hermes takes the first plugin's text, so Kata's must neither be lost nor undo another's.
     answers = context.poll("transform_llm_output", **{**event, "turn_id": f"kata-{session}"})
     texts = [a for a in answers if a == context.OWN_TURN or (a and isinstance(a, str))]
-    if texts[:1] != [context.OWN_TURN] or not (lines := _take(profile)):
+    if (texts and texts[0] != context.OWN_TURN) or not (lines := _take(profile)):
         return None
     return "\n".join([next(iter(texts[1:]), reply), "", *lines])
 

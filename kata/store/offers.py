@@ -6,12 +6,19 @@ from typing import Any
 from .database import Db, storable
 
 _ACTIVE = "FROM katas JOIN versions ON kata = id AND number = version WHERE status = 'active'"
+_JOB = "json_extract(spec, '$.job.job')"
 
 
 def tools(db: Db) -> list[dict[str, Any]]:
     """The tool definition of every active kata. One that takes a job is no tool."""
-    rows = db.execute(f"SELECT tool {_ACTIVE} AND json_extract(spec, '$.job') IS NULL ORDER BY id")
+    rows = db.execute(f"SELECT tool {_ACTIVE} AND {_JOB} IS NULL ORDER BY id")
     return [json.loads(row[0]) for row in rows]
+
+
+def jobs(db: Db) -> dict[str, int]:
+    """The active kata of each scheduled job that has one, by the job's id."""
+    rows = db.execute(f"SELECT {_JOB}, id {_ACTIVE} AND {_JOB} IS NOT NULL ORDER BY approved")
+    return {row[0]: row[1] for row in rows}
 
 
 def pins(db: Db) -> dict[int, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """What an agent's process is offered. It runs while Hermes loads, so it imports next to nothing."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +19,7 @@ NOTICES_AT_ONCE = 5  # more would bury the reply that they come with
 class Offer(NamedTuple):
     stamp: str = ""
     tools: tuple[dict[str, Any], ...] = ()
+    jobs: Mapping[str, int] = {}  # the id of each scheduled job's kata
     has_news: bool = False
     cues: tuple["Cue", ...] = ()
 
@@ -26,9 +28,10 @@ def current(profile: Profile, known: Offer) -> Offer:
     if not profile.store.path.exists():
         return Offer()
     with profile.store.read(WAIT_S) as db:
-        stamp = offers.stamp(db)
-        tools = known.tools if stamp == known.stamp else tuple(offers.tools(db))
-        return Offer(stamp, tools, bool(offers.notices(db)), _cues(turn_notes.cues(db), tools))
+        if (stamp := offers.stamp(db)) != known.stamp:
+            known = Offer(stamp, tuple(offers.tools(db)), offers.jobs(db))
+        cues = _cues(turn_notes.cues(db), known.tools)
+        return known._replace(has_news=bool(offers.notices(db)), cues=cues)
 
 
 def _cues(

@@ -8,7 +8,7 @@ from ...guard.policy import load_policy
 from ...model.errors import KataError
 from ...model.history import Json
 from ...model.text import count, one_line
-from ...store import katas, runs, turns
+from ...store import katas, offers, runs, turns
 from ...store.migrations import format_of
 from ...store.spool import Spool
 from ..profile import Profile
@@ -41,6 +41,7 @@ def status(profile: Profile) -> dict[str, Json]:
         with profile.store.read() as db:
             states = katas.count_by_state(db)
             known |= {"history": turns.totals(db), "savings": runs.savings(db)}
+            known["notices"] = list(offers.notices(db).values())
         known["retirements"] = upkeep.retirements(profile)
     except KataError as error:
         return {**known, "problem": str(error)}
