@@ -1,5 +1,6 @@
 """A shell command as the links of a chain, each without the manner in which it was given."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from .lookups import is_verb
 _SEPARATORS = ("&&", ";", "\n")
 # From one of these on, a separator may lie inside something, so the rest is one link.
 _OPENERS = ("(", "{", "if", "for", "while", "until", "case", "[[", "function", "<<", "<<-")
+# What follows one of these depends on it, and would not in a call of its own.
+_SETTERS = ("export", "source", ".", "set", "unset", "pushd", "umask", "alias", "trap", "eval")
+_ASSIGNMENT = re.compile(r"\w+=")
 _STDERR = (("2>&", "1"), ("2>", "/dev/null"))
 
 
@@ -24,13 +28,18 @@ class Link(NamedTuple):
     script: tuple[int, str] | None = None  # the file that it runs, and its place among the values
     is_anchored: bool = False  # it names all that it touches in full, so its folder is no matter
     hides: int = 0  # how many ways it had of hiding a failure
+    span: tuple[int, int] = (0, 0)  # in the command
 
 
 @remembered
 def links(command: str) -> tuple[Link, ...]:
     if parse(command).error or not parse(command).commands:
         return (Link(command, " ".join(command[:80].split()[:1]), (command,)),)
-    return tuple(_link(command, tokens) for tokens in _split(command) if tokens)
+    return tuple(
+        _link(command, tokens)._replace(span=(tokens[0].start, tokens[-1].end))
+        for tokens in _split(command)
+        if tokens
+    )
 
 
 def _outermost(command: str) -> Iterator[Token]:
@@ -43,11 +52,14 @@ def _outermost(command: str) -> Iterator[Token]:
 
 def _split(command: str) -> list[list[Token]]:
     found: list[list[Token]] = [[]]
-    is_open = False
+    is_open = "$?" in command
     for token in _outermost(command):
         operator = token.value if token.role is Role.SYNTAX else ""
         is_open = is_open or operator in _OPENERS
         goes_on = operator == "\n" and found[-1] and found[-1][-1].value in ("|", "||")
+        if operator in _SEPARATORS and found[-1] and not is_open:
+            said = [command[one.start : one.end] for one in found[-1]]
+            is_open = said[0] in _SETTERS or all(map(_ASSIGNMENT.match, said))
         if operator in _SEPARATORS and not is_open and not goes_on:
             found.append([])
         else:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import effects
 from ..effects.files import normal
@@ -28,6 +28,8 @@ class Event:
     is_anchored: bool = True  # it does the same in any folder
     command: str | None = None  # its own part of a shell command, without the manner
     hides: int = 0  # how far its wording would hide a failure, as `|| true` does
+    given: str | None = None  # that part as the model worded it, unless it names its own folder
+    rest: str | None = None  # likewise, with the links after it
 
     @property
     def ok(self) -> bool:
@@ -86,6 +88,7 @@ def _event(call: Call, name: str, link: Link, folder: str, table: Mapping[str, E
     effect = effects.classify(call.tool, {**call.args, name: link.text}, table)
     asked = link.symbol.partition(" ")[2]  # a program's name is no verb, but what follows may be
     looks = is_lookup("" if "|" in asked or ">" in link.text else asked, effect)
-    return Event(
-        call, link.symbol, values, folder, effect, looks, link.is_anchored, link.text, link.hides
-    )
+    event = Event(call, link.symbol, values, folder, effect, looks, link.is_anchored, link.text)
+    (start, end), command = link.span, call.args[name]
+    given, rest = (command[start:end], command[start:]) if end and not link.folder else (None, None)
+    return replace(event, hides=link.hides, given=given, rest=rest)

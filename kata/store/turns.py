@@ -6,6 +6,7 @@ from dataclasses import asdict, fields, replace
 from itertools import dropwhile
 from sqlite3 import Row
 
+from ..events.prompts import parted
 from ..model.history import Call, Json, Tick, Turn
 from ..redaction.capture import digest
 from . import sighted
@@ -30,8 +31,9 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
     fingerprint = _fingerprint(turn)
     alike = db.execute("SELECT * FROM turns WHERE fingerprint = ?", (fingerprint,)).fetchall()
     for row in (row for row in alike if imported or row["imported"]):
-        if _is_same(turn, _turn(row)):
-            if imported and not (row["imported"] and len(turn.calls) > row["call_count"]):
+        if _is_same(turn, from_row(row)):
+            is_longer = row["imported"] and len(turn.calls) > row["call_count"]
+            if imported and not is_longer and not (turn.tick and not row["tick"]):
                 return 0
             db.execute("DELETE FROM turns WHERE id = ?", (row["id"],))
             known = row["call_count"]
@@ -56,7 +58,7 @@ def _without_copies(db: Db, turn: Turn) -> Turn:
         "SELECT * FROM turns WHERE lineage = ? AND at <= ? ORDER BY at DESC LIMIT ?",
         (storable(turn.conversation), turn.at, _COPIED_TURNS),
     )
-    seen = {_mark(call) for row in rows for call in _turn(row).calls}
+    seen = {_mark(call) for row in rows for call in from_row(row).calls}
     return replace(turn, calls=tuple(dropwhile(lambda call: _mark(call) in seen, turn.calls)))
 
 
@@ -93,10 +95,11 @@ def _conversation(db: Db, lineage: str, at: float, ended: float, gap_s: float) -
     return f"{lineage}@{int(at)}" if before or after else lineage
 
 
-def _turn(row: Row) -> Turn:
+def from_row(row: Row) -> Turn:
     calls = tuple(Call(**call) for call in json.loads(row["calls"]))
     tick = Tick(**json.loads(row["tick"])) if row["tick"] else None
-    return Turn(str(row["id"]), row["conversation"], row["message"], calls, row["at"], tick)
+    message = row["message"] if tick else parted(row["message"]).words  # format 1 kept preambles
+    return Turn(str(row["id"]), row["conversation"], message, calls, row["at"], tick)
 
 
 def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:
@@ -108,13 +111,13 @@ def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:
         (pack(list(ids)),),
     ).fetchall()
     for row in rows:
-        yield _turn(db.execute("SELECT * FROM turns WHERE id = ?", (row[0],)).fetchone())
+        yield from_row(db.execute("SELECT * FROM turns WHERE id = ?", (row[0],)).fetchone())
 
 
 def after(db: Db, turn: int, limit: int) -> Iterator[tuple[Turn, bool]]:
     """The next turns in order of arrival, each with whether it was recorded live."""
     for row in db.execute("SELECT * FROM turns WHERE id > ? ORDER BY id LIMIT ?", (turn, limit)):
-        yield _turn(row), not row["imported"]
+        yield from_row(row), not row["imported"]
 
 
 def has_calls_after(db: Db, turn: int) -> bool:
@@ -179,7 +182,7 @@ def conversations(db: Db) -> list[str]:
 
 def of_conversation(db: Db, conversation: str) -> Iterator[Turn]:
     query = "SELECT * FROM turns WHERE conversation = ? ORDER BY at, id"
-    return map(_turn, db.execute(query, (conversation,)))
+    return map(from_row, db.execute(query, (conversation,)))
 
 
 def totals(db: Db) -> dict[str, int]:

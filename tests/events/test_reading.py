@@ -61,6 +61,9 @@ def test_calls_that_do_different_things_differ(one, other):
     [
         ("cd x && git add -A && git commit -m 'a && b'", ["git add", "git commit"]),
         ("cd x", ["cd"]),
+        ("git pull && export A=1 && make && ls", ["git pull", "export | make | ls"]),
+        ("V=$(cat v); git tag $V", ["git tag"]),
+        ("make; echo $?", ["make | echo"]),
         ("sudo tickets list open | head", ["tickets list | head"]),
         ("node bin/claim.js worker", ["claim.js"]),
         ("cd x && for f in *; do wc $f; done", ["wc"]),

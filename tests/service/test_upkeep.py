@@ -29,7 +29,7 @@ def test_finishing_by_hand_alike_becomes_a_version_that_waits_and_then_works(hos
         ("suspended", 2),
     ]
     host.settle()
-    assert "size is suspended, and has a revised version" in host.converse("Hi", []).context[0]
+    assert "size is suspended, and has a revised version" in host.told()
     assert host.approve("size")["description"] == "Do the size routine."
     report = host.use("size", file="src/my notes.md")
     assert report["steps"][1]["result"]["output"] == "5 src/my notes.md"
@@ -87,10 +87,10 @@ def test_kata_that_costs_more_than_it_saves_is_suggested_for_retirement_once(hos
     cost = 100 * host.kata("review", "size")["schema_tokens"]
     assert pass_time(host, 14, 100) == [{"id": 1, "name": "size", "net_tokens": -cost}]
     said = f"size has cost {cost:,} tokens more than it saved"
-    assert said in host.converse("Hi", []).context[0]
+    assert said in host.told()
     assert f"{said}. `hermes kata disable 1` retires it." in host.shell("status")[1]
     pass_time(host, 1, 0)
-    assert host.converse("Hi", []).context == []
+    assert host.told() == ""
     host.kata("disable", "size")
     assert host.kata("status")["retirements"] == []
 

@@ -14,9 +14,9 @@ from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
 from ...templating.edits import secrets_held
 from ...templating.matching import match
-from ..lifecycle import health, validation, versions
-from ..lifecycle.drift import Pins
+from ..lifecycle import health, versions
 from ..lifecycle.lookup import find
+from ..lifecycle.pins import Pins, pin
 from ..profile import Profile
 
 ACTOR = "kata"
@@ -77,7 +77,7 @@ def _evidence(found: Finding) -> Evidence:
 def _recorded_pins(db: Db, examples: Sequence[Example]) -> Pins:
     digests = {c.tool: c.schema for e in reversed(examples) for c in e.calls if c.schema}
     schemas = {tool: turns.schema(db, digest) for tool, digest in digests.items()}
-    return {tool: validation.pin(schema) for tool, schema in schemas.items() if schema}
+    return {tool: pin(schema) for tool, schema in schemas.items() if schema}
 
 
 def _known(db: Db, finding: Finding, spec: Spec, min_support: int) -> _Known | None:
