@@ -108,8 +108,7 @@ class Worker:
     def _recorder(self) -> "Recorder":
         from ..service.recording.recorder import Recorder
 
-        catalog = self._profile.catalog
-        return Recorder(lambda tool: catalog and catalog.peek(tool), self._keep)
+        return Recorder(self._profile, self._keep)
 
     def _keep(self, turn: "OpenTurn") -> None:
         from ..service.recording import keeping

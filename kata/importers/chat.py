@@ -1,26 +1,51 @@
 """Turns from messages in OpenAI's chat format, which Hermes also stores and exports."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import NamedTuple
 
+from ..events.prompts import ISSUED
+from ..events.reading import folder_after
 from ..events.recorded import captured
 from ..model.errors import InvalidError
-from ..model.history import Call, Json, Turn
-from ..redaction.capture import MESSAGE_CHARS, kept_text
+from ..model.history import Call, Json, Tick, Turn
 from ..redaction.known_secrets import Secrets
+from .contents import decoded, text_of
+from .cron_jobs import Job, closed, opened
 
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes copies recent calls after one
 _BRIDGE = "tool_call"  # Hermes's wrapper around tools that it hides behind `tool_search`
-_PACKED = "\0json:"  # how Hermes stores content that is a list of parts
 _MILLISECONDS_FROM = 1e11
 
 
-def turns_of(conversation: str, messages: Sequence[Json], at: float = 0.0) -> list[Turn]:
+class Session(NamedTuple):
+    """What is known of the messages besides themselves."""
+
+    folder: str | None = None  # where it began
+    utc_offset: int | None = None
+    job: Job | None = None  # that it is a tick of
+    tokens: int | None = None
+
+
+@dataclass(slots=True)
+class _Open:
+    at: float
+    message: str = ""
+    tick: Tick | None = None
+    reply: str | None = None
+    calls: list[Call] = field(default_factory=list)
+    secrets: Secrets = field(default_factory=Secrets)
+
+
+def turns_of(
+    conversation: str, messages: Sequence[Json], at: float = 0.0, session: Session | None = None
+) -> list[Turn]:
     """One turn for each user message. `at` stands in for times that the messages lack."""
-    turns: list[tuple[str, float, list[Call], Secrets]] = []
+    session = session or Session()
+    turns: list[_Open] = []
+    folder = session.folder
     for position, message in enumerate(messages):
         if not isinstance(message, dict) or not isinstance(message.get("role"), str):
             raise InvalidError(f'messages[{position}] is not an object with a "role"')
@@ -32,23 +57,35 @@ def turns_of(conversation: str, messages: Sequence[Json], at: float = 0.0) -> li
             )
         text = text_of(message.get("content")) if role in ("user", "assistant") else ""
         if text.startswith(_SUMMARIES):
-            turns.append(("", at, [], Secrets()))
+            turns.append(_Open(at))
         elif role == "user":
-            (secrets := Secrets()).note(text)
-            turns.append((kept_text(text, MESSAGE_CHARS), at, [], secrets))
+            turns.append(
+                _Open(at, *opened(None if turns else session.job, text, session.utc_offset))
+            )
+            turns[-1].secrets.note(text)
+        elif role == "assistant" and turns:
+            turns[-1].reply = None if message.get("tool_calls") else text
         if message.get("tool_calls"):
-            turns = turns or [("", at, [], Secrets())]
-            turns[-1][2].extend(_calls(messages, position, at, turns[-1][3]))
+            turns = turns or [_Open(at)]
+            for call in _calls(messages, position, at, turns[-1].secrets):
+                turns[-1].calls.append(replace(call, folder=folder, utc_offset=session.utc_offset))
+                folder = folder_after(turns[-1].calls[-1])
     return [
-        secrets.scrubbed_turn(
-            Turn(f"{conversation}/{number}", conversation, text, tuple(calls), started)
-        )
-        for number, (text, started, calls, secrets) in enumerate(turns, 1)
+        _closed(turn, f"{conversation}/{number}", conversation, session.tokens)
+        for number, turn in enumerate(turns, 1)
     ]
 
 
+def _closed(turn: _Open, name: str, conversation: str, tokens: int | None) -> Turn:
+    # History does not say who wrote the reply after a kata's steps, so it counts as the kata's.
+    is_answered = bool(turn.calls) and all(call.id.startswith(ISSUED) for call in turn.calls)
+    tick = turn.tick and closed(turn.tick, turn.calls, turn.reply, is_answered, tokens)
+    whole = Turn(name, conversation, turn.message, tuple(turn.calls), turn.at, tick)
+    return turn.secrets.scrubbed_turn(whole)
+
+
 def _calls(messages: Sequence[Json], position: int, at: float, secrets: Secrets) -> Iterator[Call]:
-    entries = _decoded(messages[position]["tool_calls"])
+    entries = decoded(messages[position]["tool_calls"])
     if not isinstance(entries, list):
         raise InvalidError(f"messages[{position}].tool_calls is not a list")
     answers = _answers(messages, position)
@@ -58,12 +95,13 @@ def _calls(messages: Sequence[Json], position: int, at: float, secrets: Secrets)
             raise InvalidError(f"messages[{position}].tool_calls[{number}] has no function name")
         call_id = str(entry.get("id") or f"{position}.{number}")
         answer = (answers.get(call_id) or answers.get("") or [None]).pop(0)
-        tool, args = _unbridged(function["name"], _decoded(function.get("arguments") or {}))
+        tool, args = _unbridged(function["name"], decoded(function.get("arguments") or {}))
         result = text_of(answer.get("content")) if answer else ""
         call = captured(call_id, tool, args, result, f"request {position}")
         secrets.note_call(call, args, result)
         answered = seconds(answer.get("timestamp")) if answer else None
-        yield replace(call, ok=call.ok and answer is not None, at=answered or at)
+        ok, took_ms = call.ok and answer is not None, max(0.0, (answered or at) - at) * 1000
+        yield replace(call, ok=ok, at=answered or at, duration_ms=took_ms)
 
 
 def _answers(messages: Sequence[Json], position: int) -> dict[str, list[Json]]:
@@ -83,32 +121,8 @@ def _unbridged(tool: str, args: Json) -> tuple[str, Json]:
     inner = args.get("calls", [args])
     only = inner[0] if isinstance(inner, list) and len(inner) == 1 else None
     if isinstance(only, dict) and isinstance(only.get("name"), str):
-        return only["name"], _decoded(only.get("arguments") or {})
+        return only["name"], decoded(only.get("arguments") or {})
     return tool, None  # several calls share one result, which cannot be told apart
-
-
-def _decoded(value: Json) -> Json:
-    if not isinstance(value, str):
-        return value
-    try:
-        return json.loads(value)
-    except (ValueError, RecursionError):
-        return value
-
-
-def text_of(content: Json) -> str:
-    """The text of a message, whether it is a string or a list of parts."""
-    if isinstance(content, str) and content.startswith(_PACKED):
-        content = _decoded(content.removeprefix(_PACKED))
-    if content is None or isinstance(content, str):
-        return content or ""
-    if isinstance(content, list) and content and all(map(_is_part, content)):
-        return "\n".join(str(part["text"]) for part in content if "text" in part)
-    return json.dumps(content, default=str)
-
-
-def _is_part(part: Json) -> bool:
-    return isinstance(part, dict) and "type" in part and ("text" in part or part["type"] in part)
 
 
 def seconds(stamp: Json) -> float | None:

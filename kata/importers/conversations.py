@@ -1,26 +1,43 @@
 """From records, wherever they were read, to the turns of each conversation."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
+from ..events.prompts import job_of, utc_offset_of
 from ..model.errors import InvalidError
-from ..model.history import Json, Turn
+from ..model.history import Json, Turn, utc_offset
 from ..redaction.capture import digest
 from . import chat, json_records, sessions
+from .cron_jobs import Job
 
 Report = Callable[[str], None]
 _FAMILY = ("parent_session_id", "end_reason", "source")
+_TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 
 
-def from_hermes(path: Path, now: float, report: Report) -> Iterator[list[Turn]]:
+class Owner(NamedTuple):
+    """What history leaves out, and the profile that imports it knows."""
+
+    jobs: Mapping[str, Job]
+    zone: tzinfo | None = None
+
+
+def from_hermes(
+    path: Path, now: float, report: Report, owner: Owner | None = None
+) -> Iterator[list[Turn]]:
     placed = ((f"session {record['id']}", record) for record in sessions.records(path))
-    return _conversations(placed, {}, now, report)
+    return _conversations(placed, {}, now, report, owner or Owner({}))
 
 
-def from_file(path: Path, now: float, report: Report) -> Iterator[list[Turn]]:
+def from_file(
+    path: Path, now: float, report: Report, owner: Owner | None = None
+) -> Iterator[list[Turn]]:
     """`report` hears of each bad record; the others are still read."""
     placed = _placed(path, report)
-    return _conversations(placed, _family(path), now, report)
+    return _conversations(placed, _family(path), now, report, owner or Owner({}))
 
 
 def _placed(path: Path, report: Report) -> Iterator[tuple[str, Json]]:
@@ -52,7 +69,11 @@ def _kinship(record: Json) -> Json:
 
 
 def _conversations(
-    placed: Iterable[tuple[str, Json]], family: dict[str, Json], now: float, report: Report
+    placed: Iterable[tuple[str, Json]],
+    family: dict[str, Json],
+    now: float,
+    report: Report,
+    owner: Owner,
 ) -> Iterator[list[Turn]]:
     for place, record in placed:
         try:
@@ -62,11 +83,26 @@ def _conversations(
             if "parent_session_id" in record:
                 family[name] = _kinship(record)
             started = chat.seconds(record.get("started_at")) or now
-            yield chat.turns_of(sessions.lineage(name, family.get), record["messages"], started)
+            session = _session(name, record, started, owner)
+            lineage = sessions.lineage(name, family.get)
+            yield chat.turns_of(lineage, record["messages"], started, session)
         except InvalidError as error:
             report(f"{place}: {error}")
         except RecursionError:
             report(f"{place}: it is nested too deeply")
+
+
+def _session(name: str, record: Json, started: float, owner: Owner) -> chat.Session:
+    folder = record["cwd"] if isinstance(record.get("cwd"), str) and record["cwd"] else None
+    if (offset := utc_offset_of(name, started)) is None and owner.zone:
+        offset = utc_offset(datetime.fromtimestamp(started, owner.zone))
+    if not (job_id := job_of(name)):
+        return chat.Session(folder, offset)
+    job = owner.jobs.get(job_id, Job(job_id))
+    if folder and job.folder and os.path.realpath(folder) != os.path.realpath(job.folder):
+        job = job._replace(folder=folder)  # it has moved since
+    tokens = sum(record[key] for key in _TOKENS if isinstance(record.get(key), int))
+    return chat.Session(folder or job.folder or None, offset, job, tokens or None)
 
 
 def _name(record: Json) -> str:

@@ -30,7 +30,7 @@ def _open(path: Path, wait_s: float) -> sqlite3.Connection:
     return db
 
 
-_FAMILY = "SELECT id, source, parent_session_id, end_reason, started_at FROM sessions"
+_FAMILY = "SELECT id, source, parent_session_id, end_reason FROM sessions"
 
 
 def live_lineage(path: Path, session: str, parent: str = "") -> str:
@@ -51,13 +51,14 @@ def records(path: Path) -> Iterator[dict[str, Json]]:
         raise InvalidError(f"This profile has no Hermes history yet ({path}). Name a file instead.")
     try:
         with closing(_open(path, 10)) as db:
-            for session in db.execute(f"{_FAMILY} ORDER BY started_at").fetchall():
+            for (name,) in db.execute("SELECT id FROM sessions ORDER BY started_at").fetchall():
+                session = db.execute("SELECT * FROM sessions WHERE id = ?", (name,)).fetchone()
                 rows = db.execute(
                     "SELECT role, content, tool_calls, tool_call_id, timestamp FROM messages"
                     " WHERE session_id = ? ORDER BY id",
-                    (session["id"],),
+                    (name,),
                 )
-                yield {**session, "messages": [dict(row) for row in rows]}
+                yield {**dict(session or {}), "messages": [dict(row) for row in rows]}
     except sqlite3.Error as error:
         raise InvalidError(
             f"Cannot read Hermes's history in {path}: {error}. "

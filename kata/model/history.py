@@ -33,6 +33,10 @@ class Call:
         return on_owners_clock(self.at, self.utc_offset)
 
 
+def utc_offset(moment: datetime) -> int:
+    return int((moment.utcoffset() or timedelta()).total_seconds())
+
+
 def on_owners_clock(at: float, utc_offset: int | None) -> datetime:
     if utc_offset is None:
         return datetime.fromtimestamp(at).astimezone()
@@ -44,7 +48,7 @@ class Tick:
     """What a turn of a scheduled job has besides its calls."""
 
     job: str
-    setting: str | None = None  # digest of the job's skills and folder; None if imported
+    setting: str = ""  # digest of the job's words, skills and folder
     given: str = ""  # what Hermes put into the prompt, such as a script's output
     reply: str | None = None  # None if the tick ended without one
     issued: int = 0  # how many of the first calls were a kata's, not the model's
@@ -68,6 +72,11 @@ class Turn:
     def requests(self) -> int:
         """Those that called tools, and the one that answered."""
         return len({call.request for call in self.calls}) + 1
+
+    @property
+    def moment(self) -> datetime:
+        """When a tick began, on the owner's clock."""
+        return on_owners_clock(self.at, self.tick and self.tick.utc_offset)
 
 
 @dataclass(frozen=True, slots=True)

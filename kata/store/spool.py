@@ -6,9 +6,10 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
-from ..model.history import Call, Json, Turn
+from ..model.history import Call, Json, Tick, Turn
 from .database import pack
 from .turns import call_to_json
 
@@ -25,11 +26,12 @@ class Spool:
         """False if there is no room for it either."""
         path = self._folder / f"{time.time_ns()}-{os.getpid()}.part"
         calls = [call_to_json(call) for call in turn.calls]
+        tick = [asdict(turn.tick)] if turn.tick else []
         try:
             self._folder.mkdir(mode=0o700, exist_ok=True)
             if len(self.waiting()) >= LIMIT:
                 return False
-            path.write_text(pack([turn.conversation, turn.message, calls, turn.at, schemas]))
+            path.write_text(pack([turn.conversation, turn.message, calls, turn.at, schemas, *tick]))
             path.rename(path.with_suffix(".json"))
         except OSError:
             with suppress(OSError):
@@ -43,8 +45,9 @@ class Spool:
     def turns(self) -> Iterator[tuple[Path, Turn, Mapping[str, Json]]]:
         for path in self.waiting():
             try:
-                lineage, message, calls, at, schemas = json.loads(path.read_text())
-                yield path, Turn("", lineage, message, tuple(Call(**c) for c in calls), at), schemas
+                lineage, message, calls, at, schemas, *tick = json.loads(path.read_text())
+                made, ticked = tuple(Call(**c) for c in calls), (Tick(**t) for t in tick)
+                yield path, Turn("", lineage, message, made, at, *ticked), schemas
             except (ValueError, TypeError):
                 path.rename(path.with_suffix(".damaged"))
                 self.count_dropped()

@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...events.prompts import STAND_IN
 from ...events.recorded import captured
-from ...importers.chat import text_of
-from ...model.history import Call, Json, Turn
-from ...redaction.capture import MESSAGE_CHARS, kept_text, schema_digest
+from ...importers import cron_jobs
+from ...importers.contents import text_of
+from ...model.history import Call, Json, Tick, Turn, utc_offset
+from ...redaction.capture import schema_digest
 from ...redaction.known_secrets import Secrets
+from ..profile import Profile
 
 ABANDONED_S = 3600  # Hermes skips its end-of-turn hook on some errors
 TURN_CHARS = 8_000_000  # a longer turn is kept in pieces
@@ -21,6 +24,9 @@ class OpenTurn:
     at: float
     last: float
     message: str = ""
+    tick: Tick | None = None
+    reply: str | None = None
+    answered: bool = False  # by a job's kata, in the model's place
     parent: str = ""
     begun: bool = False  # Hermes's background review has no start or end, and is never kept
     chars: int = 0
@@ -38,7 +44,9 @@ class OpenTurn:
         calls = sorted(
             self.calls, key=lambda c: (first[c.request], self.order.get((c.request, c.id), 0))
         )
-        turn = Turn("", lineage, self.message, tuple(map(self._measured, calls)), self.at)
+        tokens = sum(tokens or 0 for tokens, _ in self.requests.values()) or None
+        tick = self.tick and cron_jobs.closed(self.tick, calls, self.reply, self.answered, tokens)
+        turn = Turn("", lineage, self.message, tuple(map(self._measured, calls)), self.at, tick)
         return self.secrets.scrubbed_turn(turn)
 
     def _measured(self, call: Call) -> Call:
@@ -49,8 +57,8 @@ class OpenTurn:
 class Recorder:
     """Each method takes the time and keywords of the hook that it is named after."""
 
-    def __init__(self, schema_of: Callable[[str], Json], keep: Callable[[OpenTurn], None]) -> None:
-        self._schema_of = schema_of
+    def __init__(self, profile: Profile, keep: Callable[[OpenTurn], None]) -> None:
+        self._profile = profile
         self._keep = keep
         self._open: dict[str, OpenTurn] = {}
         self._current: dict[str, str] = {}
@@ -60,7 +68,9 @@ class Recorder:
         self._close(self._current.get(session, ""))
         if turn := self._turn(at, event):
             turn.secrets.note(message := text_of(event.get("user_message")))
-            turn.message = kept_text(message, MESSAGE_CHARS)
+            job = cron_jobs.ticking(self._profile.home, session)
+            offset = utc_offset(self._profile.moment(at))
+            turn.message, turn.tick = cron_jobs.opened(job, message, offset)
             turn.parent = _text(event, "parent_session_id")
             turn.begun = True
             self._current[session] = self._key(event)
@@ -72,8 +82,14 @@ class Recorder:
         tokens = _number(_part(event.get("usage"), "total_tokens"))
         seconds = _number(event.get("api_duration"))
         turn.requests[request] = (int(tokens) if tokens else None, seconds and seconds * 1000)
-        for position, call in enumerate(_part(event.get("assistant_message"), "tool_calls") or ()):
+        calls = _part(event.get("assistant_message"), "tool_calls") or ()
+        for position, call in enumerate(calls):
             turn.order[request, str(_part(call, "id"))] = position
+        if turn.tick:
+            turn.reply = (
+                None if calls else text_of(_part(event.get("assistant_message"), "content"))
+            )
+            turn.answered = not calls and event.get("response_model") == STAND_IN
 
     def post_tool_call(self, at: float, event: Event) -> None:
         if not (turn := self._turn(at, event)):
@@ -83,17 +99,19 @@ class Recorder:
         request = _text(event, "api_request_id") or call_id
         call = captured(call_id, tool, event.get("args"), event.get("result"), request)
         turn.secrets.note_call(call, event.get("args"), event.get("result"))
-        schema = self._schema_of(tool)
+        schema = self._profile.catalog and self._profile.catalog.peek(tool)
         if digest := schema and schema_digest(schema):
             turn.schemas[digest] = schema
         ok = call.ok and event.get("status") != "blocked"
         duration_ms = _number(event.get("duration_ms")) or 0.0
-        turn.calls.append(replace(call, ok=ok, at=at, duration_ms=duration_ms, schema=digest))
+        call = replace(call, ok=ok, at=at, duration_ms=duration_ms, schema=digest)
+        offset = utc_offset(self._profile.moment(at))
+        turn.calls.append(replace(call, folder=event.get("kata_folder"), utc_offset=offset))
         turn.chars += len(call.result) + len(str(call.args))
         if turn.chars > TURN_CHARS:
             if turn.begun:
                 self._keep(replace(turn))
-            turn.calls, turn.chars, turn.at = [], 0, at
+            turn.calls, turn.chars, turn.at, turn.tick = [], 0, at, None
 
     def on_session_end(self, at: float, event: Event) -> None:
         key = self._key(event)

@@ -1,0 +1,65 @@
+"""Hermes's scheduled jobs as its `cron/jobs.json` has them, and how a tick begins and ends."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ..events.prompts import ISSUED, job_of, parted, said
+from ..model.history import Call, Json, Tick
+from ..redaction.capture import MESSAGE_CHARS, digest, kept_text
+
+
+class Job(NamedTuple):
+    id: str
+    words: str = ""  # empty where this profile has no such job
+    name: str = ""
+    schedule: str | None = None
+    folder: str = ""
+
+
+def read(home: Path) -> dict[str, Job]:
+    """By id. A file that Hermes could not read either holds no jobs."""
+    try:
+        stored = json.loads((home / "cron" / "jobs.json").read_bytes(), strict=False)
+    except (OSError, ValueError, RecursionError):
+        return {}
+    entries = stored.get("jobs") if isinstance(stored, dict) else stored
+    jobs = (_job(e) for e in entries if isinstance(e, dict)) if isinstance(entries, list) else ()
+    return {job.id: job for job in jobs}
+
+
+def ticking(home: Path, session: str) -> Job | None:
+    """The job that a session is a tick of."""
+    job = job_of(session)
+    return read(home).get(job, Job(job)) if job else None
+
+
+def _job(entry: Json) -> Job:
+    def text(key: str) -> str:
+        return str(entry.get(key) or "").strip()
+
+    # Hermes runs a job whose folder is gone in its own.
+    folder = text("workdir") if os.path.isdir(text("workdir")) else ""
+    return Job(text("id"), text("prompt"), text("name"), text("schedule_display") or None, folder)
+
+
+def opened(job: Job | None, message: str, utc_offset: int | None) -> tuple[str, Tick | None]:
+    """What a user's message asks for, and if it is a job's, the tick before anything was done."""
+    prompt = parted(message, job.words if job else None)
+    words = kept_text(prompt.words, MESSAGE_CHARS)
+    if job is None:
+        return words, None
+    setting = digest([prompt.words.split(), prompt.skills.split(), job.folder])
+    given = kept_text(prompt.given, MESSAGE_CHARS)
+    return words, Tick(job.id, setting, given, utc_offset=utc_offset)
+
+
+def closed(
+    tick: Tick, calls: Sequence[Call], reply: str | None, answered: bool, tokens: int | None
+) -> Tick:
+    issued = sum(call.id.startswith(ISSUED) for call in calls)
+    reply = reply and kept_text(said(reply), MESSAGE_CHARS)
+    return replace(tick, reply=reply or None, issued=issued, answered=answered, tokens=tokens)
