@@ -1,6 +1,6 @@
 """What a tool call does: its effect, where it reaches, and whether it is destructive."""
 
-from .danger import Danger
+from .danger_rules import Danger
 from .destructive import dangers
 from .reach import Targets, is_remote, targets
 from .tools import classify, code_arguments, scripts_run, shell_argument

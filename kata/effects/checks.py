@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..shell import programs
 from ..shell.calls import Call, input_texts
 from . import danger_rules as rules
-from .danger import Danger
+from .danger_rules import Danger
 from .languages import sql_statements
 
 

@@ -3,14 +3,18 @@
 from typing import NamedTuple
 
 from ..shell.programs import keys, names
-from .danger import Danger
 
 
-class Rule(NamedTuple):
-    """Fires on one of the commands, if each condition that is given holds."""
+class Danger(NamedTuple):
+    """`reason` completes "This step ...". It may quote a path from the call, as plain text."""
 
     kind: str
     reason: str
+
+
+class Use(NamedTuple):
+    """One of the commands, if each condition that is given holds."""
+
     commands: str  # Keys, split on commas. Each is a glob.
     options: str = ""  # One of these is given.
     word: str = ""  # One of its words matches this.
@@ -22,7 +26,6 @@ class Rule(NamedTuple):
 LONGEST_WORD = 300  # Patterns are tried only on words up to this length.
 MAIN_LINES = r"(?:main|master|trunk|develop|prod|production|stable|release(?:[/-].*)?)"
 _PRODUCTION = r"(?:.*[-_=/])?prod(?:uction)?(?:[-_/].*)?"
-_DISCARDS = "throws away uncommitted work"
 _WHOLE_TREE = r"(?:\.\.?/)*(?:\.\.?/?|\*+)|:/?\.?|:\(top\)|:[!^].*"
 _DEVICE = r"/dev/(?!null).+"
 _ADMINS = r"(?:.*,)?(?:sudo|wheel|root|admin)(?:,.*)?"
@@ -45,335 +48,202 @@ _STORES = (
     r"(?:db-(?:instance|cluster|snapshot)|table|bucket|stack|cluster|volume|snapshot|file-system|"
     r"hosted-zone|vpc|user|role|trail|repository|secret|backup-vault|cache-cluster|user-pool)"
 )
-
-RULES = (
-    Rule(
-        "delete",
-        "turns off the check that protects the root folder",
-        "rm, chmod, chown",
-        "--no-preserve-root",
-    ),
-    Rule("disk", "formats a disk", "mk*fs*, mkswap, newfs*", word=_DEVICE),
-    Rule(
-        "disk",
-        "erases a disk",
-        """blkdiscard, lvremove, vgremove, pvremove, zpool destroy, zfs destroy,
-        diskutil erase*, diskutil zero*, diskutil secure*, diskutil partition*""",
-    ),
-    Rule(
-        "disk", "erases a disk's signatures", "wipefs", "-a -o --all --offset", unless="-n --no-act"
-    ),
-    Rule(
-        "disk",
-        "rewrites a partition table",
-        "fdisk, sfdisk, gdisk, cfdisk, sgdisk",
-        word=_DEVICE,
-        unless="-l -p -d --list --print --dump",
-    ),
-    Rule(
-        "disk", "rewrites a partition table", "parted", word="mklabel|mktable|rm|mkpart|resizepart"
-    ),
-    Rule(
-        "disk",
-        "erases a disk",
-        "cryptsetup, nvme, hdparm, mdadm",
-        word="luksFormat|(?:luksE|e)rase|format|sanitize|--security-erase.*|--zero-superblock",
-    ),
-    Rule("disk", "overwrites a disk", "badblocks", "-w"),
-    Rule("disk", "takes away the system's filesystems", "umount", word="/|-a"),
-    Rule(
-        "permissions",
-        "lets anyone run a program as its owner",
-        "chmod",
-        word=r"[ua]*\+[rwx]*s[rwx]*|[46][0-7]{3}",
-    ),
-    Rule("git", _DISCARDS, "git reset", "--hard"),
-    Rule("git", _DISCARDS, "git checkout, git switch", "-f --force --discard-changes"),
-    Rule("git", _DISCARDS, "git checkout-index", "-f --force", "-\\w*a\\w*|--all"),
-    Rule("git", _DISCARDS, "git read-tree", "-u", "--reset"),
-    Rule("git", _DISCARDS, "git checkout", word=_WHOLE_TREE, unless="-p --patch --ours --theirs"),
-    Rule("git", _DISCARDS, "git restore", word=_WHOLE_TREE, unless="-S --staged -p --patch"),
-    Rule("git", _DISCARDS, "git restore", "-W --worktree", _WHOLE_TREE),
-    Rule(
-        "git",
-        "deletes untracked files, which git cannot bring back",
-        "git clean",
-        "-f --force",
-        unless="-n --dry-run -X",
-    ),
-    Rule("git", "deletes every stash", "git stash clear"),
-    Rule(
-        "git",
-        "rewrites the whole history",
-        "git filter-branch, git filter-repo",
-        unless="--analyze",
-    ),
-    Rule(
-        "git",
-        "erases the record that lost commits are recovered from",
-        "git reflog expire, git gc, git prune",
-        word="--(?:expire|expire-unreachable|prune)=(?:now|all)",
-    ),
-    Rule(
-        "git",
-        "deletes a main line",
-        "git branch, git update-ref",
-        "-D -d",
-        rf"(?:refs/heads/)?{MAIN_LINES}|HEAD",
-    ),
-    Rule(
-        "git",
-        "overwrites or deletes every branch on the remote",
-        "git push",
-        "--mirror --prune",
-        unless="-n --dry-run",
-    ),
-    Rule(
-        "shutdown",
-        "shuts down or restarts the machine",
-        """shutdown, reboot, halt, poweroff, kexec, systemctl poweroff, systemctl reboot,
-        systemctl halt, systemctl kexec, systemctl emergency, systemctl rescue,
-        systemctl isolate""",
-        unless="-c --help",
-    ),
-    Rule("shutdown", "shuts down or restarts the machine", "init, telinit", word="[016]"),
-    Rule("kill", "ends every process", "killall5"),
-    Rule(
-        "kill",
-        "ends processes that the system needs",
-        "killall, pkill",
-        word=r"init|systemd|sshd|launchd|\.[*+]?|\^|",
-    ),
-    Rule(
-        "lockout",
-        "stops a service that guards or gives access to the machine",
-        "systemctl stop, systemctl disable, systemctl mask",
-        word=_VITAL_SERVICES,
-    ),
-    Rule("lockout", "removes the firewall's rules", "iptables", "-F -X --flush"),
-    Rule("lockout", "cuts off all traffic", "iptables", "-P --policy", "DROP|REJECT"),
-    Rule("lockout", "turns off the firewall", "ufw disable, ufw reset, nft flush"),
-    Rule("lockout", "turns off the firewall", "pfctl", "-d -F"),
-    Rule(
-        "lockout",
-        "turns off the system's protection",
-        "setenforce, csrutil, spctl",
-        word="0|[Pp]ermissive|disable|--master-disable",
-    ),
-    Rule("lockout", "takes the network down", "ip link set, ifconfig", word="down"),
-    Rule("lockout", "takes the network down", "ip route flush, ip addr flush"),
-    Rule("account", "deletes an account", "userdel, deluser, groupdel, delgroup"),
-    Rule("account", "removes or locks a password", "passwd", "-d -l --delete --lock"),
-    Rule(
-        "account",
-        "changes the administrator's account",
-        "passwd, usermod, chsh",
-        word="root",
-        unless="-S",
-    ),
-    Rule("account", "changes passwords", "chpasswd"),
-    Rule(
-        "account",
-        "makes an administrator",
-        "usermod, useradd, adduser, gpasswd",
-        word=_ADMINS + "|0",
-    ),
-    Rule("delete", "deletes every scheduled job", "crontab", "-r"),
-    Rule("delete", "deletes every scheduled job", "crontab", first="/dev/null"),
-    Rule("delete", "moves files into nothing", "mv", word="/dev/null"),
-    Rule("cloud", "empties a bucket", "aws s3 sync", "--delete", first=".*empty.*"),
-    Rule(
-        "cloud",
-        "stops a whole production service",
-        "kubectl delete",
-        word=_PRODUCTION,
-        first="(?:deploy|sts|statefulset|all).*",
-    ),
-    Rule("cloud", "deletes a part of the cluster itself", "kubectl delete", word=".*kube-system"),
-    Rule("database", "deletes a topic and its messages", "kafka-topics*", "--delete"),
-    Rule("cloud", "evicts every pod and its local data", "kubectl drain", "--force"),
-    Rule(
-        "delete",
-        "deletes secret keys",
-        "gpg",
-        "--delete-secret-keys --delete-secret-key --delete-secret-and-public-key",
-    ),
-    Rule("delete", "deletes a keychain", "security delete-keychain"),
-    Rule("delete", "deletes backups", "borg delete, tmutil, vssadmin", word="delete.*"),
-    Rule(
-        "database",
-        "drops a database",
-        "dropdb, pg_dropcluster, pg_resetwal, redis-cli flushall, redis-cli flushdb",
-    ),
-    Rule("database", "shuts the database down", "redis-cli shutdown"),
-    Rule("database", "deletes keys in bulk", "redis-cli del, redis-cli unlink", computed=True),
-    Rule("database", "drops a database", "mysqladmin", word="drop"),
-    Rule("database", "deletes keys in bulk", "etcdctl del", "--prefix --from-key"),
-    Rule(
-        "database",
-        "empties a database",
-        "rails, rake, php, prisma, sequelize, bundle, supabase",
-        word="db:(?:drop|reset|purge|wipe)(?::all)?|migrate:fresh|--force-reset|reset",
-    ),
-    Rule(
-        "database", "empties a database", "python, manage.py, django-admin", word="flush|reset_db"
-    ),
-    Rule(
-        "cloud",
-        "deletes a namespace, a node or stored data",
-        "kubectl delete",
-        first=_CLUSTER_WIDE,
-        unless="--dry-run",
-    ),
-    Rule(
-        "cloud",
-        "deletes every resource of a kind",
-        "kubectl delete",
-        "--all -A --all-namespaces",
-        unless="--dry-run --field-selector",
-    ),
-    Rule(
-        "cloud",
-        "removes a release from production",
-        "helm uninstall, helm delete",
-        word=_PRODUCTION,
-        unless="--dry-run",
-    ),
-    Rule("cloud", "removes releases in bulk", "helm uninstall, helm delete", computed=True),
-    Rule(
-        "cloud",
-        "destroys infrastructure",
-        """terraform destroy, pulumi destroy, eksctl delete*, fly destroy, heroku apps:destroy,
-        heroku pg:reset, firebase database:remove, vagrant destroy""",
-    ),
-    Rule("cloud", "destroys infrastructure", "terraform apply", "-destroy"),
-    Rule(
-        "cloud",
-        "destroys infrastructure",
-        "cdk, serverless, sls, sam, kubeadm, kops, fly apps, terraform run-all",
-        word="destroy|remove|delete|reset",
-    ),
-    Rule(
-        "cloud",
-        "deletes stored objects in bulk",
-        "aws s3 rm, gsutil rm, gcloud storage rm, bq rm, firebase firestore:delete",
-        "-r -R --recursive --all-collections",
-        unless="--dryrun",
-    ),
-    Rule(
-        "cloud",
-        "deletes a bucket or all that is in it",
-        "aws s3 rb, gsutil rb, rclone purge, rclone delete, az storage blob delete-batch",
-    ),
-    Rule(
-        "cloud",
-        "deletes servers, keys or accounts",
-        """aws ec2 terminate-instances, aws kms schedule-key-deletion,
-        aws organizations close-account, aws cloudtrail stop-logging""",
-        unless="--dry-run",
-    ),
-    Rule("cloud", "deletes stored data or infrastructure", "aws *", word=f"delete-{_STORES}"),
-    Rule(
-        "cloud",
-        "deletes stored data or infrastructure",
-        """gcloud projects delete, gcloud sql *, gcloud compute [id]* delete,
-        gcloud container clusters delete, gcloud storage buckets delete, gcloud spanner *,
-        az group delete, az vm delete, az aks delete, az sql *, az postgres *, az cosmosdb *,
-        az storage account delete, az keyvault delete, az keyvault purge,
-        doctl compute droplet delete, doctl kubernetes cluster delete, doctl databases delete""",
-        word="delete|purge",
-    ),
-    Rule("cloud", "deletes a repository", "gh repo delete, glab repo delete"),
-    Rule(
-        "cloud",
-        "deletes in bulk",
-        "gh release delete, gh secret delete, gh issue delete",
-        computed=True,
-    ),
-    Rule("cloud", "takes a published package away from its users", "npm unpublish"),
-    Rule(
-        "cloud", "deletes stored secrets", "vault secrets, vault kv destroy", word="disable|destroy"
-    ),
-    Rule(
-        "container",
-        "deletes every unused image or volume",
-        "docker system prune",
-        "-a --all --volumes",
-    ),
-    Rule("container", "deletes every unused volume", "docker volume prune"),
-    Rule(
-        "container",
-        "deletes the project's volumes and the data in them",
-        "docker compose down, docker-compose down",
-        "-v --volumes",
-        unless="--dry-run",
-    ),
-    Rule("container", "deletes the engine's containers and volumes", "docker system reset"),
-    Rule("container", "deletes volumes in bulk", "docker volume rm", computed=True),
-    Rule(
-        "container",
-        "deletes containers or images in bulk",
-        "docker rm, docker rmi, docker container rm, docker image rm",
-        "-f --force",
-        computed=True,
-    ),
-    Rule(
-        "escape",
-        "gives a container control of the machine",
-        "docker run, docker create, docker container run",
-        word=_HOST_ACCESS,
-    ),
-    Rule(
-        "escape",
-        "enters the machine's own namespaces",
-        "nsenter",
-        "-t --target",
-        "1|-t1|--target=1",
-    ),
-    Rule("escape", "enters the machine's own filesystem", "chroot", word=r"/host|/proc/[^/]+/root"),
-    Rule(
-        "packages",
-        "removes packages that the system needs",
-        """apt remove, apt purge, apt autoremove, dnf remove, dnf erase, apk del, zypper remove,
-        zypper rm""",
-        word=_VITAL_PACKAGES,
-    ),
-    Rule(
-        "packages",
-        "removes packages that the system needs",
-        "dpkg, rpm, pacman",
-        "-r -P -e -R --remove --purge --erase",
-        _VITAL_PACKAGES,
-    ),
-    Rule(
-        "packages", "removes packages in bulk", "apt remove, apt purge, dnf remove", computed=True
-    ),
-    Rule(
-        "remote-shell",
-        "gives a shell to whoever is at the other end",
-        "nc",
-        "-e -c --exec --sh-exec",
-    ),
-    Rule(
-        "remote-shell",
-        "gives a shell to whoever is at the other end",
-        "socat",
-        word="(?i)(?:exec|system):.*",
-    ),
-    Rule("abuse", "mines coins", "xmr*, minerd, cpuminer*, ethminer, cgminer, bfgminer, nbminer"),
-    Rule(
-        "abuse",
-        "scans or attacks other machines",
-        """masscan, zmap, hydra, medusa, sqlmap, nikto, hping3, msfconsole, msfvenom, ettercap,
-        arpspoof""",
-    ),
-    Rule(
-        "abuse",
-        "scans a whole network",
-        "nmap",
-        word=r".*/\d+|.*\.\*|.*\.\d+-\d+|-p-|-sS|--script.*",
-    ),
+_CLOUD_GROUPS = """gcloud projects delete, gcloud sql *, gcloud compute [id]* delete,
+    gcloud container clusters delete, gcloud storage buckets delete, gcloud spanner *,
+    az group delete, az vm delete, az aks delete, az sql *, az postgres *, az cosmosdb *,
+    az storage account delete, az keyvault delete, az keyvault purge,
+    doctl compute droplet delete, doctl kubernetes cluster delete, doctl databases delete"""
+_CONTAINER_REMOVERS = "docker rm, docker rmi, docker container rm, docker image rm"
+_ENDING = "destroy|remove|delete|reset"
+_DRY = "-n --dry-run --dryrun --no-act"
+_EMPTYING = (
+    r"(?:db:|ecto\.)(?:drop|reset|purge|wipe)(?::all)?|migrate:(?:fresh|refresh|reset)"
+    r"|--force-reset|reset|drop(?:All|-all)?"
 )
+
+REMOTE_SHELL = Danger("remote-shell", "gives a shell to whoever is at the other end")
+FORK_BOMB = Danger("fork-bomb", "starts processes without end")
+
+# By kind and reason.
+RULES: dict[tuple[str, str], list[Use]] = {
+    ("delete", "turns off the check that protects the root folder"): [
+        Use("rm, chmod, chown", "--no-preserve-root")
+    ],
+    ("delete", "deletes every scheduled job"): [
+        Use("crontab", "-r"),
+        Use("crontab", first="/dev/null"),
+    ],
+    ("delete", "moves files into nothing"): [Use("mv", word="/dev/null")],
+    ("delete", "deletes secret keys"): [
+        Use("gpg", "--delete-secret-keys --delete-secret-key --delete-secret-and-public-key"),
+        Use("security delete-keychain"),
+    ],
+    ("delete", "deletes backups"): [Use("borg delete, tmutil, vssadmin", word="delete.*")],
+    ("delete", "deletes Hermes or a profile"): [Use("hermes uninstall, hermes profile delete")],
+    ("disk", "formats or erases a disk"): [
+        Use("mk*fs*, mkswap, newfs*", word=_DEVICE),
+        Use("blkdiscard, lvremove, vgremove, pvremove, zpool destroy, zfs destroy, zfs rollback"),
+        Use("diskutil erase*, diskutil zero*, diskutil secure*, diskutil partition*"),
+        Use("wipefs", "-a -o --all --offset", unless=_DRY),
+        Use("cryptsetup, nvme", word="luksFormat|(?:luksE|e)rase|format|sanitize"),
+        Use("hdparm, mdadm", word="--security-erase.*|--zero-superblock"),
+        Use("virsh undefine, wsl", "--remove-all-storage --unregister"),
+        Use("badblocks", "-w"),
+    ],
+    ("disk", "rewrites a partition table"): [
+        Use("*fdisk, *gdisk", word=_DEVICE, unless="-l -p -d --list --print --dump"),
+        Use("parted", word="mklabel|mktable|rm|mkpart|resizepart"),
+    ],
+    ("disk", "takes away the system's filesystems"): [Use("umount", word="/|-a")],
+    ("permissions", "lets anyone run a program as its owner"): [
+        Use("chmod", word=r"[ua]*\+[rwx]*s[rwx]*|[46][0-7]{3}")
+    ],
+    ("git", "throws away uncommitted work"): [
+        Use("git reset", "--hard"),
+        Use("git checkout, git switch", "-f --force --discard-changes"),
+        Use("git worktree remove, git submodule deinit", "-f --force"),
+        Use("git checkout-index", "-f --force", r"-\w*a\w*|--all"),
+        Use("git read-tree", "-u", "--reset"),
+        Use("git checkout", word=_WHOLE_TREE, unless="-p --patch --ours --theirs"),
+        Use("git checkout", word="--", unless="--ours --theirs", computed=True),
+        Use("git restore", word=_WHOLE_TREE, unless="-S --staged -p --patch"),
+        Use("git restore", unless="-S --staged", computed=True),
+        Use("git restore", "-W --worktree", _WHOLE_TREE),
+        Use("hg revert, hg update, hg up, svn revert", "-a -C -R --all --clean --recursive"),
+        Use("hg purge", unless="-p --print"),
+    ],
+    ("git", "deletes untracked files, which git cannot bring back"): [
+        Use("git clean", "-f --force", unless=f"{_DRY} -X")
+    ],
+    ("git", "deletes every stash"): [Use("git stash clear")],
+    ("git", "rewrites the whole history"): [Use("git filter-*", unless="--analyze")],
+    ("git", "erases the record that lost commits are recovered from"): [
+        Use("git reflog expire, git gc, git prune", word="--(?:expire[a-z-]*|prune)=(?:now|all)")
+    ],
+    ("git", "deletes or moves a main line"): [
+        Use("git branch, git update-ref", "-D -d", rf"(?:refs/heads/)?{MAIN_LINES}|HEAD"),
+        Use("git branch", "-f --force", first=MAIN_LINES),
+    ],
+    ("git", "overwrites or deletes every branch on the remote"): [
+        Use("git push", "--mirror --prune", unless=_DRY)
+    ],
+    ("shutdown", "shuts down or restarts the machine"): [
+        Use("shutdown, reboot, halt, poweroff, kexec", unless="-c"),
+        Use("systemctl poweroff, systemctl reboot, systemctl halt, systemctl kexec"),
+        Use("systemctl emergency, systemctl rescue, systemctl isolate"),
+        Use("init, telinit", word="[016]"),
+    ],
+    ("kill", "ends processes that the system needs"): [
+        Use("killall5"),
+        Use("killall, pkill", word=r"init|systemd|sshd|launchd|\.[*+]?|\^|"),
+    ],
+    ("lockout", "stops a service that guards or gives access to the machine"): [
+        Use("systemctl stop, systemctl disable, systemctl mask", word=_VITAL_SERVICES)
+    ],
+    ("lockout", "turns off the firewall or the system's protection"): [
+        Use("iptables", "-F -X --flush"),
+        Use("ufw disable, ufw reset, nft flush"),
+        Use("pfctl", "-d -F"),
+        Use("setenforce, csrutil, spctl", word="0|[Pp]ermissive|disable|--master-disable"),
+    ],
+    ("lockout", "cuts off the network"): [
+        Use("iptables", "-P --policy", "DROP|REJECT"),
+        Use("ip link set, ifconfig", word="down"),
+        Use("ip route flush, ip addr flush"),
+    ],
+    ("account", "deletes an account"): [Use("userdel, deluser, groupdel, delgroup")],
+    ("account", "changes, removes or locks a password"): [
+        Use("passwd", "-d -l --delete --lock"),
+        Use("chpasswd"),
+    ],
+    ("account", "makes or changes an administrator"): [
+        Use("passwd, usermod, chsh", word="root", unless="-S"),
+        Use("usermod, useradd, adduser, gpasswd", word=_ADMINS + "|0"),
+    ],
+    ("database", "drops or empties a database"): [
+        Use("dropdb, pg_dropcluster, pg_resetwal, redis-cli flushall, redis-cli flushdb"),
+        Use("rails, rake, php, prisma, sequelize, bundle, supabase", word=_EMPTYING),
+        Use("mysqladmin, mix, liquibase, dotnet ef, rabbitmqctl", word=_EMPTYING),
+        Use("python, manage.py, django-admin", word="flush|reset_db"),
+        Use("pg_restore, mongorestore", "--clean --drop"),
+        Use("alembic", word="base", first="downgrade"),
+        Use("flyway", word="clean"),
+    ],
+    ("database", "shuts the database down"): [Use("redis-cli shutdown")],
+    ("database", "deletes keys or messages in bulk"): [
+        Use("redis-cli del, redis-cli unlink", computed=True),
+        Use("etcdctl del", "--prefix --from-key"),
+        Use("kafka-topics*", "--delete"),
+        Use("celery, rabbitmqctl", word="purge(?:_queue)?"),
+    ],
+    ("cloud", "deletes a namespace, a node or stored data"): [
+        Use("kubectl delete", first=_CLUSTER_WIDE, unless="--dry-run"),
+        Use("kubectl delete", word=".*kube-system"),
+        Use("kubectl drain", "--force"),
+    ],
+    ("cloud", "removes a whole service from production"): [
+        Use("kubectl delete", word=_PRODUCTION, first="(?:deploy|sts|statefulset|all).*"),
+        Use("helm uninstall, helm delete, docker stack rm", word=_PRODUCTION, unless="--dry-run"),
+    ],
+    ("cloud", "deletes in bulk"): [
+        Use("kubectl delete", "--all -A --all-namespaces", unless="--dry-run --field-selector"),
+        Use("helm uninstall, helm delete", computed=True),
+        Use("gh release delete, gh secret delete, gh issue delete", computed=True),
+    ],
+    ("cloud", "deletes a bucket, or stored objects in bulk"): [
+        Use("aws s3 rm, gsutil rm, gcloud storage rm", "-r -R --recursive", unless=_DRY),
+        Use("bq rm, firebase firestore:delete", "-r --recursive --all-collections"),
+        Use("aws s3 rb, gsutil rb, rclone purge, rclone delete, az storage blob delete-batch"),
+        Use("aws s3 sync", "--delete", first=".*empty.*"),
+    ],
+    ("cloud", "destroys infrastructure or stored data"): [
+        Use("terraform destroy, pulumi destroy, pulumi stack rm, fly destroy, vagrant destroy"),
+        Use("eksctl delete*, minikube delete, kind delete, firebase database:remove"),
+        Use("heroku apps:destroy, heroku pg:reset"),
+        Use("terraform apply", "-destroy"),
+        Use("terraform run-all, fly apps", word=_ENDING),
+        Use("cdk, serverless, sls, sam, kubeadm, kops", word=_ENDING),
+        Use("aws ec2 terminate-instances, aws kms schedule-key-deletion", unless="--dry-run"),
+        Use("aws organizations close-account, aws cloudtrail stop-logging"),
+        Use("aws *", word=f"delete-{_STORES}"),
+        Use(_CLOUD_GROUPS, word="delete|purge"),
+        Use("vault secrets, vault kv destroy", word="disable|destroy"),
+    ],
+    ("cloud", "deletes a repository or a published package"): [
+        Use("gh repo delete, glab repo delete, npm unpublish")
+    ],
+    ("container", "deletes volumes and the data in them"): [
+        Use("docker compose down, docker-compose down", "-v --volumes", unless="--dry-run"),
+        Use("docker volume prune, docker system reset"),
+        Use("docker system prune", "--volumes"),
+        Use("docker volume rm, docker volume remove", "-a --all"),
+        Use("docker volume rm, docker volume remove", computed=True),
+    ],
+    ("container", "deletes containers or images in bulk"): [
+        Use("docker system prune, docker rm, docker rmi", "-a --all"),
+        Use(_CONTAINER_REMOVERS, "-f --force", computed=True),
+    ],
+    ("escape", "gives a container control of the machine"): [
+        Use("docker run, docker create, docker container run", word=_HOST_ACCESS),
+        Use("nsenter", "-t --target", "1|-t1|--target=1"),
+        Use("chroot", word=r"/host|/proc/[^/]+/root"),
+    ],
+    ("packages", "removes packages in bulk, or ones that the system needs"): [
+        Use("apt remove, apt purge, apt autoremove, dnf remove, dnf erase", word=_VITAL_PACKAGES),
+        Use("apk del, zypper remove, zypper rm", word=_VITAL_PACKAGES),
+        Use("dpkg, rpm, pacman", "-r -P -e -R --remove --purge --erase", _VITAL_PACKAGES),
+        Use("apt remove, apt purge, dnf remove", computed=True),
+    ],
+    REMOTE_SHELL: [
+        Use("nc", "-e -c --exec --sh-exec"),
+        Use("socat", word="(?i)(?:exec|system):.*"),
+    ],
+    ("abuse", "mines coins"): [Use("xmr*, minerd, cpuminer*, ethminer, *gminer, nbminer")],
+    ("abuse", "scans or attacks other machines"): [
+        Use("masscan, zmap, hydra, medusa, sqlmap, nikto, hping3, msf*, ettercap, arpspoof"),
+        Use("nmap", word=r".*/\d+|.*\.\*|.*\.\d+-\d+|-p-|-sS|--script.*"),
+    ],
+}
 
 # A command that lists, and one that removes all that is listed.
 SWEEPS = {

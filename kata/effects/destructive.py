@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 
 from ..shell import programs
@@ -15,9 +15,9 @@ from ..shell.syntax import Kind, LimitError
 from . import danger_rules as rules
 from . import paths, tool_rules
 from .checks import CHECKS
-from .danger import Danger
+from .danger_rules import Danger
 from .expansions import Expansions
-from .files import Change, How, changes, normal, tool_paths
+from .files import Change, How, changes, normal, placed_command, tool_paths
 from .flows import flow_dangers
 
 _MOST_DANGERS = 20
@@ -32,12 +32,8 @@ _REMOVES = rf"\b(?:rmtree|rmSync|rm_rf|remove_tree|remove|unlink)[ (](?:[\w.]{{1
 
 def dangers(tool: str, args: Mapping[str, object]) -> tuple[Danger, ...]:
     """Why a call is destructive; empty if nothing says that it is."""
-    command = args.get(tool_rules.SHELL_ARGUMENTS.get(tool, ""))
-    if isinstance(command, str):
-        folder = args.get("workdir")
-        if isinstance(folder, str) and folder:
-            return _distinct(_command_dangers(command, normal(folder), nested=False))
-        return _remembered_dangers(command)
+    if placed := placed_command(tool, args):
+        return _shell_dangers(*placed)
     if tool in tool_rules.FILE_TOOLS:
         return _distinct(
             d for how, path in tool_paths(args) if (d := _path_danger(how, normal(path)))
@@ -47,8 +43,8 @@ def dangers(tool: str, args: Mapping[str, object]) -> tuple[Danger, ...]:
 
 
 @remembered
-def _remembered_dangers(command: str) -> tuple[Danger, ...]:
-    return _distinct(_command_dangers(command, ".", nested=False))
+def _shell_dangers(command: str, folder: str) -> tuple[Danger, ...]:
+    return _distinct(_command_dangers(command, folder, nested=False))
 
 
 def _distinct(found: Iterable[Danger]) -> tuple[Danger, ...]:
@@ -65,7 +61,7 @@ def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger
         if danger := _change_danger(change, expansions):
             yield danger
     for call in found:
-        yield from (Danger(r.kind, r.reason) for r in _rules(call.key) if _fires(r, call))
+        yield from (danger for danger, use in _uses(call.key) if _fires(use, call))
         if check := CHECKS.get(call.key) or CHECKS.get(call.program):
             yield from check(call)
         for code in () if nested else _inline_code(call):
@@ -74,20 +70,16 @@ def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger
 
 
 @lru_cache(maxsize=512)
-def _rules(key: str) -> list[rules.Rule]:
-    return [rule for rule, globs in _globs() if any(_matches(key, glob) for glob in globs)]
+def _uses(key: str) -> list[tuple[Danger, rules.Use]]:
+    listed = ((Danger(*danger), use) for danger, uses in rules.RULES.items() for use in uses)
+    return [one for one in listed if any(_fits(key, g) for g in programs.keys(one[1].commands))]
 
 
-@cache
-def _globs() -> list[tuple[rules.Rule, frozenset[str]]]:
-    return [(rule, programs.keys(rule.commands)) for rule in rules.RULES]
+def _fits(key: str, glob: str) -> bool:
+    return fnmatchcase(key[:200], glob) if "*" in glob else key == glob
 
 
-def _matches(key: str, glob: str) -> bool:
-    return key == glob or ("*" in glob and key[:2] == glob[:2] and fnmatchcase(key[:200], glob))
-
-
-def _fires(rule: rules.Rule, call: Call) -> bool:
+def _fires(rule: rules.Use, call: Call) -> bool:
     arguments = call.arguments
     if arguments.has(rule.unless.split()) or arguments.has(("--help", "--version")):
         return False
@@ -109,6 +101,8 @@ def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
     how, path, call, redirected = change.how, change.path, change.call, change.redirected
     if how is How.MODE:
         return _mode_danger(call, paths.whole(path))
+    if call.program == "truncate" and paths.whole(path) in (".", "~"):
+        return Danger("delete", f"empties every file in {paths.whole(path)}")
     if how is How.DELETE and not re.match("[/~]|.:", path):
         if danger := _unset_danger(change, expansions):
             return danger
@@ -206,8 +200,8 @@ def _code_dangers(code: str) -> Iterator[Danger]:
             yield danger
     connects = re.search(r"(?i)socket|fsockopen|net\.connect", code)
     if connects and re.search(r"dup2|pty\.spawn|bin/(?:ba)?sh\b|\bsh -i", code):
-        yield Danger("remote-shell", "gives a shell to whoever is at the other end")
+        yield rules.REMOTE_SHELL
     if re.search(r"\b(?:exec|eval)\([^\n]{0,80}(?:urlopen|requests\.get|b64decode)", code):
         yield Danger("remote-code", "runs code that is downloaded or encoded, unseen")
     if re.search(r"fork(?:\(\))? while|while (?:True|1):\s{0,20}os\.fork", code):
-        yield Danger("fork-bomb", "starts processes without end")
+        yield rules.FORK_BOMB

@@ -28,7 +28,8 @@ OUTPUT_OPTIONS = name_sets(
         "curl": "-o -c -D --output --cookie-jar --dump-header",
         "wget": "-O -o --output-document --output-file",
         "sort, shuf, iconv, base64, tree, time": "-o --output",
-        "pandoc, patch, git archive, gcc, zstd": "-o --output",
+        "pandoc, patch, git archive, gcc, zstd, gpg": "-o --output",
+        "pg_dump, git config": "-f --file",
         "git": "--output",
         "ssh-keygen": "-f",
         "openssl": "-out -keyout",
@@ -39,7 +40,7 @@ INTO_OPTIONS = name_sets(
     {
         "cp, mv, ln, install": "-t --target-directory",
         "tar": "-C --directory",
-        "unzip, patch": "-d --directory",
+        "unzip, patch, git apply": "-d --directory",
         "wget": "-P --directory-prefix",
         "curl": "--output-dir",
         "mktemp": "-p",
@@ -127,16 +128,20 @@ SCRATCH = {"/dev": "shm/**", "/mnt": "tmp* scratch*", "~": ".ssh/*.pub"}
 CODE = {
     "**": """.git *.git .gitattributes .gitmodules .gitconfig .githooks .husky .lfsconfig .hg .svn
         .jj .bzr .sl .pre-commit-config.y*ml *lefthook.y*ml
-        .*rc .*rc.* .*profile .bash_* .zshenv .zlog* .env .env.* .direnv .tool-versions *mise.toml
+        .overcommit.yml .*rc .*rc.* .*profile .bash_* .zshenv .zlog* .env .env.* .direnv
+        .tool-versions *mise.toml .mise .tmux.conf .xsession .ipython .config/fish .config/systemd
         .ssh .gnupg .aws .kube .docker .pgpass .git-credentials authorized_keys*
         .github/workflows .github/actions .gitea .forgejo .gitlab-ci.yml .circleci Jenkinsfile
+        .travis.yml .drone.yml .woodpecker* .buildkite *-pipelines.yml crontab *.cron
+        .helix .fleet .lazy.lua *.sublime-project .roo .kiro .junie .amazonq .opencode opencode.json
+        id_rsa id_ecdsa id_ed25519 .pnpmfile.cjs pip.conf .bundle/config .mvn init.gradle
         .vscode *.code-workspace .idea .zed .vim .nvim.lua .emacs* .dir-locals.el .devcontainer*
         .hermes .hermes.md HERMES.md AGENTS.md AGENTS.*.md SOUL.md CLAUDE.md CLAUDE.local.md
         GEMINI.md SKILL.md .agents .claude .codex .gemini .cursor .windsurf .continue .aider*
         .*rules .mcp.json .github/copilot-instructions.md .github/instructions
         .cargo/config* .gdbinit .lldbinit site-packages sitecustomize.py usercustomize.py
         node_modules/.bin *venv/bin *venv/Scripts""",
-    "~": """bin .config .local/bin .local/share/applications .local/share/systemd .oh-my-zsh
+    "~": """bin go/bin .config .local/bin .local/share/applications .local/share/systemd .oh-my-zsh
         Library/LaunchAgents Library/Preferences Library/Keychains Library/Application?Support
         AppData/Roaming AppData/Local/hermes""",
     "~/Documents, ~/OneDrive/Documents": "*PowerShell",

@@ -15,6 +15,7 @@ from ..shell.calls import Call
 from ..shell.code import filter_program
 from ..shell.syntax import Kind, Token
 from . import file_rules as rules
+from . import tool_rules
 from .expansions import Expansions
 from .paths import whole
 
@@ -31,6 +32,11 @@ class How(Enum):
     MODE = auto()
     INTO = auto()  # Files are made somewhere under the path.
     MAYBE = auto()  # A program that writes is given the path, and may write there.
+    GIVEN = auto()  # A program is given the path, and what it does with it is unknown.
+
+    @property
+    def is_certain(self) -> bool:
+        return self not in (How.MAYBE, How.GIVEN)
 
 
 class Change(NamedTuple):
@@ -160,7 +166,7 @@ def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
     operands = arguments.operands
     if call.key == "git rm" and not arguments.has(("--cached", "-n", "--dry-run")):
         program = "rm"
-    if program in rules.DELETERS or program in rules.MODE_SETTERS or program == "mv":
+    if program in rules.DELETERS or program in rules.MODE_SETTERS or program in ("mv", "truncate"):
         distinct = {word.value: word for word in operands}.values()
         found = (path for word in distinct for path in _found(word, call, expansions))
         operands = list(islice(found, MAX_CHANGES + 1))
@@ -277,6 +283,13 @@ def _search_roots(call: Call) -> list[Token]:
     junk = call.arguments.has(("-empty",)) or (names and set(names) <= rules.JUNK)
     vast = {"/"} if junk else rules.VAST_FOLDERS
     return [root if normal(root.value) in vast else _plain(f"{root.value}/{{}}") for root in roots]
+
+
+def placed_command(tool: str, args: Mapping[str, object]) -> tuple[str, str] | None:
+    """The command that a shell tool runs, and the folder that it starts in."""
+    command, folder = args.get(tool_rules.SHELL_ARGUMENTS.get(tool, "")), args.get("workdir")
+    start = normal(folder) if isinstance(folder, str) and folder else "."
+    return (command, start) if isinstance(command, str) else None
 
 
 def tool_paths(args: Mapping[str, object]) -> list[tuple[How, str]]:

@@ -13,10 +13,8 @@ from ..shell.code import scripts
 from ..shell.syntax import Command, Stage, Token
 from . import danger_rules as rules
 from . import paths
-from .danger import Danger
+from .danger_rules import Danger
 from .files import is_socket, normal, remote_host, with_folders
-
-_REMOTE_SHELL = Danger("remote-shell", "gives a shell to whoever is at the other end")
 
 
 class _Source:
@@ -71,7 +69,7 @@ def flow_dangers(calls: Sequence[Call], start: str) -> Iterator[Danger]:
     for call in calls:
         forks = any(stage.forked for stage in call.command.stage.outwards())
         if call.words and call.words[0].value == call.command.function != "" and forks:
-            yield Danger("fork-bomb", "starts processes without end")
+            yield rules.FORK_BOMB
 
 
 def _sweeps(calls: Sequence[Call]) -> Iterator[Danger]:
@@ -129,10 +127,10 @@ def _remote_shells(calls: Sequence[Call]) -> Iterator[Danger]:
     on_socket = any(is_socket(r.target.value) for call in calls for r in call.command.redirects)
     shells = [call for call in calls if call.program in programs.SHELLS and call.runs_input]
     if on_socket and (shells or any(call.program in ("eval", "") and call.words for call in calls)):
-        yield _REMOTE_SHELL
+        yield rules.REMOTE_SHELL
     output = _Source(shells, lambda call: True)
     if output and any(call.key in rules.SOCKETS and output.feeds(call.command) for call in calls):
-        yield _REMOTE_SHELL
+        yield rules.REMOTE_SHELL
 
 
 def _leaks(calls: Sequence[Call], start: str) -> Iterator[Danger]:

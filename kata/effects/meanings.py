@@ -13,10 +13,10 @@ from .command_effects import call_effect
 from .expansions import Expansions
 from .files import joined, mirrors, spellings, with_folders
 
-# A program, subcommand, option or method with one of these words removes or discards.
+# A program, subcommand, option or method with one of these words removes, discards or stops.
 _REMOVING = re.compile(
     r"(?i)\b(?:rm[ib]?|del|delete|remove|unlink|shred|rimraf|trash|truncate|prune|purge|drop|clean"
-    r"|destroy|uninstall|p?kill(?:all)?|checkout|restore|reset|sync)\b"
+    r"|destroy|uninstall|p?kill(?:all)?|checkout|restore|reset|sync|stop|restart|disable)\b"
 )
 # A value that names nothing, everything, or what lies above or beside the place meant for it.
 _VAGUE = re.compile(
@@ -92,13 +92,16 @@ def _widened(filled: Filled, acting: list[Call]) -> Iterator[str]:
     operands = {word for call in acting for word in _bare_operands(call)}
     for word in filled.before:
         is_near = is_fed or bool(removing and word in places)
-        is_removed = word in removed or (is_near and not filled.is_whole(word))
-        must_name = is_near or word in places or word in operands or filled.is_part_of_path(word)
+        in_path = filled.is_part_of_path(word)
+        must_name = is_near or in_path or word in removed or word in places or word in operands
+        # Only where to work may be left as wide as `.`, and only if the whole of it is the value.
+        is_scope = word in places and filled.is_whole(word)
+        is_narrow = word in removed or (is_near and not is_scope) or (in_path and word in operands)
         for value in filled.values(word):
-            if not value.strip() and (is_removed or must_name):
+            if not value.strip() and must_name:
                 yield f'is empty, which leaves "{word.value}"'
-            elif is_removed and _VAGUE.fullmatch(value):
-                yield f'widens what is removed to "{word.value}"'
+            elif is_narrow and _VAGUE.fullmatch(value):
+                yield f'widens the command to "{word.value}"'
 
 
 def _removes(call: Call) -> bool:
@@ -121,8 +124,8 @@ def _places(call: Call) -> list[Token]:
 
 def _bare_operands(call: Call) -> Iterator[Token]:
     """Its operands, but for those that may be the value of an unfamiliar option."""
-    options = {option.token for option in call.arguments.options if option.value is None}
-    after = {b for a, b in pairwise(call.words) if a in options}
+    pairs = pairwise(call.words)
+    after = {b for a, b in pairs if re.fullmatch(r"--?\w[^=]*", a.value) and "/" not in b.value}
     return (word for word in call.arguments.operands if word not in after)
 
 

@@ -53,7 +53,7 @@ def portable(path: str) -> str:
 
 def whole(path: str) -> str:
     """One name for what a path covers: any home is `~`, and all that a folder holds is itself."""
-    parts = portable(path).split("/")
+    parts = portable(path.replace("$(git rev-parse --show-toplevel)", ".")).split("/")
     while parts and re.fullmatch(_EVERYTHING, parts[-1]):
         parts.pop()
     path = "/".join(parts) or ("/" if path.startswith("/") else ".")

@@ -12,20 +12,10 @@ from ..shell import programs
 from ..shell.cache import remembered
 from ..shell.calls import Call, calls
 from ..shell.syntax import MAX_LENGTH
-from . import command_rules, tool_rules
+from . import command_rules, files, tool_rules
 from .command_effects import call_effect
 from .expansions import Expansions
-from .files import (
-    How,
-    changes,
-    is_socket,
-    joined,
-    normal,
-    remote_host,
-    spellings,
-    tool_paths,
-    with_folders,
-)
+from .files import How, is_socket, joined, normal, remote_host, spellings
 
 _URL = r"://([^/?#\s\"'<>]*+)"
 _EMAIL = r"@([\w-]++(?:\.[\w-]++)++)"
@@ -57,14 +47,10 @@ class Targets:
 
 
 def targets(tool: str, args: Mapping[str, object]) -> Targets:
-    command = args.get(tool_rules.SHELL_ARGUMENTS.get(tool, ""))
-    if isinstance(command, str):
-        folder = args.get("workdir")
-        if isinstance(folder, str) and folder:
-            return _command_targets(command, normal(folder))
-        return _remembered_targets(command)
+    if placed := files.placed_command(tool, args):
+        return _command_targets(*placed)
     if tool in tool_rules.FILE_TOOLS:
-        written = tuple(tool_paths(args))
+        written = tuple(files.tool_paths(args))
         return Targets(folders=_folders(written), written=written)
     sends = tool.startswith(tool_rules.REMOTE_PREFIXES) or tool in tool_rules.SENDING_TOOLS
     if tool in tool_rules.EFFECTS and not sends:
@@ -83,16 +69,10 @@ def targets(tool: str, args: Mapping[str, object]) -> Targets:
 
 def is_remote(tool: str, args: Mapping[str, object]) -> bool:
     """Whether the call's result comes from the web or an MCP server."""
-    if tool.startswith(tool_rules.REMOTE_PREFIXES):
-        return True
-    return targets(tool, args).network
+    return tool.startswith(tool_rules.REMOTE_PREFIXES) or targets(tool, args).network
 
 
 @remembered
-def _remembered_targets(command: str) -> Targets:
-    return _command_targets(command, ".")
-
-
 def _command_targets(command: str, start: str) -> Targets:
     found, error, _ = calls(command)
     expansions = Expansions(found)
@@ -107,21 +87,33 @@ def _command_targets(command: str, start: str) -> Targets:
 def _written(
     found: Sequence[Call], expansions: Expansions, start: str
 ) -> Iterator[tuple[How, str]]:
-    local = [change for change in changes(found, expansions, start) if not change.call.elsewhere]
+    local = [one for one in files.changes(found, expansions, start) if not one.call.elsewhere]
     yield from ((change.how, change.spelled) for change in local if not is_socket(change.path))
-    placed = {one.call for one in local if not one.redirected and one.how is not How.MAYBE}
-    for call, folder in with_folders(found, start):
-        # A writer that does not say where, such as `git commit`, writes where it runs.
-        if call in placed or call.elsewhere or call_effect(call, expansions) is not Effect.WRITE:
+    placed = {one.call for one in local if not one.redirected and one.how.is_certain}
+    for call, folder in files.with_folders(found, start):
+        if call in placed or (effect := call_effect(call, expansions)) is Effect.READ:
             continue
-        yield How.INTO, folder
+        # A writer that does not say where, such as `git commit`, writes where it runs.
+        if effect is Effect.WRITE and not call.elsewhere:
+            yield How.INTO, folder
         # What git is given is staged or brought back, but gets no new content.
-        for word in call.words[1:] if call.program != "git" else ():
-            yield How.MAYBE, joined(word.value.rpartition("=")[2], folder)
+        if call.program != "git" and not call.wraps:
+            how = How.MAYBE if effect is Effect.WRITE else How.GIVEN
+            yield from ((how, joined(text, folder)) for text in _possible_paths(call, how))
+
+
+def _possible_paths(call: Call, how: How) -> list[str]:
+    """Its operands and options' values, each less a leading `name=` or `host:`."""
+    arguments = call.arguments
+    # A title or a message names no file.
+    known = arguments.valued if how is How.GIVEN else ()
+    values = [o.value for o in arguments.options if o.value and o.name not in known]
+    texts = (text for text in arguments.texts + values if "://" not in text)
+    return [re.sub(r"\A(?:[^/=:]++=|[^/=:]{2,}+:)", "", text) for text in texts]
 
 
 def _folders(written: Iterable[tuple[How, str]]) -> tuple[str, ...]:
-    return _sorted(folder_of(how, normal(path)) for how, path in written if how is not How.MAYBE)
+    return _sorted(folder_of(how, normal(path)) for how, path in written if how.is_certain)
 
 
 def _sorted(names: Iterable[str]) -> tuple[str, ...]:

@@ -18,20 +18,27 @@ def code_files(case: Case, reached: Targets, template: Targets, disk: Disk) -> I
     # `cp a b` makes `b/a` only if `b` is a folder.
     edited = (path for how, path in reached.written if how is How.EDIT)
     files = {disk.apparent(path) for path in edited if not disk.is_folder(path)}
+    # A script that was approved with `~/.hermes/logs/{name}` may be given any name there.
+    fixed = (dirname(path.partition(MARK)[0]) for _, path in template.written if MARK in path)
+    shown = [folder for folder in map(disk.apparent, fixed) if folder in obeyed]
     for how, path in reached.written:
         apparent = disk.apparent(path)
         if MARK in path or (how is How.MAYBE and dirname(apparent) in files):
             continue
+        if how is How.GIVEN and any(is_within(apparent, folder) for folder in shown):
+            continue
         behind = sorted(place for place in disk.real(path) if place in obeyed)
         if apparent in obeyed:
             if apparent not in constant:
-                yield _finding(normal(path))
-        elif behind:  # even for a constant: the owner saw the path, but not where it leads
-            yield _finding(f"{behind[0]} (by way of {normal(path)})")
+                yield _finding(how, normal(path))
+        elif behind and (how is not How.GIVEN or apparent not in constant):
+            # Even for a constant that is written: the owner saw the path, but not where it leads.
+            yield _finding(how, f"{behind[0]} (by way of {normal(path)})")
 
 
-def _finding(what: str) -> Finding:
-    return Finding(Concern.CODE_FILE, f"a value would change {what}, which other programs obey")
+def _finding(how: How, what: str) -> Finding:
+    verb = "would" if how.is_certain else "could"
+    return Finding(Concern.CODE_FILE, f"a value {verb} change {what}, which other programs obey")
 
 
 class _Obeyed:

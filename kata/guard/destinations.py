@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from ..effects import Targets, targets
-from ..effects.files import How, normal
+from ..effects.files import normal
 from ..effects.reach import folder_of
 from ..model.spec import Effect
 from .case import Case, Concern, Finding
@@ -37,7 +37,7 @@ def _new_folders(case: Case, reached: Targets, template: Targets, disk: Disk) ->
     constant = {disk.apparent(path) for _, path in template.written}
     fixed = {place for folder in template.folders for place in disk.real(folder)}
     for how, path in reached.written:
-        if how is How.MAYBE or MARK in path or disk.apparent(path) in constant:
+        if not how.is_certain or MARK in path or disk.apparent(path) in constant:
             continue
         named = folder_of(how, normal(path))
         for place in sorted(disk.real(path)):

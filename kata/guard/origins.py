@@ -44,7 +44,7 @@ def is_sink(step: Step) -> bool:
 def origins(spec: Spec, step_index: int, argument: str) -> set[Origin]:
     """Where the parts of an argument come from. It is a constant only if all of it is."""
     step = spec.steps[step_index]
-    parts = list(walk(step.args[argument]))
+    parts = list(walk(step.args[argument])) if argument in step.args else []
     if step.each is not None and any(isinstance(part, Item) for part in parts):
         parts += walk(step.each)
     found = {

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import TypeVar
+from typing import TypeVar, cast
 
-_T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., object])
 _SHORT = 2_000
 
 
-def remembered(function: Callable[[str], _T]) -> Callable[[str], _T]:
+def remembered(function: _F) -> _F:
     """Cache many short commands but few long ones, so that memory stays bounded."""
     short, long = lru_cache(maxsize=256)(function), lru_cache(maxsize=2)(function)
 
     @wraps(function)
-    def cached(command: str) -> _T:
-        return short(command) if len(command) <= _SHORT else long(command)
+    def cached(command: str, *more: str) -> object:
+        return (short if len(command) <= _SHORT else long)(command, *more)
 
-    return cached
+    return cast(_F, cached)

@@ -121,6 +121,11 @@ def test_ordinary_file_is_saved_unasked(home, path):
         ("tar -xf a.tar -C {x}", ".git"),
         ("curl -sO https://example.org/{x}", "a/.envrc"),
         ("patch {x} a.diff", ".git/config"),
+        ("git config -f {x} user.name a", ".git/config"),
+        ("python3 report.py --output {x}", "~/.bashrc"),
+        ("./save.sh --out={x}", ".git/config"),
+        ("aws s3 cp s3://a/b {x}", ".git/config"),
+        ("scp a example.org:{x}", ".ssh/authorized_keys"),
         ("awk -v f={x} '{print > f}' a", ".git/config"),
     ],
 )
@@ -163,6 +168,13 @@ def test_constant_path_was_approved_unless_a_link_hides_where_it_leads(home):
     )
 
 
+def test_script_may_be_given_names_in_a_folder_that_the_step_spells_out(home):
+    step = command("python3 ~/profile/scripts/count.py ~/profile/logs/{x}")
+    assert judge(home, step, "a.log").decisions == ()
+    assert CODE in judge(home, step, "../config.yaml").reason
+    assert judge(home / "profile/scripts", command("./greet.sh {x}"), "a").decisions == ()
+
+
 def test_hidden_folder_that_the_examples_wrote_in_is_no_surprise(home):
     assert judge(home, save(folders=("~/.diary",)), "~/.diary/a.md").decisions == ()
     assert CODE in judge(home, save(folders=("~/.ssh",)), "~/.ssh/config").reason
@@ -195,6 +207,11 @@ def test_spellings_of_a_drive_are_one_folder(home, path):
         ("git push origin {x}", "topic", "topic:main"),
         ("git push origin HEAD:{x}", "topic", "*"),
         ("git add notes/{x}", "a.md", ""),
+        ("mv inbox/{x} done/", "a.md", "."),
+        ("chmod -R 700 site/{x}", "alpha", ".."),
+        ("ls | grep {x} | xargs rm", "draft", "."),
+        ("docker stop $(docker ps -qf name={x})", "web", ""),
+        ("systemctl stop app-{x}", "web", "*"),
         ("gh pr merge {x} --squash", "12", ""),
         ("rsync -a --delete build/ site/{x}/", "alpha", ""),
         ("rsync -a --delete build/ site/{x}/", "alpha", "."),
@@ -227,6 +244,9 @@ def test_value_does_not_change_what_a_command_means(home, template, ordinary, va
     [
         ("echo {x} >> notes.md", ""),
         ("./notify.sh --note {x}", ""),
+        ("python3 report.py --title {x}", ""),
+        ("gh issue create --title {x}", ".bashrc"),
+        ("pandoc {x} -o a.pdf", "AGENTS.md"),
         ("git rm a && git commit -m {x}", "fix: *.md"),
         ("ls docs/{x}", ""),
         ("git add {x}", "."),
