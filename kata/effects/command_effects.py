@@ -1,7 +1,5 @@
 """The effect of a shell command: the worst of everything that it runs and redirects."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Finds destructive calls: by what they do to which path, by rule, and by what feeds what."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase

@@ -1,7 +1,5 @@
 """What can be said of an expansion before the command runs."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Which paths a command changes, and how."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence

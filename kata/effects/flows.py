@@ -1,7 +1,5 @@
 """Dangers that lie in what feeds what: fetched code, shells on sockets, secrets sent away."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

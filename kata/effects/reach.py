@@ -1,7 +1,5 @@
 """Where a call reaches: the hosts that it contacts and the folders that it writes in."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence

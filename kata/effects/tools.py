@@ -1,7 +1,5 @@
 """The effect of a tool call, and which of its arguments are code."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from types import MappingProxyType

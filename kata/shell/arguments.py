@@ -1,7 +1,5 @@
 """Sorts a program's arguments into subcommands, options and operands."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reads one word or here-document body: quotes, escapes and expansions. It never backs up."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 

@@ -1,7 +1,5 @@
 """A command as the miner sees it: its words, what it runs, and its form without the quoting."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 

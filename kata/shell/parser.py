@@ -1,7 +1,5 @@
 """The grammar of POSIX and bash commands, in one pass."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Decides, for each word of a command, what a value that stands in it may be."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

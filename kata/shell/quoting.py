@@ -1,7 +1,5 @@
 """Puts values into a command so that each arrives as that one text, or refuses."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
