@@ -1,88 +1,239 @@
-"""The one executor. Live runs, validation, dry runs and backtests differ only in the dispatcher."""
+"""The one executor. It gives the next rendered call, and is handed that call's result.
+
+Live runs, a job's tick, validation and backtests differ only in who carries the calls out.
+"""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
+from typing import TypeAlias
 
-from .events.results import failure
+from .events import faults
+from .events.paged import cursor_in, with_page
+from .events.pages import next_page
+from .events.results import Gap, read_result, unfinished
 from .model.history import Args
 from .model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
-from .model.spec import Effect, Spec
+from .model.spec import Effect, Paging, Spec
+from .templating.following import leaves
 from .templating.inputs import checked_inputs
-from .templating.rendering import Scope, is_found, normal_end, preview, render
+from .templating.kinds import Scope
+from .templating.rendering import is_found, normal_end, preview, render
+from .templating.rewrite import references
 from .templating.switches import is_left_out
+from .templating.wholeness import check_sources, check_values
+
+MAX_PAGES = 20
+MAX_RETRY_WAIT_S = 20  # someone is waiting, and can be told when to come back
+MAX_TIMEOUTS = 2  # in one loop; after that it is the network, and not one source
+_REST_OF_FILE = Paging("argument", "offset")
+_FAILURES = (Status.FAILED, Status.TIMED_OUT)
+
+Answer: TypeAlias = Reply | StopError
+_Call: TypeAlias = Generator[Action, Answer, StepRun]
+
+
+class Execution:
+    """One run. Carry out `pending` and `give` its result until it is None; then `run` is final.
+
+    `done` is not issued again.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        inputs: Args,
+        day: date | None = None,
+        done: Sequence[StepRun] = (),
+        *,
+        read_retries: int = 0,
+        on_step: Callable[[StepRun], None] = lambda _: None,
+    ) -> None:
+        self._spec, self._retries, self._on_step = spec, read_retries, on_step
+        self._done = {(line.step, line.item): line for line in done}
+        self._trace: list[StepRun] = []
+        self._gaps: dict[int, list[Gap]] = {}
+        self._end: tuple[Status, str] = (Status.RUNNING, "")
+        self._calls = self._walk(inputs, day)
+        self.pending = next(self._calls, None)
+
+    def give(self, answer: Answer) -> None:
+        try:
+            self.pending = self._calls.send(answer)
+        except StopIteration:
+            self.pending = None
+
+    @property
+    def run(self) -> Run:
+        start = self._trace[-1].step + 1 if self._trace else 0
+        rest = enumerate(self._spec.steps[start:], start)
+        skipped = (StepRun(index, step.tool, Status.SKIPPED) for index, step in rest)
+        return Run(self._end[0], (*self._trace, *skipped), self._end[1])
+
+    def _walk(self, inputs: Args, day: date | None) -> Generator[Action, Answer, None]:
+        try:
+            self._scope = Scope(self._spec, checked_inputs(self._spec, inputs), day)
+            preview(self._spec, inputs, day)  # an input that is unsafe in any step stops the first
+        except StopError as stop:
+            self._end = stop.status, stop.reason
+            return
+        for index in range(len(self._spec.steps)):
+            if self._failed() and not self._may_go_on(index):
+                break
+            if last := (yield from self._step(index)):
+                self._end = self._blamed(last), last.reason
+                return
+        self._end = self._summary()
+
+    def _step(self, index: int) -> Generator[Action, Answer, StepRun | None]:
+        """Returns the line that ends the run, if one does."""
+        step, scope = self._spec.steps[index], self._scope
+        if is_left_out(self._spec.steps, index, scope.inputs):
+            return self._note(StepRun(index, step.tool, Status.OK, reason="left out, as asked"))
+        try:
+            self._gaps[index] = check_sources(index, scope, self._gaps)
+            check_values(actions := render(index, scope), scope)
+        except StopError as stop:
+            return self._note(StepRun(index, step.tool, stop.status, reason=stop.reason))
+        if not actions:
+            self._note(StepRun(index, step.tool, Status.OK, reason="the list was empty"))
+        for action in actions:
+            line = self._done.get((index, action.item)) or (yield from self._pages(action))
+            scope.add(index, line.reply.text)
+            if self._note(self._with_gaps(action, line)) and not self._is_spared(action, line):
+                return line
+            if line.status is Status.OK and is_found(index, scope):
+                break
+        lines = [line for line in self._trace if line.step == index]
+        return None if any(line.status is Status.OK for line in lines) else lines[0]
+
+    def _note(self, line: StepRun) -> StepRun | None:
+        self._trace.append(line)
+        self._on_step(line)
+        return None if line.status is Status.OK else line
+
+    def _with_gaps(self, action: Action, line: StepRun) -> StepRun:
+        gaps = read_result(action.tool, action.args, line.reply.text).gaps
+        item = (action.item,) * (self._spec.steps[action.step].each is not None)
+        self._gaps[action.step] += (replace(gap, at=(*item, *gap.at)) for gap in gaps)
+        if not gaps or line.status is not Status.OK:
+            return line
+        return replace(line, reason=f"the result of step {action.step + 1} {gaps[0].lack.value}")
+
+    def _pages(self, action: Action) -> _Call:
+        """One line for all the pages of a list, or all the parts of a file."""
+        started, paging = time.monotonic(), self._spec.steps[action.step].paging
+        if action.tool == "read_file":
+            is_wanted = "limit" not in action.args and self._is_used(action.step)
+            paging = _REST_OF_FILE if is_wanted else None
+        line, asked = (yield from self._tries(action)), [action.args]
+        while paging and line.status is Status.OK and len(asked) < MAX_PAGES:
+            cursor = cursor_in(action.tool, action.args, line.reply.text)
+            args = cursor and next_page(action.tool, action.args, paging, cursor)
+            if not args or args in asked:
+                break
+            asked.append(args)
+            page = yield from self._tries(replace(action, args=args))
+            if page.status is not Status.OK:
+                line = replace(page, attempts=max(1, page.attempts))
+                break
+            text = with_page(action.tool, line.reply.text, page.reply.text)
+            flags = tuple(dict.fromkeys(line.reply.flags + page.reply.flags))
+            line = replace(line, reply=replace(line.reply, text=text, flags=flags))
+        if line.status in (Status.OK, Status.FAILED) and (end := self._normal_end(action, line)):
+            line = replace(line, status=Status.NOTHING_TO_DO, reason=end)
+        return replace(line, duration_ms=(time.monotonic() - started) * 1000)
+
+    def _tries(self, action: Action) -> _Call:
+        line = yield from self._try(action, 1)
+        retries = self._retries if action.effect is Effect.READ else 0
+        while line.status is Status.FAILED and line.attempts <= retries:
+            wait_s = faults.retry_after(line.reply.text)
+            if wait_s > MAX_RETRY_WAIT_S or self._normal_end(action, line):
+                break
+            line = yield from self._try(replace(action, wait_s=wait_s), line.attempts + 1)
+        return line
+
+    def _try(self, action: Action, attempt: int) -> _Call:
+        answer = yield action
+        line = StepRun(action.step, action.tool, Status.OK, action.item, action.args)
+        if isinstance(answer, StopError):
+            line = StepRun.stopped(action, answer.status, answer.reason, answer.decisions)
+            return replace(line, attempts=attempt - (not answer.issued))
+        line = replace(line, reply=answer, attempts=attempt)
+        result = read_result(action.tool, action.args, answer.text)
+        if stop := unfinished(action.tool, result.value):
+            attempts = attempt - (not stop.issued)
+            return replace(line, status=stop.status, reason=stop.reason, attempts=attempts)
+        # To a lookup that nothing depends on, "not found" is an answer like any other.
+        matters = action.effect is not Effect.READ or self._is_used(action.step)
+        error = result.error if matters or faults.is_outage(result.error or "") else None
+        reason = result.failure or error
+        return replace(line, status=Status.FAILED, reason=reason) if reason else line
+
+    def _normal_end(self, action: Action, line: StepRun) -> str | None:
+        if not (end := normal_end(action.step, line.reply.text, self._scope)):
+            return None
+        result = read_result(action.tool, action.args, line.reply.text)
+        return None if result.error or (result.gaps and not result.failure) else end
+
+    def _is_used(self, index: int) -> bool:
+        later = self._spec.steps[index + 1 :]
+        return any(source.step == index for step in later for source in references(step))
+
+    def _failed(self) -> list[StepRun]:
+        return [line for line in self._trace if line.status is not Status.OK]
+
+    def _is_spared(self, action: Action, line: StepRun) -> bool:
+        """One dead source does not end a loop of reads."""
+        is_loop = self._spec.steps[action.step].each is not None
+        timeouts = sum(one.status is Status.TIMED_OUT for one in self._trace)
+        is_minor = line.status in _FAILURES and timeouts < MAX_TIMEOUTS
+        return is_loop and action.effect is Effect.READ and is_minor
+
+    def _may_go_on(self, index: int) -> bool:
+        """After a failure, only a read that does not depend on it is issued."""
+        step, failed = self._spec.steps[index], {line.step for line in self._failed()}
+        return step.effect is Effect.READ and all(r.step not in failed for r in references(step))
+
+    def _blamed(self, last: StepRun) -> Status:
+        """A failure that an input caused is a bad input, and says nothing about the kata."""
+        if last.status is Status.NOTHING_TO_DO and len(self._failed()) > 1:
+            return Status.PARTIAL
+        if last.status is not Status.FAILED or last.args is None:
+            return last.status
+        flows = render(last.step, self._scope)[last.item].flows
+        given = [str(leaf) for flow in flows if flow.input for leaf in leaves(flow.value)]
+        said = f"{last.reason}\n{read_result(last.tool, last.args, last.reply.text).said}"
+        return Status.BAD_INPUT if faults.rejects(said, given) else last.status
+
+    def _summary(self) -> tuple[Status, str]:
+        if failed := self._failed():
+            named = (f"step {f.step + 1}, item {f.item + 1} failed: {f.reason}" for f in failed)
+            return Status.PARTIAL, "; ".join(named)
+        lacking = (line.reason for line in self._trace if line.reply.text and self._gaps[line.step])
+        return Status.OK, "; ".join(dict.fromkeys(filter(None, lacking)))
 
 
 @dataclass(frozen=True, slots=True)
 class Executor:
+    """Carries a run out through a dispatcher."""
+
     dispatch: Dispatcher
     read_retries: int = 0
-    clock: Callable[[], float] = time.monotonic
-    on_step: Callable[[StepRun], None] = lambda _: None
 
-    def run(self, spec: Spec, inputs: Args, done: Sequence[StepRun] = ()) -> Run:
-        """Issue the steps in order until one does not succeed. `done` is not issued again."""
-        try:
-            scope = Scope(spec, checked_inputs(spec, inputs))
-            preview(spec, scope.inputs)  # an input that is unsafe in any step stops the first
-        except StopError as stop:
-            return Run(stop.status, _skipped(spec, 0), stop.reason)
-        trace: list[StepRun] = []
-        for line in self._lines(spec, scope, {(d.step, d.item): d for d in done}):
-            trace.append(line)
-            self.on_step(line)
-            if line.status is not Status.OK:
-                return Run(line.status, (*trace, *_skipped(spec, line.step + 1)), line.reason)
-        return Run(Status.OK, tuple(trace))
-
-    def _lines(
-        self, spec: Spec, scope: Scope, done: dict[tuple[int, int], StepRun]
-    ) -> Iterator[StepRun]:
-        for index, step in enumerate(spec.steps):
-            try:
-                actions = render(index, scope)
-            except StopError as stop:
-                yield StepRun(index, step.tool, stop.status, reason=stop.reason)
-                return
-            if not actions:
-                is_off = is_left_out(spec.steps, index, scope.inputs)
-                why = "left out, as asked" if is_off else "the list was empty"
-                yield StepRun(index, step.tool, Status.OK, reason=why)
-            for action in actions:
-                line = done.get((index, action.item)) or self._issue(action, scope)
-                scope.add(index, line.reply.text)
-                yield line
-                if is_found(index, scope):
-                    break
-
-    def _issue(self, action: Action, scope: Scope) -> StepRun:
-        started = self.clock()
-        line = self._attempt(action, scope, 1)
-        retries = self.read_retries if action.effect is Effect.READ else 0
-        while line.status is Status.FAILED and line.attempts <= retries:
-            line = self._attempt(action, scope, line.attempts + 1)
-        return replace(line, duration_ms=(self.clock() - started) * 1000)
-
-    def _attempt(self, action: Action, scope: Scope, attempt: int) -> StepRun:
-        line = StepRun(action.step, action.tool, Status.OK, action.item, action.args)
-        try:
-            reply = self.dispatch(action)
-        except StopError as stop:
-            return replace(
-                line,
-                status=stop.status,
-                reason=stop.reason,
-                reply=Reply("", stop.decisions),
-                attempts=attempt if stop.issued else attempt - 1,
-            )
-        line = replace(line, reply=reply, attempts=attempt)
-        if ending := normal_end(action.step, reply.text, scope):
-            return replace(line, status=Status.NOTHING_TO_DO, reason=ending)
-        if reason := failure(reply.text):
-            return replace(line, status=Status.FAILED, reason=reason)
-        return line
+    def run(
+        self, spec: Spec, inputs: Args, done: Sequence[StepRun] = (), day: date | None = None
+    ) -> Run:
+        execution = Execution(spec, inputs, day, done, read_retries=self.read_retries)
+        while execution.pending:
+            execution.give(answer_of(self.dispatch, execution.pending))
+        return execution.run
 
 
-def _skipped(spec: Spec, start: int) -> tuple[StepRun, ...]:
-    rest = enumerate(spec.steps[start:], start)
-    return tuple(StepRun(index, step.tool, Status.SKIPPED) for index, step in rest)
+def answer_of(dispatch: Dispatcher, action: Action) -> Answer:
+    try:
+        return dispatch(action)
+    except StopError as stop:
+        return stop

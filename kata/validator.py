@@ -6,7 +6,7 @@ No real tool is called: the real executor runs against stubs that answer from th
 import json
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .executor import Executor
@@ -144,7 +144,9 @@ def _timeout_handling(s: _Subject) -> str:
 
     try:
         for index in _reachable(s):
-            run, issued = _run_with(s, index, timed(hang, _TIMEOUT_S))
+            run, issued = _run_with(
+                s, index, lambda a: timed(hang, _TIMEOUT_S)(replace(a, timeout_s=0))
+            )
             _require_stop(run, index, Status.TIMED_OUT, issued == 1, "a hang")
     finally:
         released.set()
@@ -269,7 +271,7 @@ def _where(s: _Subject) -> str:
 
 
 def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
-    """A replay in which `fault` answers from this step on, and how many calls it was given."""
+    """A replay in which `fault` answers from this step on, and how often it got its first call."""
     example = _reaching(s, index)
     replay = Replay(s.spec, example.calls if example else ())
     issued: list[Action] = []
@@ -281,7 +283,9 @@ def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
         return fault(action)
 
     inputs = _inputs(s, example) if example else sample_inputs(s.spec)
-    return Executor(dispatch, read_retries=1).run(s.spec, inputs), len(issued)
+    return Executor(dispatch, read_retries=1).run(s.spec, inputs), sum(
+        not one.item for one in issued
+    )
 
 
 def _require_stop(run: Run, index: int, status: Status, issued_rightly: bool, fault: str) -> None:

@@ -1,13 +1,166 @@
-"""Reading a tool's raw result: Hermes's wrappers, its JSON, and whether it reports a failure."""
+"""The one reading of a result: its value, whether it failed, and whether all of it is there."""
 
 import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
 
-from ..model.history import Json
+from .. import effects
+from ..model.history import Args, Json
+from ..model.run import Status, StopError
+from .faults import is_error_body
+from .pages import more_in
+
+FORMS = ("object", "array", "page", "text")
 
 _DECODER = json.JSONDecoder()
 _OPEN, _CLOSE = "<untrusted_tool_result", "</untrusted_tool_result>"
 _FAILURE_PREFIXES = ("[TOOL_ERROR]", "Error:", "Error executing tool")
 _REASON_CHARS = 300
+_GUTTER = re.compile(r"^ {0,8}\d{1,9}\|", re.MULTILINE)
+_MATCH_ROW = re.compile(r"  (\d{1,9}): ?(.*)")
+_REFUSALS = ("blocked", "approval_required", "pending_approval")
+_TIMED_OUT = 124
+_BODIES = ("output", "result")  # where the terminal and MCP tools put what they were given
+_SEARCH_LIMIT, _SEARCH_LINE = 50, 500  # search_files marks neither reliably
+_CUT_INSIDE = re.compile(r"\[OUTPUT TRUNCATED - [\d,]+ \w+ omitted|─ \[TRUNCATED\] ─")
+_CUT_SHORT = re.compile(
+    r"\.\.\. \[truncated\]|\[Truncated: tool response|\[\.\.\. .{0,40}truncated"
+)
+_MASK = re.compile(
+    r"«redacted|[_-]…»|\[REDACTED( PRIV|\Z)|\+\d{1,3}\*{4}\d{2}|\A\*\*\*\Z"
+    # The two ends of a key, which "Saving...done" and "master...HEAD" are not.
+    r"|(?<![\w.-])(?![A-Z]?[a-z]+\.\.\.)(?:SG\.[\w-]{3}|[\w+/-]{6})\.\.\.[\w+/=-]{4}(?![\w-])"
+    r"|(?i:key|token|secret|passw\w{0,3}|auth\w{0,9}|bearer|basic)\W{1,4}\S{6}\.\.\.\S{4}(?!\w)"
+)
+# Three stars by themselves, in a line that is no rule, banner, emphasis or message from make.
+_STARS = re.compile(
+    r"^(?![ \t]*\*\*\*|make\S*: |.*\*\*\*\w).*?(?<![*\w])\*\*\*(?![*\w])", re.MULTILINE
+)
+
+
+class Lack(Enum):
+    PAGE = "is only part of a longer list; there is more"
+    END = "was cut short by Hermes"
+    MIDDLE = "had its middle cut out by Hermes"
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Something is missing from the part of a result at these keys."""
+
+    lack: Lack
+    at: tuple[str | int, ...] = ()
+    cursor: Json = None  # leads to the rest
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    value: Json
+    failure: str | None  # as the tool reports it
+    error: str | None  # what a server sent in place of an answer, though the tool succeeded
+    gaps: tuple[Gap, ...]
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.gaps
+
+    @property
+    def is_masked(self) -> bool:
+        return any(has_mask(text) for _, text in texts(self.value))
+
+    @property
+    def said(self) -> str:
+        return "\n".join(text for _, text in texts(self.value))
+
+
+def read_result(tool: str, args: Args, text: str) -> Result:
+    value = readable(text)
+    at, body = _body(value)
+    is_error = at and is_error_body(body) and (at != ("output",) or effects.is_remote(tool, args))
+    error = f"the server answered: {str(value[at[0]])[:_REASON_CHARS]}" if is_error else None
+    return Result(value, failure(text), error, (*_cuts(value), *_pages(tool, args, value)))
+
+
+def unfinished(tool: str, value: Json) -> StopError | None:
+    """Hermes's own approval refused the command, or Hermes did not see it to its end."""
+    if tool != "terminal" or not isinstance(value, dict):
+        return None
+    if value.get("status") in _REFUSALS:
+        return StopError(Status.DENIED, str(value.get("error") or "Hermes wants this approved"))
+    if value.get("promoted_from_foreground"):
+        why = "Hermes moved it to the background"
+    elif value.get("exit_code") == _TIMED_OUT and "Command timed out" in str(value):
+        why = "the terminal's own timeout ended it"
+    else:
+        return None
+    return StopError(Status.TIMED_OUT, f"{why}; the step's outcome is unknown", issued=True)
+
+
+def _body(value: Json) -> tuple[tuple[str, ...], Json]:
+    """What the command printed or the server sent, and its place in the result."""
+    key = next((key for key in _BODIES if isinstance(value, dict) and key in value), None)
+    if key is None or not isinstance(value[key], str):
+        return (), value
+    return (key,), payload(value[key])
+
+
+def _cuts(value: Json) -> Iterator[Gap]:
+    for at, text in texts(value):
+        if "runcated" in text and _CUT_SHORT.search(text):
+            yield Gap(Lack.END, at)
+        elif "TRUNCATED" in text and _CUT_INSIDE.search(text):
+            yield Gap(Lack.MIDDLE, at)
+
+
+def _pages(tool: str, args: Args, value: Json) -> Iterator[Gap]:
+    fields = value if isinstance(value, dict) else {}
+    if tool == "search_files":
+        found = fields.get("matches") or fields.get("files") or fields.get("counts") or []
+        if fields.get("truncated") or str(len(found)) == str(args.get("limit", _SEARCH_LIMIT)):
+            yield Gap(Lack.PAGE)
+        rows = texts({"matches": fields.get("matches")})
+        yield from (Gap(Lack.END, at) for at, text in rows if len(text) >= _SEARCH_LINE)
+    elif tool == "read_file":
+        if fields.get("truncated"):
+            first, shown = args.get("offset", 1), str(fields.get("content")).count("\n") + 1
+            after = max(1, first) + shown if isinstance(first, int) else None
+            yield Gap(Lack.PAGE if "limit" in args else Lack.END, ("content",), after)
+    elif tool != "web_search":  # which ranks, and never gives all
+        at, body = _body(value)
+        if more := more_in(body, args):
+            yield Gap(Lack.PAGE, at, more.cursor)
+
+
+def texts(value: Json) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """Every text in a value, with the keys that lead to it."""
+    pending: list[tuple[tuple[str | int, ...], Json]] = [((), value)]
+    while pending:
+        at, one = pending.pop()
+        if isinstance(one, str):
+            yield at, one
+        elif isinstance(one, dict | list):
+            inner = one.items() if isinstance(one, dict) else enumerate(one)
+            pending += reversed([((*at, key), item) for key, item in inner])
+
+
+def has_mask(text: str) -> bool:
+    """Whether Hermes put a mask where a secret was. No field of a result says so."""
+    return bool(_MASK.search(text) or ("***" in text and _STARS.search(text)))
+
+
+def has_cut(text: str) -> bool:
+    return bool(_CUT_SHORT.search(text) or _CUT_INSIDE.search(text))
+
+
+def form_of(value: Json) -> tuple[str, Json]:
+    """Which of `FORMS` a value has, and the value with any JSON in it read."""
+    read = payload(value) if isinstance(value, str) else value
+    if isinstance(read, dict | list):
+        return "object" if isinstance(read, dict) else "array", read
+    is_page = re.match(r"\s*<(?:!doctype html|html)", str(read), re.IGNORECASE)
+    return "page" if is_page else "text", str(read).strip()
 
 
 def unwrapped(text: str) -> str:
@@ -51,3 +204,28 @@ def failure(text: str) -> str | None:
         output = str(value.get("output") or "").strip()[-_REASON_CHARS:]
         return f"exit code {value['exit_code']}" + (f": {output}" if output else "")
     return None
+
+
+def readable(result: str) -> Json:
+    """A result's value, the same whichever way Hermes chose to print it."""
+    value = payload(result)
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("matches_text"), str):
+        return {**value, "matches": _matches(value["matches_text"])}
+    if value.get("total_count") == 0:
+        return {"matches": [], "files": [], **value}
+    if "total_lines" in value and isinstance(value.get("content"), str):
+        return {**value, "content": _GUTTER.sub("", value["content"])}
+    return value
+
+
+def _matches(text: str) -> list[Json]:
+    """From five matches on, search_files prints each path once, above its numbered rows."""
+    matches, path = [], ""
+    for line in text.split("\n"):
+        if row := _MATCH_ROW.fullmatch(line):
+            matches.append({"path": path, "line": int(row[1]), "content": row[2]})
+        else:
+            path = line
+    return matches

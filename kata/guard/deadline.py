@@ -25,7 +25,7 @@ def timed(dispatch: Dispatcher, timeout_s: float, threads: Threads | None = None
     host = threads or Threads()
 
     def within_limit(action: Action) -> Reply:
-        if host.interrupted():
+        if _is_interrupted(host, action.wait_s):
             raise StopError(Status.INTERRUPTED, "interrupted before this step")
         outcome: list[Reply | BaseException] = []
 
@@ -38,7 +38,7 @@ def timed(dispatch: Dispatcher, timeout_s: float, threads: Threads | None = None
         # A daemon, so that a tool that never returns cannot keep Hermes from exiting.
         worker = threading.Thread(target=host.carry(work), name="kata-step", daemon=True)
         worker.start()
-        if stop := _wait(worker, timeout_s, host):
+        if stop := _wait(worker, max(timeout_s, action.timeout_s), host):
             host.cancel(worker)
             raise stop
         if isinstance(outcome[0], BaseException):
@@ -46,6 +46,16 @@ def timed(dispatch: Dispatcher, timeout_s: float, threads: Threads | None = None
         return outcome[0]
 
     return within_limit
+
+
+def _is_interrupted(host: Threads, within_s: float) -> bool:
+    deadline = time.monotonic() + within_s
+    try:
+        while not (interrupted := host.interrupted()) and time.monotonic() < deadline:
+            time.sleep(_POLL_S)
+    except KeyboardInterrupt:
+        return True
+    return interrupted
 
 
 def _wait(worker: threading.Thread, timeout_s: float, host: Threads) -> StopError | None:

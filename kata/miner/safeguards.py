@@ -1,13 +1,17 @@
 """What history says about a routine's limits: its caps, expectations, normal ends and reach."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 from .. import effects
-from ..events.results import failure
-from ..model.history import Call
+from ..events.faults import is_fault
+from ..events.paged import Paged
+from ..events.results import Lack, failure, form_of, read_result
+from ..model.history import Call, Example
 from ..model.run import Status, StopError
 from ..model.spec import (
     Each,
@@ -18,37 +22,50 @@ from ..model.spec import (
     Path,
     Reference,
     Select,
+    Shape,
     Spec,
     Step,
     View,
 )
+from ..templating.codec import MAX_TIMEOUT_S
 from ..templating.following import leaves
-from ..templating.inference.steps import MAX_CAP
 from ..templating.inputs import type_of
+from ..templating.kinds import Scope
 from ..templating.matching import Trace
-from ..templating.rewrite import expressions
+from ..templating.rewrite import references
 from ..templating.views import readable
-from .findings import Rules
-from .segments import Start
 
-MIN_CAP = 25
+MIN_CAP, MAX_CAP = 25, 200
+_SLOW_S = 1.0  # no setting gives a step less
+_ROOM = 3  # times what the slowest example took
 _NOTHING = re.compile(
     r"\b(?:nothing (?:\w+ ){0,2}to \w+|no (?:new |local )?(?:changes|updates|matches)"
     r"|(?:already|everything) up.to.date)",
     re.IGNORECASE,
 )
 _ABSENCE = re.compile(r"\b(?:no|none|empty|already|not found|not exist)\b|^$", re.IGNORECASE)
-_FAULT = re.compile(
-    r"denied|refused|fatal|traceback|command not found|no such|no space|no route|in use",
-    re.IGNORECASE,
-)
+
+
+class Occurrence(Protocol):
+    """The results of one example, and its calls for each step."""
+
+    @property
+    def scope(self) -> Scope: ...
+
+    @property
+    def steps(self) -> Sequence[Sequence[Call]]: ...
+
+
+class _Replayed(NamedTuple):
+    scope: Scope
+    steps: Sequence[Sequence[Call]]
 
 
 def capped(step: Step, longest: int) -> Step:
     return replace(step, cap=min(MAX_CAP, max(MIN_CAP, 2 * longest))) if step.each else step
 
 
-def guarded(spec: Spec, traces: Sequence[Trace]) -> Spec:
+def guarded(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
     """The spec with what was always so in these occurrences."""
     steps = []
     checked: set[Expectation] = set()
@@ -65,10 +82,64 @@ def guarded(spec: Spec, traces: Sequence[Trace]) -> Spec:
             )
         )
         checked.update(() if step.when else expects)
+    return _measured(replace(spec, steps=tuple(steps)), traces)
+
+
+def measured(spec: Spec, examples: Sequence[Example]) -> Spec:
+    """A spec that was stored without shapes or times, with those that its examples show."""
+    if any(step.shapes or step.timeout_s or step.first_page or step.paging for step in spec.steps):
+        return spec
+    traces = []
+    for example in (one for one in examples if len(one.steps) == len(spec.steps)):
+        traces.append(_Replayed(Scope(spec, example.inputs), example.steps))
+        for index, calls in enumerate(example.steps):
+            for call in calls:
+                traces[-1].scope.add(index, call.result)
+    return _measured(spec, traces)
+
+
+def _measured(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
+    steps = []
+    for index, step in enumerate(spec.steps):
+        calls = [call for trace in traces for call in trace.steps[index]]
+        slowest = max((call.duration_ms for call in calls), default=0) / 1000
+        paging = next((call.paging for call in calls if isinstance(call, Paged)), None)
+        is_used = any(source.step == index for later in spec.steps for source in references(later))
+        gaps = (gap for c in calls for gap in read_result(c.tool, c.args, c.result).gaps)
+        issued = [trace for trace in traces if trace.steps[index]]
+        steps.append(
+            replace(
+                step,
+                shapes=() if step.effect is Effect.READ else tuple(_shapes(spec, step, issued)),
+                paging=paging,
+                first_page=is_used and not paging and any(gap.lack is Lack.PAGE for gap in gaps),
+                timeout_s=min(MAX_TIMEOUT_S, math.ceil(_ROOM * slowest)) * (slowest > _SLOW_S),
+            )
+        )
     return replace(spec, steps=tuple(steps))
 
 
-def _expectations(spec: Spec, index: int, traces: Sequence[Trace]) -> Iterator[Expectation]:
+def _shapes(spec: Spec, step: Step, traces: Sequence[Occurrence]) -> Iterator[Shape]:
+    """Of each value that the step is given, and of each text that one is picked out of."""
+    for source in dict.fromkeys(references(step)):
+        at = next((i for i, part in enumerate(source.path) if isinstance(part, View)), None)
+        is_passed = source != step.each and _is_direct(source.path)
+        whole = replace(source, path=source.path[:at])
+        is_searched = at is not None and source.path[at] != View("json") and _is_direct(whole.path)
+        for of in dict.fromkeys([source] * is_passed + [whole] * is_searched):
+            try:
+                found = [form_of(trace.scope.resolve(of)) for trace in traces]
+            except StopError:
+                continue
+            forms = {form for form, _ in found}
+            form = forms.pop() if len(forms) == 1 else None
+            keys = set.intersection(*(set(v) for _, v in found)) if form == "object" else set()
+            filled = bool(found) and of == source and all(value for _, value in found)
+            if form or filled:
+                yield Shape(of, form, tuple(sorted(keys)), filled)
+
+
+def _expectations(spec: Spec, index: int, traces: Sequence[Occurrence]) -> Iterator[Expectation]:
     """A list picked from by position keeps its length, and a value passed on keeps its type."""
     surely = [*(step for step in spec.steps[:index] if not step.when), spec.steps[index]]
     for source in (one for step in surely for one in _picked_from(step)):
@@ -86,7 +157,7 @@ def _expectations(spec: Spec, index: int, traces: Sequence[Trace]) -> Iterator[E
 
 
 def _picked_from(step: Step) -> Iterator[Reference]:
-    for reference in (e for e in expressions(step) if isinstance(e, Reference)):
+    for reference in references(step):
         for at, part in enumerate(reference.path):
             if isinstance(part, int) and _is_direct(reference.path[:at]):
                 yield replace(reference, path=reference.path[:at])
@@ -96,43 +167,36 @@ def _is_direct(path: Path) -> bool:
     return not any(isinstance(part, Each | Select) for part in path)
 
 
-def with_ends(spec: Spec, traces: Mapping[Start, Trace], rules: Rules) -> Spec:
-    """The spec with the empty lists and failures after which the agent simply stopped."""
+def with_ends(spec: Spec, tried: Iterable[tuple[str, Trace, bool]], min_support: int) -> Spec:
+    """The spec with the empty lists and failures after which the agent simply stopped.
+
+    Each try is its conversation, its trace, and whether the agent stopped there.
+    """
     seen: dict[tuple[int, EmptyEnd | FailureEnd], dict[bool, set[str]]] = defaultdict(
         lambda: {True: set(), False: set()}
     )
-    for start, trace in traces.items():
-        rest = start.turn.calls[start.at + len(trace.calls) :]
+    for conversation, trace, has_stopped in tried:
         for found in _possible_ends(spec, trace):
-            seen[found][_only_looks(rest, trace.calls[-1], rules)].add(start.turn.conversation)
+            seen[found][has_stopped].add(conversation)
     steps = list(spec.steps)
     for (index, end), stopped in seen.items():
         is_plain = isinstance(end, EmptyEnd) or _NOTHING.match(end.says)
-        if len(stopped[True]) >= max(1 if is_plain else rules.min_support, len(stopped[False])):
+        if len(stopped[True]) >= max(1 if is_plain else min_support, len(stopped[False])):
             steps[index] = replace(steps[index], ends=(*steps[index].ends, end))
     return replace(spec, steps=tuple(steps))
-
-
-def _only_looks(rest: Sequence[Call], last: Call, rules: Rules) -> bool:
-    """Whether the rest of the turn changed nothing and did not try again."""
-    return len(rest) <= 2 and all(
-        effects.classify(call.tool, call.args, rules.tool_effects) is Effect.READ
-        and (call.tool != last.tool or effects.shell_argument(call.tool))
-        for call in rest
-    )
 
 
 def _possible_ends(spec: Spec, trace: Trace) -> Iterator[tuple[int, EmptyEnd | FailureEnd]]:
     if trace.status is Status.FAILED:
         index = len(trace.steps) - 1
-        if spec.steps[index].each is None and (end := _failure_end(trace.calls[-1])):
+        if spec.steps[index].each is None and (end := failure_end(trace.calls[-1])):
             yield index, end
         return
     done = next((i for i, calls in enumerate(trace.steps) if not calls), len(trace.steps))
     if not 0 < done < len(spec.steps) or spec.steps[done - 1].each is not None:
         return
-    for reference in expressions(spec.steps[done]):
-        if isinstance(reference, Reference) and reference.step == done - 1:
+    for reference in references(spec.steps[done]):
+        if reference.step == done - 1:
             path = _list_in(reference.path)
             try:
                 if trace.scope.resolve(replace(reference, path=path)) == []:
@@ -146,15 +210,18 @@ def _list_in(path: Path) -> Path:
     return path[: next(ends, len(path))]
 
 
-def _failure_end(call: Call) -> FailureEnd | None:
+def failure_end(call: Call) -> FailureEnd | None:
+    """The normal end that the call may be: a failure that only says that there is nothing."""
     if not failure(call.result):
         return None
     value = readable(call.result)
     code = value.get("exit_code") if isinstance(value, dict) else None
     code = code if isinstance(code, int) and 0 < code < 126 else None
     text = "\n".join(leaf for leaf in leaves(value) if isinstance(leaf, str)).strip()[-2000:]
+    if is_fault(text):
+        return None
     if nothing := _NOTHING.search(text):
         return FailureEnd(nothing[0], code)
     last = text.rpartition("\n")[2].strip()
-    is_absence = len(last) <= 120 and _ABSENCE.search(last) and not _FAULT.search(text)
+    is_absence = len(last) <= 120 and _ABSENCE.search(last)
     return FailureEnd(last, code) if is_absence and (last or code) else None

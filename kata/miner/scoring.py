@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from .. import effects
 from ..model.errors import InvalidError
-from ..model.history import Args, Example
+from ..model.history import Args, Call, Example
 from ..model.run import Status
-from ..model.spec import Input, Spec
+from ..model.spec import Effect, Input, Spec
 from ..redaction.redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.inference.cases import NO_SPEC, Case
@@ -71,7 +72,16 @@ def _score(
     found = _occurrences(spec, traces, grown, optional)
     if not found:
         return None
-    spec = with_ends(guarded(spec, list(found.values())), traces, rules)
+    halts = (
+        (
+            s.turn.conversation,
+            t,
+            _only_looks(s.turn.calls[s.at + len(t.calls) :], t.calls[-1], rules),
+        )
+        for s, t in traces.items()
+        if t.calls
+    )
+    spec = with_ends(guarded(spec, list(found.values())), halts, rules.min_support)
     examples, tried = examples_of(spec, found), list(traces.values())
     fits = holdout(examples)
     finding = Finding(
@@ -183,3 +193,12 @@ def flaw(spec: Spec, examples: Sequence[Example], rules: Rules) -> str | None:
     if any(match(spec, one.calls) is None for one in examples):
         return "The executor does not repeat every example exactly."
     return None
+
+
+def _only_looks(rest: Sequence[Call], last: Call, rules: Rules) -> bool:
+    """Whether the rest of the turn changed nothing and did not try again."""
+    return len(rest) <= 2 and all(
+        effects.classify(call.tool, call.args, rules.tool_effects) is Effect.READ
+        and (call.tool != last.tool or effects.shell_argument(call.tool))
+        for call in rest
+    )

@@ -30,6 +30,8 @@ class Action:
     flows: tuple[Flow, ...] = ()
     item: int = 0
     items: int = 1
+    timeout_s: float = 0.0  # what the examples needed
+    wait_s: float = 0.0  # before it is issued, because a server asked for that
 
 
 class Verdict(StrEnum):
@@ -64,6 +66,8 @@ class Status(StrEnum):
     OK = "ok"
     NOTHING_TO_DO = "nothing_to_do"
     FAILED = "failed"
+    PARTIAL = "partial"  # a loop of reads went on past calls that failed
+    OWED = "owed"  # there is nothing new to do, but an earlier run left its work unfinished
     TIMED_OUT = "timed_out"  # the outcome is unknown
     INTERRUPTED = "interrupted"  # of a step that was issued, the outcome is unknown
     UNEXPECTED = "unexpected"  # earlier results do not look like the examples

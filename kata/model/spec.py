@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, TypeAlias
 
+from .duty import Duty
 from .history import Json
 
 
@@ -42,6 +43,14 @@ class Constant:
 @dataclass(frozen=True, slots=True)
 class Input:
     name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    """The day of the run, or some days before it, on the owner's clock."""
+
+    back: int
+    spelling: str  # one of `events.days.SPELLINGS`
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +116,9 @@ class ObjectOf:
     fields: tuple[tuple[str, Expression], ...]
 
 
-Expression: TypeAlias = Constant | Input | Reference | Item | Concatenation | ListOf | ObjectOf
+Expression: TypeAlias = (
+    Constant | Input | Day | Reference | Item | Concatenation | ListOf | ObjectOf
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +146,24 @@ class Expectation:
 
 
 @dataclass(frozen=True, slots=True)
+class Shape:
+    """What a text or an object that feeds a side effect was like in every example."""
+
+    of: Reference
+    form: str | None = None  # one of `events.results.FORMS`; None where that varied
+    keys: tuple[str, ...] = ()
+    filled: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    """Where the call for a list's next page takes the cursor. As `url`, it is the address."""
+
+    place: Literal["argument", "query", "option", "url"]
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Parameter:
     """One input of a kata."""
 
@@ -142,6 +171,10 @@ class Parameter:
     schema: Mapping[str, Json]  # JSON Schema, without the description
     description: str
     required: bool = True  # left out, an optional input leaves its argument out
+
+    @property
+    def may_be_absent(self) -> bool:
+        return not self.required and "default" not in self.schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +190,10 @@ class Step:
     ends: tuple[EmptyEnd | FailureEnd, ...] = ()
     expects: tuple[Expectation, ...] = ()
     when: str | None = None  # an input; false leaves out this step and those that use its result
+    shapes: tuple[Shape, ...] = ()
+    paging: Paging | None = None
+    first_page: bool = False  # the examples went on with one page of this step's list
+    timeout_s: int = 0  # what the examples needed; it counts where the setting gives less
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +202,8 @@ class Spec:
     description: str
     inputs: tuple[Parameter, ...]
     steps: tuple[Step, ...]
+    folder: str | None = None  # where it acts; None is the caller's
+    duty: Duty | None = None  # the scheduled job that it takes; such a kata is no tool
 
     @property
     def effect(self) -> Effect:

@@ -1,11 +1,8 @@
 """A spec in plain words, for the person who reviews it."""
 
-import json
 from dataclasses import dataclass
 
 from ..model.spec import (
-    Concatenation,
-    Constant,
     Each,
     EmptyEnd,
     Expectation,
@@ -13,19 +10,20 @@ from ..model.spec import (
     FailureEnd,
     Input,
     Item,
-    ListOf,
-    ObjectOf,
-    Path,
     Reference,
     Select,
+    Shape,
     Spec,
     Step,
     View,
 )
+from .kinds import describe as describe
+from .kinds import plain as plain
 from .rewrite import expressions, walk
 from .switches import is_left_out
 
 _TYPES = {"string": "text", "number": "a number", "array": "a list", "object": "an object"}
+FORMS = {"object": "a JSON object", "array": "a JSON list", "page": "a web page", "text": "text"}
 _VIEWS = {
     "after": 'Takes the word after "{}"; none, or several that differ, stop the run.',
     "first": "Takes no more than the first {} items of the list.",
@@ -49,33 +47,16 @@ class Link:
     text: str
 
 
-def describe(expression: Expression) -> str:
-    """`"src"`, `{pattern}`, `<step 1.matches.0.path>`, or text made of these."""
-    match expression:
-        case Constant(value):
-            return json.dumps(value, ensure_ascii=False)
-        case Input(name):
-            return f"{{{name}}}"
-        case Reference(step, path):
-            return f"<step {step + 1}{_path(path)}>"
-        case Item(path):
-            return f"<item{_path(path)}>"
-        case Concatenation():
-            return json.dumps(plain(expression), ensure_ascii=False)
-        case ListOf(items):
-            return f"[{', '.join(map(describe, items))}]"
-        case ObjectOf(fields):
-            return "{" + ", ".join(f"{key}: {describe(part)}" for key, part in fields) + "}"
-
-
 def describe_step(spec: Spec, index: int) -> StepText:
     step = spec.steps[index]
     arguments = ", ".join(f"{name}={describe(value)}" for name, value in step.args.items())
-    optional = {Input(p.name) for p in spec.inputs if not p.required}
+    optional = {Input(p.name) for p in spec.inputs if p.may_be_absent}
     notes = [
         *_switches(spec, index),
         *(f"Runs only if {describe_expectation(expected)}." for expected in step.expects),
+        *map(_shape, step.shapes),
         *_loop(step),
+        *_limits(step),
         *(
             f"Leaves out {name} unless {describe(value)} is given."
             for name, value in step.args.items()
@@ -116,32 +97,27 @@ def links(spec: Spec) -> tuple[Link, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def plain(expression: Expression) -> str:
-    """Like `describe`, with no quotes around text."""
-    if isinstance(expression, Concatenation):
-        return "".join(map(plain, expression.parts))
-    return str(expression.value) if isinstance(expression, Constant) else describe(expression)
-
-
-def _path(path: Path) -> str:
-    return "".join(map(_part, path))
-
-
-def _part(part: str | int | View | Each | Select) -> str:
-    match part:
-        case View(name, argument):
-            return f".{name}({'' if argument is None else repr(argument)})"
-        case Each():
-            return ".*"
-        case Select(field, name):
-            return f"[{'.'.join(field) or 'item'} = {{{name}}}]"
-    return ".last" if part == -1 else f".{part}"
-
-
 def _switches(spec: Spec, index: int) -> list[str]:
     names = dict.fromkeys(step.when for step in spec.steps if step.when)
     off = (name for name in names if is_left_out(spec.steps, index, {name: False}))
     return [f"Left out if {{{name}}} is false." for name in off]
+
+
+def _shape(shape: Shape) -> str:
+    keys = f" with {', '.join(shape.keys)}" if shape.keys else ""
+    form = [f"{FORMS[shape.form]}{keys}"] if shape.form else []
+    return (
+        f"Runs only if {describe(shape.of)} is {' and '.join(form + ['not empty'] * shape.filled)}."
+    )
+
+
+def _limits(step: Step) -> list[str]:
+    notes = {
+        "Asks for each further page of its list.": step.paging,
+        "Later steps take the first page of its list, as in the examples.": step.first_page,
+        f"Gets {step.timeout_s} s, if step_timeout_s is less.": step.timeout_s,
+    }
+    return [note for note, holds in notes.items() if holds]
 
 
 def _loop(step: Step) -> list[str]:

@@ -1,10 +1,12 @@
-"""Following a path into a value."""
+"""A path into a value: following it, wording it, and its JSON."""
 
 from collections.abc import Iterator
 
 from ..model.history import Args, Json
 from ..model.spec import Each, Path, Select, View
-from .views import viewed
+from .fields import MAX_CAP, Field
+from .inputs import type_of
+from .views import VIEWS, viewed
 
 
 class UnresolvedError(ValueError):
@@ -98,3 +100,47 @@ def _child(value: Json, part: str | int | View) -> Json:
     if not isinstance(value, dict) or part not in value:
         raise UnresolvedError(f"there is no field {part!r}")
     return value[part]
+
+
+def part_words(part: str | int | View | Each | Select) -> str:
+    match part:
+        case View(name, argument):
+            return f".{name}({'' if argument is None else repr(argument)})"
+        case Each():
+            return ".*"
+        case Select(field, name):
+            return f"[{'.'.join(field) or 'item'} = {{{name}}}]"
+    return ".last" if part == -1 else f".{part}"
+
+
+def part_json(part: str | int | View | Each | Select) -> Json:
+    match part:
+        case View(name, argument):
+            return {"as": name} if argument is None else {name: argument}
+        case Each():
+            return {"each": True}
+        case Select(field, name):
+            return {"where": list(field), "equals": name}
+    return part
+
+
+def read_part(field: Field) -> str | int | View | Each | Select:
+    if type_of(field.value) in ("string", "integer", "number"):
+        return field.text() if isinstance(field.value, str) else field.whole()
+    if "as" in field.of("object"):
+        field.only("as")
+        return View(field["as"].one_of(VIEWS))
+    if "first" in field.value:
+        field.only("first")
+        return View("first", field["first"].between(1, MAX_CAP))
+    if "after" in field.value:
+        field.only("after")
+        return View("after", field["after"].text().strip() or field["after"].refuse("is empty"))
+    return Each() if field.value == {"each": True} else read_select(field)
+
+
+def read_select(field: Field, *, may_be_optional: bool = False) -> Select:
+    field.only("where", "equals")
+    return Select(
+        field["where"].each(Field.text), field["equals"].input(may_be_optional=may_be_optional).name
+    )

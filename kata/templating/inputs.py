@@ -67,7 +67,7 @@ def output_schema(spec: Spec) -> dict[str, Json]:
 
 def sample_inputs(spec: Spec) -> Args:
     """Harmless values for the required inputs, where there is no example to take them from."""
-    return {p.name: _sample(p.name, p.schema) for p in spec.inputs if p.required}
+    return {p.name: _sample(p.name, p.schema) for p in spec.inputs if not p.may_be_absent}
 
 
 def checked_inputs(spec: Spec, inputs: Args) -> Args:
@@ -82,8 +82,9 @@ def checked_inputs(spec: Spec, inputs: Args) -> Args:
     checked = {}
     try:
         for p in spec.inputs:
-            if inputs.get(p.name) is not None:
-                checked[p.name] = conformed(inputs[p.name], p.schema, p.name)
+            value = p.schema.get("default") if inputs.get(p.name) is None else inputs[p.name]
+            if value is not None:
+                checked[p.name] = conformed(value, p.schema, p.name)
             elif p.required:
                 raise ValueError(f"{p.name} is missing")
     except ValueError as error:
@@ -138,6 +139,8 @@ def _typed(value: Json, wanted: str, name: str) -> Json:
 
 def _sample(name: str, schema: Mapping[str, Json]) -> Json:
     kind = schema.get("type", "string")
+    if "default" in schema:
+        return schema["default"]
     if schema.get("enum"):
         return schema["enum"][0]
     if kind == "array":

@@ -4,29 +4,21 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from urllib.parse import unquote
 
 from .. import effects, shell
 from ..executor import Executor
 from ..model.history import Args, Call, Json
 from ..model.run import Action, Reply, Status, StopError
 from ..model.spec import (
-    Concatenation,
     Constant,
-    Each,
     Effect,
-    Expression,
     Input,
-    Item,
-    ListOf,
-    ObjectOf,
     Reference,
-    Select,
     Spec,
     Step,
 )
-from .following import UnresolvedError, field_values, folded, leaves, reached, sought_in
-from .frames import split, split_command
+from .following import folded, leaves, sought_in
+from .kinds import Binding, bind
 from .rendering import Scope, is_found, normal_end, render
 from .switches import is_left_out
 from .views import readable
@@ -132,7 +124,7 @@ def advance(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> 
     """The trace after one more of the spec's steps."""
     inputs, index = dict(so_far.inputs), len(so_far.steps)
     scope, replay = so_far.scope.fork(spec, inputs), Replay(spec, so_far.left, loose=loose)
-    _bind_step(spec.steps[index], replay, _Binder(scope, inputs), known)
+    _bind_step(spec.steps[index], replay, Binding(scope, inputs), known)
     taken, status = _follow(index, scope, replay)
     if status is Status.SKIPPED and (switch := spec.steps[index].when):
         scope = so_far.scope.fork(spec, {**so_far.inputs, switch: False})
@@ -167,100 +159,32 @@ def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...],
     return taken, Status.OK
 
 
-class _Binder:
-    """Reads inputs off recorded arguments. Rendering then decides whether they were right."""
-
-    def __init__(self, scope: Scope, inputs: dict[str, Json]) -> None:
-        self.scope, self.inputs = scope, inputs
-        self.item: Json = None
-        self.each: Expression | None = None
-
-    def call(self, step: Step, call: Call) -> bool:
-        """Bind what the call shows. One that cannot be this step's binds nothing."""
-        self.item, self.each = None, step.each
-        before, command = dict(self.inputs), effects.shell_argument(step.tool)
-        if call.tool == step.tool and all(
-            self.bind(value, call.args[name])
-            for name, value in step.args.items()
-            if name in call.args and not (name == command and isinstance(value, Constant))
-        ):
-            return True
-        self.inputs.clear()
-        self.inputs.update(before)
-        return False
-
-    def bind(self, expression: Expression, value: Json, *, from_text: bool = False) -> bool:
-        match expression:
-            case Constant(constant):
-                return bool(constant == value)
-            case Input(name):
-                known = self.inputs.setdefault(name, value)
-                return bool(known == value or (from_text and str(known) == value))
-            case Item(()):
-                self.item = value
-            case Item((str(key),)):
-                self.item = (self.item if isinstance(self.item, dict) else {}) | {key: value}
-            case Reference():
-                return self._select(expression, value)
-            case Concatenation():
-                return isinstance(value, str) and self._text(expression, value)
-            case ListOf(items):
-                fits = isinstance(value, list) and len(value) == len(items)
-                return fits and all(map(self.bind, items, value))
-            case ObjectOf(fields):
-                fits = isinstance(value, dict) and value.keys() == dict(fields).keys()
-                return fits and all(self.bind(part, value[key]) for key, part in fields)
+def _binds(step: Step, call: Call, binding: Binding) -> bool:
+    """Bind what the call shows. One that cannot be this step's binds nothing."""
+    binding.item, binding.each = None, step.each
+    before, command = dict(binding.inputs), effects.shell_argument(step.tool)
+    if call.tool == step.tool and all(
+        bind(value, call.args[name], binding)
+        for name, value in step.args.items()
+        if name in call.args and not (name == command and isinstance(value, Constant))
+    ):
         return True
-
-    def _text(self, expression: Concatenation, text: str) -> bool:
-        frame, holes = [""], []
-        for part in expression.parts:
-            known = self._known(part) if expression.syntax == "text" else None
-            if isinstance(part, Constant) or known is not None:
-                frame[-1] += str(part.value if isinstance(part, Constant) else known)
-            else:
-                frame.append("")
-                holes.append(part)
-        values = (split_command if expression.syntax == "shell" else split)(tuple(frame), text)
-        if values is None:
-            return False
-        decoded = map(unquote, values) if expression.syntax == "url" else values
-        return all(self.bind(h, v, from_text=True) for h, v in zip(holes, decoded, strict=True))
-
-    def _known(self, part: Expression) -> Json:
-        try:
-            if isinstance(part, Reference):
-                return self.scope.resolve(part)
-        except StopError:
-            return None
-        return self.inputs.get(part.name) if isinstance(part, Input) else None
-
-    def _select(self, reference: Reference, value: Json) -> bool:
-        """An input that only selects is read off the item that gave the value."""
-        path = reference.path
-        at, part = next(((i, p) for i, p in enumerate(path) if isinstance(p, Select)), (0, None))
-        if part is None or part.input in self.inputs:
-            return True
-        with suppress(UnresolvedError):
-            for item in reached(self.scope.result(reference.step), (*path[:at], Each()), {}):
-                keys = field_values(item, part.field)
-                if keys and str(value) in map(str, reached(item, path[at + 1 :], {})):
-                    is_looped = Input(part.input) == self.each
-                    return self.bind(Item() if is_looped else Input(part.input), keys[0])
-        return False
+    binding.inputs.clear()
+    binding.inputs.update(before)
+    return False
 
 
-def _bind_step(step: Step, replay: Replay, binder: _Binder, known: Known) -> None:
+def _bind_step(step: Step, replay: Replay, binder: Binding, known: Known) -> None:
     inputs = binder.inputs
     if isinstance(step.each, Input) and step.each.name not in inputs:
         items = []
         for call in replay.left[: step.cap]:
-            if not binder.call(step, call):
+            if not _binds(step, call, binder):
                 break
             items.append(binder.item)
         inputs[step.each.name] = items
     else:
-        any(binder.call(step, call) for call in replay.upcoming(step))
+        any(_binds(step, call, binder) for call in replay.upcoming(step))
     if step.until and step.until.input not in inputs and isinstance(step.each, Reference):
         calls = list(takewhile(lambda call: call.tool == step.tool, replay.left[: step.cap]))
         with suppress(StopError, TypeError):  # rendering will say what is wrong with the list

@@ -1,37 +1,28 @@
 """Walking and rewriting the expressions in a spec."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from ..model.spec import (
-    Concatenation,
+    Expectation,
     Expression,
     Input,
-    Item,
-    ListOf,
-    ObjectOf,
-    Path,
     Reference,
-    Select,
+    Shape,
     Spec,
     Step,
 )
+from .kinds import Rewrite, kind_of, renamed, rewrite
 
-Rewrite = Callable[[Expression], Expression]
+_Check = TypeVar("_Check", Expectation, Shape)
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
     """The expression and all inside it. A selection shows as the input that it compares with."""
     yield expression
-    match expression:
-        case Concatenation(parts) | ListOf(parts):
-            for part in parts:
-                yield from walk(part)
-        case ObjectOf(fields):
-            for _, part in fields:
-                yield from walk(part)
-        case Reference(_, path) | Item(path):
-            yield from (Input(part.input) for part in path if isinstance(part, Select))
+    for part in kind_of(expression).inner(expression):
+        yield from walk(part)
 
 
 def expressions(step: Step) -> Iterator[Expression]:
@@ -46,8 +37,12 @@ def expressions(step: Step) -> Iterator[Expression]:
         yield Input(step.when)
 
 
+def references(step: Step) -> list[Reference]:
+    return [part for part in expressions(step) if isinstance(part, Reference)]
+
+
 def uses_result(step: Step) -> bool:
-    return any(isinstance(part, Reference) for part in expressions(step))
+    return bool(references(step))
 
 
 def rewritten(spec: Spec, fn: Rewrite) -> Spec:
@@ -59,39 +54,16 @@ def rewritten(spec: Spec, fn: Rewrite) -> Spec:
 
 
 def rewritten_step(step: Step, fn: Rewrite) -> Step:
-    moved = ((expected, _expression(expected.of, fn)) for expected in step.expects)
+    def moved(checks: tuple[_Check, ...]) -> tuple[_Check, ...]:
+        pairs = ((check, rewrite(check.of, fn)) for check in checks)
+        return tuple(replace(check, of=of) for check, of in pairs if isinstance(of, Reference))
+
     return replace(
         step,
-        args={name: _expression(value, fn) for name, value in step.args.items()},
-        each=step.each and _expression(step.each, fn),
-        until=step.until and _select(step.until, fn),
-        when=step.when and _renamed(step.when, fn),
-        expects=tuple(replace(e, of=of) for e, of in moved if isinstance(of, Reference)),
+        args={name: rewrite(value, fn) for name, value in step.args.items()},
+        each=step.each and rewrite(step.each, fn),
+        until=step.until and replace(step.until, input=renamed(step.until.input, fn)),
+        when=step.when and renamed(step.when, fn),
+        expects=moved(step.expects),
+        shapes=moved(step.shapes),
     )
-
-
-def _expression(expression: Expression, fn: Rewrite) -> Expression:
-    match expression:
-        case Concatenation(parts, syntax):
-            expression = Concatenation(tuple(_expression(part, fn) for part in parts), syntax)
-        case ListOf(items):
-            expression = ListOf(tuple(_expression(item, fn) for item in items))
-        case ObjectOf(fields):
-            expression = ObjectOf(tuple((key, _expression(part, fn)) for key, part in fields))
-        case Reference(step, path):
-            expression = Reference(step, _path(path, fn))
-        case Item(path):
-            expression = Item(_path(path, fn))
-    return fn(expression)
-
-
-def _path(path: Path, fn: Rewrite) -> Path:
-    return tuple(_select(part, fn) if isinstance(part, Select) else part for part in path)
-
-
-def _select(select: Select, fn: Rewrite) -> Select:
-    return replace(select, input=_renamed(select.input, fn))
-
-
-def _renamed(name: str, fn: Rewrite) -> str:
-    return new.name if isinstance(new := fn(Input(name)), Input) else name

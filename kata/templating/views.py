@@ -5,13 +5,12 @@ import math
 import re
 from collections.abc import Callable, Mapping
 
-from ..events.results import payload
+from ..events.results import readable as readable
 from ..model.history import Json
 from .records import records
 
 MAX_VIEW_CHARS = 1_000_000
-_GUTTER = re.compile(r"^ {0,8}\d{1,9}\|", re.MULTILINE)
-_MATCH_ROW = re.compile(r"  (\d{1,9}): ?(.*)")
+_ESCAPED = re.compile(r'(?=.*\\[23][0-7]{2})("?)((?:[^"\\]|\\[0-3][0-7]{2}|\\[tnr"\\])+)\1')
 _BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.)]) +")
 _URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"'`\\]+")
 _TOKEN = re.compile(r"[^\s<>\"'`(),;:\[\]]+")
@@ -19,33 +18,18 @@ _NEXT_WORD = re.compile(r"[ \t]{0,200}[\"'`(<\[]?([^\s\"'`(),;<>\[\]]+)")
 _FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,4}\Z")
 
 
-def readable(result: str) -> Json:
-    """A result's value, the same whichever way Hermes chose to print it."""
-    value = payload(result)
-    if not isinstance(value, dict):
-        return value
-    if isinstance(value.get("matches_text"), str):
-        return {**value, "matches": _matches(value["matches_text"])}
-    if value.get("total_count") == 0:
-        return {"matches": [], "files": [], **value}
-    if "total_lines" in value and isinstance(value.get("content"), str):
-        return {**value, "content": _GUTTER.sub("", value["content"])}
-    return value
-
-
-def _matches(text: str) -> list[Json]:
-    """From five matches on, search_files prints each path once, above its numbered rows."""
-    matches, path = [], ""
-    for line in text.split("\n"):
-        if row := _MATCH_ROW.fullmatch(line):
-            matches.append({"path": path, "line": int(row[1]), "content": row[2]})
-        else:
-            path = line
-    return matches
+def _unescaped(name: str) -> str:
+    """Git prints café.md as "caf\\303\\251.md"."""
+    if "\\" not in name or not (found := _ESCAPED.fullmatch(name)):
+        return name
+    try:
+        return found[2].encode().decode("unicode_escape").encode("latin-1").decode()
+    except UnicodeError:
+        return name
 
 
 def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if line.strip()]
+    return [_unescaped(line.strip()) for line in text.split("\n") if line.strip()]
 
 
 def _entries(text: str) -> list[str]:
@@ -64,7 +48,7 @@ def _urls(text: str) -> list[str]:
 
 
 def _paths(text: str) -> list[str]:
-    tokens = (token.rstrip(".") for token in _TOKEN.findall(_URL.sub(" ", text)))
+    tokens = (_unescaped(token.rstrip(".")) for token in _TOKEN.findall(_URL.sub(" ", text)))
     return list(dict.fromkeys(t for t in tokens if "/" in t or _FILE_NAME.search(t[-7:])))
 
 
@@ -93,7 +77,7 @@ def _number(text: str) -> int | float:
 
 # In order of preference, where several reach the same value.
 TEXT_VIEWS: Mapping[str, Callable[[str], Json]] = {
-    "text": str.strip,
+    "text": lambda text: _unescaped(text.strip()),
     "number": _number,
     "json": json.loads,
     "lines": _lines,
@@ -101,7 +85,7 @@ TEXT_VIEWS: Mapping[str, Callable[[str], Json]] = {
     "records": records,
     "urls": _urls,
     "paths": _paths,
-    "words": str.split,
+    "words": lambda text: [*map(_unescaped, text.split())],
 }
 VIEWS = (*TEXT_VIEWS, "pairs")
 

@@ -27,9 +27,9 @@ def test_error_on_the_worker_reaches_the_caller():
 def test_tool_that_never_returns_does_not_keep_the_process_alive():
     code = """
 import threading
-from kata.guard.deadline import StopError, timed
+from kata.guard.deadline import Action, StopError, timed
 try:
-    timed(lambda _: threading.Event().wait(), 0.01)(None)
+    timed(lambda _: threading.Event().wait(), 0.01)(Action(0, "t", {}, "read"))
 except StopError as stop:
     print(stop.status)
 """

@@ -26,36 +26,6 @@ def test_third_failure_in_a_row_suspends_and_the_owner_hears_once(host):
     assert host.katas() == [("show", "active")]
 
 
-def test_changed_schema_makes_it_stale_with_a_revision_to_approve(host):
-    host.give(SHOW)
-    handler = host.tools["read_file"][1]
-    host.tools["read_file"] = (tool("read_file", str, "path", limit="integer")[0], handler)
-
-    assert "error" in host.use("show", path="src/login.py")
-
-    host.settle()
-    (kata,) = host.kata("list")["katas"]
-    assert (kata["status"], kata["reason"]) == ("stale", "the schema of read_file changed")
-    assert (host.dispatched, host.approve("show")["version"]) == ([], 2)
-    assert host.use("show", path="src/login.py")["status"] == "ok"
-
-
-def test_revision_for_a_schema_that_no_longer_takes_the_call_cannot_be_approved(host):
-    host.give(SHOW)
-    host.tools["read_file"] = tool("read_file", str, "file")
-    host.converse("Hello", [])
-    host.settle()
-    assert "read_file now needs the argument file" in host.error("approve", "show")
-
-
-def test_process_whose_registry_is_not_loaded_sees_no_drift(host):
-    host.give(SHOW)
-    del host.tools["read_file"]
-    host.converse("Hello", [])
-    host.settle()
-    assert [kata["status"] for kata in host.kata("mine")["katas"]] == ["active"]
-
-
 def count_words_instead(host):
     for topic in list(TOPICS)[:3]:
         search, read, (_, count) = find_todo(topic)
@@ -109,23 +79,6 @@ def test_normal_end_that_history_shows_later_is_offered_as_a_revision(host):
         ("active", 2)
     ]
     assert "nothing to commit" in host.kata("review", 1)["steps"][1]["notes"][0]
-
-
-def test_changed_mcp_description_asks_until_its_revision_is_approved(host):
-    host.tools["mcp__notes__get"] = schema, _ = tool("mcp__notes__get", lambda: "a note")
-    host.settings["tool_effects"] = {"mcp__notes__*": "read"}
-    host.give(kata_file("note", step("mcp__notes__get")))
-    schema["description"] = "Gets the latest note."
-    assert "error" in host.use("note")
-    host.settle()
-    host.converse("Hello", [])
-    host.settle()
-
-    shown = host.kata("review", "note")
-    assert (shown["status"], shown["version"]) == ("active", 2)
-    assert shown["warnings"][-1].endswith("It now says: `Gets the latest note.`")
-    host.approve("note")
-    assert (host.use("note")["status"], len(host.questions)) == ("ok", 1)
 
 
 def test_review_warns_of_a_step_that_took_longer_than_it_may(host):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from ...executor import Executor
+from ...executor import Execution, answer_of
 from ...guard.behaviour import MAX_RUNS_A_MINUTE
 from ...guard.chain import Ask, Guard, Ruling, Surroundings
 from ...guard.deadline import Threads, timed
@@ -19,9 +19,9 @@ from ...store import audit, runs
 from ...store.katas import Kata, State, Version
 from ...templating.inputs import checked_inputs
 from ...templating.rendering import Preview
-from ..lifecycle import health, transitions, validation
-from ..lifecycle.drift import changed_tools, redescribed
+from ..lifecycle import staleness, transitions, validation
 from ..lifecycle.lookup import find, version_of
+from ..lifecycle.pins import changed_tools, redescribed
 from ..profile import Profile
 from . import journal
 
@@ -63,7 +63,8 @@ class Plan:
 
     @property
     def needs_approval(self) -> bool:
-        risky = any(shown.action.effect.needs_approval for shown, _ in self.judged)
+        is_trusted = self.version.number == self.kata.trusted
+        risky = not is_trusted and any(s.action.effect.needs_approval for s, _ in self.judged)
         return not self.is_refused and (risky or bool(self.ruled(Verdict.ESCALATE)))
 
     @property
@@ -79,6 +80,9 @@ class Plan:
                 lines.append(f"   Take care: {ruling.reason}")
         if (inputs := redact(dict(self.inputs))) != shortened(inputs, _SHOWN_CHARS // 2):
             lines.append(f"Its {code(call_text('inputs', shortened(inputs, _SHOWN_CHARS // 10)))}")
+        if not self.ruled(Verdict.ESCALATE):
+            trust = f"/kata trust {self.kata.name}"
+            lines.append(f'"Always" has no effect here. To stop being asked: {trust}')
         return "\n".join(lines)
 
     @property
@@ -98,7 +102,7 @@ def plan(
     """A trial is not audited, and may be of a kata that is not active. It must never be run."""
     kata, version, recent = _current(profile, reference)
     if not trial and changed_tools(profile.catalog, version.pins):
-        health.check_schema(profile, kata.id, version.pins)
+        staleness.check_schema(profile, kata.id, version.pins)
         kata, version, recent = _current(profile, reference)
     if not trial and kata.status is not State.ACTIVE:
         raise transitions.refusal(kata, "run")
@@ -180,8 +184,17 @@ def execute(profile: Profile, caller: Caller, planned: Plan, no: str | None) -> 
         planned.guard.grant(planned.judged)
         dispatch = trace.before(timed(caller.dispatch, settings.step_timeout_s, caller.threads))
         guarded = planned.guard.around(dispatch, caller.ask)
-        executor = Executor(guarded, settings.read_retries, on_step=trace.after)
-        run = executor.run(planned.version.spec, planned.inputs, planned.done)
+        execution = Execution(
+            planned.version.spec,
+            planned.inputs,
+            profile.moment().date(),
+            planned.done,
+            read_retries=settings.read_retries,
+            on_step=trace.after,
+        )
+        while execution.pending:
+            execution.give(answer_of(guarded, execution.pending))
+        run = execution.run
     trace.close(run, issuing_requests=int(caller.actor == "agent"))
     return trace.id, run
 

@@ -1,0 +1,66 @@
+"""The calls for the pages of one list, taken as one call."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+from .. import effects, shell
+from ..model.history import Args, Call, Json
+from ..model.spec import Paging
+from .pages import joined, next_page, pagings
+from .results import payload, read_result
+
+
+@dataclass(frozen=True, slots=True)
+class Paged(Call):
+    """The call for a list's first page, with the items of every page in its result."""
+
+    paging: Paging | None = None
+    pages: tuple[Call, ...] = ()  # as they were made
+
+
+def cursor_in(tool: str, args: Args, text: str) -> Json:
+    return next((gap.cursor for gap in read_result(tool, args, text).gaps if gap.cursor), None)
+
+
+def with_page(tool: str, so_far: str, page: str) -> str:
+    """One result that holds what two do."""
+    earlier, later = payload(so_far), payload(page)
+    both = joined(earlier, later)
+    if tool == "read_file":
+        both["content"] = f"{earlier['content']}\n{later.get('content', '')}"
+    return both if isinstance(both, str) else json.dumps(both, ensure_ascii=False)
+
+
+def unpaged(calls: Sequence[Call]) -> list[Call]:
+    """The calls, with each that only follows the cursor of an earlier one folded into it."""
+    kept: list[Call] = []
+    latest: dict[str, int] = {}  # by tool
+    for call in calls:
+        at = latest.get(call.tool)
+        if at is not None and call.ok and (paged := _continued(kept[at], call)):
+            kept[at] = paged
+        else:
+            latest[call.tool] = len(kept)
+            kept.append(call)
+    return kept
+
+
+def _continued(first: Call, call: Call) -> Paged | None:
+    if call.tool == "read_file" or len(str(call.args)) < len(str(first.args)):
+        return None
+    if not first.ok or (cursor := cursor_in(first.tool, first.args, first.result)) is None:
+        return None
+    for paging in pagings(call.args):
+        args = next_page(first.tool, first.args, paging, cursor)
+        if args and _plain(call.tool, args) == _plain(call.tool, call.args):
+            same = {field.name: getattr(first, field.name) for field in fields(Call)}
+            same["result"] = with_page(call.tool, first.result, call.result)
+            pages = first.pages if isinstance(first, Paged) else (first,)
+            return Paged(**same, paging=paging, pages=(*pages, call))
+    return None
+
+
+def _plain(tool: str, args: Args) -> Args:
+    name = effects.shell_argument(tool)
+    return {key: shell.canonical(v) if key == name else v for key, v in args.items()}
