@@ -87,15 +87,13 @@ def guarded(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
 
 def measured(spec: Spec, examples: Sequence[Example]) -> Spec:
     """A spec that was stored without shapes or times, with those that its examples show."""
-    if any(step.shapes or step.timeout_s or step.first_page or step.paging for step in spec.steps):
-        return spec
     traces = []
     for example in (one for one in examples if len(one.steps) == len(spec.steps)):
         traces.append(_Replayed(Scope(spec, example.inputs), example.steps))
         for index, calls in enumerate(example.steps):
             for call in calls:
                 traces[-1].scope.add(index, call.result)
-    return _measured(spec, traces)
+    return _measured(spec, traces) if traces else spec
 
 
 def _measured(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
@@ -103,7 +101,7 @@ def _measured(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
     for index, step in enumerate(spec.steps):
         calls = [call for trace in traces for call in trace.steps[index]]
         slowest = max((call.duration_ms for call in calls), default=0) / 1000
-        paging = next((call.paging for call in calls if isinstance(call, Paged)), None)
+        paging = next((call.paging for call in calls if isinstance(call, Paged)), step.paging)
         is_used = any(source.step == index for later in spec.steps for source in references(later))
         gaps = (gap for c in calls for gap in read_result(c.tool, c.args, c.result).gaps)
         issued = [trace for trace in traces if trace.steps[index]]

@@ -113,6 +113,11 @@ class StepRun:
     attempts: int = 0  # how often it was issued
     duration_ms: float = 0.0
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """It was issued, and nobody knows whether it took effect."""
+        return self.attempts > 0 and self.status in (Status.TIMED_OUT, Status.INTERRUPTED)
+
     @classmethod
     def stopped(
         cls, action: Action, status: Status, reason: str, decisions: tuple[Decision, ...]

@@ -1,30 +1,79 @@
-"""Taking a kata out of use when it keeps failing."""
+"""Taking a kata out of use when it keeps failing, and back into use when an outage may be over."""
 
+import math
+from datetime import datetime, timedelta
+
+from ...events import faults
+from ...model.errors import ConflictError
 from ...model.run import Run, Status
-from ...store import katas
+from ...store import katas, pauses
 from ...store.database import Db
 from ...store.katas import Kata, State
+from ..profile import Profile
 from . import transitions, versions
 from .lookup import find
 
 SUSPEND_AFTER = 3
+PAUSES_S = (60, 300, 900, 3600)  # one for each further failure; the last repeats
+_LONGEST_ASKED_S = 86_400
 # Bad inputs, denials and interrupts say nothing about the kata.
 _FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.UNEXPECTED)
 
 
-def note_run(db: Db, at: float, kata_id: int, version: int, run: Run) -> None:
+def note_run(db: Db, now: datetime, kata_id: int, version: int, run: Run) -> None:
     kata = find(db, kata_id)
     if kata.version != version:
         return
-    if run.succeeded and (kata.failures or kata.misfits):
+    if (run.succeeded or run.status is Status.PARTIAL) and (kata.failures or kata.misfits):
         katas.update(db, kata, failures=0, misfits=())
     elif run.status in _FAILURES:
         kata = katas.update(db, kata, failures=kata.failures + 1)
         if kata.failures >= SUSPEND_AFTER and kata.status is State.ACTIVE:
-            set_aside(db, at, kata, "suspended", f"its last {kata.failures} runs failed")
+            _suspend(db, now, kata, run)
+
+
+def _suspend(db: Db, now: datetime, kata: Kata, run: Run) -> None:
+    reason = f"its last {kata.failures} runs failed"
+    if run.status is not Status.TIMED_OUT and not faults.is_outage(run.reason):
+        pauses.begin(db, kata.id, None)
+        set_aside(db, now.timestamp(), kata, "suspended", reason)
+        return
+    further, last = kata.failures - SUSPEND_AFTER, len(PAUSES_S) - 1
+    said = (line.reply.text for line in run.steps if line.status is run.status)
+    asked = min(_LONGEST_ASKED_S, faults.retry_after("\n".join(said)))
+    pauses.begin(db, kata.id, seconds := max(PAUSES_S[min(further, last)], asked))
+    end = now + timedelta(seconds=seconds + 59)
+    reason += f", the last on an outside fault; it is back by itself at {end:%Y-%m-%d %H:%M}"
+    if further in (0, last):  # the owner hears of an outage, and again if it lasts
+        set_aside(db, now.timestamp(), kata, "suspended", reason)
+    else:
+        transitions.move(db, now.timestamp(), "kata", kata, "suspended", reason)
 
 
 def set_aside(db: Db, at: float, kata: Kata, event: str, reason: str) -> Kata:
     kata = transitions.move(db, at, "kata", kata, event, reason)
     versions.announce(db, kata, f"The kata {kata.name} is {kata.status}: {reason}")
     return kata
+
+
+def end_pauses(profile: Profile) -> None:
+    """The count of failures stands, so that one more brings a longer pause."""
+    with profile.store.write() as db:
+        for kata in (kata for kata, left_s in pauses.left(db).items() if not left_s):
+            transitions.move(db, profile.clock(), "kata", find(db, kata), "enabled")
+
+
+def require_active(profile: Profile, kata: Kata) -> None:
+    """Raises ConflictError, with the way out, unless the kata may run now."""
+    if kata.status is State.ACTIVE:
+        return
+    with profile.store.read() as db:
+        left_s = pauses.left(db).get(kata.id)
+    if left_s is None:
+        raise transitions.refusal(kata, "run")
+    if left_s:
+        raise ConflictError(
+            f"{kata.name} is suspended after an outside fault, and is back by itself in "
+            f"{math.ceil(left_s / 60)} min. `runs` shows the fault, and `enable` ends the pause."
+        )
+    end_pauses(profile)

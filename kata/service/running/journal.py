@@ -5,20 +5,21 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import copy_context
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from threading import Thread
 
 from ...miner.segments import ASSUMED_PROMPT_TOKENS
 from ...model.errors import ConflictError, StoreError
 from ...model.history import Args, Json
-from ...model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
-from ...model.spec import Effect
+from ...model.run import Action, Run, Status, StepRun, StopError
+from ...model.spec import Effect, Input
 from ...redaction.capture import kept_args
 from ...redaction.known_secrets import Secrets
-from ...store import runs
+from ...store import debts, katas, runs
 from ...store.database import Db
 from ...store.katas import Kata, State, Version
+from ...templating.rewrite import expressions
 from ..lifecycle import health
 from ..lifecycle.lookup import find
 from ..profile import Profile
@@ -33,7 +34,8 @@ class Journal:
         self._secrets = secrets
         self._profile, self._kata, self._version = profile, kata, version
         self._unwritten: list[StepRun] = []
-        self.id = 0
+        self._debts: list[debts.Debt] = []
+        self._folder, self.id = "", 0
 
     def open(
         self, session: str, actor: str, inputs: Args, resumes: int | None, done: Iterable[StepRun]
@@ -42,7 +44,8 @@ class Journal:
             kata, number = find(db, self._kata.id), self._version.number
             if (kata.status, kata.version) != (State.ACTIVE, number):  # a question can take long
                 raise ConflictError(f"{kata.name} changed just now. `review` shows how it stands.")
-            kept = self._secrets.scrubbed(kept_args(inputs)[0])
+            self._resumes = resumes
+            self._inputs = kept = self._secrets.scrubbed(kept_args(inputs)[0])
             self.id = runs.start(db, kata.id, number, session, actor, self._profile.clock(), kept)
             runs.add_steps(db, self.id, done, self._secrets)
             if resumes and not runs.mark_resumed(db, resumes, self.id):
@@ -50,19 +53,46 @@ class Journal:
                     f"Run {resumes} was resumed just now. `runs` shows how it went."
                 )
 
-    def before(self, dispatch: Dispatcher) -> Dispatcher:
-        def noted(action: Action) -> Reply:
-            if action.effect is not Effect.READ:
-                line = StepRun(action.step, action.tool, Status.RUNNING, action.item, action.args)
-                try:
-                    with self._profile.store.write(WAIT_S, durable=True) as db:
-                        runs.add_steps(db, self.id, [*self._unwritten, line], self._secrets)
-                except StoreError as error:
-                    raise StopError(Status.DENIED, str(error)) from error
-                self._unwritten = []
-            return dispatch(action)
+    def enter(self, folder: str) -> None:
+        """Once the run has its turn: what earlier runs left unfinished that this one would do."""
+        self._folder, steps = folder, self._version.spec.steps
+        if self._version.spec.effect is Effect.READ:
+            return
+        with self._profile.store.read(WAIT_S) as db:
+            found = debts.of(db, self._kata.id, self._version.number, folder)
+        for debt in found:
+            rest = (part for step in steps[debt.step + 1 :] for part in expressions(step))
+            names = {part.name for part in rest if isinstance(part, Input)}
+            if all(debt.inputs.get(name) == self._inputs.get(name) for name in names):
+                self._debts.append(debt)
 
-        return noted
+    def owed(self, step: int) -> str | None:
+        """Why finding nothing to do at this step does not mean that all is done."""
+        debt = next((d for d in self._debts if d.step >= step and d.run != self._resumes), None)
+        return debt and (
+            f"run {debt.run} stopped after step {debt.step + 1}, and the steps after that are "
+            f"still owed: `hermes kata resume {debt.run}` issues them"
+        )
+
+    def require_active(self) -> None:
+        """Read before every step, so that `disable` in any process stops the run."""
+        with suppress(StoreError), self._profile.store.read(WAIT_S) as db:
+            kata = katas.get(db, self._kata.id)
+            if kata is None or kata.status is not State.ACTIVE:
+                state = kata.status if kata else "deleted"
+                raise StopError(Status.DENIED, f"the kata is {state} now")
+
+    def before(self, action: Action) -> None:
+        if action.effect is Effect.READ:
+            return
+        line = StepRun(action.step, action.tool, Status.RUNNING, action.item, action.args)
+        try:
+            with self._profile.store.write(WAIT_S, durable=True) as db:
+                runs.add_steps(db, self.id, [*self._unwritten, line], self._secrets)
+                debts.note(db, self.id, self._folder, action.step)  # in case the process dies
+        except StoreError as error:
+            raise StopError(Status.DENIED, str(error)) from error
+        self._unwritten = []
 
     def after(self, line: StepRun) -> None:
         self._secrets.note(line.reply.text)
@@ -74,34 +104,50 @@ class Journal:
                     runs.add_steps(db, self.id, self._unwritten, self._secrets)
                 self._unwritten = []
 
-    def close(self, run: Run, issuing_requests: int) -> None:
-        """`issuing_requests` is how many model requests it took to start the run."""
-        end = partial(self._end, run, issuing_requests, self._profile.clock())
+    def close(self, run: Run, saved_requests: int | None, *, is_tick: bool) -> None:
+        end = partial(self._end, run, saved_requests, is_tick, self._profile.moment())
         if not end(WAIT_S):  # the caller gets its results now, and the trace follows when it can
             Thread(target=copy_context().run, args=(end, _PATIENT_S), daemon=True).start()
 
-    def _end(self, run: Run, issuing_requests: int, at: float, wait_s: float) -> bool:
+    def _end(
+        self, run: Run, saved: int | None, is_tick: bool, now: datetime, wait_s: float
+    ) -> bool:
+        """The model takes over a tick that fails, so that leaves no debt and suspends nothing."""
         skipped = [line for line in run.steps if line.status is Status.SKIPPED]
         with suppress(StoreError), self._profile.store.write(wait_s) as db:
+            if katas.get(db, self._kata.id) is None:
+                return True
             runs.add_steps(db, self.id, [*skipped, *self._unwritten], self._secrets)
-            runs.finish(db, self.id, at, run.status, self._secrets.scrubbed(run.reason))
-            health.note_run(db, at, self._kata.id, self._version.number, run)
-            if run.succeeded:
-                self._credit(db, at, run, issuing_requests)
+            runs.finish(
+                db, self.id, now.timestamp(), run.status, self._secrets.scrubbed(run.reason)
+            )
+            paid = [debt.run for debt in self._debts if is_tick or run.status is Status.OK]
+            debts.settle(db, self.id, self._resumes or 0, *paid)
+            if not is_tick and (step := self._left_after(run)) is not None:
+                debts.note(db, self.id, self._folder, step)
+            if run.succeeded or not is_tick:
+                health.note_run(db, now, self._kata.id, self._version.number, run)
+            if saved is not None:
+                self._credit(db, now.date(), saved)
             return True
         return False
 
-    def _credit(self, db: Db, at: float, run: Run, issuing_requests: int) -> None:
-        """By hand, each call takes a request, but no more than history says the routine took."""
-        issued = sum(line.attempts > 0 for line in run.steps)
+    def _left_after(self, run: Run) -> int | None:
+        """The last step that may have changed something, if the run stopped short of a change."""
+        steps = self._version.spec.steps
+        changes = [line for line in run.steps if steps[line.step].effect is not Effect.READ]
+        if run.succeeded or run.status is Status.OWED or not changes:
+            return None
+        made = (c.step for c in changes if c.status is Status.OK or c.is_in_doubt)
+        return None if changes[-1].status is Status.OK else max(made, default=None)
+
+    def _credit(self, db: Db, day: date, requests: int) -> None:
         baseline = self._version.evidence.baseline
-        by_hand = min(issued, round(baseline.requests)) if baseline else issued
-        requests = max(0, by_hand - issuing_requests)
         each = baseline.tokens / max(1, baseline.requests) if baseline else ASSUMED_PROMPT_TOKENS
         runs.add_savings(
             db, self._kata.id, runs=1, requests=requests, tokens=round(requests * each)
         )
-        runs.add_to_day(db, date.fromtimestamp(at).isoformat(), requests)
+        runs.add_to_day(db, day.isoformat(), requests)
 
 
 def as_it_stands(run: dict[str, Json], now: float) -> dict[str, Json]:

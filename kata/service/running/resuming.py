@@ -66,6 +66,8 @@ def _resumable(profile: Profile, run_id: int) -> Json:
     run = listings.one_run(profile, run_id)
     if run["status"] in _ENDED_WELL:
         raise ConflictError(f"Run {run_id} finished, so there is nothing to resume.")
+    if run["status"] == Status.OWED:
+        raise ConflictError(f"Run {run_id} has nothing to resume itself: {run['reason']}.")
     if run["status"] == Status.RUNNING:
         raise ConflictError(f"Run {run_id} is still going. Wait for it to end.")
     if run["resumed_by"]:
