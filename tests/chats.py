@@ -104,7 +104,8 @@ def terminal(hermes):
         os.write(ours, b"\r")
         return awaited(screen, pattern)
 
-    hermes.configure(approvals={"destructive_slash_confirm": False})
+    declined = {"shared_metrics": {"enabled": False, "offer_version": 2}}  # or 0.22 asks first
+    hermes.configure(approvals={"destructive_slash_confirm": False}, telemetry=declined)
     with _running(hermes, ["chat"], stdin=theirs, stdout=theirs, stderr=theirs):
         os.close(theirs)
         threading.Thread(target=watch, daemon=True).start()

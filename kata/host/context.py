@@ -67,6 +67,8 @@ def optional(source: str, name: str) -> Any:
 
 def poll(hook: str, **event: Any) -> list[Any]:
     """What every plugin answers to a hook, in their order."""
+    if is_isolated():  # asking would load them all a second time, in this process
+        return []
     token = POLLING.set(True)
     try:
         return list(module("hermes_cli.plugins").invoke_hook(hook, **event))

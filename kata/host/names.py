@@ -15,7 +15,8 @@ class WrittenNames:
 
     def note(self, event: Mapping[str, Any]) -> None:
         calls = getattr(event.get("assistant_message"), "tool_calls", None) or ()
-        if written := [(call.id, str(call.function.name)) for call in calls]:
+        # In an isolated plugin's process a call has its name, but no `function`.
+        if written := [(call.id, str(getattr(call, "function", call).name)) for call in calls]:
             self._sessions[event.get("session_id")] = written
         else:
             self._sessions.pop(event.get("session_id"), None)

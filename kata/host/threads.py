@@ -52,7 +52,9 @@ def _wants_read(result: Any) -> bool:
     Its refusal stands where the file changed after a read: that write would lose someone's work.
     """
     is_refused = isinstance(result, dict) and result.get("stale_write_blocked")
-    return bool(is_refused and re.search(r"\b(never|not) read\b", result["error"]))
+    return bool(
+        is_refused and re.search(r"\b(never|not) read\b|without a full view", result["error"])
+    )
 
 
 def _stop_if_unfinished(result: Any) -> None:

@@ -24,7 +24,7 @@ def test_terminal_follows_approvals_edits_and_disabling_and_shows_a_notice(herme
     with terminal(hermes) as enter:
 
         def katas_after_new():
-            enter("/new", "(?i)new session|fresh")
+            enter("/new", "(?i)new.session|fresh")
             enter("Hello", r"(?s)Done\..*✓")
             tools = [tool["function"] for tool in hermes.model.requests[-1]["tools"]]
             return {tool["name"]: tool["description"] for tool in tools if "kata" in tool["name"]}
@@ -44,6 +44,7 @@ def test_terminal_follows_approvals_edits_and_disabling_and_shows_a_notice(herme
 
 def test_gateway_keeps_each_persons_turns_and_the_owners_notices_apart(hermes):
     add_platform(hermes, "owner", "guest")
+    hermes.configure(tools={"tool_search": {"enabled": "off"}})
     leave_news(hermes, "There is news.")
     calls = [("terminal", {"command": command}) for command in ("ls -a", "wc -c /dev/null")]
     hermes.model.script = [*calls, "Looked."]
@@ -54,6 +55,11 @@ def test_gateway_keeps_each_persons_turns_and_the_owners_notices_apart(hermes):
         assert say("owner", "Hello", "Done").endswith("Done.\n\n[Kata] There is news.")
         assert say("owner", "/kata learn", "No turn|ls -a").startswith("No turn")
         assert "ls -a" in say("guest", "/kata learn", "No turn|ls -a")
+
+        say("owner", "/kata approve 1 as look", "kata_look")
+        hermes.model.script = [("kata_look", {}), "Ran it."]
+        say("owner", "Look again", "Ran it")
+        assert '"status": "ok"' in hermes.model.requests[-1]["messages"][-1]["content"]
 
 
 def test_notice_waits_for_a_tick_that_is_delivered_to_the_owner(hermes):

@@ -4,12 +4,14 @@ import json
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 from rig import ROOT
 from routines import kata_file, shell, step
 
 from kata.host import context
+from kata.service.lifecycle import offering
 from scripts.standin_tools import tool
 
 
@@ -19,6 +21,15 @@ def test_isolated_kata_refuses_every_step_with_the_reason(host, monkeypatch):
     assert host.use("mark")["error"].startswith("plugins.isolation is host")
     assert host.dispatched == []
     assert "in_process" in host.kata("doctor", status=1)["checks"][0]["fix"]
+
+
+def test_isolated_kata_tells_its_news_without_calling_other_plugins(host, monkeypatch, caplog):
+    offering.leave_news(host.runtime.profile, "test", "There is news.")
+    monkeypatch.setenv("HERMES_PLUGIN_HOST_PROCESS", "1")
+    monkeypatch.delattr(sys.modules["hermes_cli.plugins"], "invoke_hook")
+    reply = SimpleNamespace(tool_calls=[SimpleNamespace(id="c", name="terminal")])
+    host.fire("post_api_request", session_id="s", assistant_message=reply)
+    assert (host.told(), caplog.text) == ("[Kata] There is news.", "")
 
 
 @pytest.mark.parametrize(
