@@ -1,8 +1,10 @@
 """Making a kata from one turn, changing one, and writing one to a file."""
 
+import os
 import shlex
 import sys
 from argparse import ArgumentTypeError, Namespace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
@@ -13,25 +15,21 @@ from .editor import through_editor
 from .kata_verbs import shown
 from .verb import KATA, Door, Outcome, Verb, argument, positive
 
+_PAIRED = ("rename_input", "make_input", "default", "describe_input")
+
 
 def _learn(door: Door, args: Namespace) -> Outcome:
     return shown(door, str(one_off.learn(door.profile, door.actor, args.turn or door.session).id))
 
 
 def _edit(door: Door, args: Namespace) -> Outcome:
-    if door.in_chat and args.file:
+    if door.in_chat and (args.file or args.folder):
         raise ConflictError("Chat takes no path. Run `hermes kata edit` in a shell.")
-    changes = authoring.Changes(
-        document=args.file and sharing.read_file(args.file),
-        name=args.name,
-        description=args.description,
-        rename_input=dict(args.rename_input),
-        make_input=dict(args.make_input),
-        default=dict(args.default),
-        describe_input=dict(args.describe_input),
-        secret=tuple(args.secret),
-        drop=tuple(args.drop),
-    )
+    given = {one.name: getattr(args, one.name, None) for one in fields(authoring.Changes)}
+    given |= {name: dict(given[name] or ()) for name in _PAIRED}
+    given |= {"document": args.file and sharing.read_file(args.file)}
+    given |= {"folder": "" if args.no_folder else args.folder and _folder(args.folder)}
+    changes = authoring.Changes(**{k: v for k, v in given.items() if v is not None})
     if door.confirm and changes == authoring.Changes():
         return shown(door, str(_edit_by_hand(door, args.kata)))
     return shown(door, str(authoring.edit(door.profile, door.actor, args.kata, changes).id))
@@ -46,6 +44,12 @@ def _edit_by_hand(door: Door, reference: str) -> int:
 
     retry = door.command(f"edit {shlex.quote(reference)} --from")
     return through_editor(sharing.file_text(document) + "\n", take, retry)
+
+
+def _folder(path: Path) -> str:
+    if not os.path.isdir(folder := os.path.abspath(os.path.expanduser(path))):
+        raise InvalidError(f"{folder} is not a folder. Check the path.")
+    return folder
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -74,7 +78,8 @@ def _export(door: Door, args: Namespace) -> Outcome:
     )
 
 
-_several = partial(argument, action="append", default=[])
+_several = partial(argument, action="append")
+_switch = partial(argument, action="store_true")
 VERBS = (
     Verb(
         "learn",
@@ -100,6 +105,13 @@ VERBS = (
             _several("--describe-input", type=_pair, metavar="NAME=TEXT"),
             _several("--drop", type=positive, metavar="STEP", help="leave a step out"),
             _several("--secret", metavar="NAME", help="put $NAME where a shell step held a secret"),
+            argument("--folder", type=Path, help="where it acts"),
+            _switch("--no-folder", help="act in the caller's folder"),
+            _several("--wake-on", metavar="TEXT", help="answer a tick unless a result holds this"),
+            argument("--reply", metavar="TEXT", help="answer a tick with this"),
+            _switch("--silent", help="answer a tick with silence"),
+            _switch("--always-ask", help="issue the job's steps, but answer no tick"),
+            _switch("--as-learned", help="answer ticks by the evidence again"),
         ),
         changes=True,
     ),
@@ -111,7 +123,7 @@ VERBS = (
             KATA,
             argument("file", nargs="?", type=Path, metavar="FILE", help="default: print it"),
             argument("--version", type=positive, metavar="N", help="default: the one in use"),
-            argument("--force", action="store_true", help="replace FILE if it exists"),
+            _switch("--force", help="replace FILE if it exists"),
         ),
         shell_only=True,
     ),

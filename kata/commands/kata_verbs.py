@@ -15,9 +15,9 @@ from ..service.lifecycle import transitions
 from ..service.proposing import rounds
 from ..service.recording import keeping
 from ..service.status import listings, review
-from . import lesson_verbs as lesson_verbs
+from . import lesson_verbs
 from .review_text import review_text
-from .verb import KATA, Door, Outcome, Verb, argument, paragraphs, positive
+from .verb import KATA, Argument, Door, Outcome, Verb, argument, paragraphs, positive
 
 _HEADINGS = {
     "candidate": "Proposals",
@@ -68,10 +68,11 @@ def _entry(kata: Json) -> list[str]:
     facts = [count(len(kata["tools"]), "step"), f"effect {kata['effect']}"]
     if kata["support"] > 1:
         facts += [count(kata["support"], "conversation"), f"confidence {kata['confidence']:.2f}"]
-    if kata["trusted"]:
-        facts.append("trusted")
+    facts += ["trusted"] * kata["trusted"]
+    inputs = f"({', '.join(kata['inputs'])})"
     lines = [
-        f"#{kata['id']} {kata['name']}({', '.join(kata['inputs'])})",
+        f"#{kata['id']} {kata['name']}"
+        + (f", for job {one_line(kata['job'])}" if kata["job"] else inputs),
         f"  {one_line(kata['description'], 200)}",
         f"  {', '.join(facts)}",
     ]
@@ -118,32 +119,33 @@ def _approve(door: Door, args: Namespace) -> Outcome:
         kata = transitions.trust(door.profile, door.actor, str(kata.id), kata.version)
     data = listings.entry_of(door.profile, kata)
     tool = f"kata_{kata.name}({', '.join(data['inputs'])})"
-    lines = [f"Approved version {kata.version}. From its next conversation the agent has {tool}."]
-    lines += _asking(door, data)
-    if kata.pending:
-        lines.append(
-            f"Version {kata.pending} is newer than the one that you reviewed, and still waits."
-        )
-    return Outcome(data, "\n".join(lines))
+    use = f"From its next conversation the agent has {tool}."
+    if data["job"]:
+        use = f"{kata.name} takes job {one_line(data['job'])} from its next tick."
+    return _in_use(door, data, f"Approved version {kata.version}. {use}")
 
 
-def _asking(door: Door, kata: Json) -> list[str]:
+def _in_use(door: Door, kata: Json, news: str) -> Outcome:
+    lines = [news]
     if kata["trusted"]:
-        return ["It is trusted: this version runs unasked, unless the guard objects to a step."]
-    if not Effect(kata["effect"]).needs_approval:
-        return []
-    return [
-        f"Its effect is {kata['effect']}, so Hermes asks you before each run. "
-        f"`{door.command('trust ' + kata['name'])}` ends that."
-    ]
+        lines.append(
+            "It is trusted: this version runs unasked, unless the guard objects to a step."
+        )
+    elif Effect(kata["effect"]).needs_approval and not kata["job"]:
+        lines.append(
+            f"Its effect is {kata['effect']}, so Hermes asks you before each run. "
+            f"`{door.command('trust ' + kata['name'])}` ends that."
+        )
+    if kata["pending"]:
+        lines.append(f"Version {kata['pending']} still waits for review.")
+    return Outcome(kata, "\n".join(lines))
 
 
 def _moved(door: Door, kata: Any) -> Outcome:
     data = listings.entry_of(door.profile, kata)
     if kata.status != "active":
-        return Outcome(data, f"{kata.name} is {kata.status}.")
-    lines = [f"{kata.name} is active, at version {kata.version}.", *_asking(door, data)]
-    return Outcome(data, "\n".join(lines))
+        return Outcome(data, f"{kata.name} is {kata.status}{', and trusted' * data['trusted']}.")
+    return _in_use(door, data, f"{kata.name} is active, at version {kata.version}.")
 
 
 def _plain(move: Callable[..., Any], door: Door, args: Namespace) -> Outcome:
@@ -152,7 +154,7 @@ def _plain(move: Callable[..., Any], door: Door, args: Namespace) -> Outcome:
 
 def _trust(door: Door, args: Namespace) -> Outcome:
     _require_owner(door)
-    return _plain(transitions.trust, door, args)
+    return _moved(door, transitions.trust(door.profile, door.actor, args.kata, args.version))
 
 
 def _require_owner(door: Door) -> None:
@@ -199,8 +201,8 @@ def _delete(door: Door, args: Namespace) -> Outcome:
     )
 
 
-def _change(name: str, summary: str, run: Callable[[Door, Namespace], Outcome]) -> Verb:
-    return Verb(name, summary, run, (KATA,), changes=True)
+def _change(name: str, summary: str, run: Callable[..., Outcome], *more: Argument) -> Verb:
+    return Verb(name, summary, run, (KATA, *more), changes=True)
 
 
 VERBS = (
@@ -211,39 +213,25 @@ VERBS = (
         _review,
         (argument("kata", nargs="?", metavar="KATA", help="default: the best proposal"), _VERSION),
     ),
-    Verb(
+    _change(
         "approve",
-        "make the version that you reviewed a tool",
+        "put the version that you reviewed in use",
         _approve,
-        (
-            KATA,
-            argument("naming", nargs="*", metavar="as NAME", help="the tool's name"),
-            argument("--trust", action="store_true", help="and let it run without asking"),
-            _VERSION,
-        ),
-        changes=True,
+        argument("naming", nargs="*", metavar="as NAME", help="the kata's name"),
+        argument("--trust", action="store_true", help="and let it run without asking"),
+        _VERSION,
     ),
     _change("reject", "decline a proposal, so that it is not made again", _reject),
     _change("reopen", "take a rejection back", _reopen),
-    _change("trust", "let this version run without asking", _trust),
+    _change("trust", "let this version run without asking", _trust, _VERSION),
     _change("untrust", "ask before each run again", partial(_plain, transitions.untrust)),
     _change("disable", "turn a kata off", partial(_plain, transitions.disable)),
     _change("enable", "validate a kata and turn it on", partial(_plain, transitions.enable)),
     _change("delete", "remove a kata that is not active", _delete),
-    Verb(
+    _change(
         "rollback",
-        "go back to a version that you approved",
+        "go back to a version that you approved, and turn it on",
         _rollback,
-        (
-            KATA,
-            argument(
-                "version",
-                nargs="?",
-                type=positive,
-                metavar="VERSION",
-                help="default: the one before",
-            ),
-        ),
-        changes=True,
+        argument("version", nargs="?", type=positive, metavar="N", help="default: the one before"),
     ),
 )

@@ -94,6 +94,8 @@ def _asking(door: Door, kata: Json) -> list[str]:
 
 def _permissions(door: Door, kata: Json) -> list[str]:
     lines = [_EFFECTS[kata["effect"]], *_asking(door, kata)]
+    folder = code(kata["folder"]) if kata["folder"] else "the caller's"
+    lines.append(f"Folder: {folder}")
     lines.append(f"Tools: {', '.join(dict.fromkeys(kata['tools']))}")
     for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
         if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):

@@ -146,14 +146,18 @@ def _step_line(step: Json) -> str:
 def _ending(door: Door, plan: runner.Plan, run_id: int, run: Run) -> str:
     reason = f": {one_line(run.reason)}" if run.reason else "."
     ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
-    if not run.succeeded and any(line.attempts for line in run.steps):
+    if (
+        not run.succeeded
+        and run.status is not Status.OWED
+        and any(line.attempts for line in run.steps)
+    ):
         ending += f"\n`{door.command(f'resume {run_id}')}` goes on from there."
     return ending
 
 
 def _dry_run(plan: runner.Plan) -> Outcome:
-    if plan.bad_input:
-        raise InvalidError(plan.bad_input)
+    if problem := plan.bad_input or plan.place.problem:
+        raise InvalidError(problem)
     steps = [
         {
             "step": shown.action.step + 1,
@@ -173,8 +177,9 @@ def _dry_run(plan: runner.Plan) -> Outcome:
         for s in steps
     ]
     asks = " A real run needs your approval." if plan.needs_approval else ""
-    data = {"name": plan.kata.name, "needs_approval": plan.needs_approval, "steps": steps}
-    return Outcome(data, paragraphs(lines, f"Nothing was issued.{asks}"), failed=plan.is_refused)
+    data = {"name": plan.kata.name, "folder": plan.place.start, "steps": steps}
+    text = paragraphs([f"In {code(plan.place.start)}:", *lines], f"Nothing was issued.{asks}")
+    return Outcome({**data, "needs_approval": plan.needs_approval}, text, failed=plan.is_refused)
 
 
 def _runs(door: Door, args: Namespace) -> Outcome:

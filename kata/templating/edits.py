@@ -1,7 +1,7 @@
 """The owner's changes to a kata. Each takes the spec with its examples, and keeps them in step."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .. import effects
@@ -25,6 +25,7 @@ from .rewrite import expressions, rewritten
 
 _MASK = re.compile(r"\[REDACTED:[\w-]{1,40}\]")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_UNQUOTED = re.compile(r"[\w./+-]+")
 _EXPANSIONS = {BARE: '"${}"', DOUBLE: "${{{}}}", DOCUMENT: "${{{}}}", SINGLE: "'\"${}\"'"}
 
 
@@ -49,6 +50,34 @@ def reword(description: str, subject: Subject) -> Subject:
     if not description.strip():
         raise InvalidError("The description is empty. Say when the model should call the kata.")
     return replace(subject, spec=replace(subject.spec, description=description.strip()))
+
+
+def move(folder: str, subject: Subject) -> Subject:
+    """To the caller's folder if none is given. A step that spells the old one out moves too."""
+    old, new = subject.spec.folder, folder or "."
+    spec = replace(subject.spec, folder=folder or None)
+    if not old or old == "/":
+        return replace(subject, spec=spec)
+    named = re.compile(rf"(?<![\w./~-]){re.escape(old.rstrip('/'))}(?![\w.-])")
+
+    def moved(value: Json) -> Json:
+        return named.sub(lambda _: new, value) if isinstance(value, str) else value
+
+    for number, step in enumerate(spec.steps, 1):
+        if not _UNQUOTED.fullmatch(new) and any(moved(text) != text for text in _command(step)):
+            raise InvalidError(
+                f"Step {number}'s command names {old}, and the new folder would need quotes "
+                "there. Change both in the kata's file, with `edit --from`."
+            )
+    spec = rewritten(spec, lambda e: Constant(moved(e.value)) if isinstance(e, Constant) else e)
+    steps = tuple(replace(s, folders=tuple(map(moved, s.folders))) for s in spec.steps)
+    return replace(subject, spec=replace(spec, steps=steps))
+
+
+def overrule(answers: Mapping[str, Json], subject: Subject) -> Subject:
+    if not (duty := subject.spec.duty):
+        raise InvalidError(f"{subject.spec.name} takes no job, so it answers no tick. See `jobs`.")
+    return replace(subject, spec=replace(subject.spec, duty=replace(duty, **answers)))
 
 
 def rename_input(old: str, new: str, subject: Subject) -> Subject:

@@ -114,3 +114,77 @@ def test_default_stands_in_for_an_input_that_is_left_out(host):
         host.use("say", **given)["steps"][0]["result"]["output"] for given in ({}, {"word": "x"})
     ]
     assert said == ["[it's a=b]", "[x]"]
+
+
+@pytest.fixture
+def two_folders(host):
+    """The kata `show` acts in the first, which its second step spells out."""
+    old, new = host.folder / "old", host.folder / "new"
+    for folder in (old, new):
+        folder.mkdir()
+        (folder / "which").write_text(folder.name)
+    steps = shell("cat which"), shell(f"cat '{old}/which'; echo {old}er")
+    host.give({**kata_file("show", *steps), "folder": str(old)})
+    return old, new
+
+
+def test_folder_moves_the_kata_and_the_steps_that_spell_the_old_one_out(host, two_folders):
+    old, new = two_folders
+    assert f"Folder: `{old}`" in host.chat("review show")
+    assert host.kata("edit", "show", "--folder", f"{new}/")["folder"] == str(new)
+    host.approve("show")
+    assert [s["result"]["output"] for s in host.use("show")["steps"]] == ["new", f"new{old}er"]
+    assert "Folder: the caller's" in host.chat("edit show --no-folder")
+
+
+def test_folder_that_cannot_be_used_changes_nothing(host, two_folders):
+    (spaced := host.folder / "my notes").mkdir()
+    assert "would need quotes" in host.error("edit", "show", "--folder", spaced)
+    assert "is not a folder" in host.error("edit", "show", "--folder", spaced / "absent")
+    assert host.chat(f"edit show --folder {two_folders[1]}").startswith("Chat takes no path.")
+    assert host.kata("review", "show")["pending"] is None
+
+
+def job_kata(name):
+    return {**kata_file(name, shell("echo all well")), "job": {"job": "0a1b", "setting": "x"}}
+
+
+def test_each_wish_about_a_jobs_answers_clears_those_that_it_contradicts(host):
+    host.offer(job_kata("watch"))
+
+    def after(*flags):
+        version = host.kata("edit", "watch", *flags)["version"]
+        duty = host.kata("export", "watch", "--version", version)["job"]
+        return duty["wake_on"], duty["reply"], duty["always_ask"]
+
+    assert after("--wake-on", "ERROR", "--wake-on", "down") == (["ERROR", "down"], None, False)
+    assert after("--reply", "Fine.") == (["ERROR", "down"], "Fine.", False)
+    assert after("--always-ask") == ([], None, True)
+    assert after("--silent") == ([], "[SILENT]", False)
+    assert after("--as-learned") == ([], None, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "error"),
+    [
+        (("watch", "--reply", " "), "--wake-on and --reply need some text."),
+        (("watch", "--wake-on", ""), "--wake-on and --reply need some text."),
+        (("watch", "--reply", "Fine.", "--silent"), "Give --reply or --silent, not both."),
+        (("watch", "--always-ask", "--silent"), "With --always-ask Kata answers no tick."),
+        (("watch", "--make-input", "how=well"), "A job's tick gives no inputs."),
+        (("plain", "--silent"), "plain takes no job"),
+    ],
+)
+def test_wish_that_makes_no_sense_is_refused(host, words, error):
+    host.offer(job_kata("watch"))
+    host.offer(kata_file("plain", shell("pwd")))
+    assert host.error("edit", *words).startswith(error)
+
+
+def test_one_kata_at_a_time_takes_a_job(host):
+    host.offer(job_kata("watch"))
+    host.offer(job_kata("rival"))
+    host.offer(kata_file("plain", shell("pwd")))
+    assert [kata["job"] for kata in host.kata("list")["katas"]] == ["0a1b", "0a1b", None]
+    assert host.chat("approve watch").endswith("watch takes job 0a1b from its next tick.")
+    assert host.error("approve", "rival") == "watch takes that job already. `disable 1` first."

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ...events.prompts import SILENT
 from ...miner.identity import step_heads
 from ...miner.titles import titled
 from ...model.errors import ConflictError, InvalidError
@@ -41,6 +42,12 @@ class Changes:
     describe_input: Mapping[str, str] = field(default_factory=dict)
     secret: Sequence[str] = ()
     drop: Sequence[int] = ()  # counted from 1
+    folder: str | None = None  # empty for the caller's
+    as_learned: bool = False  # this and the rest are for a job's kata
+    always_ask: bool = False
+    wake_on: Sequence[str] = ()
+    reply: str | None = None
+    silent: bool = False
 
 
 def _edits(changes: Changes) -> Iterator[Edit]:
@@ -61,6 +68,28 @@ def _edits(changes: Changes) -> Iterator[Edit]:
         yield partial(edits.put_variables, [name.removeprefix("$") for name in changes.secret])
     if changes.drop:
         yield partial(edits.drop_steps, {number - 1 for number in changes.drop})
+    if changes.folder is not None:
+        yield partial(edits.move, changes.folder)
+    if answers := _answers(changes):
+        yield partial(edits.overrule, answers)
+
+
+def _answers(changes: Changes) -> dict[str, Json]:
+    """The fields of a `Duty` to change. Each wish clears those that it contradicts."""
+    if changes.silent and changes.reply is not None:
+        raise InvalidError("Give --reply or --silent, not both.")
+    wished = {
+        "wake_on": tuple(changes.wake_on),
+        "reply": SILENT if changes.silent else changes.reply,
+    }
+    wished = {name: value for name, value in wished.items() if value not in ((), None)}
+    if changes.always_ask and wished:
+        raise InvalidError("With --always-ask Kata answers no tick. Leave the other flags out.")
+    if not all(text.strip() for text in (*changes.wake_on, changes.reply) if text is not None):
+        raise InvalidError("--wake-on and --reply need some text. --as-learned takes them back.")
+    if changes.always_ask or changes.as_learned:
+        wished = {"wake_on": (), "reply": None, **wished}
+    return wished and {**wished, "always_ask": changes.always_ask}
 
 
 def editable(profile: Profile, actor: str, reference: str) -> tuple[int, Json]:
@@ -86,7 +115,10 @@ def edit(
         spec = replace(spec, description=_followed(old, spec))
     if sharing.document_of(spec) == sharing.document_of(old.spec):
         raise InvalidError(f"That leaves {kata.name} as it is. `help edit` lists what can change.")
-    new = _draft(profile, old, replace(subject, spec=spec), changes.document is not None)
+    if spec.duty and (needed := [p.name for p in spec.inputs if p.required]):
+        raise InvalidError(f"A job's tick gives no inputs. Add --default {needed[0]}=VALUE.")
+    is_rewritten = changes.document is not None or changes.folder is not None
+    new = _draft(profile, old, replace(subject, spec=spec), is_rewritten)
     if new.faults:
         raise InvalidError(f"The edited kata fails {new.faults}. Nothing was changed.")
     with profile.store.write() as db:
@@ -127,6 +159,8 @@ def _draft(profile: Profile, old: Version, subject: Subject, is_rewritten: bool)
     found = [(example, match(spec, example.calls)) for example in subject.examples]
     if is_rewritten:
         found = [(example, inputs) for example, inputs in found if inputs is not None]
+        if len(found) < len(subject.examples):
+            evidence = replace(evidence, support=len({one.conversation for one, _ in found}))
         evidence = evidence if found else Evidence()
     if len(spec.steps) != len(old.spec.steps):
         evidence = replace(evidence, baseline=None, follow_through=())

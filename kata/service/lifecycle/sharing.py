@@ -20,7 +20,7 @@ from ..profile import Profile
 from . import versions
 from .lookup import find, version_of
 
-FORMAT_KEY, FORMAT = "kata_format", 1
+FORMAT_KEY, FORMAT = "kata_format", 2
 
 
 def exported(profile: Profile, reference: str, number: int | None = None) -> Json:
@@ -98,11 +98,11 @@ def spec_in(document: Json) -> Spec:
 
 def _spec(document: Json) -> Spec:
     written = str(document.get(FORMAT_KEY, "")).strip() if isinstance(document, dict) else ""
-    if written not in (str(FORMAT), f"{FORMAT}.0"):
+    if written.removesuffix(".0") not in map(str, range(1, FORMAT + 1)):
         is_newer = written.isdecimal() and len(written) < 9 and int(written) > FORMAT
         advice = "Update Kata to read it." if is_newer else "`export` writes such a file."
         found = one_line(written, 40) or "missing"
-        raise InvalidError(f"{FORMAT_KEY} is {found}, but must be {FORMAT}. {advice}")
+        raise InvalidError(f"{FORMAT_KEY} is {found}, but must be from 1 to {FORMAT}. {advice}")
     spec = spec_from_json({key: value for key, value in document.items() if key != FORMAT_KEY})
     if not spec.description.strip():
         raise InvalidError("description is empty. Say when a model should call the kata.")

@@ -213,6 +213,8 @@ def _activate(profile: Profile, actor: str, kata: Kata, version: Version, event:
         if (now.status, now.version, now.pending) != (kata.status, kata.version, kata.pending):
             raise ConflictError(f"{kata.name} changed just now. Review it again.")
         require_free(db, kata, version.spec.name)
+        if version.spec.duty:
+            _require_job_free(db, kata, version.spec.duty.job)
         versions.save(db, kata, version)
         changes: Json = {"name": version.spec.name, "version": version.number, "misfits": ()}
         if event == "approved":
@@ -222,15 +224,22 @@ def _activate(profile: Profile, actor: str, kata: Kata, version: Version, event:
         return now if now.is_trusted else _set_trust(db, profile.clock(), actor, now, None)
 
 
+def _require_job_free(db: Db, kata: Kata, job: str) -> None:
+    for other, summary in katas.summaries(db):
+        if other.id != kata.id and other.status is State.ACTIVE and summary.get("job") == job:
+            raise ConflictError(f"{other.name} takes that job already. `disable {other.id}` first.")
+
+
 def _validated(profile: Profile, kata: Kata, version: Version, event: str) -> Version:
     with profile.store.read() as db:
         examples = katas.examples(db, kata.id, version.number)
     results = validation.checked(profile, version, examples, connect=True)
     if not (failed := validation.failures(results)):
         return replace(version, checks=results)
-    advice = f"`review {kata.id}` shows all the checks."
-    done = event.replace("_", " ")
-    raise ConflictError(f"{kata.name} cannot be {done}: it fails {failed}. {advice}")
+    raise ConflictError(
+        f"{kata.name} cannot be {event.replace('_', ' ')}: it fails {failed}. "
+        f"`review {kata.id}` shows all the checks."
+    )
 
 
 def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version, why: str) -> None:

@@ -91,6 +91,7 @@ def _summary(version: Version) -> Json:
         "effect": spec.effect,
         "tools": spec.tools,
         "inputs": [parameter.name for parameter in spec.inputs],
+        "job": spec.duty and spec.duty.job,
         "secrets": secrets_held(spec),
         "signature": signature(spec),
         "schema_tokens": schema_tokens(spec),

@@ -27,6 +27,7 @@ def entry(kata: Kata, summary: Json) -> dict[str, Json]:
         "pending": None if kata.status is State.REJECTED else kata.pending,
         "reason": kata.reason,
         "trusted": kata.is_trusted,
+        "job": summary.get("job"),
     }
 
 

@@ -16,6 +16,7 @@ from ...model.run import Decision, StopError, Verdict
 from ...model.spec import (
     Concatenation,
     Constant,
+    Day,
     Effect,
     Expression,
     Input,
@@ -33,15 +34,16 @@ from ...templating.rendering import preview_step
 from ...templating.switches import picks
 from ..lifecycle import transitions, validation
 from ..lifecycle.lookup import find, version_of
-from ..lifecycle.pins import redescribed, tool_problem
+from ..lifecycle.pins import is_missing, redescribed, tool_problem
 from ..profile import Profile
 from . import listings
 
 EXAMPLES = 3
 RESULT_CHARS = 600
 FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
+HOST_LIMIT_S = 420
 _THIN_EVIDENCE = {  # by support
-    0: "It came from a file, with no recorded example. Read every step.",
+    0: "No recorded example fits it, so nothing shows that it works. Read every step.",
     1: "It rests on one example, so nothing shows that it fits other cases.",
 }
 
@@ -62,17 +64,18 @@ def review(
             katas.update(db, now, reviewed={**now.reviewed, door: version.number})
             offers.dismiss(db, kata.subject)
     spec, evidence = version.spec, version.evidence
-    stops, is_trusted = _stops(profile, spec), version.number == kata.trusted
+    stops, is_unasked = _stops(profile, spec), spec.duty or version.number == kata.trusted
     return {
         **listings.entry(kata, summary),
         "version": version.number,
         "version_in_use": kata.version,
         "proposed_name": spec.name,
         "origin": version.origin,
+        "folder": spec.folder,
         "fit": evidence.fit,
         "baseline": evidence.baseline and asdict(evidence.baseline),
         "schema_tokens": summary["schema_tokens"],
-        "needs_approval": bool(stops) or (spec.effect.needs_approval and not is_trusted),
+        "needs_approval": bool(stops) or (spec.effect.needs_approval and not is_unasked),
         "steps": [_step(version, index, stops.get(index)) for index in range(len(spec.steps))],
         "flows": list(_flows(spec)),
         "input_schema": input_schema(spec),
@@ -153,7 +156,8 @@ def _pieces(expression: Expression) -> Iterator[dict[str, Json]]:
         case Reference(step):
             yield {"kind": "result", "text": describe(expression)[1:-1], "step": step + 1}
         case _:
-            yield {"kind": "item", "text": describe(expression)[1:-1]}
+            kind = "day" if isinstance(expression, Day) else "item"
+            yield {"kind": kind, "text": describe(expression)[1:-1]}
 
 
 def _enclosed(
@@ -209,14 +213,12 @@ def _warnings_here(
     for tool in redescribed(profile.catalog, pins):
         words = str(profile.catalog and profile.catalog.peek(tool).get("description"))
         yield f"The server changed how it describes {tool}. It now says: {code(words, 2000)}"
-    limit_s = profile.settings().step_timeout_s
-    for index, calls in enumerate(zip(*(example.steps for example in examples), strict=True)):
-        took_s = max((call.duration_ms for some in calls for call in some), default=0) / 1000
-        if took_s > limit_s:
-            yield (
-                f"Step {index + 1} has taken {took_s:,.0f} s, and would be ended after "
-                f"{limit_s:g} s. Raise the step_timeout_s setting."
-            )
+    took_s = max((sum(c.duration_ms for c in e.calls) / 1000 for e in examples), default=0)
+    if took_s > HOST_LIMIT_S:
+        yield (
+            f"It has taken {took_s:,.0f} s, so Hermes may cut it off: a command gets 600 s at "
+            f"most, and from Hermes 0.22 a whole tool call gets {HOST_LIMIT_S} s."
+        )
 
 
 def _checks(profile: Profile, version: Version) -> validation.Checks:
@@ -224,7 +226,9 @@ def _checks(profile: Profile, version: Version) -> validation.Checks:
     if not (catalog := profile.catalog):
         return version.checks
     tools = dict.fromkeys(version.spec.tools)
-    found = (tool_problem(catalog, version.spec, tool) for tool in tools)
+    missing = [tool for tool in tools if is_missing(catalog, tool)]
+    found = [tool_problem(catalog, version.spec, tool) for tool in tools if tool not in missing]
+    found += [f"this Hermes has no tool named {' or '.join(missing)}"] * bool(missing)
     if problems := "; ".join(filter(None, found)):
         now = {"status": "fail", "detail": problems}
     elif all(map(catalog.peek, tools)):
@@ -276,6 +280,11 @@ def input_text(name: str, schema: Json, required: bool) -> str:
 def _outline(spec: Spec) -> list[str]:
     """The spec as lines of text, to compare with another's."""
     lines = [f"name: {spec.name}", f"description: {spec.description}"]
+    lines.append(f"folder: {spec.folder or 'where it is called from'}")
+    if spec.duty:
+        lines += [
+            f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in asdict(spec.duty).items()
+        ]
     for p in spec.inputs:
         lines.append(f"input {input_text(p.name, p.schema, p.required)}: {p.description}")
     for index, step in enumerate(spec.steps):
