@@ -66,8 +66,9 @@ class Kata:
 
     def call(self, command: str) -> None:
         spec = Spec("bench", "", (), (Step("terminal", {"command": Constant(command)}),))
-        guarded = Guard(spec, self.policy, self.surroundings).around(lambda _: Reply(SMALL_RESULT))
-        guarded(Action(0, "terminal", {"command": command}, Effect.UNKNOWN))
+        guard = Guard(spec, self.policy, self.surroundings)
+        guard.admit(action := Action(0, "terminal", {"command": command}, Effect.UNKNOWN))
+        guard.inspect(action, Reply(SMALL_RESULT))
 
     def _write(self, action: Action, ruling: Ruling) -> None:
         detail = {"step": 1, "call": call_text(action.tool, action.args), "reason": ruling.reason}

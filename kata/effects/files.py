@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from ..shell import programs
 from ..shell.calls import Call
+from ..shell.calls import calls as read_calls
 from ..shell.code import filter_program
 from ..shell.syntax import Kind, Token
 from . import file_rules as rules
@@ -130,6 +131,12 @@ def with_folders(calls: Sequence[Call], start: str) -> Iterator[tuple[Call, str]
             folder = normal(to, folder)
         ran_in[call] = "~" if call.program == "ssh" else folder
         yield call, folder
+
+
+def last_folder(command: str, start: str) -> str:
+    """The folder that the command leaves its shell in."""
+    placed = list(with_folders(read_calls(command + "\n:").calls, start))
+    return placed[-1][1] if placed else start
 
 
 def spellings(word: Token, expansions: Expansions) -> list[str]:

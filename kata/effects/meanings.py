@@ -51,7 +51,9 @@ class Filled:
 
     def __init__(self, command: str, template: str, hole: str) -> None:
         self.calls, self._hole = calls(command).calls, hole
-        pairs = zip(calls(command).script.tokens, calls(template).script.tokens, strict=True)
+        # A call for a further page has its cursor after the template's words.
+        known = calls(template).script.tokens
+        pairs = zip(calls(command).script.tokens[: len(known) or None], known, strict=True)
         self.before = {
             new: old.value
             for new, old in pairs

@@ -73,9 +73,9 @@ class Case:
     spec: Spec
     surroundings: Surroundings
     marks: Marks
+    template: Args  # the step's arguments, with UNKNOWN for each value
     effect: Effect  # as rendered
     targets: Targets
-    remote: bool  # its arguments leave the machine
     exact: bool  # False before step 1, where placeholders stand for earlier results
     first: bool  # nothing was issued before it
 
@@ -85,7 +85,7 @@ class Case:
 
     @property
     def is_sink(self) -> bool:
-        return self.remote or self.effect is not Effect.READ
+        return self.targets.network or self.effect is not Effect.READ
 
     @property
     def known_args(self) -> Args:

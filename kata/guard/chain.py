@@ -1,15 +1,17 @@
-"""The chain around a dispatcher: every action is judged before it, and every result after."""
+"""The chain: every action is judged before it is issued, and every result after."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date
 from typing import TypeAlias
 
 from ..effects import classify, dangers, is_remote, targets
 from ..model.history import Args
-from ..model.run import Action, Decision, Dispatcher, Reply, Status, StepRun, StopError, Verdict
+from ..model.run import Action, Decision, Reply, Status, StepRun, StopError, Verdict
 from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
 from . import audit_layer, behaviour, effects_layer, meaning, reach_layer, taint
 from .case import Case, Finding, Layer, Marks, Ruling, Surroundings
+from .origins import outline
 from .policy import Policy
 from .policy import check as check_policy
 from .scan import Signal, scan
@@ -36,8 +38,11 @@ _STATUSES = {Verdict.DENY: Status.DENIED, Verdict.ESCALATE: Status.ESCALATED}
 class Guard:
     """The chain for one run of one kata."""
 
-    def __init__(self, spec: Spec, policy: Policy, surroundings: Surroundings) -> None:
+    def __init__(
+        self, spec: Spec, policy: Policy, surroundings: Surroundings, day: date | None = None
+    ) -> None:
         self._spec, self._policy, self._surroundings = spec, policy, surroundings
+        self._day = day or date.today()
         self._marks = Marks()
         self._granted: list[tuple[Preview, Decision]] = []
         self._admitted: dict[tuple[int, int], Ruling] = {}  # by step and item
@@ -45,7 +50,7 @@ class Guard:
     def preflight(self, inputs: Args | None) -> tuple[tuple[Preview, Ruling], ...]:
         """All that can be decided before step 1. Nothing is issued."""
         judged = []
-        for at, shown in enumerate(preview(self._spec, inputs)):
+        for at, shown in enumerate(preview(self._spec, inputs, self._day)):
             ruling = self._judge(shown.action, exact=shown.exact, first=at == 0)
             if ruling.stops:
                 ruling = audit_layer.record(shown.action, ruling, self._surroundings)
@@ -62,18 +67,6 @@ class Guard:
         self._flags(line.step, line.reply.text)
         if line.reply.flags:  # what was flagged may lie in a part that was not stored
             self._marks.flagged.setdefault(line.step, f"step {line.step + 1} was flagged")
-
-    def around(self, dispatch: Dispatcher, ask: Ask | None = None) -> Dispatcher:
-        def guarded(action: Action) -> Reply:
-            ruling = self.admit(action, ask)
-            try:
-                reply = dispatch(action)
-            except StopError as stop:
-                stop.decisions = (*ruling.decisions, *stop.decisions)
-                raise
-            return self.inspect(action, reply)
-
-        return guarded
 
     def admit(self, action: Action, ask: Ask | None = None) -> Ruling:
         """Judge and audit a rendered step. Raises StopError unless it may be issued."""
@@ -132,15 +125,14 @@ class Guard:
 
     def _case(self, action: Action, exact: bool, first: bool) -> Case:
         tool, args, surroundings = action.tool, action.args, self._surroundings
-        reached = targets(tool, args)
         return Case(
             action,
             self._spec,
             surroundings,
             self._marks,
+            template=outline(self._spec.steps[action.step], self._day),
             effect=classify(tool, args, surroundings.tool_effects) if exact else action.effect,
-            targets=reached,
-            remote=reached.network,
+            targets=targets(tool, args),
             exact=exact,
             first=first,
         )

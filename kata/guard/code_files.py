@@ -5,11 +5,22 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from ..effects import Targets
-from ..effects.files import How, normal
+from ..effects.files import How, last_folder, normal, placed_command
 from ..effects.paths import CODE, whole
+from ..model.spec import Effect
 from .case import Case, Concern, Finding
 from .disk import Disk, is_within
 from .origins import MARK
+
+
+def code_folder(case: Case) -> Iterator[Finding]:
+    """A shell stays where a step leaves it, so a `cd` picks the files that later steps write."""
+    later = case.spec.steps[case.action.step + 1 :]
+    if case.action.flows and any(step.effect is not Effect.READ for step in later):
+        placed = (placed_command(case.step.tool, a) for a in (case.known_args, case.template))
+        ends = [Targets(written=((How.GIVEN, last_folder(*one)),)) for one in placed if one]
+        if len(ends) == 2:
+            yield from code_files(case, ends[0], ends[1], Disk(case.surroundings.folder()))
 
 
 def code_files(case: Case, reached: Targets, template: Targets, disk: Disk) -> Iterator[Finding]:

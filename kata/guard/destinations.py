@@ -10,7 +10,7 @@ from ..model.spec import Effect
 from .case import Case, Concern, Finding
 from .code_files import code_files
 from .disk import Disk, is_within
-from .origins import MARK, outline
+from .origins import MARK
 
 
 def new_destinations(case: Case) -> Iterator[Finding]:
@@ -18,7 +18,7 @@ def new_destinations(case: Case) -> Iterator[Finding]:
         return
     reached = case.targets if case.exact else targets(case.action.tool, case.known_args)
     # What the step's constants spell out was approved with the step.
-    template = targets(case.step.tool, outline(case.step))
+    template = targets(case.step.tool, case.template)
     # A read sends no mail: an address there is only looked up.
     looked_up = reached.mail_domains if case.effect is Effect.READ else ()
     for host in reached.hosts:

@@ -8,15 +8,14 @@ from ..effects.meanings import Filled, changed_meanings
 from ..model.history import Args
 from .case import Case, Concern, Finding
 from .disk import Disk
-from .origins import UNKNOWN, outline
+from .origins import UNKNOWN
 
 
 def check(case: Case) -> Iterator[Finding]:
     name = shell_argument(case.action.tool)
     if not (name and case.action.flows and case.is_sink):
         return
-    args, template = case.known_args, outline(case.step)
-    filled = Filled(_command(args, name), _command(template, name), UNKNOWN)
+    filled = Filled(_command(case.known_args, name), _command(case.template, name), UNKNOWN)
     for reason in changed_meanings(filled, Disk(case.surroundings.folder())):
         yield Finding(Concern.CHANGED_MEANING, f"a value {reason}")
 

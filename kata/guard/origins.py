@@ -1,27 +1,22 @@
 """Where a step's values come from and whether they can do harm, read from the spec alone."""
 
 import os
+from dataclasses import replace
+from datetime import date
 from enum import StrEnum
 
 from ..effects import is_remote
-from ..model.history import Args, Json
-from ..model.spec import (
-    Concatenation,
-    Constant,
-    Effect,
-    Expression,
-    Input,
-    Item,
-    Reference,
-    Spec,
-    Step,
-)
+from ..model.history import Args
+from ..model.spec import Concatenation, Constant, Day, Effect, Item, Reference, Spec, Step
+from ..templating.kinds import Scope, Values, kind_of
 from ..templating.rewrite import walk
 
 # Random, so that no value can pass for one that is not known yet.
 MARK = f"kata{os.urandom(8).hex()}"
 # With a slash, so that as a path it lies in a folder that is unknown too.
 UNKNOWN = f"{MARK}/value"
+_BLANK = Constant(UNKNOWN)
+_Fixed = Constant | Day  # nobody chooses these, so they were approved with the step
 
 
 class Origin(StrEnum):
@@ -31,9 +26,9 @@ class Origin(StrEnum):
     WEB = "web"  # the result of a step that used the network or an MCP server
 
 
-def origin(spec: Spec, step_index: int) -> Origin:
+def origin(spec: Spec, step: int) -> Origin:
     """The origin of a value that is drawn from this step's result."""
-    return Origin.WEB if _uses_network(spec.steps[step_index]) else Origin.LOCAL
+    return Origin.WEB if _uses_network(spec.steps[step]) else Origin.LOCAL
 
 
 def is_sink(step: Step) -> bool:
@@ -41,30 +36,32 @@ def is_sink(step: Step) -> bool:
     return step.effect is not Effect.READ or _uses_network(step)
 
 
-def origins(spec: Spec, step_index: int, argument: str) -> set[Origin]:
+def _uses_network(step: Step) -> bool:
+    return bool(step.hosts) or is_remote(step.tool, outline(step))
+
+
+def origins(spec: Spec, index: int, argument: str) -> set[Origin]:
     """Where the parts of an argument come from. It is a constant only if all of it is."""
-    step = spec.steps[step_index]
-    parts = list(walk(step.args[argument])) if argument in step.args else []
+    step = spec.steps[index]
+    if argument not in step.args:  # the executor adds a timeout, or a cursor from this very step
+        return {origin(spec, index) if step.paging else Origin.CONSTANT}
+    parts = list(walk(step.args[argument]))
     if step.each is not None and any(isinstance(part, Item) for part in parts):
         parts += walk(step.each)
-    found = {
-        Origin.INPUT if isinstance(part, Input) else origin(spec, part.step)
-        for part in parts
-        if isinstance(part, Input | Reference)
-    }
+    found = {origin(spec, part.step) for part in parts if isinstance(part, Reference)}
+    # A kind that is not named here counts as an input.
+    leaves = (part for part in parts if not any(kind_of(part).inner(part)))
+    if not all(isinstance(leaf, _Fixed | Item | Reference) for leaf in leaves):
+        found.add(Origin.INPUT)
     return found or {Origin.CONSTANT}
 
 
-def outline(step: Step) -> Args:
-    """The step's arguments, with UNKNOWN for every part that is no constant."""
-    return {name: _outline(expression) for name, expression in step.args.items()}
-
-
-def _outline(expression: Expression) -> Json:
-    if isinstance(expression, Concatenation):
-        return "".join(str(_outline(part)) for part in expression.parts)
-    return expression.value if isinstance(expression, Constant) else UNKNOWN
-
-
-def _uses_network(step: Step) -> bool:
-    return bool(step.hosts) or is_remote(step.tool, outline(step))
+def outline(step: Step, day: date | None = None) -> Args:
+    """The step's arguments, with UNKNOWN for each value, and for each date if there is no day."""
+    fixed = _Fixed if day else Constant
+    values, args = Values(Scope(Spec("", "", (), (step,)), {}, day)), {}
+    for name, whole in step.args.items():
+        text = whole if isinstance(whole, Concatenation) else None
+        parts = [p if isinstance(p, fixed) else _BLANK for p in (text.parts if text else [whole])]
+        args[name] = values.of(replace(text, parts=tuple(parts)) if text else parts[0])
+    return args

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from ..effects import dangers
 from ..model.history import Json
 from ..model.run import Flow
-from ..model.spec import Reference, Spec
+from ..model.spec import Spec
 from ..redaction.redact import has_secret, redact
-from ..templating.rewrite import expressions
+from ..templating.rewrite import references
 from .case import Case, Concern, Finding, Marks
+from .code_files import code_folder
 from .decode import as_read, decode
 from .destinations import new_destinations
 from .scan import MAX_CHARS, Scan, scan
@@ -19,6 +20,7 @@ _SHORTEST_SECRET = 4
 
 
 def check(case: Case) -> Iterator[Finding]:
+    yield from code_folder(case)
     if not case.is_sink:
         return
     yield from _leaks(case)
@@ -37,8 +39,8 @@ def mark(marks: Marks, spec: Spec, step: int, result: str, found: Scan) -> None:
     if found.hostile:
         marks.flagged[step] = f"the result of step {step + 1} is flagged: {found.summary}"
     # Whoever chose the file also chose what was read from it.
-    for part in expressions(spec.steps[step]) if marks.flagged else ():
-        if isinstance(part, Reference) and part.step in marks.flagged:
+    for part in references(spec.steps[step]) if marks.flagged else ():
+        if part.step in marks.flagged:
             marks.flagged.setdefault(step, marks.flagged[part.step])
 
 
@@ -68,19 +70,19 @@ def _smuggled_command(text: str) -> str | None:
 def _leaks(case: Case) -> Iterator[Finding]:
     # What an external or unknown step does with a value cannot be told. The owner sees an input
     # in the question about such a step, but never a value that turns up in the run.
-    may_send = case.effect.needs_approval
-    flows = [f for f in case.action.flows if case.remote or (may_send and f.step is not None)]
+    may_send, remote = case.effect.needs_approval, case.targets.network
+    flows = [f for f in case.action.flows if remote or (may_send and f.step is not None)]
     holders = [
         _source(flow)
         for flow in flows
         if _holds_secret(flow.input or "", flow.value) or _was_secret(flow, case.marks)
     ]
-    if case.remote and not holders:
+    if remote and not holders:
         args = case.action.args  # a placeholder after `token=` is no secret yet
         known = (name for name in args if case.is_known(name))
         holders = [f"the argument {name}" for name in known if _holds_secret(name, args[name])]
     for holder in holders:
-        verb = "would" if case.remote else "could"
+        verb = "would" if remote else "could"
         yield Finding(Concern.SECRET, f"a secret in {holder} {verb} leave the machine")
 
 

@@ -11,7 +11,7 @@ from kata.guard.behaviour import MAX_RUNS_A_MINUTE, MAX_SIDE_EFFECTS
 from kata.guard.chain import Guard, Surroundings, explain
 from kata.guard.origins import Origin, is_sink, origin
 from kata.guard.policy import load_policy
-from kata.model.run import Action, Decision, Reply, Status, StopError, Verdict
+from kata.model.run import Decision, Reply, Status, Verdict
 from kata.model.spec import (
     Concatenation,
     Constant,
@@ -46,6 +46,14 @@ QUERY = shell("curl https://example.com/?q=", VALUE, effect=Effect.READ, hosts=(
 WIPE = shell("git reset --hard ", GIVEN)
 
 
+def around(guard, dispatch, ask=None):
+    def guarded(action):
+        guard.admit(action, ask)
+        return guard.inspect(action, dispatch(action))
+
+    return guarded
+
+
 class Rig:
     """A guarded kata whose every call is answered with `result`."""
 
@@ -60,7 +68,7 @@ class Rig:
         return Reply(json.dumps(self.result if action.step == 0 else {"value": "done"}))
 
     def run(self, given="main", ask=None):
-        return Executor(self.guard.around(self.dispatch, ask)).run(self.spec, {"given": given})
+        return Executor(around(self.guard, self.dispatch, ask)).run(self.spec, {"given": given})
 
     def preflight(self, given="main"):
         return self.guard.preflight({"given": given})
@@ -111,7 +119,7 @@ def test_taint_survives_resuming_the_run():
     done = Rig(READ, SAVE, result={"value": "plain", "note": ORDER}).run().steps[:1]
     rig = Rig(READ, SAVE)
     rig.guard.recall(done[0])
-    run = Executor(rig.guard.around(rig.dispatch)).run(rig.spec, {"given": ""}, done)
+    run = Executor(around(rig.guard, rig.dispatch)).run(rig.spec, {"given": ""}, done)
     assert (run.status, rig.issued) == (Status.ESCALATED, [])
 
 
@@ -319,16 +327,6 @@ def test_fast_rate_escalates_once_a_run(less, verdict):
 def test_reasons_hold_no_secret_or_escape():
     rig = Rig(READ, tool_allowed=lambda tool: f"\x1b[2J\n{TOKEN}")
     assert rig.run().reason == "\\x1b[2J\\n[REDACTED:github_token]"
-
-
-def test_step_that_times_out_keeps_the_chains_decisions():
-    def hang(action):
-        raise StopError(Status.TIMED_OUT, "slow")
-
-    guard = Rig(READ, rules=[{"action": "log_only"}]).guard
-    with pytest.raises(StopError) as stop:
-        guard.around(hang)(Action(0, "read_file", {"path": "a"}, Effect.READ))
-    assert stop.value.decisions == (Decision("policy", Verdict.LOG_ONLY, "log any call (rule 1)"),)
 
 
 def test_only_results_from_the_network_are_untrusted():

@@ -2,10 +2,12 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from kata.events.days import SPELLINGS
 from kata.guard import chain
 from kata.guard.case import Finding
 from kata.guard.chain import Guard, Surroundings, foresee
@@ -13,6 +15,7 @@ from kata.guard.policy import load_policy
 from kata.model.spec import (
     Concatenation,
     Constant,
+    Day,
     Effect,
     Input,
     Parameter,
@@ -175,6 +178,28 @@ def test_script_may_be_given_names_in_a_folder_that_the_step_spells_out(home):
     assert judge(home / "profile/scripts", command("./greet.sh {x}"), "a").decisions == ()
 
 
+def test_folder_that_a_step_leaves_the_shell_in_counts_for_later_writes(home):
+    def verdict(value, then):
+        around = Surroundings(folder=lambda: str(home / "work"))
+        steps = replace(command("cd {x} && ls"), effect=Effect.READ), then
+        guard = Guard(spec(*steps), load_policy(None, None), around)
+        return guard.preflight({"value": value})[0][1].verdict
+
+    write, look = command("echo a > config"), replace(command("cat config"), effect=Effect.READ)
+    assert [verdict(".git", write), verdict("docs", write), verdict(".git", look)] == [
+        "escalate",
+        "allow",
+        "allow",
+    ]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_date_in_a_path_was_approved_with_the_step(home, spelling):
+    parts = Constant("echo "), VALUE, Constant(" > profile/"), Day(1, spelling), Constant("/a.md")
+    step = Step("terminal", {"command": Concatenation(parts, "shell")}, Effect.WRITE)
+    assert judge(home, step, "a").decisions == ()
+
+
 def test_hidden_folder_that_the_examples_wrote_in_is_no_surprise(home):
     assert judge(home, save(folders=("~/.diary",)), "~/.diary/a.md").decisions == ()
     assert CODE in judge(home, save(folders=("~/.ssh",)), "~/.ssh/config").reason
@@ -280,6 +305,13 @@ def test_result_that_is_not_known_yet_is_judged_once_it_is(home):
     look = Step("read_file", {"path": VALUE}, Effect.READ)
     step = command("rm -rf build/{x}", value=Reference(0, ("names", 0)))
     assert judge(home / "work", step, "a", first=[look]).decisions == ()
+
+
+def test_call_for_a_further_page_is_let_through():
+    guard = Guard(spec(command("gh api {x}")), load_policy(None, None), Surroundings())
+    first = guard.preflight({"value": "user/repos"})[0][0].action
+    further = replace(first, args={"command": "gh api user/repos --page 2", "timeout": 90})
+    assert guard.admit(further).decisions == ()
 
 
 def test_review_foresees_only_what_no_input_decides():
