@@ -1,5 +1,6 @@
 """A value never picks a file that another program obeys, whatever folder the kata has."""
 
+import os
 import re
 from collections.abc import Iterator
 from posixpath import dirname
@@ -9,7 +10,7 @@ from ..effects.files import How, last_folder, normal, placed_command
 from ..effects.paths import CODE, whole
 from ..model.spec import Effect
 from .case import Case, Concern, Finding
-from .disk import Disk, is_within
+from .disk import Disk, is_in_git_folder, is_within
 from .origins import MARK
 
 
@@ -53,7 +54,7 @@ def _finding(how: How, what: str) -> Finding:
 
 
 class _Obeyed:
-    """The listed files, Hermes's profile, and hidden names in a home folder."""
+    """The listed files, programs on the PATH, git's folders, the profile, hidden names at home."""
 
     def __init__(self, case: Case, disk: Disk) -> None:
         self._homes = {disk.apparent("~"), *disk.real("~")}
@@ -61,6 +62,8 @@ class _Obeyed:
         links = [link for folder in ("~", "~/.config") for link in disk.links_in(folder)]
         roots = [case.surroundings.profile, "$HERMES_HOME", *filter(CODE.covers, links)]
         self._roots = {p.lower() for root in roots for p in (disk.apparent(root), *disk.real(root))}
+        programs = filter(os.path.isabs, os.get_exec_path())
+        self._programs = {place for folder in programs for place in disk.real(folder)}
         recorded = (place for folder in case.step.folders for place in disk.real(folder))
         self._familiar = {None, *map(self._hidden, recorded)}
 
@@ -69,6 +72,8 @@ class _Obeyed:
             CODE.covers(place)
             or CODE.covers(self._from_home(place))
             or any(is_within(place.lower(), root) for root in self._roots)
+            or dirname(place) in self._programs
+            or is_in_git_folder(place)
             or self._hidden(place) not in self._familiar
         )
 

@@ -48,6 +48,12 @@ class Disk:
         return False
 
 
+def is_in_git_folder(path: str) -> bool:
+    """A bare repository, or one that a `.git` file points to, may have any name."""
+    folders = Path(path).parents if os.path.isabs(path) else ()
+    return any(os.path.isfile(up / "HEAD") and os.path.isdir(up / "objects") for up in folders)
+
+
 def is_within(path: str, folder: str) -> bool:
     rest = f"{path}/".removeprefix(folder.rstrip("/") + "/")
     return rest != f"{path}/" and not rest.startswith("../")

@@ -200,6 +200,15 @@ def test_a_date_in_a_path_was_approved_with_the_step(home, spelling):
     assert judge(home, step, "a").decisions == ()
 
 
+def test_folders_that_are_code_under_any_name(home, monkeypatch):
+    paths = ["tools/git", "mirror/config", "tools/notes/a.md"]
+    assert [judge(home, save(), path).stops for path in paths] == [False] * 3
+    monkeypatch.setenv("PATH", str(home / "tools"))
+    (home / "mirror/objects").mkdir(parents=True)
+    (home / "mirror/HEAD").touch()
+    assert [CODE in judge(home, save(), path).reason for path in paths] == [True, True, False]
+
+
 def test_hidden_folder_that_the_examples_wrote_in_is_no_surprise(home):
     assert judge(home, save(folders=("~/.diary",)), "~/.diary/a.md").decisions == ()
     assert CODE in judge(home, save(folders=("~/.ssh",)), "~/.ssh/config").reason
