@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from dashboard.work import Tools, Work
     from kata.host.active_profile import open_profile
     from kata.service.lessons import verdicts
-    from kata.service.lifecycle import transitions
+    from kata.service.lifecycle import authoring, sharing, transitions
     from kata.service.profile import Profile
     from kata.service.status import listings, overview, review
 else:  # Hermes loads this file outside any package, and the plugin's folder under this name.
@@ -20,7 +20,7 @@ else:  # Hermes loads this file outside any package, and the plugin's folder und
     from hermes_plugins.kata.dashboard.work import Tools, Work
     from hermes_plugins.kata.kata.host.active_profile import open_profile
     from hermes_plugins.kata.kata.service.lessons import verdicts
-    from hermes_plugins.kata.kata.service.lifecycle import transitions
+    from hermes_plugins.kata.kata.service.lifecycle import authoring, sharing, transitions
     from hermes_plugins.kata.kata.service.profile import Profile
     from hermes_plugins.kata.kata.service.status import listings, overview, review
 
@@ -75,11 +75,16 @@ class Seen(BaseModel):
     """The version that the owner has on screen."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
-    version: int = Field(ge=1, le=_LARGEST)
+    version: int = Field(ge=1, le=_LARGEST, strict=True)
 
 
 class Approval(Seen):
     name: str | None = None
+
+
+class Edit(Seen):
+    model_config = ConfigDict(extra="forbid", strict=False)  # a strict one takes no JSON object
+    changes: authoring.Changes
 
 
 @router.get("/overview")
@@ -96,7 +101,7 @@ def list_katas(profile: Reading, page: Paged, status: str | None = None, q: str 
 def get_kata(
     profile: Reading, kata: str, version: Annotated[int | None, Query(ge=1)] = None
 ) -> Answer:
-    return Answer(review.review(profile, kata, version))
+    return Answer(review.review(profile, kata, version, ACTOR))
 
 
 @router.post("/katas/{kata}/approve")
@@ -128,9 +133,45 @@ def rollback(profile: Deciding, kata: str, body: Seen | None = None) -> Answer:
     return Answer(listings.entry_of(profile, transitions.rollback(profile, ACTOR, kata, number)))
 
 
+@router.post("/katas/{kata}/reopen")
+def reopen(profile: Deciding, kata: str) -> Answer:
+    return Answer(listings.entry_of(profile, transitions.reopen(profile, ACTOR, kata)))
+
+
+@router.post("/katas/{kata}/trust")
+def trust(profile: Deciding, kata: str, body: Seen) -> Answer:
+    return Answer(listings.entry_of(profile, transitions.trust(profile, ACTOR, kata, body.version)))
+
+
+@router.post("/katas/{kata}/untrust")
+def untrust(profile: Deciding, kata: str) -> Answer:
+    return Answer(listings.entry_of(profile, transitions.untrust(profile, ACTOR, kata)))
+
+
+@router.post("/katas/{kata}/delete")
+def delete(profile: Deciding, kata: str) -> Answer:
+    deleted = transitions.delete(profile, ACTOR, kata)
+    return Answer({"id": deleted.id, "name": deleted.name, "deleted": True})
+
+
+@router.get("/katas/{kata}/file")
+def get_file(profile: Reading, kata: str) -> Answer:
+    """As text, since a browser would round its long numbers."""
+    version, document = authoring.editable(profile, ACTOR, kata)
+    return Answer({"version": version, "document": sharing.file_text(document)})
+
+
+@router.post("/katas/{kata}/edit")
+def edit(profile: Deciding, kata: str, body: Edit) -> Answer:
+    edited = authoring.edit(profile, ACTOR, kata, body.changes, body.version)
+    return Answer(listings.entry_of(profile, edited))
+
+
 @router.get("/runs")
-def list_runs(profile: Reading, page: Paged, kata: str | None = None) -> Answer:
-    return page.of(listings.run_outlines(profile, kata, *page.asked))
+def list_runs(
+    profile: Reading, page: Paged, kata: str | None = None, unsuccessful: bool = False
+) -> Answer:
+    return page.of(overview.run_outlines(profile, kata, *page.asked, unsuccessful=unsuccessful))
 
 
 @router.get("/runs/{run}")
@@ -145,7 +186,7 @@ def list_lessons(profile: Reading, page: Paged) -> Answer:
 
 @router.get("/lessons/{lesson}")
 def get_lesson(profile: Reading, lesson: str) -> Answer:
-    return Answer(verdicts.review(profile, lesson))
+    return Answer(verdicts.review(profile, lesson, ACTOR))
 
 
 @router.post("/lessons/{lesson}/approve")
@@ -158,14 +199,14 @@ def reject_lesson(profile: Deciding, lesson: str, body: Seen) -> Answer:
     return Answer(verdicts.reject(profile, ACTOR, lesson, body.version))
 
 
-@router.post("/lessons/{lesson}/restore")
-def restore_lesson(profile: Deciding, lesson: str) -> Answer:
-    return Answer(verdicts.restore(profile, ACTOR, lesson))
+@router.post("/lessons/{lesson}/reopen")
+def reopen_lesson(profile: Deciding, lesson: str) -> Answer:
+    return Answer(verdicts.reopen(profile, ACTOR, lesson))
 
 
 @router.get("/not-proposed")
-def list_not_proposed(profile: Reading, page: Paged) -> Answer:
-    return page.of(listings.not_proposed(profile, *page.asked))
+def list_not_proposed(profile: Reading, page: Paged, q: str = "") -> Answer:
+    return page.of(overview.not_proposed(profile, q)[page.offset :])
 
 
 @router.get("/audit")

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from contextvars import copy_context
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -10,13 +10,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kata.host.active_profile import open_profile
     from kata.model import errors
-    from kata.service.proposing import background
+    from kata.service.lessons import verdicts
+    from kata.service.profile import Profile
+    from kata.service.proposing import background, rounds
     from kata.service.recording import importing
     from kata.service.status import listings
 else:
     from ..kata.host.active_profile import open_profile
     from ..kata.model import errors
-    from ..kata.service.proposing import background
+    from ..kata.service.lessons import verdicts
+    from ..kata.service.profile import Profile
+    from ..kata.service.proposing import background, rounds
     from ..kata.service.recording import importing
     from ..kata.service.status import listings
 
@@ -73,20 +77,40 @@ class Work:
         profile = open_profile()
         profile.catalog = None  # nothing here needs Hermes's tools
         with closing(profile.store):
-            before = {kata["id"] for kata in listings.listed(profile)}
+            before = _known(profile)
             if with_history:
                 tally = importing.import_from(profile, actor, (), self._note)
                 self.state = {"phase": "mining", "imported": asdict(tally)}
-            # In a process of its own: the dashboard also runs the agent of its Chat tab.
-            miner = background.Background(profile)
-            miner.start(full=True)
-            miner.wait()
-            log = profile.store.path.with_name(background.LOG)
-            if lines := log.read_text(errors="replace").strip().splitlines():
-                raise errors.KataError(f"Mining stopped with: {lines[-1]} The rest is in {log}.")
-            return {
-                "proposed": [k["id"] for k in listings.listed(profile) if k["id"] not in before]
-            }
+            self._await_other_miner(profile)
+            _mine(profile)
+            now = _known(profile)
+        return {kind: [id for id in now[kind] if id not in before[kind]] for kind in now}
+
+    def _await_other_miner(self, profile: Profile) -> None:
+        state = self.state
+        with suppress(errors.ConflictError), rounds.only_miner(profile, 0):
+            return
+        self.state = state | {"queued": True}
+        with rounds.only_miner(profile):
+            self.state = state
 
     def _note(self, tally: importing.Imported) -> None:
         self.state = {"phase": "importing", "imported": asdict(tally)}
+
+
+def _known(profile: Profile) -> dict[str, list[int | str]]:
+    waiting = (lesson for lesson in verdicts.listed(profile) if lesson["status"] == "candidate")
+    return {
+        "proposed": [kata["id"] for kata in listings.listed(profile)],
+        "lessons": [lesson["id"] for lesson in waiting],
+    }
+
+
+def _mine(profile: Profile) -> None:
+    """In a process of its own: the dashboard also runs the agent of its Chat tab."""
+    miner = background.Background(profile)
+    miner.start(full=True)
+    miner.wait()
+    log = profile.store.path.with_name(background.LOG)
+    if lines := log.read_text(errors="replace").strip().splitlines():
+        raise errors.KataError(f"Mining stopped with: {lines[-1]} The rest is in {log}.")

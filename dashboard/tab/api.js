@@ -75,5 +75,5 @@ export function useAction(done) {
     }
     running.current = false;
   }
-  return { ...state, run };
+  return { ...state, run, forget: () => setState({}) };
 }

@@ -1,4 +1,5 @@
-// The tab's frame, and which view the address names: #katas/3/2 is version 2 of kata 3.
+// The tab's frame, around the view that the address names.
+import { Address, listen, useAddress } from "./address.js";
 import { Freshness } from "./api.js";
 import { Audit } from "./audit.js";
 import { React, h } from "./host.js";
@@ -6,30 +7,30 @@ import { KataPage } from "./kata.js";
 import { LessonList, LessonPage } from "./lessons.js";
 import { KataList, NotProposed } from "./lists.js";
 import { Overview } from "./overview.js";
+import { RunList, RunPage } from "./runs.js";
 import { WorkButtons, WorkNotice, useWork } from "./work.js";
 
-const { useEffect, useMemo, useRef, useState, useSyncExternalStore } = React;
+const { useEffect, useMemo, useRef, useState } = React;
 
 const VIEWS = new Map([
   ["overview", { label: "Overview", List: Overview }],
   ["katas", { label: "Katas", List: KataList, Page: KataPage }],
+  ["runs", { label: "Runs", List: RunList, Page: RunPage }],
   ["lessons", { label: "Skills & facts", List: LessonList, Page: LessonPage }],
   ["not-proposed", { label: "Not proposed", List: NotProposed }],
   ["audit", { label: "Audit", List: Audit }],
 ]);
 
-function listen(event, listener) {
-  window.addEventListener(event, listener);
-  return () => window.removeEventListener(event, listener);
+/** A key that is held down presses once, or it would go on to confirm what it had asked for. */
+function pressOnce(event) {
+  if (event.repeat && event.key === "Enter" && event.target.tagName !== "TEXTAREA")
+    event.preventDefault();
 }
 
-const onAddress = (listener) => listen("hashchange", listener);
-
 export default function App() {
-  const address = useSyncExternalStore(onAddress, () => window.location.hash);
-  const [path, query] = address.slice(1).split("?");
-  const [named, id, version] = path.split("/");
-  const name = VIEWS.has(named) ? named : "overview";
+  const address = useAddress();
+  const { view, id } = address;
+  const name = VIEWS.has(view) ? view : "overview";
   const { List, Page = List } = VIEWS.get(name);
 
   const [revision, setRevision] = useState(0);
@@ -38,12 +39,11 @@ export default function App() {
   const work = useWork(refresh);
   const frame = useRef();
   useEffect(() => listen("focus", refresh), []); // the agent went on working meanwhile
-  useEffect(() => void frame.current.scrollIntoView({ block: "start" }), [address]);
+  useEffect(() => void frame.current.scrollIntoView({ block: "start" }), [name, id]);
 
-  const filters = Object.fromEntries(new URLSearchParams(query));
   return h(
     "div.tab",
-    { ref: frame },
+    { ref: frame, onKeyDown: pressOnce },
     h(
       "div.bar",
       h(
@@ -63,7 +63,7 @@ export default function App() {
     h(
       Freshness.Provider,
       { value: freshness },
-      h(id ? Page : List, { key: address, id, version, filters, work }),
+      h(Address.Provider, { value: address }, h(id ? Page : List, { id, work })),
     ),
   );
 }

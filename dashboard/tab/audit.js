@@ -1,15 +1,30 @@
 // The audit log, with its filters.
 import { useResource } from "./api.js";
-import { Input, React, h } from "./host.js";
+import { React, h } from "./host.js";
+import { Prose } from "./markdown.js";
+import {
+  Action,
+  Choice,
+  Failure,
+  Fold,
+  KataFilter,
+  Loaded,
+  Mark,
+  News,
+  Paged,
+  Panel,
+  Values,
+  When,
+} from "./parts.js";
 import { Decisions } from "./runs.js";
-import { Action, Choice, Fold, Loaded, Mark, Notice, Paged, Panel, Values, When } from "./parts.js";
 import { number, outcome } from "./words.js";
 
 const LOGS = { "": "Both", lifecycle: "Lifecycle", guard: "Guard" };
 const ACTORS = "dashboard shell chat agent kata";
-const EVENTS = `proposed revised withdrawn approved rejected revision_rejected disabled enabled
-  rolled_back stale suspended forgot lesson_proposed lesson_approved lesson_rejected
-  retirement_suggested allow log_only escalate deny call_approved call_refused`;
+const EVENTS = `proposed revised withdrawn approved rejected revision_rejected reopened trusted
+  untrusted disabled enabled rolled_back stale suspended deleted forgot lesson_proposed
+  lesson_approved lesson_rejected lesson_reopened retirement_suggested
+  allow log_only escalate deny call_approved call_refused`;
 
 const anyOf = (names) =>
   Object.fromEntries([
@@ -17,19 +32,9 @@ const anyOf = (names) =>
     ...names.split(/\s+/).map((name) => [name, outcome(name).label]),
   ]);
 
-export function Audit({ filters }) {
-  const [query, setQuery] = React.useState({
-    kata: "",
-    chain: "",
-    event: "",
-    actor: "",
-    ...filters,
-  });
+export function Audit() {
   const [checks, setChecks] = React.useState(0);
-  const set = (key) => (value) => setQuery({ ...query, [key]: value });
-  const choice = (label, key, options) =>
-    h(Choice, { label, options, value: query[key], onChange: set(key) });
-  const setKata = (event) => set("kata")(event.target.value.trim());
+  const choice = (label, name, options) => h(Choice, { label, name, options });
   const aside = h(Action, { outlined: true, onClick: () => setChecks(checks + 1) }, "Verify");
   return h(
     React.Fragment,
@@ -39,21 +44,12 @@ export function Audit({ filters }) {
       { title: "Audit log", aside },
       h(
         "div.filters",
-        h(
-          "label.field",
-          h("span.label", "Kata"),
-          h(Input, {
-            defaultValue: query.kata,
-            placeholder: "name or id",
-            onBlur: setKata,
-            onKeyDown: (event) => event.key === "Enter" && setKata(event),
-          }),
-        ),
+        h(KataFilter),
         choice("Log", "chain", LOGS),
         choice("Event", "event", anyOf(EVENTS)),
         choice("Actor", "actor", anyOf(ACTORS)),
       ),
-      h(Paged, { path: "audit", query, empty: "No entry matches." }, (entry) =>
+      h(Paged, { path: "audit", empty: "Nothing is logged." }, (entry) =>
         h(Entry, { key: entry.id, ...entry }),
       ),
     ),
@@ -61,7 +57,9 @@ export function Audit({ filters }) {
 }
 
 function Entry({ at, actor, event, kata, name, detail: { decisions = [], ...detail } }) {
-  const gist = [detail.version && `version ${detail.version}`, detail.call, detail.reason];
+  const then = detail.name && detail.name !== name && `then named ${detail.name}`;
+  const gist = [then, detail.version && `version ${detail.version}`, detail.call];
+  const reason = detail.reason !== name && detail.reason;
   const summary = h(
     "span.entry",
     h("span", h(Mark, outcome(event))),
@@ -69,7 +67,11 @@ function Entry({ at, actor, event, kata, name, detail: { decisions = [], ...deta
       "span.clipped",
       h("b.signature", name),
       " ",
-      h("span.soft", gist.filter(Boolean).join(" · ")),
+      h(
+        "span.soft",
+        [...gist, reason && " "].filter(Boolean).join(" · "),
+        reason && h(Prose, { text: String(reason) }),
+      ),
     ),
     h("span.soft", `by ${actor}`),
     h(When, { at }),
@@ -82,7 +84,9 @@ function Entry({ at, actor, event, kata, name, detail: { decisions = [], ...deta
       { summary },
       h(Values, { of: { at: new Date(at * 1000).toLocaleString(), ...Object.fromEntries(said) } }),
       h(Decisions, { decisions }),
-      name && h("a.more", { href: `#katas/${kata}` }, `Open ${name}`),
+      name &&
+        !["deleted", "withdrawn"].includes(event) &&
+        h("a.more", { href: `#katas/${kata}` }, `Open ${name}`),
     ),
   );
 }
@@ -93,11 +97,7 @@ function Verification() {
     { resource: useResource("audit/verify", () => null) },
     ({ intact, entries, faults }) =>
       intact
-        ? h(
-            Notice,
-            { tone: "good", icon: "check", role: "status" },
-            `The log is intact. Entries checked: ${number(entries)}.`,
-          )
-        : h(Notice, { tone: "bad", role: "alert" }, faults.slice(0, 10).join(" ")),
+        ? h(News, `The log is intact. Entries checked: ${number(entries)}.`)
+        : h(Failure, { error: faults.slice(0, 10).join(" ") }),
   );
 }

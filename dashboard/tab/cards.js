@@ -1,8 +1,9 @@
 // A kata in one row of a list.
 import { h } from "./host.js";
 import { Icon } from "./icons.js";
-import { Mark, Prose } from "./parts.js";
-import { EFFECTS, STATES, count, number, sentence } from "./words.js";
+import { Prose } from "./markdown.js";
+import { Mark } from "./parts.js";
+import { EFFECTS, STATES, TRUSTED, count, number, sentence } from "./words.js";
 
 export function Signature({ name, inputs }) {
   return h("span.signature", h("b", name), h("wbr"), h("span.soft", `(${inputs.join(", ")})`));
@@ -16,7 +17,12 @@ export function KataRow({ kata }) {
   return h(
     Row,
     { href: `#katas/${kata.id}` },
-    h("div.line", h(Signature, kata), kata.status !== "candidate" && h(Mark, STATES[kata.status])),
+    h(
+      "div.line",
+      h(Signature, kata),
+      kata.trusted && h(Mark, TRUSTED),
+      kata.status !== "candidate" && h(Mark, STATES[kata.status]),
+    ),
     h(
       "ol.chain",
       kata.steps.map((step, key) => h(Link, { key, ...step })),

@@ -2,8 +2,9 @@
 import { Arrows } from "./arrows.js";
 import { React, h } from "./host.js";
 import { Icon } from "./icons.js";
+import { Prose } from "./markdown.js";
 import { Mark } from "./parts.js";
-import { EFFECTS, percent } from "./words.js";
+import { EFFECTS, percent, valueText } from "./words.js";
 
 const HUES = [235, 320, 175, 285, 55, 120, 355, 205];
 
@@ -36,7 +37,10 @@ export function Diagram({ kata }) {
               "span",
               h("span.hole", { style: colour(`input ${name}`) }, name),
               " ",
-              h("span.soft", inputText(schema, kata.input_schema.required.includes(name))),
+              h(
+                "span.soft",
+                h(Prose, { text: inputText(schema, kata.input_schema.required.includes(name)) }),
+              ),
             ),
           ),
         ),
@@ -48,8 +52,13 @@ export function Diagram({ kata }) {
   );
 }
 
-const inputText = ({ type = "any", description }, required) =>
-  `${type}${required ? "" : ", optional"} · ${description}`;
+function inputText({ type = "any", description, default: preset }, required) {
+  const absent = preset === undefined ? ", optional" : `, by default ${valueText(preset)}`;
+  return `${type}${required ? "" : absent} · ${description}`;
+}
+
+const inExamples = (did, places) =>
+  places.length > 0 && `Its examples ${did} ${places.join(", ")}.`;
 
 function Step({ step, flows, colour }) {
   const effect = EFFECTS[step.effect];
@@ -61,8 +70,11 @@ function Step({ step, flows, colour }) {
   );
   const notes = [
     ...step.notes.filter((note) => !note.startsWith("Repeats for each")), // the loop's row says it
-    ...step.hosts.map((host) => `Contacts ${host}`),
-    ...step.folders.map((folder) => `Writes in ${folder === "." ? "the working folder" : folder}`),
+    inExamples("contacted", step.hosts),
+    inExamples(
+      "wrote in",
+      step.folders.map((folder) => (folder === "." ? "the working folder" : folder)),
+    ),
     into.some((flow) => flow.sink && flow.origin === "web") &&
       "Takes a value from a web or MCP result; the guard checks it on each run.",
   ].filter(Boolean);
@@ -99,7 +111,7 @@ function Step({ step, flows, colour }) {
     notes.length > 0 &&
       h(
         "ul.notes",
-        notes.map((note, key) => h("li", { key }, note)),
+        notes.map((note, key) => h("li", { key }, h(Prose, { text: note }))),
       ),
     users.size > 0 &&
       h(

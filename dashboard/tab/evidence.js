@@ -1,8 +1,9 @@
 // The panels beside a kata's diagram.
 import { h } from "./host.js";
 import { Icon } from "./icons.js";
+import { Prose } from "./markdown.js";
 import { Block, Diff, Fold, Mark, Panel, Values, When } from "./parts.js";
-import { STATES, count, isUnpriced, number, outcome, sentence } from "./words.js";
+import { count, isUnpriced, number, outcome, sentence, standing } from "./words.js";
 
 export function Examples({ kata: { examples } }) {
   return h(
@@ -58,7 +59,6 @@ export function Checks({ kata: { checks } }) {
             { key: name },
             h(
               "details",
-              { open: status === "fail" },
               h(
                 "summary",
                 { "data-tone": tone, "aria-label": `${name}: ${status}` },
@@ -66,7 +66,7 @@ export function Checks({ kata: { checks } }) {
                 name.replaceAll("_", " "),
                 status === "skipped" && h("span.soft", "skipped"),
               ),
-              h("p.soft", sentence(detail)),
+              h("p.soft", h(Prose, { text: sentence(detail) })),
             ),
           );
         }),
@@ -144,27 +144,24 @@ export function Versions({ kata, show }) {
     { title: "Versions", aside },
     h(
       "ul.rows",
-      kata.versions
-        .toReversed()
-        .map((one) =>
+      kata.versions.toReversed().map((one) =>
+        h(
+          "li",
+          { key: one.number },
           h(
-            "li",
-            { key: one.number },
-            h(
-              "button.row.version",
-              {
-                type: "button",
-                "aria-current": one.number === kata.version,
-                onClick: () => show(one.number),
-              },
-              h("b", `Version ${one.number}`),
-              h("span.soft", one.origin, one.approved && `, approved by ${one.approved_by}`),
-              one.in_use && h(Mark, STATES[kata.status]),
-              one.number === kata.pending && h(Mark, { ...STATES.candidate, label: "waiting" }),
-              h(When, { at: one.created }),
-            ),
+            "button.row.version",
+            {
+              type: "button",
+              "aria-current": one.number === kata.version,
+              onClick: () => show(kata, one.number),
+            },
+            h("b", `Version ${one.number}`),
+            h("span.soft", one.origin, one.approved && `, approved by ${one.approved_by}`),
+            h(Mark, standing(kata, one.number)),
+            h(When, { at: one.created }),
           ),
         ),
+      ),
     ),
   );
 }

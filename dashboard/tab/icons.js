@@ -3,6 +3,7 @@ import { h } from "./host.js";
 const RING = "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 0 0 0-13";
 const PATHS = {
   alert: "M8 2 14.5 13.5h-13zM8 6.5v3M8 11.5v.1",
+  bolt: "M9 1.5 3 9h4.5L7 14.5 13 7H8.5z",
   check: "m3 8.5 3.5 3.5L13 4.5",
   chevron: "m6 3.5 4.5 4.5L6 12.5",
   clock: `${RING}M8 4.5V8l2.5 1.5`,

@@ -1,128 +1,153 @@
 // One version of a kata: first what decides it, then the steps, then the evidence.
+import { Address } from "./address.js";
 import { route, useAction, useResource } from "./api.js";
 import { Signature } from "./cards.js";
-import { Decision } from "./decision.js";
+import { DONE, Decision } from "./decision.js";
 import { Diagram } from "./diagram.js";
+import { Editor } from "./editor.js";
 import { Changes, Checks, Examples, Savings, Schemas, Versions } from "./evidence.js";
 import { React, h } from "./host.js";
+import { Prose } from "./markdown.js";
 import {
   Action,
   Failure,
   Loaded,
   Mark,
+  News,
   Notice,
   Panel,
-  Prose,
   Tile,
   Title,
   Warnings,
 } from "./parts.js";
 import { Runs } from "./runs.js";
-import { EFFECTS, STATES, count, number, percent, sentence } from "./words.js";
+import { EFFECTS, TRUSTED, count, number, percent, sentence, standing } from "./words.js";
 
-const DONE = {
-  approve: ({ name }) => `Approved. From its next conversation the agent has kata_${name}.`,
-  reject: ({ status }) =>
-    status === "rejected"
-      ? "Rejected. It will not be proposed again."
-      : "Rejected the waiting version.",
-  disable: () => "Disabled. Conversations under way cannot run it either.",
-  enable: () => "Enabled.",
-  rollback: ({ version }) => `Version ${version} is in use again.`,
-};
-
-export function KataPage({ id, version }) {
-  const [shown, setShown] = React.useState({ version, loads: 0 });
-  const show = (number, news) => setShown({ version: number, news, loads: shown.loads + 1 });
-  return h(Version, { key: shown.loads, id, ...shown, show });
+export function KataPage({ id }) {
+  const { version, replace } = React.useContext(Address);
+  const [{ loads, news, at }, setShown] = React.useState({ loads: 0 });
+  const show = (kata, number, text) => {
+    replace(`katas/${kata.id}/${number ?? ""}`); // by id, since its name may just have changed
+    setShown({ loads: loads + 1, news: text, at: `${kata.id}/${number}` });
+  };
+  const here = `${id}/${version}`;
+  return h(Version, { key: `${here} ${loads}`, id, version, news: at === here && news, show });
 }
 
 function Version({ id, version, news, show }) {
+  const { query, set, replace } = React.useContext(Address);
   // A refresh keeps to the version on screen: the one that gets approved must be the one read.
   const at = (number) => route(`katas/${id}`, { version: number });
   const resource = useResource(at(version), (kata) => at(kata.version));
-  const action = useAction((kata, verb) => show(kata.version, DONE[verb](kata)));
-  const again = h(Action, { outlined: true, onClick: () => show() }, "Review again");
-  return h(Loaded, { resource }, (kata) =>
-    h(
+  const action = useAction((now, verb) => {
+    if (verb === "delete") return replace(`audit?kata=${now.id}`);
+    const shown = { edit: now.pending, enable: now.version }[verb] ?? resource.data.version;
+    return show(now, shown, DONE[verb](now, resource.data));
+  });
+  const again = h(Action, { outlined: true, onClick: () => show(resource.data) }, "Review again");
+  return h(Loaded, { resource }, (kata) => {
+    const act = (verb, body) => action.run(verb, `katas/${kata.id}/${verb}`, body);
+    const open = (edit) => {
+      action.forget();
+      set({ edit });
+    };
+    const save = (changes) => act("edit", { version: kata.version, changes });
+    if (query.edit)
+      return h(
+        React.Fragment,
+        h(Heading, { kata }),
+        h(
+          "div.columns",
+          h(
+            Editor,
+            { kata, asFile: query.edit === "file", open, save },
+            h(Failure, { error: action.error }),
+          ),
+          h(Steps, { kata }),
+        ),
+      );
+    return h(
       React.Fragment,
-      h("header.head", h(Heading, { kata }), h(Decision, { kata, action })),
-      news && h(Notice, { tone: "good", icon: "check", role: "status" }, news),
+      h(
+        "header.head",
+        h(Heading, { kata }),
+        h(Decision, { kata, act, busy: action.busy, edit: () => open("fields") }),
+      ),
+      h(News, news),
       h(Failure, { error: action.error, action: again }),
       h(Verdicts, { kata }),
       h(Cautions, { kata, show }),
-      h(
-        "div.columns",
-        h(
-          "div.stack",
-          kata.version === kata.pending && h(Changes, { kata }),
-          h(
-            Panel,
-            {
-              title: "Steps",
-              aside: kata.flows.length > 0 && "arrows show where each value comes from",
-            },
-            h(Diagram, { kata }),
-          ),
-          kata.version !== kata.pending && h(Changes, { kata }),
-          kata.version_in_use && h(Runs, { kata }),
-        ),
-        h(
-          "div.stack",
-          h(Examples, { kata }),
-          h(Checks, { kata }),
-          h(Savings, { kata }),
-          h(Schemas, { kata }),
-          h(Versions, { kata, show }),
-        ),
-      ),
+      h(Evidence, { kata, show }),
+    );
+  });
+}
+
+function Evidence({ kata, show }) {
+  const waits = kata.version === kata.pending;
+  return h(
+    "div.columns",
+    h(
+      "div.stack",
+      waits && h(Changes, { kata }),
+      h(Steps, { kata }),
+      !waits && h(Changes, { kata }),
+      kata.version_in_use && h(Runs, { kata }),
+    ),
+    h(
+      "div.stack",
+      h(Examples, { kata }),
+      h(Checks, { kata }),
+      h(Savings, { kata }),
+      h(Schemas, { kata }),
+      h(Versions, { kata, show }),
     ),
   );
 }
 
+function Steps({ kata }) {
+  const aside = kata.flows.length > 0 && "arrows show where each value comes from";
+  return h(Panel, { title: "Steps", aside }, h(Diagram, { kata }));
+}
+
 function Heading({ kata }) {
-  const other = kata.version_in_use && kata.version_in_use !== kata.version;
-  const inUse = other ? ` · version ${kata.version_in_use} is the approved one` : "";
+  const { version, version_in_use: inUse } = kata;
+  const other = inUse && inUse !== version && ` · the kata is ${kata.status}, at version ${inUse}`;
   return h(
     "div.lines",
     h(Title, h(Signature, { name: kata.proposed_name, inputs: kata.inputs })),
     h(
       "p.meta",
-      h(Mark, STATES[kata.status]),
-      other &&
-        kata.version === kata.pending &&
-        h(Mark, { ...STATES.candidate, label: "this version waits" }),
-      `#${kata.id} · version ${kata.version}, ${kata.origin}${inUse}`,
+      h(Mark, standing(kata, version)),
+      kata.trusted && !other && h(Mark, TRUSTED),
+      `#${kata.id} · version ${version}, ${kata.origin}${other || ""}`,
     ),
-    h("p.description", kata.description),
+    h("p.description", h(Prose, { text: kata.description })),
   );
 }
 
 function Cautions({ kata, show }) {
-  const other = (number, text, label) =>
-    h(
-      Notice,
-      {
-        tone: "info",
-        icon: "clock",
-        action: h(Action, { outlined: true, onClick: () => show(number) }, label),
-      },
-      text,
-    );
+  const review = h(
+    Action,
+    { outlined: true, onClick: () => show(kata, kata.pending) },
+    "Review it",
+  );
   const failed = kata.checks.filter((check) => check.status === "fail");
+  const faults = [
+    kata.reason && `It is ${kata.status}: ${kata.reason}`,
+    ...failed
+      .filter(({ detail }) => !kata.reason.includes(detail))
+      .map(({ name, detail }) => `It fails the check "${name.replaceAll("_", " ")}": ${detail}`),
+  ].filter(Boolean);
   return h(
     React.Fragment,
-    kata.reason && h(Notice, { tone: "bad" }, sentence(`It is ${kata.status}: ${kata.reason}`)),
+    faults.length > 0 && h(Notice, { tone: "bad", icon: "cross" }, faults.map(sentence).join("\n")),
     kata.pending &&
       kata.pending !== kata.version &&
-      other(kata.pending, `Version ${kata.pending} waits for you.`, "Review it"),
-    failed.map(({ name, detail }) =>
       h(
         Notice,
-        { key: name, tone: "bad", icon: "cross" },
-        h(Prose, { text: sentence(`It fails ${name}: ${detail}`) }),
+        { tone: "info", icon: "clock", action: review },
+        `Version ${kata.pending} waits for you.`,
       ),
-    ),
     h(Warnings, { of: kata.warnings }),
   );
 }
@@ -132,13 +157,14 @@ function Verdicts({ kata }) {
   const tally = (status) => kata.checks.filter((check) => check.status === status).length;
   const [passed, failed, skipped] = ["pass", "fail", "skipped"].map(tally);
   const others = [failed && `${failed} failed`, skipped && `${skipped} skipped`].filter(Boolean);
+  const isTrusted = kata.trusted && kata.version === kata.version_in_use;
   const byHand = kata.baseline?.requests;
   return h(
     "div.tiles.verdicts",
     h(
       Tile,
       { label: "Effect", value: title, icon, tone },
-      kata.needs_approval ? "Hermes asks you before each run" : "runs without asking",
+      kata.needs_approval && !isTrusted ? "Hermes asks you before each run" : "runs without asking",
     ),
     h(
       Tile,

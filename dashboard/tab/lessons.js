@@ -1,17 +1,19 @@
 // Skill drafts and memory facts: proposals that are text, and not steps.
 import { useAction, useResource } from "./api.js";
 import { Row } from "./cards.js";
-import { Reject } from "./decision.js";
 import { React, h } from "./host.js";
+import { Markdown, Prose } from "./markdown.js";
 import {
   Action,
+  Confirm,
   Diff,
   Failure,
+  Fold,
   Loaded,
   Mark,
+  News,
   Paged,
   Panel,
-  Prose,
   Title,
   Warnings,
 } from "./parts.js";
@@ -25,6 +27,20 @@ const KINDS = {
   },
 };
 
+const PATCHES = {
+  waiting: { ...STATES.candidate, label: "patch" },
+  rejected: { ...STATES.rejected, label: "patch rejected" },
+};
+const DONE = {
+  approve: () => "Approved.",
+  reject: ({ patch }) =>
+    patch
+      ? "Rejected the patch. What you approved before stays as it is."
+      : "Rejected. It will not be proposed again.",
+  reopen: () => "It waits for you again.",
+};
+
+const standing = ({ status, patch }) => PATCHES[patch] ?? STATES[status];
 const about = ({ kind, support }) =>
   `${KINDS[kind].title} · seen in ${count(support, "conversation")}`;
 
@@ -35,7 +51,7 @@ export function LessonRow({ lesson }) {
     h(
       "div.line",
       h("b.signature", lesson.name),
-      lesson.status !== "candidate" && h(Mark, STATES[lesson.status]),
+      (lesson.status !== "candidate" || lesson.patch) && h(Mark, standing(lesson)),
     ),
     h("p", h(Prose, { text: lesson.summary })),
     h("p.soft", about(lesson)),
@@ -54,54 +70,69 @@ export function LessonList() {
 }
 
 export function LessonPage({ id }) {
-  const [loads, setLoads] = React.useState(0);
-  return h(Lesson, { key: loads, id, reload: () => setLoads(loads + 1) });
+  const [{ loads, news, of }, setShown] = React.useState({ loads: 0 });
+  const reload = (text) => setShown({ loads: loads + 1, news: text, of: id });
+  return h(Lesson, { key: `${id} ${loads}`, id, news: of === id && news, reload });
 }
 
-function Lesson({ id, reload }) {
+function Lesson({ id, news, reload }) {
   // Never refreshed unasked: the text that gets approved must be the text that was read.
   const resource = useResource(`lessons/${id}`, () => null);
-  const action = useAction(reload);
-  return h(Loaded, { resource }, (lesson) => {
-    const decide = (verb) => action.run(verb, `lessons/${id}/${verb}`, { version: lesson.version });
-    const { title, fate } = KINDS[lesson.kind];
-    return h(
+  const action = useAction((lesson, verb) => reload(DONE[verb](lesson)));
+  const again = h(Action, { outlined: true, onClick: () => reload() }, "Review again");
+  return h(Loaded, { resource }, (lesson) =>
+    h(
       React.Fragment,
       h(
         "header.head",
         h(
           "div.lines",
           h(Title, h("b.signature", lesson.name)),
-          h(
-            "p.meta",
-            h(Mark, STATES[lesson.status]),
-            `${about(lesson)} · version ${lesson.version}`,
-          ),
+          h("p.meta", h(Mark, standing(lesson)), `${about(lesson)} · version ${lesson.version}`),
           h("p", h(Prose, { text: lesson.summary })),
         ),
-        lesson.status === "candidate" &&
-          h(
-            "div.decision",
-            h(
-              "div.buttons",
-              h(
-                Action,
-                { onClick: () => decide("approve") },
-                action.busy === "approve" ? "Writing…" : "Approve",
-              ),
-              h(Reject, { onConfirm: () => decide("reject") }),
-            ),
-            h("p.soft", fate),
-          ),
+        h(Decision, { lesson, action }),
       ),
-      h(Failure, {
-        error: action.error,
-        action: h(Action, { outlined: true, onClick: reload }, "Review again"),
-      }),
+      h(News, news),
+      h(Failure, { error: action.error, action: again }),
       h(Warnings, { of: lesson.warnings }),
       lesson.diff?.length > 0 &&
-        h(Panel, { title: "What changes" }, h(Diff, { lines: lesson.diff })),
-      h(Panel, { title }, h("pre.text", lesson.text)),
-    );
-  });
+        h(
+          Panel,
+          { title: lesson.patch === "rejected" ? "The rejected patch" : "What changes" },
+          h(Diff, { lines: lesson.diff }),
+        ),
+      h(
+        Panel,
+        { title: KINDS[lesson.kind].title },
+        h(Markdown, { text: lesson.text }),
+        h(Fold, { summary: h("span.soft", "The exact text") }, h("pre.text", lesson.text)),
+      ),
+    ),
+  );
+}
+
+function Decision({ lesson: { id, kind, status, patch, version, text }, action }) {
+  const decide = (verb, body) => () => action.run(verb, `lessons/${id}/${verb}`, body);
+  if (status !== "candidate") {
+    const isRejected = status === "rejected" || patch === "rejected";
+    return isRejected && text && h(Action, { outlined: true, onClick: decide("reopen") }, "Reopen");
+  }
+  return h(
+    "div.decision",
+    h(
+      "div.buttons",
+      h(
+        Action,
+        { onClick: decide("approve", { version }) },
+        action.busy === "approve" ? "Writing…" : "Approve",
+      ),
+      h(
+        Confirm,
+        { question: "Really reject?", onConfirm: decide("reject", { version }) },
+        "Reject",
+      ),
+    ),
+    h("p.soft", KINDS[kind].fate),
+  );
 }

@@ -1,7 +1,8 @@
 // All katas, and the routines that did not become one.
 import { KataRow } from "./cards.js";
-import { Input, React, h } from "./host.js";
-import { Choice, Paged, Panel } from "./parts.js";
+import { h } from "./host.js";
+import { Prose } from "./markdown.js";
+import { Choice, Paged, Panel, Search } from "./parts.js";
 import { count } from "./words.js";
 
 const STATUSES = {
@@ -15,34 +16,17 @@ const STATUSES = {
   rejected: "Rejected",
 };
 
-export function KataList({ filters }) {
-  const [status, setStatus] = React.useState(filters.status ?? "");
-  const [q, setWords] = React.useState("");
+export function KataList() {
   return h(
     Panel,
     { title: "Katas" },
     h(
       "div.filters",
-      h(
-        "label.field",
-        h("span.label", "Search"),
-        h(Input, {
-          type: "search",
-          value: q,
-          placeholder: "name or tool",
-          onChange: (e) => setWords(e.target.value),
-        }),
-      ),
-      h(Choice, { label: "Status", value: status, onChange: setStatus, options: STATUSES }),
+      h(Search, { placeholder: "name or tool" }),
+      h(Choice, { label: "Status", name: "status", options: STATUSES }),
     ),
-    h(
-      Paged,
-      {
-        path: "katas",
-        query: { status, q },
-        empty: status || q ? "No kata matches." : "No katas yet.",
-      },
-      (kata) => h(KataRow, { key: kata.id, kata }),
+    h(Paged, { path: "katas", empty: "No katas yet." }, (kata) =>
+      h(KataRow, { key: kata.id, kata }),
     ),
   );
 }
@@ -51,6 +35,7 @@ export function NotProposed() {
   return h(
     Panel,
     { title: "Seen but not proposed" },
+    h("div.filters", h(Search, { placeholder: "tool, command or reason" })),
     h(Paged, { path: "not-proposed", empty: "No routine has been held back." }, (routine) =>
       h(
         "li.row",
@@ -65,7 +50,7 @@ export function NotProposed() {
             ),
             h("span.soft", count(routine.support, "conversation")),
           ),
-          h("p", routine.reason),
+          h("p", h(Prose, { text: routine.reason })),
         ),
       ),
     ),

@@ -5,6 +5,7 @@ import { Chart } from "./chart.js";
 import { Card, React, h } from "./host.js";
 import { LessonRow } from "./lessons.js";
 import { Loaded, Notice, Panel, Tile, Warnings } from "./parts.js";
+import { RunRow } from "./runs.js";
 import { compact, count, isUnpriced, number } from "./words.js";
 import { Start } from "./work.js";
 
@@ -74,6 +75,7 @@ function Summary({
   proposals,
   lessons,
   attention,
+  failures,
   retirements,
   saved_by_day,
 }) {
@@ -126,6 +128,18 @@ function Summary({
       ),
       h(
         "div.stack",
+        failures.length > 0 &&
+          h(
+            Panel,
+            {
+              title: "Runs that went wrong this week",
+              aside: h("a.more", { href: "#runs?unsuccessful=true" }, "see all"),
+            },
+            h(
+              "ul.rows",
+              failures.map((run) => h(RunRow, { key: run.id, run })),
+            ),
+          ),
         h(
           Panel,
           { title: "Requests saved by day", aside: "estimated" },

@@ -1,10 +1,12 @@
 // The small pieces that every view is made of.
+import { Address } from "./address.js";
 import { route, useResource } from "./api.js";
-import { Button, Card, React, Select, SelectOption, h, timeAgo } from "./host.js";
+import { Button, Card, Input, React, Select, SelectOption, h, timeAgo } from "./host.js";
 import { Icon } from "./icons.js";
+import { Prose } from "./markdown.js";
 import { valueText } from "./words.js";
 
-const { Fragment, useEffect, useRef, useState } = React;
+const { Fragment, useContext, useEffect, useRef, useState } = React;
 
 export function Mark({ icon, tone, label }) {
   return h("span.mark", { "data-tone": tone }, h(Icon, { name: icon }), label);
@@ -14,16 +16,63 @@ export function Action({ children, ...props }) {
   return h(Button, { size: "sm", type: "button", className: "k-action", ...props }, children);
 }
 
-export function Choice({ label, value, onChange, options }) {
+/** It takes a second press, and a double click is not that. */
+export function Confirm({ question, onConfirm, children }) {
+  const [asked, setAsked] = useState(false);
+  const onClick = (event) => (asked ? event.detail < 2 && onConfirm() : setAsked(true));
+  return h(
+    Action,
+    { outlined: !asked, destructive: asked, onClick, onBlur: () => setAsked(false) },
+    asked ? question : children,
+  );
+}
+
+export function Field({ label, children }) {
+  return h("label.field", h("span.label", label), children);
+}
+
+/** A filter lives in the address, under `name`. A change returns to the first page. */
+function useFilter(name) {
+  const { query, set } = useContext(Address);
+  return [query[name] ?? "", (value) => set({ [name]: value, page: "" })];
+}
+
+export function Choice({ label, name, options }) {
+  const [value, onValueChange] = useFilter(name);
   return h(
     "div.field",
     { role: "group", "aria-label": label },
     h("span.label", { "aria-hidden": true }, label),
     h(
       Select,
-      { value, onValueChange: onChange },
+      { value, onValueChange },
       Object.entries(options).map(([key, text]) => h(SelectOption, { key, value: key }, text)),
     ),
+  );
+}
+
+export function Search({ placeholder }) {
+  const [value, set] = useFilter("q");
+  const onChange = (event) => set(event.target.value);
+  return h(Field, { label: "Search" }, h(Input, { type: "search", value, placeholder, onChange }));
+}
+
+/** Half a name names no kata, so it filters only once the name is entered. */
+export function KataFilter() {
+  const [value, set] = useFilter("kata");
+  const [typed, setTyped] = useState(value);
+  useEffect(() => setTyped(value), [value]);
+  const enter = () => typed.trim() !== value && set(typed.trim());
+  return h(
+    Field,
+    { label: "Kata" },
+    h(Input, {
+      value: typed,
+      placeholder: "name or id",
+      onChange: (event) => setTyped(event.target.value),
+      onBlur: enter,
+      onKeyDown: (event) => event.key === "Enter" && enter(),
+    }),
   );
 }
 
@@ -46,27 +95,26 @@ export function Tile({ label, value, tone, icon, children }) {
   );
 }
 
-/** The service writes a command between backticks. */
-export function Prose({ text }) {
-  return text.split("`").map((part, key) => (key % 2 ? h("code", { key }, part) : part));
-}
-
 export function Notice({ tone, icon = "alert", role, action, children }) {
   return h(
     "div.notice",
     { "data-tone": tone, role },
     h(Icon, { name: icon }),
-    h("p", children),
+    h("p", h(Prose, { text: children })),
     action,
   );
 }
 
+export function News({ action, children }) {
+  return children && h(Notice, { tone: "good", icon: "check", role: "status", action }, children);
+}
+
 export function Warnings({ of }) {
-  return of.length > 0 && h(Notice, { tone: "warn" }, h(Prose, { text: of.join("\n") }));
+  return of.length > 0 && h(Notice, { tone: "warn" }, of.join("\n"));
 }
 
 export function Failure({ error, action }) {
-  return error && h(Notice, { tone: "bad", role: "alert", action }, h(Prose, { text: error }));
+  return error && h(Notice, { tone: "bad", role: "alert", action }, error);
 }
 
 export function Waiting({ children }) {
@@ -83,12 +131,14 @@ export function Loaded({ resource: { data, error, retry }, children }) {
   );
 }
 
-/** A list from a paged route. It returns to the first page when `query` changes. */
-export function Paged({ path, query, limit = 25, empty, children }) {
-  const list = route(path, query);
-  const [place, setPlace] = useState({});
-  const offset = place.list === list ? place.offset : 0;
-  const resource = useResource(route(path, { ...query, limit, offset }));
+/** A list from a paged route, which is asked with `fixed` and with the address's filters. */
+export function Paged({ path, fixed, limit = 25, empty, children }) {
+  const { query, set } = useContext(Address);
+  const { page: asked, run, ...filters } = query;
+  const page = Math.max(1, parseInt(asked) || 1);
+  const offset = (page - 1) * limit;
+  const resource = useResource(route(path, { ...filters, ...fixed, limit, offset }));
+  const isFiltered = page > 1 || Object.values(filters).some(Boolean);
   const next = resource.data?.next;
   const turn = (label, to, able) =>
     h(
@@ -96,32 +146,38 @@ export function Paged({ path, query, limit = 25, empty, children }) {
       {
         outlined: true,
         "aria-disabled": !able, // a disabled button would drop the keyboard's focus
-        onClick: () => able && setPlace({ list, offset: to }),
+        onClick: () => able && set({ page: to }),
       },
       label,
     );
   return h(
     Fragment,
     h(Loaded, { resource }, ({ items }) =>
-      items.length ? h("ul.rows", items.map(children)) : h("p.empty", empty),
+      items.length
+        ? h("ul.rows", items.map(children))
+        : h("p.empty", isFiltered ? "Nothing matches." : empty),
     ),
-    (place.list === list || next > 0) &&
+    (asked || next > 0) &&
       h(
         "nav.pager",
         { "aria-label": "Pages" },
-        turn("Previous", offset - limit, offset > 0),
-        h("span.soft", `Page ${offset / limit + 1}`),
-        turn("Next", next, next > 0),
+        turn("Previous", page - 1, page > 1),
+        h("span.soft", `Page ${page}`),
+        turn("Next", page + 1, next > 0),
       ),
   );
 }
 
 /** Its content is made only once it is opened. */
-export function Fold({ summary, open = false, children }) {
+export function Fold({ summary, open = false, onToggle, children }) {
   const [isOpen, setOpen] = useState(open);
+  const toggled = ({ currentTarget }) => {
+    setOpen(currentTarget.open);
+    onToggle?.(currentTarget.open);
+  };
   return h(
     "details.fold",
-    { open, onToggle: (event) => setOpen(event.currentTarget.open) },
+    { open: isOpen, onToggle: toggled },
     h("summary", h(Icon, { name: "chevron" }), summary),
     isOpen && h("div.folded", children),
   );

@@ -1,10 +1,44 @@
-// A kata's runs, each of which opens into a timeline of its steps.
+// Runs, each of which opens into a timeline of its steps.
+import { Address } from "./address.js";
 import { useResource } from "./api.js";
+import { Row } from "./cards.js";
 import { React, h } from "./host.js";
-import { Block, Fold, Loaded, Mark, Paged, Panel, Values, Warnings, When } from "./parts.js";
+import { Prose } from "./markdown.js";
+import {
+  Block,
+  Choice,
+  Fold,
+  KataFilter,
+  Loaded,
+  Mark,
+  Paged,
+  Panel,
+  Title,
+  Values,
+  Warnings,
+  When,
+} from "./parts.js";
 import { duration, outcome, sentence, valueText } from "./words.js";
 
+const OUTCOMES = { "": "Any", true: "Did not succeed" };
+
 const totalMs = (steps) => steps.reduce((sum, step) => sum + step.duration_ms, 0);
+const said = (reason) => h("p", h(Prose, { text: sentence(reason) }));
+
+export function RunList() {
+  return h(
+    Panel,
+    { title: "Runs" },
+    h(
+      "div.filters",
+      h(KataFilter),
+      h(Choice, { label: "Outcome", name: "unsuccessful", options: OUTCOMES }),
+    ),
+    h(Paged, { path: "runs", empty: "No kata has run yet." }, (run) =>
+      h(Run, { key: run.id, run, named: true }),
+    ),
+  );
+}
 
 export function Runs({ kata }) {
   return h(
@@ -12,22 +46,55 @@ export function Runs({ kata }) {
     { title: "Runs" },
     h(
       Paged,
-      { path: "runs", query: { kata: kata.id }, limit: 10, empty: "It has not run yet." },
-      (run) =>
-        h(
-          "li",
-          { key: run.id },
-          h(Fold, { summary: h(Outline, run) }, h(Timeline, { id: run.id })),
-        ),
+      { path: "runs", fixed: { kata: kata.id }, limit: 10, empty: "It has not run yet." },
+      (run) => h(Run, { key: run.id, run }),
     ),
   );
 }
 
-function Outline({ status, inputs, steps, started }) {
+export function RunRow({ run: { id, name, status, reason, started } }) {
+  return h(
+    Row,
+    { href: `#runs/${id}` },
+    h("div.line", h("b.signature", name), h(Mark, outcome(status)), h(When, { at: started })),
+    h("p.soft.clipped", h(Prose, { text: sentence(reason) })),
+  );
+}
+
+export function RunPage({ id }) {
+  return h(Loaded, { resource: useResource(`runs/${id}`) }, (run) =>
+    h(
+      React.Fragment,
+      h(
+        Title,
+        `Run ${run.id} of `,
+        h("a.more.signature", { href: `#katas/${run.kata}` }, run.name),
+      ),
+      h("p.meta", h(Mark, outcome(run.status)), h(When, { at: run.started })),
+      h(Panel, { title: "Timeline" }, h("div.folded", h(Timeline, run))),
+    ),
+  );
+}
+
+function Run({ run, named }) {
+  const { query, set } = React.useContext(Address);
+  const open = query.run === String(run.id);
+  const onToggle = (isOpen) => isOpen !== open && set({ run: isOpen && run.id });
+  return h(
+    "li",
+    h(Fold, { summary: h(Outline, { ...run, named }), open, onToggle }, h(Trace, { id: run.id })),
+  );
+}
+
+function Outline({ name, named, status, inputs, steps, started }) {
   return h(
     "span.entry",
     h("span", h(Mark, outcome(status))),
-    h("span.clipped.signature", Object.values(inputs).map(valueText).join(", ")),
+    h(
+      "span.clipped.signature",
+      named && h("b", name, " "),
+      Object.values(inputs).map(valueText).join(", "),
+    ),
     h(
       "span.strip",
       { "aria-hidden": true },
@@ -37,33 +104,31 @@ function Outline({ status, inputs, steps, started }) {
   );
 }
 
-function Timeline({ id }) {
+function Trace({ id }) {
+  return h(Loaded, { resource: useResource(`runs/${id}`) }, (run) => h(Timeline, run));
+}
+
+function Timeline({ id, version, actor, reason, steps, resumed_by }) {
+  const total = totalMs(steps);
+  const share = (ms) => `${(100 * ms) / (total || 1)}%`;
   return h(
-    Loaded,
-    { resource: useResource(`runs/${id}`) },
-    ({ version, actor, reason, steps, resumed_by }) => {
-      const total = totalMs(steps);
-      const share = (ms) => `${(100 * ms) / (total || 1)}%`;
-      return h(
-        React.Fragment,
-        h(
-          "p.soft",
-          `Run ${id} · version ${version} · by ${actor} · ${duration(total)}`,
-          resumed_by && ` · resumed as run ${resumed_by}`,
-        ),
-        reason && !steps.some((step) => step.reason) && h("p", sentence(reason)),
-        h(
-          "ol.timeline",
-          steps.map((step, index) =>
-            h(Step, {
-              key: index,
-              ...step,
-              span: { left: share(totalMs(steps.slice(0, index))), width: share(step.duration_ms) },
-            }),
-          ),
-        ),
-      );
-    },
+    React.Fragment,
+    h(
+      "p.soft",
+      `Run ${id} · version ${version} · by ${actor} · ${duration(total)}`,
+      resumed_by && ` · resumed as run ${resumed_by}`,
+    ),
+    reason && !steps.some((step) => step.reason) && said(reason),
+    h(
+      "ol.timeline",
+      steps.map((step, index) =>
+        h(Step, {
+          key: index,
+          ...step,
+          span: { left: share(totalMs(steps.slice(0, index))), width: share(step.duration_ms) },
+        }),
+      ),
+    ),
   );
 }
 
@@ -94,7 +159,7 @@ function Step({
     ),
     attempts > 0 && h("div.span", { "aria-hidden": true }, h("i", { style: span })),
     args && h(Values, { of: args }),
-    reason && h("p", sentence(reason)),
+    reason && said(reason),
     h(Warnings, { of: flags }),
     decisions.length
       ? h(Decisions, { decisions })
@@ -105,6 +170,11 @@ function Step({
 
 export function Decisions({ decisions }) {
   return decisions.map(({ layer, verdict, reason }, key) =>
-    h("p.meta", { key }, h(Mark, outcome(verdict)), h("span", `Guard, ${layer} layer: ${reason}`)),
+    h(
+      "p.meta",
+      { key },
+      h(Mark, outcome(verdict)),
+      h("span", h(Prose, { text: `Guard, ${layer} layer: ${reason}` })),
+    ),
   );
 }

@@ -17,6 +17,17 @@ export const STATES = {
   rejected: { icon: "cross", tone: "quiet", label: "rejected" },
 };
 
+export const TRUSTED = { icon: "bolt", tone: "warn", label: "trusted" };
+
+/** How one version of a kata is marked. Only the one in use has the kata's own state. */
+export function standing({ status, pending, version_in_use, versions }, number) {
+  const last = versions.at(-1);
+  if (number === (version_in_use ?? last.number)) return STATES[status];
+  if (number === pending) return { ...STATES.candidate, label: "waiting" };
+  if (number === last.number && !last.approved) return STATES.rejected;
+  return { ...QUIET, label: "not in use" };
+}
+
 const GOOD = { icon: "check", tone: "good" };
 const BAD = { icon: "cross", tone: "bad" };
 const DOUBTFUL = { icon: "alert", tone: "warn" };
@@ -24,8 +35,11 @@ const QUIET = { icon: "dash", tone: "quiet" };
 const OUTCOMES = [
   [GOOD, "ok nothing_to_do pass allow approved enabled rolled_back call_approved lesson_approved"],
   [BAD, "failed fail timed_out unexpected denied deny suspended call_refused"],
-  [DOUBTFUL, "interrupted bad_input escalated escalate log_only stale"],
-  [{ icon: "clock", tone: "info" }, "running proposed revised lesson_proposed"],
+  [DOUBTFUL, "interrupted bad_input escalated escalate log_only stale trusted"],
+  [
+    { icon: "clock", tone: "info" },
+    "running proposed revised reopened lesson_proposed lesson_reopened",
+  ],
 ];
 
 /** How a run, step, check, verdict or audit event is marked. */

@@ -1,7 +1,7 @@
 // Importing and mining go on in the dashboard's process; the tab starts them and watches.
 import { get, post } from "./api.js";
 import { React, h } from "./host.js";
-import { Action, Failure, Notice, Waiting } from "./parts.js";
+import { Action, Failure, News, Notice, Waiting } from "./parts.js";
 import { count } from "./words.js";
 
 const { useEffect, useState } = React;
@@ -9,7 +9,7 @@ const POLL_MS = 400;
 
 const isBusy = (state) => state.phase === "importing" || state.phase === "mining";
 
-/** Calls `refresh` when a job ends, and when Hermes's tools have loaded. */
+/** Calls `refresh` when importing or mining ends, and when Hermes's tools have loaded. */
 export function useWork(refresh) {
   const [state, setState] = useState({});
   const watch = (job) => setState({ ...job, watched: true });
@@ -53,23 +53,31 @@ export function WorkButtons({ work }) {
 export function WorkNotice({ work }) {
   if (!work.watched) return null;
   const read = work.imported ? importedText(work.imported) : "";
-  if (work.phase === "importing") return h(Waiting, `Reading Hermes's history… ${read}`);
-  if (work.phase === "mining") return h(Waiting, `${read} Mining for routines…`);
+  if (work.phase === "importing")
+    return h(Waiting, `Reading Hermes's history… ${work.imported?.calls ? read : ""}`);
+  if (work.phase === "mining")
+    return h(
+      Waiting,
+      `${read} ${work.queued ? "Waiting for another process that is mining…" : "Mining for routines…"}`,
+    );
   const action = h(Action, { ghost: true, onClick: work.dismiss }, "Dismiss");
   if (work.phase === "failed") return h(Failure, { error: work.error, action });
-  return (
-    work.phase === "done" &&
-    h(
-      Notice,
-      { tone: "good", icon: "check", role: "status", action },
-      `${read} Mining found ${count(work.proposed.length, "new proposal")}.`,
-    )
+  if (work.phase !== "done") return null;
+  const found = work.proposed.length + work.lessons.length;
+  if (found) return h(News, { action }, `${read} Mining found ${count(found, "new proposal")}.`);
+  const why = h("a.more", { href: "#not-proposed" }, "See what was not proposed");
+  return h(
+    Notice,
+    { tone: "info", icon: "dash", role: "status", action: h(React.Fragment, why, action) },
+    `${read} Mining found nothing new to propose.`,
   );
 }
 
 function importedText({ calls, conversations, known_calls, old_calls, bad_records, problems }) {
   return [
-    `Imported ${count(calls, "call")} from ${count(conversations, "conversation")}.`,
+    calls
+      ? `Imported ${count(calls, "call")} from ${count(conversations, "conversation")}.`
+      : `Hermes's history holds no ${known_calls || old_calls ? "new " : ""}tool calls.`,
     known_calls && `Already here: ${count(known_calls, "call")}.`,
     old_calls && `Left out as older than retention_days: ${count(old_calls, "call")}.`,
     bad_records && `Skipped ${count(bad_records, "bad record")}, first ${problems[0]}`,

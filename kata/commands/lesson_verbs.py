@@ -35,7 +35,7 @@ def _entry(lesson: Json) -> list[str]:
 
 
 def shown(door: Door, reference: str, number: int | None) -> Outcome:
-    data = verdicts.review(door.profile, reference, remember=not door.is_read_only)
+    data = verdicts.review(door.profile, reference, None if door.is_read_only else door.actor)
     if number not in (None, data["version"]):
         raise InvalidError(f"Only version {data['version']} of {data['id']} is kept. Review that.")
     seen = count(data["support"], "conversation")
@@ -70,10 +70,14 @@ def approve(door: Door, reference: str, name: str | None, seen: int | None) -> O
 
 def reject(door: Door, reference: str) -> Outcome:
     data = verdicts.reject(door.profile, door.actor, reference)
-    if data["status"] == "approved":
-        return Outcome(data, f"Rejected the patch. {data['name']} stays as it is.")
-    return Outcome(data, f"Rejected {data['id']}. It will not be proposed again.")
+    done = f"Rejected {data['id']}. It will not be proposed again."
+    if data["patch"]:
+        done = f"Rejected the patch. {data['name']} stays as it is."
+    return Outcome(data, f"{done} `{door.command('reopen ' + data['id'])}` takes that back.")
 
 
-def restore(door: Door, reference: str) -> Outcome:
-    return shown(door, verdicts.restore(door.profile, door.actor, reference)["id"], None)
+def reopen(door: Door, reference: str) -> Outcome:
+    return shown(door, verdicts.reopen(door.profile, door.actor, reference)["id"], None)
+
+
+restore = reopen

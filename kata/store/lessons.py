@@ -8,7 +8,7 @@ from typing import Literal
 from ..model.history import Json
 from .database import Db, pack
 
-_LISTS = ("shape", "turns", "decided")
+_PACKED = ("shape", "turns", "decided", "reviewed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +18,7 @@ class Lesson:
     status: Literal["candidate", "approved", "rejected", "withdrawn"]
     at: float  # when a review last drafted it
     version: int  # of `text`
-    reviewed: int | None  # the waiting version that the owner last saw
+    reviewed: dict[str, int] | None  # by door, the waiting version that it last showed
     support: int
     name: str
     summary: str
@@ -43,7 +43,7 @@ class Lesson:
 
 
 def _lesson(row: Row) -> Lesson:
-    return Lesson(**{**row, **{name: json.loads(row[name]) for name in _LISTS}})
+    return Lesson(**{**row, **{name: json.loads(row[name] or "null") for name in _PACKED}})
 
 
 def every(db: Db) -> list[Lesson]:
@@ -58,7 +58,7 @@ def create(db: Db, kind: str) -> Lesson:
 
 def update(db: Db, lesson: Lesson, **changes: Json) -> Lesson:
     changed = replace(lesson, **changes)
-    stored = {**asdict(changed), **{name: pack(getattr(changed, name)) for name in _LISTS}}
+    stored = {**asdict(changed), **{name: pack(getattr(changed, name)) for name in _PACKED}}
     columns = ", ".join(f"{name} = :{name}" for name in changes)
     db.execute(f"UPDATE lessons SET {columns} WHERE number = :number", stored)
     return changed

@@ -72,8 +72,12 @@ def get(db: Db, run: int) -> dict[str, Json] | None:
     return row and _run(db, row)
 
 
-def newest(db: Db, kata: int | None, limit: int, offset: int) -> list[dict[str, Json]]:
-    where = "" if kata is None else "WHERE kata = :kata"
+def newest(
+    db: Db, kata: int | None, limit: int, offset: int, *, unsuccessful: bool = False
+) -> list[dict[str, Json]]:
+    where = "WHERE 1" if kata is None else "WHERE kata = :kata"
+    if unsuccessful:  # worded as its index is, or SQLite would not use that
+        where += " AND runs.status NOT IN ('ok', 'nothing_to_do')"
     rows = db.execute(
         f"{_RUNS} {where} ORDER BY started DESC, runs.id DESC LIMIT :limit OFFSET :offset",
         {"kata": kata, "limit": limit, "offset": offset},

@@ -178,6 +178,32 @@ def test_runs_are_paged_newest_first_and_only_one_run_has_results(api, host):
     assert json.loads(api.get("runs/1")["steps"][0]["result"])["output"] == "one"
 
 
+def test_overview_has_the_runs_that_went_wrong_in_the_last_week(api, host):
+    host.give(kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"]))
+    for path in ("old.md", "src/login.py", "gone.md"):
+        host.use("show", path=path)
+    with host.runtime.profile.store.write() as db:
+        db.execute("UPDATE runs SET started = started - 8 * 86400 WHERE id = 1")
+    assert [run["id"] for run in api.get("overview")["failures"]] == [3]
+    assert [run["id"] for run in api.get("runs", unsuccessful=True)["items"]] == [3, 1]
+
+
+def test_only_the_version_on_screen_is_trusted_or_edited(api, host):
+    host.give(greeter())
+    host.kata("edit", 1, "--description", "Say a word.")
+    assert "newer version, 2" in api.post("katas/1/edit", 409, version=1, changes={"name": "hi"})
+    host.approve(1)
+    assert "not version 1" in api.post("katas/1/trust", 409, version=1)
+    assert api.post("katas/1/trust", version=2)["trusted"]
+    assert not api.post("katas/1/untrust")["trusted"]
+
+
+def test_kata_file_comes_back_with_its_controls_as_they_were(api, host):
+    host.offer(kata_file("show", step("read_file", path="a\u200bb")))
+    text = api.get("katas/1/file")["document"]
+    assert json.loads(text)["steps"][0]["args"]["path"] == {"constant": "a\u200bb"}
+
+
 def test_audit_is_filtered_paged_and_verified(api, host):
     host.give(greeter())
     host.offer(greeter("other"))
@@ -243,6 +269,15 @@ def test_bad_question_is_refused_with_its_cause(api, host, path, query, status, 
         ("katas/1/approve", {"version": 1, "name": "<b>"}, 422, '"<b>" cannot name a tool.'),
         ("katas/1/approve", {"version": 1, "name": "other"}, 409, "Kata 2 is named other already."),
         ("katas/1/reject", {}, 422, "body: Field required."),
+        ("katas/1/reopen", {}, 409, "Nothing of greet is rejected."),
+        ("katas/1/trust", {"version": 1}, 409, "greet is a proposal."),
+        ("katas/9/delete", {}, 404, "No kata with id 9."),
+        ("katas/1/edit", {"version": 1, "changes": {}}, 422, "That leaves greet as it is."),
+        ("katas/1/edit", {"version": True, "changes": {}}, 422, "version: Input should be a"),
+        ("katas/1/edit", {"version": 1, "changes": {"nome": "x"}}, 422, "nome: Unexpected"),
+        ("katas/1/edit", {"version": 1, "changes": {"drop": [0]}}, 422, "There is no step 0"),
+        ("katas/1/edit", {"version": 1, "changes": {"secret": "A"}}, 422, "secret: "),
+        ("katas/1/edit", {"version": 1, "changes": {"document": 7}}, 422, "kata_format is missing"),
         ("katas/1/disable", {}, 409, "greet is a candidate, so it cannot be disabled."),
         ("katas/1/rollback", {}, 409, "greet is a candidate, so it cannot be rolled back."),
     ],
@@ -309,7 +344,12 @@ def test_mining_goes_on_after_the_answer_and_names_its_proposals(api, host):
         host.converse(f"Find the {topic} TODO", find_todo(topic))
     assert api.get("overview")["unmined"]
     assert api.post("mine", 202) == {"phase": "mining"}
-    assert api.finished_work() == {"phase": "done", "proposed": [1], "tools_loaded": True}
+    assert api.finished_work() == {
+        "phase": "done",
+        "proposed": [1],
+        "lessons": [],
+        "tools_loaded": True,
+    }
     assert not api.get("overview")["unmined"]
 
 

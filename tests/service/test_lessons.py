@@ -1,5 +1,3 @@
-from functools import partial
-
 import pytest
 from lessons import FACT, NOTES, Shelf, changelog, python_quirk, ran, teach
 
@@ -27,7 +25,7 @@ def states(host):
 
 def news(host):
     host.settle()
-    return " ".join(host.converse("Hello", []).context)
+    return host.told()
 
 
 def test_fact_is_listed_reviewed_and_written_only_on_approval(host, shelf):
@@ -125,7 +123,7 @@ def test_rejected_patch_leaves_the_skill_and_is_not_offered_again(host, shelf):
     assert (states(host), shelf.skills) == ([("s1", "approved", 2)], before)
 
 
-def test_rejected_patch_says_so_and_can_be_restored(host, shelf):
+def test_rejected_patch_says_so_and_can_be_reopened(host, shelf):
     teach(host, changelog)
     host.kata("approve", "s1")
     teach(host, linted, LATER)
@@ -134,23 +132,29 @@ def test_rejected_patch_says_so_and_can_be_restored(host, shelf):
     rejected = host.kata("review", "s1")
     assert (rejected["text"], rejected["diff"]) == (shelf.skills[SKILL], patch["diff"])
     assert "approved, but its last patch was rejected" in host.shell("review", "s1")[1]
-    verdicts.restore(host.runtime.profile, "shell", "s1")
+    host.kata("reopen", "s1")
     host.kata("mine")
     assert host.kata("approve", "s1")["patch"] is None
     assert shelf.skills == {SKILL: patch["text"]}
 
 
-def test_only_a_rejected_lesson_that_still_has_its_text_is_restored(host):
+def test_only_a_rejected_lesson_that_still_has_its_text_is_reopened(host):
     teach(host, python_quirk)
-    restore = partial(verdicts.restore, host.runtime.profile, "shell", "f1")
-    with pytest.raises(ConflictError, match="Nothing of f1 is rejected"):
-        restore()
+    assert "Nothing of f1 is rejected" in host.error("reopen", "f1")
     host.kata("reject", "f1")
-    assert restore()["status"] == "candidate"
+    assert host.kata("reopen", "f1")["status"] == "candidate"
     host.kata("reject", "f1")
     host.kata("forget", "--all")
-    with pytest.raises(ConflictError, match="f1 was erased by `forget`"):
-        restore()
+    assert "f1 was erased by `forget`" in host.error("reopen", "f1")
+
+
+def test_review_at_one_door_does_not_count_at_another(host, shelf):
+    teach(host, changelog)
+    host.kata("review", "s1")
+    teach(host, linted, LATER)
+    assert "Version 2" in host.chat("review s1")
+    assert "version 2 is the one to judge" in host.error("approve", "s1")
+    assert host.chat("reject s1").startswith("Rejected s1.")
 
 
 def test_skill_follows_its_kata_into_use_and_out_of_it(host, shelf):

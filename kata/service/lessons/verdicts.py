@@ -42,13 +42,14 @@ def is_lesson(profile: Profile, reference: str) -> bool:
         return _named(db, reference) is not None
 
 
-def review(profile: Profile, id: str, *, remember: bool = True) -> dict[str, Json]:
-    """With `remember`, `approve` and `reject` then refuse any version but the one shown."""
+def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json]:
+    """At `door`, `approve` and `reject` then refuse any version but the one shown."""
     with profile.store.read() as db:
         lesson = _find(db, id)
-    if remember and lesson.status == "candidate" and lesson.reviewed != lesson.version:
+    if door and lesson.status == "candidate" and _last_shown(lesson, door) != lesson.version:
         with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
-            lessons.update(db, lesson, reviewed=lesson.version)
+            now = _find(db, id)
+            lessons.update(db, now, reviewed={**(now.reviewed or {}), door: lesson.version})
             offers.dismiss(db, lesson.subject)
     shown: dict[str, Json] = {**_entry(lesson), "diff": None, "warnings": []}
     if lesson.has_rejected_patch and lesson.written:
@@ -75,7 +76,7 @@ def review(profile: Profile, id: str, *, remember: bool = True) -> dict[str, Jso
 
 def approve(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:
     with profile.store.write() as db:  # a database that cannot record it must stop it here
-        lesson = _waiting(db, id, seen, "approved")
+        lesson = _waiting(db, actor, id, seen, "approved")
     plan = _plan(profile, lesson)
     is_saved = plan.held == plan.text or plan.write()
     if is_saved and plan.read() != plan.text:
@@ -92,21 +93,22 @@ def approve(profile: Profile, actor: str, id: str, seen: int | None = None) -> d
 def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:
     """Of a skill that was approved before, it declines only the patch."""
     with profile.store.write(durable=True) as db:
-        lesson = _decide(db, profile.clock(), actor, _waiting(db, id, seen, "rejected"), "rejected")
+        lesson = _waiting(db, actor, id, seen, "rejected")
+        lesson = _decide(db, profile.clock(), actor, lesson, "rejected")
         if lesson.written:
             lesson = lessons.update(db, lesson, status="approved")
         return _entry(lesson)
 
 
-def restore(profile: Profile, actor: str, id: str) -> dict[str, Json]:
+def reopen(profile: Profile, actor: str, id: str) -> dict[str, Json]:
     """A rejected lesson, or its rejected patch, waits for the owner again."""
     with profile.store.write(durable=True) as db:
         lesson = _find(db, id)
         if lesson.status != "rejected" and not lesson.has_rejected_patch:
             raise ConflictError(f"Nothing of {lesson.id} is rejected. `review` shows its state.")
         if not lesson.text:
-            raise ConflictError(f"{lesson.id} was erased by `forget`, so it cannot be restored.")
-        note(db, profile.clock(), actor, "restored", lesson)
+            raise ConflictError(f"{lesson.id} was erased by `forget`, so it cannot be reopened.")
+        note(db, profile.clock(), actor, "reopened", lesson)
         decided = [gist for gist in lesson.decided if gist != lesson.gist]
         return _entry(lessons.update(db, lesson, status="candidate", decided=decided))
 
@@ -116,7 +118,8 @@ def _decide(db: Db, at: float, actor: str, lesson: Lesson, status: str, **more: 
     offers.dismiss(db, lesson.subject)
     is_approved = status == "approved"
     decided = [lesson.gist, *lesson.decided[1:]] if is_approved else [*lesson.decided, lesson.gist]
-    return lessons.update(db, lesson, status=status, reviewed=None, decided=decided)
+    others = {door: shown for door, shown in (lesson.reviewed or {}).items() if door != actor}
+    return lessons.update(db, lesson, status=status, reviewed=others, decided=decided)
 
 
 def note(db: Db, at: float, actor: str, event: str, lesson: Lesson, **more: Json) -> None:
@@ -143,14 +146,18 @@ def _find(db: Db, reference: str) -> Lesson:
     raise NotFoundError(f'No skill or fact "{one_line(reference, 80)}". `list` shows them all.')
 
 
-def _waiting(db: Db, reference: str, seen: int | None, done: str) -> Lesson:
+def _last_shown(lesson: Lesson, door: str) -> int | None:
+    return (lesson.reviewed or {}).get(door)
+
+
+def _waiting(db: Db, actor: str, reference: str, seen: int | None, done: str) -> Lesson:
     lesson = _find(db, reference)
     if lesson.status != "candidate":
         raise ConflictError(
             f"{lesson.id} is {lesson.status}, so it cannot be {done}. "
             "Hermes's own /skills and /memory change what it holds."
         )
-    if (seen := lesson.reviewed if seen is None else seen) not in (None, lesson.version):
+    if (seen := seen or _last_shown(lesson, actor)) not in (None, lesson.version):
         raise ConflictError(
             f"{lesson.id} has changed: version {lesson.version} is the one to judge, "
             f"not version {seen}. Review it again."

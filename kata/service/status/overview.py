@@ -1,23 +1,28 @@
-"""Katas at a glance: the dashboard's first page, and its list."""
+"""Katas at a glance: the dashboard's first page, and its lists."""
 
 from collections.abc import Sequence
 
 from ...effects import shell_argument
 from ...model.errors import InvalidError, StoreError
 from ...model.history import Json
+from ...model.run import Status
 from ...model.spec import Step
 from ...model.text import one_line
-from ...store import katas, runs
+from ...store import katas, runs, sighted
 from ...store.katas import Kata, State
 from ...templating.describe import plain
 from ..lessons import verdicts
+from ..lifecycle.lookup import find
 from ..profile import Profile
 from ..recording import keeping
+from ..running.journal import as_it_stands
 from . import condition, listings, review
 
 DAYS = 30
 SHOWN = 6  # of each kind; the lists hold the rest
 _LABEL_CHARS = 26
+_WEEK_S = 7 * 86_400
+_OUTLINED = ("step", "tool", "status", "duration_ms")
 
 
 def overview(profile: Profile) -> dict[str, Json]:
@@ -37,6 +42,7 @@ def overview(profile: Profile) -> dict[str, Json]:
         "saved_by_day": condition.saved_by_day(profile, DAYS),
         "proposals": {"total": len(proposals), "items": _cards(profile, proposals[:SHOWN])},
         "attention": {"total": len(troubled), "items": _cards(profile, troubled[:SHOWN])},
+        "failures": _failures(profile),
         "lessons": {"total": len(drafts), "items": drafts[:SHOWN]},
         "retirements": {"total": len(retirements), "items": retirements[:SHOWN]},
     }
@@ -52,8 +58,32 @@ def cards(
         )
     with profile.store.read() as db:
         rows = listings.ranked(db)
-    found = [row for row in rows if _is_in(row[0], state) and _mentions(*row, words)]
+    found = [row for row in rows if _is_in(row[0], state) and _mentions(words, *_texts(*row))]
     return _cards(profile, found[offset : offset + limit])
+
+
+def not_proposed(profile: Profile, words: str) -> list[dict[str, Json]]:
+    routines = listings.not_proposed(profile, sighted.KEPT)
+    return [r for r in routines if _mentions(words, r["reason"], *r["steps"], *r["tools"])]
+
+
+def run_outlines(
+    profile: Profile, reference: str | None, limit: int, offset: int, *, unsuccessful: bool
+) -> list[dict[str, Json]]:
+    """Runs without their arguments and results, which can be megabytes."""
+    with profile.store.read() as db:
+        kata = None if reference is None else find(db, reference).id
+        found = runs.newest(db, kata, limit, offset, unsuccessful=unsuccessful)
+    return [
+        {**run, "steps": [{key: step[key] for key in _OUTLINED} for step in run["steps"]]}
+        for run in (as_it_stands(run, profile.clock()) for run in found)
+    ]
+
+
+def _failures(profile: Profile) -> list[dict[str, Json]]:
+    since = profile.clock() - _WEEK_S
+    latest = run_outlines(profile, None, SHOWN, 0, unsuccessful=True)
+    return [run for run in latest if run["started"] > since and run["status"] != Status.RUNNING]
 
 
 def _needs_attention(kata: Kata) -> bool:
@@ -65,8 +95,12 @@ def _is_in(kata: Kata, state: str | None) -> bool:
     return _needs_attention(kata) if state == "attention" else state in (None, kata.status)
 
 
-def _mentions(kata: Kata, summary: Json, words: str) -> bool:
-    text = " ".join([kata.name, summary["description"], *summary["tools"]]).casefold()
+def _texts(kata: Kata, summary: Json) -> list[str]:
+    return [kata.name, summary["description"], *summary["tools"]]
+
+
+def _mentions(words: str, *texts: str) -> bool:
+    text = " ".join(texts).casefold()
     return all(word in text for word in words.casefold().split())
 
 

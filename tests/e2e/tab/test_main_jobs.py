@@ -1,37 +1,21 @@
-"""The tab in Chromium, against one real `hermes dashboard` on loopback."""
-
 import json
 import re
-import shutil
 import sqlite3
 import subprocess
 import sys
-import threading
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from functools import partial
 
 import pytest
-from rig import HERMES, ROOT, Hermes
-from routines import TOPICS, chat_record, find_todo, kata_file, shell, step, write_project
+from rig import ROOT
+from routines import chat_record, kata_file, step, write_project
 
-from kata.model.run import Reply
-from kata.service.lifecycle import authoring
 from kata.service.proposing import rounds
-from kata.service.recording import importing
 from kata.service.running import runner
-from kata.store import lessons
-from kata.store.database import Store
-from kata.templating import edits
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not (CHROMIUM and HERMES), reason="needs chromium and hermes-agent")
+from .driver import GREET, SHOW, WAIT_S, draft, edit, expect, load, run, todo_record
 
-WAIT_S = 120
 MARKUP = "<img src=x onerror=alert(1)><b id=planted>"
-GREET = kata_file("greet", shell("echo ", {"input": "word"}), inputs=["word"])
 # Past conversations, written by Hermes's own code without starting an agent for each.
 WRITE_SESSIONS = """
 import json, sys, hermes_state
@@ -41,124 +25,6 @@ for record in json.load(sys.stdin):
     for message in record["messages"]:
         db.append_message(record["id"], **message)
 """
-
-
-@pytest.fixture(scope="module")
-def hermes(tmp_path_factory):
-    """Its `url` is that of a running dashboard."""
-    with closing(Hermes(tmp_path_factory.mktemp("dashboard")).link_kata()) as hermes:
-        words = [HERMES, "dashboard", "--no-open", "--skip-build", "--port", "0"]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-        with subprocess.Popen(words, cwd=hermes.folder, env=hermes.env, **pipes) as dashboard:
-            try:
-                port = Future()
-                threading.Thread(target=_read_port, args=(dashboard, port), daemon=True).start()
-                hermes.url = f"http://127.0.0.1:{port.result(WAIT_S)}"
-                yield hermes
-            finally:
-                dashboard.kill()
-
-
-def _read_port(dashboard, port):
-    said = ""
-    for line in dashboard.stdout:  # to the end, or a full pipe would stop the dashboard
-        said += line
-        if found := re.match(r"HERMES_DASHBOARD_READY port=(\d+)", line):
-            port.set_result(found[1])
-    if not port.done():
-        port.set_exception(AssertionError(said))
-
-
-@pytest.fixture(scope="module")
-def browser_page():
-    expect.set_options(timeout=WAIT_S * 1000)
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=CHROMIUM).new_page(reduced_motion="reduce")
-        page.set_default_timeout(WAIT_S * 1000)
-        yield page
-
-
-@pytest.fixture
-def profile(hermes, tmp_path):
-    """Kata's service on the dashboard's database, which starts each test empty."""
-    profile, empty = hermes.profile(), Store(tmp_path / "empty.db")
-    with closing(profile.store), closing(empty):
-        with rounds.only_miner(profile), empty.alone() as source, profile.store.alone() as target:
-            source.backup(target)
-        yield profile
-
-
-class Tab:
-    def __init__(self, page, url):
-        self.page, self.url, self.view = page, url, page.locator(".k-tab")
-        self.errors = []
-
-    def open(self, address=""):
-        """Only the first test loads the dashboard's own page, which takes seconds."""
-        if not self.page.url.startswith(self.url):
-            self.page.goto(f"{self.url}/kata#{address}")
-        else:
-            self.leave()
-            self.page.evaluate("address => { location.hash = address }", address)
-
-    def leave(self):
-        """For a view that makes sense whatever the database holds next."""
-        self.page.evaluate("location.hash = 'lessons'")
-        expect(self.panel("Skills and facts")).to_be_visible()
-
-    def fits_the_window(self):
-        return self.view.evaluate("e => e.getBoundingClientRect().x + e.scrollWidth <= innerWidth")
-
-    def button(self, name):
-        return self.view.get_by_role("button", name=name, exact=True)
-
-    def panel(self, name):
-        return self.view.get_by_role("region", name=name, exact=True)
-
-    def shows(self, text):
-        expect(self.view).to_contain_text(text)
-
-    def note_console(self, message):
-        # On loopback Hermes's own page asks who is logged in, and gets a 401.
-        if message.type == "error" and not message.location["url"].endswith("/api/auth/me"):
-            self.errors.append(message.text)
-
-    def note_request(self, request):
-        if not request.url.startswith((self.url, "data:")):
-            self.errors.append(f"loaded {request.url}")
-
-
-@pytest.fixture
-def tab(browser_page, hermes, profile):
-    """A test fails if the console has an error, or anything is loaded from outside."""
-    tab = Tab(browser_page, hermes.url)
-    listeners = {"console": tab.note_console, "request": tab.note_request}
-    listeners["pageerror"] = lambda error: tab.errors.append(str(error))
-    browser_page.set_viewport_size({"width": 1280, "height": 800})
-    for event, listener in listeners.items():
-        browser_page.on(event, listener)
-    yield tab
-    tab.leave()
-    for event, listener in listeners.items():
-        browser_page.remove_listener(event, listener)
-    assert tab.errors == []
-
-
-def todo_record(topic, root="src", message="Find the TODO", content="1|# TODO"):
-    found = {"total_count": 1, "matches": [{"path": f"{root}/{TOPICS[topic]}", "line": 1}]}
-    results = [found, {"content": content}, {"output": "2", "exit_code": 0}]
-    calls = [(*call, result) for call, result in zip(find_todo(topic, root), results, strict=True)]
-    return chat_record(f"todo-{topic}", f"{message} on {topic}", calls)
-
-
-def load(profile, document):
-    (path := profile.home / "loaded.json").write_text(json.dumps(document))
-    assert importing.import_from(profile, "test", [path]).problems == []
-
-
-def run(profile, name, result, **inputs):
-    caller = runner.Caller("agent", "s", lambda _: Reply(result), lambda _: None, lambda *_: None)
-    runner.execute(profile, caller, runner.plan(profile, caller, name, inputs), "nobody was asked")
 
 
 def test_imported_routine_is_approved_used_and_then_disabled_in_mid_conversation(tab, hermes):
@@ -228,7 +94,7 @@ def test_markup_and_controls_show_as_text(tab, hermes, profile):
     load(profile, [todo_record(topic, MARKUP, odd, odd) for topic in ("auth", "cache", "retry")])
     load(profile, [chat_record(n, "Go", [(MARKUP, {"a": n}, "1"), ("b", {}, "2")]) for n in "xyz"])
     rounds.catch_up(profile)
-    hermes.give(kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"]))
+    hermes.give(SHOW)
     run(profile, "show", f"{odd}\ud800", path=MARKUP)
     planted = tab.view.locator("img, #planted")
 
@@ -255,8 +121,8 @@ def test_version_that_changed_behind_the_screen_is_not_approved(tab, profile):
     load(profile, GREET)
     tab.open("katas/greet")
     tab.shows("version 1, imported")
-    authoring.edit(profile, "test", "greet", [partial(edits.reword, "Say a word.")])
-    tab.page.evaluate("dispatchEvent(new Event('focus'))")
+    edit(profile, "greet", description="Say a word.")
+    tab.refocus()
     tab.shows("Version 2 waits for you.")
     tab.shows("version 1, imported")
     expect(tab.button("Approve")).to_have_count(0)
@@ -265,7 +131,7 @@ def test_version_that_changed_behind_the_screen_is_not_approved(tab, profile):
     tab.shows("version 2, edited")
 
     def overtake(request):
-        authoring.edit(profile, "test", "greet", [partial(edits.reword, "Say it twice.")])
+        edit(profile, "greet", description="Say it twice.")
         request.continue_()
 
     tab.page.route("**/approve", overtake, times=1)
@@ -280,7 +146,7 @@ def test_version_that_changed_behind_the_screen_is_not_approved(tab, profile):
 
 def test_keyboard_rolls_back_disables_and_rejects(tab, hermes, profile):
     hermes.give(GREET)
-    authoring.edit(profile, "test", "greet", [partial(edits.reword, "Say a word.")])
+    edit(profile, "greet", description="Say a word.")
 
     def press(target):
         expect(target).to_be_visible()
@@ -295,7 +161,7 @@ def test_keyboard_rolls_back_disables_and_rejects(tab, hermes, profile):
     press(tab.button("Approve version 2"))
     tab.shows("Approved.")
     press(tab.view.get_by_role("button", name="Version 1 imported"))
-    for name in ("Roll back to version 1", "Disable", "Reject", "Reject for good?"):
+    for name in ("Roll back to version 1", "Disable", "Reject", "Really reject?"):
         press(tab.button(name))
     tab.shows("Rejected. It will not be proposed again.")
     tab.open("audit?actor=dashboard")
@@ -308,7 +174,7 @@ def test_keyboard_rolls_back_disables_and_rejects(tab, hermes, profile):
 
 
 def test_timeline_shows_why_the_guard_stopped_a_run(tab, hermes, profile):
-    hermes.give(kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"]))
+    hermes.give(SHOW)
     for number in range(10):
         run(profile, "show", "text", path=f"{number}.md")
     caller = runner.Caller("agent", "s", None, lambda _: "it is switched off", lambda *_: None)
@@ -323,12 +189,10 @@ def test_timeline_shows_why_the_guard_stopped_a_run(tab, hermes, profile):
 
 def test_approved_fact_is_written_to_hermes_memory(tab, hermes, profile):
     text = "In terminal, `pip` is not found; `uv pip` works in its place."
-    with profile.store.write() as db:
-        fields = {"name": "pip", "summary": text, "text": text, "support": 3, "version": 1}
-        lessons.update(db, lessons.create(db, "fact"), status="candidate", **fields)
+    draft(profile, "fact", text)
     tab.open()
     tab.panel("Proposed skills and facts").get_by_role("link").click()
-    expect(tab.panel("Memory fact")).to_contain_text(text)
+    expect(tab.panel("Memory fact").locator("code")).to_have_text(["pip", "uv pip"])
     tab.button("Approve").click()
     expect(tab.view.locator(".k-mark")).to_have_text("approved")
     assert (hermes.home / "memories" / "MEMORY.md").read_text().strip() == text

@@ -1,0 +1,104 @@
+"""Finding things, and finding one's place again."""
+
+from lessons import python_quirk
+from routines import chat_record
+
+from kata.service.lifecycle import transitions
+from kata.service.proposing import rounds
+
+from .driver import GREET, SHOW, edit, expect, load, run, todo_record
+
+FAILURE = '{"error": "no such file"}'
+
+
+def test_first_failed_run_shows_on_the_overview_and_among_all_runs(tab, hermes, profile):
+    hermes.give(SHOW, GREET)
+    run(profile, "show", FAILURE, path="gone.md")
+    run(profile, "show", "text", path="here.md")
+    run(profile, "greet", '{"output": "hi", "exit_code": 0}', word="hi")
+    tab.open()
+    tab.panel("Runs that went wrong this week").get_by_role("link", name="no such file").click()
+    expect(tab.view.locator(".k-title")).to_have_text("Run 1 of show")
+    expect(tab.view.locator(".k-timeline .k-values")).to_contain_text("gone.md")
+
+    tab.follow("Runs")
+    runs = tab.panel("Runs").locator("summary .k-clipped")
+    expect(runs).to_have_text(["greet hi", "show here.md", "show gone.md"])
+    tab.choose("Outcome", "Did not succeed")
+    expect(runs).to_have_text(["show gone.md"])
+
+
+def test_back_and_reload_keep_the_filter_the_page_the_version_and_the_open_run(
+    tab, hermes, profile
+):
+    hermes.give(SHOW)
+    for number in range(11):
+        run(profile, "show", f"text {number}", path="a.md")
+    edit(profile, "show", description="Show a file.")
+    load(profile, [{**GREET, "name": f"greet_{n}", "description": f"Say {n}."} for n in range(27)])
+    rows = tab.view.locator(".k-row b")
+
+    tab.open("katas")
+    tab.view.get_by_label("Search").fill("greet")
+    tab.choose("Status", "Proposals")
+    tab.press("Next")
+    tab.follow("greet_26")
+    tab.is_marked("proposal")
+    tab.page.go_back()
+    expect(rows).to_have_text(["greet_25", "greet_26"])
+    expect(tab.view.get_by_label("Search")).to_have_value("greet")
+    expect(tab.view.get_by_role("combobox")).to_have_text("Proposals")
+
+    tab.open("katas/show")
+    tab.view.get_by_role("button", name="Version 1 imported").click()
+    tab.is_marked("active")
+    tab.press("Next")
+    expect(tab.panel("Runs").locator("summary")).to_have_count(1)
+    tab.panel("Runs").locator("summary").click()
+    tab.shows("text 0")
+    tab.page.reload()
+    tab.shows("text 0")
+    tab.is_marked("active")
+
+
+def test_page_changes_with_the_sidebars_link_and_never_with_the_focus(tab, profile):
+    load(profile, GREET)
+    tab.open("katas/greet")
+    tab.is_marked("proposal")
+    tab.page.get_by_role("complementary").get_by_role("link", name="Kata", exact=True).click()
+    tab.shows("Proposed katas")
+    tab.page.go_back()
+    tab.is_marked("proposal")
+
+    tab.page.evaluate("history.replaceState(history.state, '', location.pathname)")  # as Hermes may
+    edit(profile, "greet", description="Say a word.")
+    tab.refocus()
+    tab.shows("Version 2 waits for you.")
+    tab.shows("version 1, imported")
+
+
+def test_mine_waits_for_another_miner_and_counts_lessons_too(tab, profile):
+    topics = ("auth", "cache", "retry")
+    load(profile, [todo_record(topic) for topic in topics])
+    load(profile, [chat_record(topic, *python_quirk(topic)) for topic in topics])
+    tab.open()
+    with rounds.only_miner(profile):
+        tab.press("Mine")
+        tab.shows("Waiting for another process that is mining")
+    tab.says("Mining found 2 new proposals.")
+    expect(tab.view.locator(".k-tile strong").first).to_have_text("2")
+
+
+def test_routines_not_proposed_are_searched_and_name_no_rejected_kata(tab, profile):
+    load(profile, [todo_record(topic) for topic in ("auth", "cache", "retry")])
+    for tools in ("ab", "cd"):
+        calls = [(f"tool_{letter}", {}, "1") for letter in tools]
+        load(profile, [chat_record(f"{tools}{n}", "Go", calls) for n in range(2)])
+    rounds.catch_up(profile)
+    name = transitions.reject(profile, "test", "1").name
+    rounds.catch_up(profile, full=True)
+    tab.open("not-proposed")
+    tab.shows("tool_a")
+    expect(tab.view).not_to_contain_text(name)
+    tab.view.get_by_label("Search").fill("TOOL_D")
+    expect(tab.view.locator(".k-link")).to_have_text(["tool_c", "tool_d"])
