@@ -1,0 +1,250 @@
+"""A job's plan: the steps that its ticks make before the model has to think."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from statistics import fmean
+
+from ... import effects
+from ...events.days import Dated, dated
+from ...model.history import Call, Json
+from ...model.run import Status, StopError
+from ...model.spec import Concatenation, Constant, Day, Expression, Item, Reference, Spec, Step
+from ...redaction.redact import is_masked
+from ...templating.kinds import Scope
+from ...templating.moves import Move, is_compilable, moves_of
+from ...templating.rendering import render
+from ...templating.rewrite import expressions
+from ...templating.step_effects import with_effects
+from ..findings import MAX_EXAMPLES, Rules
+from ..safeguards import capped, failure_end, with_ends
+from . import moments
+from .retracing import Record, Retrace, acts, is_glance, is_set_up
+
+TICKS_STUDIED = 40  # the newest
+USUAL = 0.8  # of ticks make a lookup that is a step. One too many costs little.
+SURE = 0.9  # of ticks make an action that is a step, and nothing explains the others
+_MOST_TRIED = 12  # different calls, for one step
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    steps: tuple[Step, ...] = ()
+    traces: Sequence[Retrace] = ()  # of the ticks that made every step
+    follow_through: tuple[float, ...] = ()
+
+    @property
+    def spec(self) -> Spec:
+        return Spec("", "", (), self.steps)
+
+
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    """A next step, tried in every tick that came so far."""
+
+    step: Step
+    index: int
+    traces: Sequence[Retrace]
+
+    def moves(self, trace: Retrace) -> list[Move]:
+        return [move for action, own in trace.made if action.step == self.index for move in own]
+
+    def is_followed(self, trace: Retrace) -> bool:
+        is_made = all(own for action, own in trace.made if action.step == self.index)
+        return is_made and trace.run.status not in (Status.SKIPPED, Status.UNEXPECTED)
+
+    @property
+    def followers(self) -> list[Retrace]:
+        return list(filter(self.is_followed, self.traces))
+
+    @property
+    def acts(self) -> bool:
+        return any(acts(move) for trace in self.traces for move in self.moves(trace))
+
+    @property
+    def place(self) -> float:
+        return fmean(moves[0].at for trace in self.traces if (moves := self.moves(trace)))
+
+
+def plan_of(records: Sequence[Record], rules: Rules) -> Plan:
+    """`records` are ticks that the model made by itself, oldest first."""
+    ticks = [record for record in records if record.moves or record.tick.reply][-TICKS_STUDIED:]
+    plan = Plan(traces=[Retrace(Plan().spec, record) for record in ticks])
+    while len(plan.steps) < rules.max_steps and (best := _next(plan, rules)):
+        share = round(len(best.followers) / len(best.traces), 2)
+        plan = Plan((*plan.steps, _patient(best)), best.followers, (*plan.follow_through, share))
+    return plan if any(not is_set_up(m) for t in plan.traces for m in t.taken) else Plan()
+
+
+def _next(plan: Plan, rules: Rules) -> _Trial | None:
+    """What the ticks do first, in the wording that most of them had."""
+    going = [trace for trace in plan.traces if trace.run.status is Status.OK]
+    if len(going) < rules.min_support:
+        return None
+    for find in (_as_made, _inferred):
+        trials = (_tried(plan, step, going, rules) for step in find(plan, going, rules))
+        if sound := [trial for trial in trials if _is_routine(trial, rules)]:
+            first = _opening(min(sound, key=lambda trial: trial.place))
+            return max((trial for trial in sound if _opening(trial) & first), key=_merit)
+    return None
+
+
+def _tried(plan: Plan, step: Step, going: Sequence[Retrace], rules: Rules) -> _Trial:
+    """With its normal ends: the failures that only say that there is nothing to do."""
+    spec = with_effects(replace(plan.spec, steps=(*plan.steps, step)), rules.tool_effects)
+    traces = [Retrace(spec, trace.record) for trace in going]
+    failed = [
+        (t.record.turn.conversation, t, not t.acted) for t in traces if t.status is Status.FAILED
+    ]
+    if (ended := with_ends(spec, failed, rules.min_support)) != spec:
+        traces = [Retrace(ended, trace.record) for trace in going]
+    return _Trial(ended.steps[-1], len(plan.steps), traces)
+
+
+def _opening(trial: _Trial) -> set[Move]:
+    return {moves[0] for moves in map(trial.moves, trial.traces) if moves}
+
+
+def _merit(trial: _Trial) -> tuple[int, int]:
+    """How often the model made it in these words, and how often as one call."""
+    exact = [trace for trace in trial.followers if trace.exact[-1:] == trace.made[-1:]]
+    made = ((trace.record, moves) for trace in exact if (moves := trial.moves(trace)))
+    return len(exact), sum(own == record.moves_of_call(own[0].event.call) for record, own in made)
+
+
+def _is_routine(trial: _Trial, rules: Rules) -> bool:
+    followers, total = trial.followers, len(trial.traces)
+    issued = [trace for trace in followers if trial.moves(trace)]
+    if sum(t.run.succeeded and t.exact == t.made for t in issued) < rules.min_support:
+        return False
+    if not trial.acts:
+        return len(followers) >= USUAL * total
+    return len(issued) >= SURE * total and not _is_decided(trial) and not _is_checked(trial)
+
+
+def _is_decided(trial: _Trial) -> bool:
+    """Whether the ticks without it had seen something else, or came at their own hours."""
+
+    def seen(trace: Retrace) -> Hashable:
+        before = (line.reply.text for line in trace.run.steps if line.step < trial.index)
+        return trace.record.tick.given, *before
+
+    without = [trace for trace in trial.traces if not trial.is_followed(trace)]
+    some, every = ([t.record.turn.moment for t in own] for own in (without, trial.traces))
+    named = moments.named_in(trial.traces[-1].record.turn.message)
+    is_explained = not set(map(seen, without)) <= set(map(seen, trial.followers))
+    return is_explained or moments.goes_with_clock(some, every, named)
+
+
+def _is_checked(trial: _Trial) -> bool:
+    """Whether the model always looked at something first that the plan does not."""
+
+    def looked(trace: Retrace) -> bool:
+        first = min((move.at for move in trial.moves(trace)), default=0)
+        passed = (m for m in trace.left if m.at < first and m not in trace.record.detours)
+        looks = [move for move in passed if move.event.is_lookup and not move.is_retry]
+        return bool(looks) if trial.index else not all(map(is_glance, looks))
+
+    return sum(map(looked, trial.followers)) >= SURE * len(trial.followers)
+
+
+def _patient(trial: _Trial) -> Step:
+    """The step with the longest timeout that the model gave it, unless that is a short one."""
+    given = (m.call.args.get("timeout") for trace in trial.followers for m in trial.moves(trace))
+    timeouts = [seconds for seconds in given if type(seconds) is int and 0 < seconds <= 600]
+    args = {name: value for name, value in trial.step.args.items() if name != "timeout"}
+    longest = {"timeout": Constant(max(timeouts))} if max(timeouts, default=0) > 60 else {}
+    return replace(trial.step, args=args | longest)
+
+
+def _offered(trace: Retrace) -> Iterator[tuple[Call, list[Move]]]:
+    """The calls within reach that worked, and that a kata could give again."""
+    for move in trace.within_reach():
+        call = move.event.call
+        moves = trace.record.moves_of_call(call)
+        is_next = move is moves[0] and not move.is_retry and move not in trace.record.detours
+        is_sound = is_compilable(call.tool) and (call.ok or failure_end(call))
+        is_barred = call.args.get("background") or is_masked(call.args)
+        if is_next and is_sound and not is_barred and not effects.dangers(call.tool, call.args):
+            yield call, moves
+
+
+def _as_made(plan: Plan, going: Sequence[Retrace], rules: Rules) -> list[Step]:
+    """Recorded calls, their dates moving or not. Of those that do the same, the frankest."""
+    today = going[-1].record.turn.moment.date()
+    wordings: dict[Hashable, Counter[tuple[int, str]]] = {}
+    steps: dict[str, Step] = {}
+    for trace in going:
+        for call, moves in _offered(trace):
+            placed = _placed(call, trace, plan)
+            for step in _readings(placed, trace.record.turn.moment.date()):
+                steps[repr(step)] = step
+                hides = sum(move.event.hides for move in moves)
+                if meaning := _meaning(step, today, going[-1].folder, rules):
+                    wordings.setdefault(meaning, Counter())[hides, repr(step)] += 1
+    commonest = sorted(wordings.values(), key=lambda counts: -counts.total())[:_MOST_TRIED]
+    return [steps[min(c, key=lambda one: (one[0], -c[one], len(one[1])))[1]] for c in commonest]
+
+
+def _placed(call: Call, trace: Retrace, plan: Plan) -> Call:
+    """A command names its folder if the model, or an earlier step, had left the job's own."""
+    args = {name: value for name, value in call.args.items() if name != "timeout"}
+    has_moved = call.folder != trace.folder or any("workdir" in step.args for step in plan.steps)
+    if has_moved and effects.shell_argument(call.tool) and (call.folder or "")[:1] in ("/", "~"):
+        args["workdir"] = args.get("workdir") or call.folder
+    return replace(call, args=args)
+
+
+def _readings(call: Call, today: date) -> Iterator[Step]:
+    """A date that never changed is taken to move only if it was today's or yesterday's."""
+    shell = effects.shell_argument(call.tool)
+    moving = {n: _dated(v, today, n == shell) for n, v in sorted(call.args.items())}
+    fixed = Step(call.tool, {name: Constant(call.args[name]) for name in moving})
+    backs = [e.back for e in expressions(Step(call.tool, moving)) if isinstance(e, Day)]
+    readings = [Step(call.tool, moving), fixed] if backs else [fixed]
+    yield from readings if max(backs, default=0) <= 1 else reversed(readings)
+
+
+def _dated(value: Json, today: date, is_command: bool) -> Expression:
+    parts = dated(value, today) if isinstance(value, str) else ()
+    if not any(isinstance(part, Dated) for part in parts):
+        return Constant(value)
+    pieces = tuple(Day(*part) if isinstance(part, Dated) else Constant(part) for part in parts)
+    return Concatenation(pieces, "shell" if is_command else "text")
+
+
+def _meaning(step: Step, today: date, folder: str | None, rules: Rules) -> Hashable:
+    try:
+        [action] = render(0, Scope(Spec("", "", (), (step,)), {}, today))
+    except StopError:  # a date where no value may stand
+        return None
+    call = Call("", action.tool, action.args, "", ok=True, request="", folder=folder)
+    keys = tuple(move.event.key for move in moves_of([call], rules.tool_effects))
+    return keys, any(isinstance(part, Day) for part in expressions(step))
+
+
+def _inferred(plan: Plan, going: Sequence[Retrace], rules: Rules) -> Iterator[Step]:
+    """A step whose values come from the results so far: once, or for each item of a list."""
+    try:
+        from ...templating.inference.steps import unattended
+    except ImportError:
+        return
+    examples: dict[Hashable, list[list[Sequence[Call]]]] = {}
+    for trace in going if plan.steps else ():
+        for kind, first in {
+            _kind(moves): moves[0] for _, moves in [*_offered(trace)][::-1]
+        }.items():
+            rest = {id(m.event.call): m.event.call for m in trace.left if m.at >= first.at}
+            calls = [c for c in rest.values() if _kind(trace.record.moves_of_call(c)) == kind]
+            examples.setdefault(kind, []).append([*trace.steps, calls])
+    for some in sorted(examples.values(), key=len, reverse=True)[:2]:
+        if len(some) >= rules.min_support:
+            steps = unattended(some[-MAX_EXAMPLES:], rules.tool_effects)
+            for step in steps[len(plan.steps) :]:
+                if any(isinstance(part, Reference | Item) for part in expressions(step)):
+                    yield capped(step, max(len(example[-1]) for example in some))
+
+
+def _kind(moves: Sequence[Move]) -> Hashable:
+    return tuple(move.kind for move in moves)

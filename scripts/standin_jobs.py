@@ -1,0 +1,83 @@
+"""Scheduled jobs for the stand-in host. Their ticks go through the middleware, as Hermes's do."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+
+from .standin import TOKENS, Call, StandIn
+
+PREAMBLE = "[IMPORTANT: You are running as a scheduled cron job. If calm, say [SILENT].]\n\n"
+
+
+@dataclass
+class Tick:
+    session: str
+    turn: str = field(default_factory=lambda: uuid.uuid4().hex)
+    requests: int = 0  # that reached the model
+    calls: list[Call] = field(default_factory=list)  # whoever asked for them
+    results: list[str] = field(default_factory=list)
+    reply: str | None = None
+
+
+class Job:
+    def __init__(self, host: StandIn, words: str, name: str = "", schedule: str = "") -> None:
+        self.host, self.id, self._ticks = host, uuid.uuid4().hex[:12], 0
+        self.entry = {"id": self.id, "name": name, "schedule_display": schedule}
+        self.edit(prompt=words)
+
+    def edit(self, **changes: str) -> None:
+        self.entry |= changes
+        (path := self.host.home / "cron" / "jobs.json").parent.mkdir(parents=True, exist_ok=True)
+        jobs = json.loads(path.read_text())["jobs"] if path.exists() else []
+        path.write_text(
+            json.dumps({"jobs": [*(j for j in jobs if j["id"] != self.id), self.entry]})
+        )
+
+    def tick(self, *script: Call | str, before: str = PREAMBLE) -> Tick:
+        """`script` is what the model answers, as far as it is asked."""
+        *_, tick = self.ticking(script, before)
+        self.host.runtime.worker.flush(60)
+        return tick
+
+    def ticking(self, script: Sequence[Call | str], before: str = PREAMBLE) -> Iterator[Tick]:
+        """A tick that pauses after each call."""
+        self._ticks += 1
+        stamp = time.strftime("%Y%m%d_%H%M%S", time.localtime(time.time() + self._ticks))
+        tick, answers = Tick(f"cron_{self.id}_{stamp}"), iter(script)
+        ids = {"session_id": tick.session, "task_id": tick.session, "turn_id": tick.turn}
+
+        def model(_: object) -> Any:
+            tick.requests += 1
+            return _response(next(answers))
+
+        fire, message = self.host.fire, before + self.entry["prompt"]
+        fire("pre_llm_call", user_message=message, platform="cron", **ids)
+        while tick.reply is None:
+            request = {"tools": self.host._definitions()}
+            (response,) = fire("llm_execution", request=request, next_call=model, **ids)
+            said, name = response.choices[0].message, uuid.uuid4().hex
+            about = {"assistant_message": said, "response_model": response.model, **ids}
+            fire("post_api_request", api_request_id=name, usage=response.usage, **about)
+            tick.reply = said.content
+            for call in said.tool_calls or ():
+                tick.calls.append((call.function.name, json.loads(call.function.arguments)))
+                named = {"tool_call_id": call.id, "api_request_id": name, **ids}
+                tick.results.append(self.host.call(*tick.calls[-1], **named))
+                yield tick
+        fire("on_session_end", completed=True, platform="cron", **ids)
+        yield tick
+
+
+def _response(answer: Call | str) -> Any:
+    if isinstance(answer, str):
+        message = SimpleNamespace(content=answer, tool_calls=None)
+    else:
+        function = SimpleNamespace(name=answer[0], arguments=json.dumps(answer[1]))
+        call = SimpleNamespace(id=uuid.uuid4().hex, function=function)
+        message = SimpleNamespace(content=None, tool_calls=[call])
+    choices = [SimpleNamespace(message=message)]
+    return SimpleNamespace(model="scripted", usage={"total_tokens": TOKENS}, choices=choices)

@@ -1,0 +1,120 @@
+import json
+
+import pytest
+from ticks import DAY, START, history, read, sh, spec_of, tick
+
+from kata.miner.jobs.retracing import Retrace
+
+
+def issued(records, on=None):
+    """The commands or paths that the plan issues in a tick: by default, the last."""
+    spec = spec_of(records)
+    lines = Retrace(spec, on or records[-1]).run.steps if spec else ()
+    return [line.args.get("command") or line.args["path"] for line in lines if line.args]
+
+
+def test_one_command_in_five_wordings_is_one_step_that_hides_no_failure():
+    ways = [
+        sh("bash /opt/p/poll.sh 2>/dev/null || echo '[]'", "[]"),
+        sh("/opt/p/poll.sh", "[]", timeout=30),
+        sh("cd /opt/p && ./poll.sh 2>/dev/null", "[]"),
+        sh("./poll.sh 2>&1", "[]", workdir="/opt/p"),
+        sh('"/opt/p/poll.sh" || true', "[]"),
+    ]
+    assert issued(history(lambda n, _: [ways[n]], 5)) == ["/opt/p/poll.sh"]
+
+
+def test_lookups_in_any_order_and_chains_against_calls_are_the_same_plan():
+    a, b = sh("cat /a", "a"), sh("cat /b", "b")
+    ways = [[a, b], [b, a], [[a, b]], [sh("cat /a && cat /b", "a\nb")], [a, b]]
+    assert issued(history(lambda n, _: ways[n % 5])) == ["cat /a", "cat /b"]
+
+
+def test_a_nightly_failed_try_its_look_round_and_a_second_run_are_left_out():
+    def script(n, _):
+        detour = [sh("git push origin main", "error: src refspec", 1), sh("git branch", "* trunk")]
+        push = sh("git push origin trunk", "done")
+        return [*[sh("ls", "a")] * (n % 3 == 0), sh("git add -A"), *detour, push, *[push] * (n % 2)]
+
+    assert issued(history(script)) == ["git add -A", "git push origin trunk"]
+
+
+@pytest.mark.parametrize("healthy", [{1, 4, 8}, {7}])
+def test_an_action_that_went_with_a_result_is_a_decision_however_common(healthy):
+    def script(n, _):
+        restart = [sh("systemctl restart web")] * (n not in healthy)
+        return [sh("cat /run/web", "up" if n in healthy else "down"), *restart]
+
+    assert issued(history(script, 12)) == ["cat /run/web"]
+
+
+def test_an_action_that_is_left_out_at_one_hour_is_a_decision():
+    records = history(lambda _, at: [sh("cat /a", "a"), *[sh("./ring.sh")] * (at.hour != 3)], 40)
+    assert issued(records) == ["cat /a", "./ring.sh"]
+    words = "Ring every hour, except at 3am."
+    script = lambda _, at: [sh("cat /a", "a"), *[sh("./ring.sh")] * (at.hour != 3)]  # noqa: E731
+    assert issued(history(script, 40, words=words)) == ["cat /a"]
+
+
+def test_an_action_never_goes_without_the_check_that_always_came_first():
+    down = [sh("systemctl is-active web", "failed", 3), sh("systemctl restart web")]
+    assert issued(history(lambda *_: down)) == []
+    mail = lambda n, _: [sh("ls /in", "a"), sh(f"cat /in/{n}x"), sh("./clear.sh")]  # noqa: E731
+    assert issued(history(mail)) == ["ls /in"]
+
+
+def test_the_plan_ends_before_what_the_model_writes():
+    def script(n, _):
+        return [read("/log", "x"), ("write_file", {"path": "/sum", "content": f"Way {n}"}, {})]
+
+    assert issued(history(script)) == ["/log"]
+
+
+def test_dates_go_with_the_day_of_the_tick_and_an_old_one_stays():
+    def script(_, at):
+        paths = (f"/d/{at:%Y/%m/%d}.md", f"/d/{at - DAY:%Y%m%d}.md", "/d/2026-02-20.md")
+        return [read(path, "x") for path in paths]
+
+    later = tick(at := START + 29 * DAY, *script(0, at))
+    expected = ["/d/2026/04/01.md", "/d/20260331.md", "/d/2026-02-20.md"]
+    assert issued(history(script, 6, DAY), later) == expected
+    assert issued(history(script, 6), later) == expected  # learned within one day
+
+
+def listing(n, verb):
+    ids = [f"a{n}{k}z" for k in range(n % 4)]
+    return [sh("shop list", json.dumps(ids)), *(sh(f"shop {verb} {one}", "ok") for one in ids)]
+
+
+def test_a_loop_of_lookups_is_a_step_and_an_action_on_what_turns_up_is_not():
+    assert issued(history(lambda n, _: listing(n, "show"), 11)) == [
+        "shop list",
+        "shop show a100z",
+        "shop show a101z",
+    ]
+    assert issued(history(lambda n, _: listing(n, "cancel"), 11)) == ["shop list"]
+
+
+def test_a_command_keeps_the_folder_that_a_cd_had_left_it_in():
+    (step,) = spec_of(history(lambda *_: [sh("cd /srv/x"), sh("make report", "ok")])).steps
+    assert step.args["workdir"].value == "/srv/x"
+
+
+def test_a_search_that_finds_nothing_is_a_step_with_a_normal_end():
+    records = history(lambda *_: [sh("grep ERROR /var/log/app", "", 1)])
+    assert Retrace(spec_of(records), records[0]).run.status == "nothing_to_do"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        lambda n, _: [sh("./poll.sh")] * (n % 2),
+        lambda n, _: [sh(f"./poll.sh {'abcdefghijkl'[n]}")],
+        lambda *_: [sh("./poll.sh", background=True)],
+        lambda *_: [sh("curl -H 'Authorization: Bearer [REDACTED:secret]' https://example.org")],
+        lambda *_: [sh("git reset --hard")],
+    ],
+    ids=["idle", "varied", "background", "secret", "destructive"],
+)
+def test_some_jobs_have_no_plan(script):
+    assert spec_of(history(script)) is None

@@ -1,0 +1,86 @@
+import json
+from datetime import timedelta, timezone
+
+import pytest
+from ticks import SILENT, START, exported, sh, write
+
+from kata.events.prompts import is_silent, job_of, parted, said
+from kata.importers import conversations, cron_jobs
+from kata.store.spool import Spool
+
+
+def imported(tmp_path, record, owner=None):
+    path = write(tmp_path / "ticks.jsonl", [record])
+    ((turn,),) = conversations.from_file(path, 0, pytest.fail, owner)
+    return turn
+
+
+@pytest.mark.parametrize("opening", ["IMPORTANT", "SYSTEM"])
+def test_what_hermes_puts_round_a_jobs_words_is_no_request(opening):
+    skill = (
+        f'[{opening}: The user has invoked the "mail" skill.]\n\nHow to read mail.\n\n'
+        "The user has provided the following instruction alongside the skill invocation: "
+    )
+    preamble = f'[{opening}: You are running as a scheduled cron job. Say "[SILENT]" if calm.]\n\n'
+    given = "## Script Output\nUse it.\n\n```\n2 new\n\nin all\n```"
+    message = f"{skill}{preamble}{given}\n\nTell me of new mail."
+    assert parted(message) == ("Tell me of new mail.", given, skill)
+    assert parted(message, "Tell me of new mail.") == parted(message)
+    assert parted(message, "new mail").words == "Tell me of new mail."
+    assert parted(f"{skill}Read it.").words == "Read it."
+    assert parted("Hello") == ("Hello", "", "")
+
+
+def test_a_tick_is_known_by_its_session():
+    assert job_of("cron_0a1b2c3d4e5f_20260310_070000") == "0a1b2c3d4e5f"
+    assert job_of("20260310_070000_ab12") is None
+
+
+def test_silence_is_read_as_hermes_reads_it():
+    assert all(map(is_silent, ["[SILENT] all calm", "Calm.\nno_reply", "silent", ""]))
+    assert not is_silent("The [SILENT] alarm went off.")
+
+
+def test_a_reply_is_kept_without_thinking_and_notices():
+    assert said("<think>\nHm.\n</think>\nAll fine.\n\n[Kata] One.\n[Kata] Two.") == "All fine."
+
+
+def test_a_ticks_name_gives_the_owners_time_zone(tmp_path):
+    at = START.astimezone(timezone(timedelta(hours=-7)))
+    turn = imported(tmp_path, exported(at, sh("ls")))
+    assert {f"{moment:%F %H:%M}" for moment in (turn.moment, turn.calls[0].moment)} == {
+        "2026-03-02 17:10"
+    }
+
+
+def test_words_skills_and_folder_make_a_jobs_setting_and_a_scripts_output_does_not():
+    def setting(message, folder=""):
+        return cron_jobs.opened(cron_jobs.Job("j", folder=folder), message, 0)[1].setting
+
+    cron = "[SYSTEM: You are running as a scheduled cron job.]\n\n"
+    skill = '[SYSTEM: The user has invoked the "a" skill.]\n\n'
+    plain = setting(f"{cron}Look.")
+    assert setting(f"{cron}## Script Output\n```\n1\n```\n\nLook.") == plain
+    others = [f"{cron}Look up.", f"{skill}One.\n{cron}Look.", f"{skill}Two.\n{cron}Look."]
+    assert len({plain, *map(setting, others), setting(f"{cron}Look.", "/srv")}) == 5
+
+
+def test_an_imported_tick_that_a_kata_issued_is_no_evidence(tmp_path):
+    record = json.loads(json.dumps(exported(START, sh("ls"))).replace('"c0"', '"call_kata_1"'))
+    tick = imported(tmp_path, record).tick
+    assert (tick.issued, tick.answered, tick.reply) == (1, True, SILENT)
+
+
+def test_a_spooled_tick_stays_one(tmp_path):
+    spool, turn = Spool(tmp_path / "data.db"), imported(tmp_path, exported(START, sh("ls")))
+    spool.put(turn, {})
+    assert [kept.tick for _, kept, _ in spool.turns()] == [turn.tick]
+
+
+@pytest.mark.parametrize(
+    "text", ['{"jobs": [{"id": "j", "prompt": "Go"}]}', '\ufeff[{"id": "j", "prompt": "Go"}, 3]']
+)
+def test_jobs_are_read_as_hermes_reads_them(tmp_path, text):
+    (tmp_path / "cron").mkdir()
+    (tmp_path / "cron/jobs.json").write_text(text)
+    assert cron_jobs.read(tmp_path) == {"j": cron_jobs.Job("j", "Go")}

@@ -1,0 +1,65 @@
+"""Recorded ticks of a job, as `hermes sessions export` writes them and as Kata reads them."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from kata.importers import chat
+from kata.importers.cron_jobs import Job
+from kata.miner.findings import Rules
+from kata.miner.jobs.proposal import proposed
+from kata.miner.jobs.retracing import Record
+from scripts.standin_jobs import PREAMBLE
+
+SILENT = "[SILENT]"
+START = datetime(2026, 3, 3, 0, 10, tzinfo=UTC)  # a Tuesday
+HOUR, DAY = timedelta(hours=1), timedelta(1)
+
+
+def sh(command, output="", exit_code=0, **args):
+    return "terminal", {"command": command, **args}, {"output": output, "exit_code": exit_code}
+
+
+def read(path, text):
+    return "read_file", {"path": path}, {"content": f"1|{text}", "total_lines": 1}
+
+
+def exported(at, *script, words="Look after it.", given="", job="0a1b2c3d4e5f"):
+    """`script` is calls, or lists of calls made at once, and may end with the reply."""
+    *requests, reply = script if script and isinstance(script[-1], str) else (*script, SILENT)
+    before, when = f"## Script Output\n```\n{given}\n```\n\n" * bool(given), at.timestamp()
+    messages = [{"role": "user", "content": PREAMBLE + before + words, "timestamp": when}]
+    for number, request in enumerate(requests):
+        calls = dict(enumerate(request if isinstance(request, list) else [request], 10 * number))
+        asked = [
+            {"id": f"c{n}", "function": {"name": tool, "arguments": args}}
+            for n, (tool, args, _) in calls.items()
+        ]
+        messages.append({"role": "assistant", "tool_calls": asked})
+        for n, (*_, result) in calls.items():
+            text = result if isinstance(result, str) else json.dumps(result)
+            messages.append({"role": "tool", "tool_call_id": f"c{n}", "content": text})
+    messages.append({"role": "assistant", "content": reply})
+    return {"id": f"cron_{job}_{at:%Y%m%d_%H%M%S}", "started_at": when, "messages": messages}
+
+
+def tick(at, *script, **about):
+    record = exported(at, *script, **about)
+    session = chat.Session("/home/o", 0, Job("0a1b2c3d4e5f"))
+    (turn,) = chat.turns_of(record["id"], record["messages"], at.timestamp(), session)
+    return Record(turn, {})
+
+
+def history(script, count=12, every=HOUR, **about):
+    """`script(n, at)` gives each tick's."""
+    times = [START + n * every for n in range(count)]
+    return [tick(at, *script(n, at), **about) for n, at in enumerate(times)]
+
+
+def spec_of(records):
+    found = proposed(records, "", Rules())
+    return found and found.spec
+
+
+def write(path, records):
+    path.write_text("\n".join(map(json.dumps, records)))
+    return path
