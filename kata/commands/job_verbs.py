@@ -1,0 +1,39 @@
+"""Scheduled jobs: what each costs, and what Kata does about it."""
+
+from argparse import Namespace
+
+from ..model.history import Json
+from ..model.text import count, one_line
+from ..service.jobs import roster
+from .verb import Door, Outcome, Verb, paragraphs
+
+_SAVES = {"taken": "Kata saves", "proposed": "Kata could save"}
+
+
+def _jobs(door: Door, args: Namespace) -> Outcome:
+    jobs = roster.listed(door.profile)
+    none = (
+        "There is no scheduled job. `hermes cron create` makes one, and `import` reads old ticks."
+    )
+    return Outcome({"jobs": jobs}, paragraphs(*map(job_text, jobs)) or none)
+
+
+def job_text(job: Json) -> list[str]:
+    known = ", ".join(one_line(part, 60) for part in (job["id"], job["schedule"]) if part)
+    lines = [f"{job['name']} ({known})"]
+    if job["ticks"]:
+        tokens = f"{'' if job['tokens_measured'] else 'about '}{job['tokens_a_day']:,} tokens"
+        lines.append(
+            f"  {count(job['requests_a_day'], 'request')} and {tokens} a day. "
+            f"Nothing happened in {job['quiet_share']:.0%} of its ticks."
+        )
+    if saves := _SAVES.get(job["state"]):
+        lines.append(f"  {saves} {count(job['saves_a_day'], 'request')} a day.")
+    return [
+        *lines,
+        f"  {job['why']}",
+        *([f"  Warning: {job['warning']}"] if job["warning"] else []),
+    ]
+
+
+VERBS = (Verb("jobs", "show what each scheduled job costs, and what Kata saves", _jobs),)

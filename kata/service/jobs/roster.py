@@ -1,0 +1,226 @@
+"""Every job with what it costs, and what Kata saves, could save, or why it cannot."""
+
+from collections.abc import Sequence
+from itertools import islice, takewhile
+from statistics import fmean
+
+from ...events.prompts import is_silent
+from ...importers import cron_jobs
+from ...importers.cron_jobs import Job
+from ...miner.jobs import symptoms
+from ...miner.jobs.evidence import Why
+from ...miner.jobs.proposal import ASSUMED_TOKENS
+from ...miner.jobs.rehearsal import Rehearsed, in_hindsight
+from ...miner.jobs.retracing import Record
+from ...model.history import Json, Turn
+from ...model.text import count, one_line
+from ...redaction.redact import redact
+from ...store import ticks
+from ...store.katas import Kata, State, Version
+from ..lifecycle import validation
+from ..lifecycle.lookup import version_of
+from ..profile import Profile
+from . import planning, sentences, studying
+
+DAY_S = 86_400
+STRIP = 96  # ticks shown, and rehearsed
+RATE_DAYS = 7  # before a job's last tick
+SICK_DAYS = 2
+
+
+def listed(profile: Profile) -> list[dict[str, Json]]:
+    """The dearest first."""
+    entries = (_entry(profile, job) for job in _jobs(profile))
+    return sorted(entries, key=lambda entry: (-entry["tokens_a_day"], entry["name"]))
+
+
+def warnings(profile: Profile) -> list[str]:
+    found = ((_title(job), _warning(profile, job)) for job in _jobs(profile))
+    return [f"The job “{title}”: {warning}" for title, warning in found if warning]
+
+
+def _jobs(profile: Profile) -> list[Job]:
+    """Those that Hermes has, and those that only history knows. Each has words if it ever had."""
+    jobs = cron_jobs.read(profile.home)
+    with profile.store.read() as db:
+        for job in set(ticks.jobs(db)) - set(jobs):
+            jobs[job] = Job(job, next(ticks.newest(db, job)).message)
+    return [job._replace(words=redact(job.words), name=redact(job.name)) for job in jobs.values()]
+
+
+def _title(job: Job) -> str:
+    return one_line(job.name or " ".join(job.words.split()) or job.id, 60)
+
+
+def _entry(profile: Profile, job: Job) -> dict[str, Json]:
+    with profile.store.read() as db:
+        recent = list(islice(ticks.newest(db, job.id), STRIP))[::-1]
+        last = recent[-1].at if recent else 0
+        tally = ticks.tally(db, job.id, last - RATE_DAYS * DAY_S)
+        kata = next(iter(planning.katas_of(db, job.id)), None)
+        version = version_of(db, kata, kata.shown) if kata else None
+        if kata and version and kata.pending and not _holds(job, version, recent):
+            version = version_of(db, kata, kata.pending)
+        runs = ticks.runs_by_session(db, kata.id, recent[0].at - 60) if kata and recent else {}
+    days = max(1.0, (last - tally.first) / DAY_S * tally.ticks / max(1, tally.ticks - 1))
+    each = tally.tokens / tally.measured_requests if tally.measured_requests else ASSUMED_TOKENS
+    is_fit = bool(kata and version and _holds(job, version, recent))
+    played = _rehearsed(profile, kata, version) if kata and version and is_fit else []
+    state, why = _standing(profile, job, kata if is_fit else None, version)
+    if kata and not is_fit and kata.status is not State.REJECTED:
+        why = f"{kata.name} was learned before {sentences.BECAUSE[Why.CHANGED]}. {why}"
+    saves = [one.saves for one in played] if state == "proposed" else list(map(_saved, recent))
+    answerable = {one.turn.id for one in played if one.reply and not one.is_missed}
+    quiet = [turn.id in answerable or _is_quiet(turn) for turn in recent]
+    effects = validation.tool_effects(profile.settings())
+    return {
+        "id": job.id,
+        "name": _title(job),
+        "words": job.words,
+        "schedule": job.schedule,
+        "ticks": tally.ticks,
+        "days": round(days, 1),
+        "requests_a_day": round(tally.requests / days, 1),
+        "tokens_a_day": round(tally.requests * each / days),
+        "tokens_measured": bool(tally.measured_requests),
+        "quiet_share": round(fmean(quiet or [0]), 2),
+        "kata": kata and {"id": kata.id, "name": kata.name, "status": kata.status},
+        "state": state,
+        "saves_a_day": round(fmean(saves or [0]) * tally.ticks / days, 1),
+        "why": why,
+        "warning": _warning(profile, job),
+        "strip": [
+            {
+                "at": turn.at,
+                "outcome": _outcome(Record(turn, effects)),
+                "conversation": turn.conversation,
+                "run": runs.get(turn.conversation),
+            }
+            for turn in recent
+        ],
+    }
+
+
+def _holds(job: Job, version: Version, recent: Sequence[Turn]) -> bool:
+    """Whether the job is still what the version was learned from, as far as can be seen."""
+    duty, last = version.spec.duty, recent[-1] if recent else None
+    if not (duty and last and last.tick):
+        return True
+    return duty.setting == last.tick.setting and job.words.split() == last.message.split()
+
+
+def _standing(
+    profile: Profile, job: Job, kata: Kata | None, version: Version | None
+) -> tuple[str, str]:
+    if kata is None or version is None:
+        rules = validation.rules(profile.settings())
+        return "model", symptoms.no_plan(planning.own_ticks(profile, job.id), rules)
+    if kata.status is State.ACTIVE and version.number == kata.version:
+        answers = _answers(profile, kata, version)[:1]
+        return "taken", " ".join(answers + _doubts(profile, kata, version))
+    if kata.status is not State.REJECTED and version.number == kata.pending:
+        return "proposed", f"{kata.name} could take it: `review {kata.id}` shows how."
+    return "model", f"Its kata {kata.name} is {kata.status}."
+
+
+def _saved(turn: Turn) -> int:
+    return turn.tick.issued + turn.tick.answered if turn.tick else 0
+
+
+def _is_quiet(turn: Turn) -> bool:
+    return bool(
+        turn.tick and turn.tick.reply and (turn.tick.answered or is_silent(turn.tick.reply))
+    )
+
+
+def _outcome(record: Record) -> str:
+    if record.tick.answered:
+        return "answered"
+    if symptoms.has_failed(record):
+        return "failed"
+    return "handed_over" if record.tick.issued else "model"
+
+
+def _warning(profile: Profile, job: Job) -> str | None:
+    """What every tick has shown for days. The model may have kept silent about it."""
+    effects = validation.tool_effects(profile.settings())
+    for shows, what in ((symptoms.has_failed, "failed"), (symptoms.is_blank, "printed nothing")):
+        with profile.store.read() as db:
+            records = (Record(turn, effects) for turn in ticks.newest(db, job.id))
+            times: list[float] = []
+            for record in takewhile(shows, records):
+                times.append(record.turn.at)
+                if len(times) > 2 and times[0] - times[-1] >= SICK_DAYS * DAY_S - 3600:
+                    return f"It has {what} in every tick for {SICK_DAYS} days or more."
+    return None
+
+
+def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | None:
+    """What an owner needs to judge a job's kata. None for any other."""
+    if not (duty := version.spec.duty):
+        return None
+    job = next((job for job in _jobs(profile) if job.id == duty.job), Job(duty.job))
+    played = _rehearsed(profile, kata, version)
+    counts = {
+        "ticks": len(played),
+        "answered": sum(bool(one.reply) for one in played),
+        "handed_over": sum(bool(one.calls) and not one.reply for one in played),
+        "left": sum(not one.calls for one in played),
+        "differed": sum(one.is_missed or one.has_strayed for one in played),
+        "requests": sum(one.turn.requests for one in played),
+        "saved": sum(one.saves for one in played),
+    }
+    consent = (
+        f"Approving lets these steps run unattended in every tick of the job “{_title(job)}”, "
+        "for as long as its words, skills and folder stay as they are. It adds no tool."
+    )
+    if job.id not in cron_jobs.read(profile.home):
+        consent += f" This profile has no job {one_line(job.id)}, so nothing would run."
+    return {
+        "job": job.id,
+        "name": _title(job),
+        "words": job.words,
+        "consent": consent,
+        "wake_on": list(duty.wake_on),
+        "reply": duty.reply,
+        "always_ask": duty.always_ask,
+        "answers": _answers(profile, kata, version) + _doubts(profile, kata, version),
+        "rehearsal": counts,
+        "rehearsed": _rehearsal_text(counts),
+    }
+
+
+def _rehearsal_text(counts: dict[str, int]) -> str:
+    if not counts["ticks"]:
+        return "No tick of the job as it was learned is recorded."
+    text = (
+        f"Of the last {count(counts['ticks'], 'tick')} that the model handled, it would have "
+        f"answered {counts['answered']} and handed over {counts['handed_over']}, saving "
+        f"{counts['saved']} of {count(counts['requests'], 'request')}."
+    )
+    differed = f" In {counts['differed']} it would have done otherwise than the model."
+    return text + differed * bool(counts["differed"])
+
+
+def _answers(profile: Profile, kata: Kata, version: Version) -> list[str]:
+    evidence = studying.evidence_of(profile, kata, version)
+    return list(sentences.answers(evidence, profile.settings().spot_check_every, profile.moment()))
+
+
+def _doubts(profile: Profile, kata: Kata, version: Version) -> list[str]:
+    with profile.store.read() as db:
+        doubts = ticks.doubts(db, ticks.Of(kata.id, version.number)).values()
+    return [
+        f"A spot check disagreed on {profile.moment(at):%Y-%m-%d}, so the model gets such ticks."
+        for why, at in doubts
+        if why == Why.SPOT_CHECK
+    ]
+
+
+def _rehearsed(profile: Profile, kata: Kata, version: Version) -> list[Rehearsed]:
+    assert version.spec.duty
+    evidence = studying.evidence_of(profile, kata, version)
+    with profile.store.read() as db:
+        turns = ticks.handled(db, version.spec.duty, STRIP)
+    effects = validation.tool_effects(profile.settings())
+    return list(in_hindsight(version.spec, evidence, (Record(turn, effects) for turn in turns)))
