@@ -2,55 +2,112 @@
 
 import json
 import re
+from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from urllib.parse import quote
 
-from ..model.history import Call, Json, Turn
+from ..model.history import Args, Call, Json, Turn
 from .capture import bounded
+from .grades import Look, compiled, judged, look, meets
+from .named import MASK, lowered, names_in, values_in
 from .redact import is_masked, secrets_in
 
-SHORTEST, MOST = 6, 100
-_MASK = "[REDACTED:secret]"
+SHORTEST, MOST = 6, 1000
+_LONGER_THAN_WORDS = 12
+_ASKED_FOR = ("password", "secret", "token", "api_key")
 # Sample passwords in code and docs, which are ordinary words elsewhere.
 _WORDS = frozenset(("password", "secret", "passwd", "testing", "example", "default", "changeme"))
+_LONE = r"""(?:^|"(?:output|content)": ?")(?: *1\|)?([^\s"\\]+)(?:\s|\\[rn]|\d\|)*(?:"[,}]|$)"""
 
 
 class Secrets:
-    """Those of one turn or one run. They are held in memory only."""
+    """Those of one turn or one run. They are held in memory only.
 
-    def __init__(self) -> None:
-        self._known: set[str] = set()
+    `wider` outlives it, and gets those that cannot be an ordinary word, as `postgres` can.
+    """
+
+    def __init__(self, wider: "Secrets | None" = None) -> None:
+        self._known: dict[str, None] = {}  # oldest first
+        self._wider = wider
 
     def note(self, value: Json) -> None:
         for secret in secrets_in(bounded(value)):
-            if len(secret) >= SHORTEST and secret.lower() not in _WORDS and len(self._known) < MOST:
-                self._known |= {secret, json.dumps(secret)[1:-1]}
+            self._add(secret)
 
     def note_call(self, kept: Call, args: object, result: object) -> None:
         """A second pass over what was given is needed only where the first masked something."""
         for given, masked in ((args, kept.args), (result, kept.result)):
             if is_masked(masked):
                 self.note(given)
+        self.note_asked_for(kept.args, kept.result)
+
+    def note_asked_for(self, args: Args, result: str) -> None:
+        """`gh auth token` or `cat secrets.yaml` gives secrets that only the call names."""
+        request = re.split("&&|[;\n]", str(args.get("command") or args.get("path"))[-300:])[-1]
+        if "://" in request or not any(
+            name.kind in _ASKED_FOR and not request.startswith("=", end)  # or it only uses one
+            for _, end, name in names_in(request, lowered(request))
+        ):
+            return
+        for text in (result, str(args.get("content", ""))):
+            if (lone := compiled(_LONE).search(text)) and meets(lone[1], Look.RANDOM):
+                self._add(lone[1])
+            lines = text.replace("\\n", "\n").replace('\\"', '"')
+            for span in values_in(lines, 0, len(lines), Look.GENERATED):
+                self._add(lines[span.start : span.end])
+
+    def share_with(self, wider: "Secrets") -> None:
+        self._wider = wider
+        for secret in list(self._known):
+            self._add(secret)
+
+    def _add(self, secret: str) -> None:
+        if len(secret) < SHORTEST or secret.lower() in _WORDS or not look(secret):
+            return
+        self._known.pop(secret, None)
+        self._known[secret] = None
+        if len(self._known) > MOST:
+            self._known.pop(list(self._known)[0], None)  # noqa: RUF015 (other threads add too)
+        is_long = len(secret) >= _LONGER_THAN_WORDS and not judged(secret)
+        if self._wider and (look(secret) >= Look.MIXED or is_long):
+            self._wider._add(secret)
 
     def scrubbed(self, value: Json) -> Json:
-        if not self._known:
-            return value
-        longest_first = map(re.escape, sorted(self._known, key=len, reverse=True))
-        return _without(re.compile("|".join(longest_first)), value)
+        known = [*self._known, *(self._wider._known if self._wider else ())]
+        spellings = {spelling for secret in known for spelling in _spellings(secret)}
+        return _without(spellings, value) if spellings else value
 
     def scrubbed_turn(self, turn: Turn) -> Turn:
-        if not self._known:
-            return turn
+        if tick := turn.tick:
+            given, reply = self.scrubbed([tick.given, tick.reply])
+            turn = replace(turn, tick=replace(tick, given=given, reply=reply))
+        message, *said = self.scrubbed([turn.message, *((c.args, c.result) for c in turn.calls)])
         calls = (
-            replace(call, args=self.scrubbed(call.args), result=self.scrubbed(call.result))
-            for call in turn.calls
+            replace(call, args=args, result=result)
+            for call, (args, result) in zip(turn.calls, said, strict=True)
         )
-        return replace(turn, message=self.scrubbed(turn.message), calls=tuple(calls))
+        return replace(turn, message=message, calls=tuple(calls))
 
 
-def _without(secret: re.Pattern[str], value: Json) -> Json:
+@lru_cache(maxsize=2 * MOST)
+def _spellings(secret: str) -> set[str]:
+    plain = {secret}
+    with suppress(ValueError):  # as a Kubernetes Secret or Basic authentication holds it
+        decoded = b64decode(secret, validate=True).decode("ascii").strip()
+        plain |= {p for p in (decoded, decoded.partition(":")[2]) if look(p) >= Look.MIXED}
+    quoted = {quote(text, safe="", errors="replace") for text in plain}
+    return plain | quoted | {json.dumps(text)[1:-1] for text in plain}
+
+
+def _without(spellings: set[str], value: Json) -> Json:
     if isinstance(value, Mapping):
-        return {key: _without(secret, item) for key, item in value.items()}
+        return {key: _without(spellings, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_without(secret, item) for item in value]
-    return secret.sub(_MASK, value) if type(value) is str else value  # statuses are no text
+        return [_without(spellings, item) for item in value]
+    if type(value) is not str or not (held := [one for one in spellings if one in value]):
+        return value  # statuses are no text
+    longest_first = map(re.escape, sorted(held, key=len, reverse=True))
+    return re.sub("|".join(longest_first), f"{MASK}secret]", value)

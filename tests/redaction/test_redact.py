@@ -45,14 +45,14 @@ PLACES = [
     ("docker login -u bo -p @", "password", WORD),
     ("curl -s -u bo:@ example.com", "password", WORD),
     ("curl --user 'bo:@' example.com", "password", "a;b c&d"),
-    ("https://example.com/?a=1&access_token=@&b=2", "access_token", "abcdefghij"),
+    ("https://example.com/?a=1&access_token=@&b=2", "token", "abcdefghij"),
     ("https://example.com/?key=@&b=2", "api_key", BODY),
-    ("https://example.com/f?X-Amz-Signature=@", "token", BODY),
+    ("https://example.com/f?X-Amz-Signature=@", "secret", BODY),
     ("-H 'Authorization: Basic @'", "authorization", "Ym86aHVudGVyMg=="),
     ("-H 'X-Api-Key: @'", "api_key", "3f2b8c1e-0d4a-4b6f-9a7e-5c1d2e3f4a5b"),
     ("Cookie: @\nHost: a", "cookie", f"theme=dark; sid={BODY}"),
     ("clientSecret: '@'", "secret", "correct-horse-battery"),
-    ("aws_secret_access_key = @", "api_key", "wJal/K7MD+" + BODY),
+    ("aws_secret_access_key = @", "secret", "wJal/K7MD+" + BODY),
     ("SLACK_TOKEN=@", "token", BODY),
     ("bot123456789:@/getMe", "token", "AA" + BODY),
 ]
@@ -137,9 +137,9 @@ def test_nested_values_are_masked_by_name_and_by_shape():
         "notes": (TOKENS[0][1], 3, None),
     }
     masked = {
-        "headers": {"Authorization": mask("authorization"), "Accept": "text/plain"},
+        "headers": {"Authorization": f"Bearer {mask('authorization')}", "Accept": "text/plain"},
         "argv": ["tool", "--password", mask("password"), "--token", "--fast"],
-        "notes": (mask("api_key"), 3, None),
+        "notes": [mask("api_key"), 3, None],
     }
     assert redact(value) == redact(masked) == masked
     assert (has_secret(value), is_masked(value)) == (True, False)
