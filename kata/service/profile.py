@@ -12,11 +12,13 @@ from ..store.database import Store
 
 
 class Catalog(Protocol):
-    """The host's tools. Both methods give a tool's schema, or None."""
+    """The host's tools. `peek` and `find` give a tool's schema, or None."""
 
     def peek(self, tool: str) -> Any: ...
 
     def find(self, tool: str, *, connect: bool = False) -> Any: ...
+
+    def is_gone(self, tool: str) -> bool: ...
 
 
 class Library(Protocol):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ...importers import conversations
+from ...importers import conversations, cron_jobs
 from ...importers.sessions import live_lineage
 from ...model.errors import InvalidError, NotFoundError
 from ...model.history import Turn
@@ -50,8 +50,9 @@ def import_from(
 ) -> Imported:
     """Files of history or of katas; with none, the profile's own Hermes history."""
     tally, now = Imported(), profile.clock()
+    owner = conversations.Owner(cron_jobs.read(profile.home), profile.zone())
     if not paths:
-        source = conversations.from_hermes(profile.home / "state.db", now, tally.report)
+        source = conversations.from_hermes(profile.home / "state.db", now, tally.report, owner)
         keep(profile, source, tally, progress)
         Spool(profile.store.path).forgive_dropped()  # Hermes had them
     for path in paths:
@@ -60,7 +61,8 @@ def import_from(
             if sharing.is_kata_file(path):
                 tally.katas += sharing.import_file(profile, actor, path)
             else:
-                keep(profile, conversations.from_file(path, now, tally.report), tally, progress)
+                source = conversations.from_file(path, now, tally.report, owner)
+                keep(profile, source, tally, progress)
         except InvalidError as error:
             tally.report(str(error))
         if tally.read == before:
