@@ -22,7 +22,7 @@ from .templating.kinds import Scope
 from .templating.rendering import is_found, normal_end, preview, render
 from .templating.rewrite import references
 from .templating.switches import is_left_out
-from .templating.wholeness import check_sources, check_values
+from .templating.wholeness import check_sources, check_values, finds_nothing
 
 MAX_PAGES = 20
 MAX_RETRY_WAIT_S = 20  # someone is waiting, and can be told when to come back
@@ -201,6 +201,8 @@ class Execution:
         """A failure that an input caused is a bad input, and says nothing about the kata."""
         if last.status is Status.NOTHING_TO_DO and len(self._failed()) > 1:
             return Status.PARTIAL
+        if last.status is Status.UNEXPECTED and not any(self._gaps.values()):
+            return Status.BAD_INPUT if finds_nothing(last.step, self._scope) else last.status
         if last.status is not Status.FAILED or last.args is None:
             return last.status
         flows = render(last.step, self._scope)[last.item].flows

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from .. import shell
 from ..model.history import Json
 
 _OUTAGE = re.compile(
@@ -25,7 +26,8 @@ _NO_ACCESS = re.compile(
 )
 _BROKEN = re.compile(
     r"^\W*(?:fatal|panic|traceback)\b(?![._-]\w)|no such file|\b(?:failed|unable) to \w"
-    r"|\b(?:could not|couldn't|cannot) \w|\b(?:refused|rolled back|corrupt(?:ed)?)\b(?![._-]\w)",
+    r"|\b(?:could not|couldn't|cannot) \w"
+    r"|\b(?:refused|rolled back|corrupt(?:ed)?|went wrong)\b(?![._-]\w)",
     re.IGNORECASE | re.MULTILINE,
 )
 _UNKNOWN_NAME = re.compile(
@@ -45,6 +47,8 @@ _RETRY_AFTER = re.compile(
     r"(?:retry.?after|(?:try again|retry) in)\W{1,5}(\d{1,6}(?:\.\d+)?) ?(ms|m)?", re.IGNORECASE
 )
 _SECONDS = {"": 1.0, "ms": 0.001, "m": 60.0}
+_NO_ANSWER = {"curl": (5, 6, 7, 18, 22, 28, 35, 52, 55, 56), "wget": (4, 8), "ssh": (255,)}
+_MESSAGES, _CODES = ("message", "detail", "title"), ("status", "code", "statusCode", "status_code")
 _ERROR_KEYS = 5  # an error's body is small; a record that has a `message` is not
 
 
@@ -83,10 +87,16 @@ def is_error_body(body: Json) -> bool:
         return True
     if len(body) > _ERROR_KEYS:
         return False
-    codes = (str(body.get(key)) for key in ("status", "code", "statusCode", "status_code"))
-    said = " ".join(str(body[key]) for key in ("message", "detail", "title") if key in body)
-    return (
-        any(isinstance(body.get(k), str | list | dict) and body[k] for k in ("error", "errors"))
-        or (bool(said) and any(re.fullmatch(r"[45]\d\d|error", code) for code in codes))
-        or ("id" not in body and bool(_STATUS.fullmatch(said) or is_outage(said)))
-    )
+    if any(isinstance(body.get(k), str | list | dict) and body[k] for k in ("error", "errors")):
+        return True
+    said = " ".join(body[key] for key in _MESSAGES if isinstance(body.get(key), str))
+    if said and any(re.fullmatch(r"[45]\d\d|error", str(body.get(key))) for key in _CODES):
+        return True
+    is_record = "id" in body or any(isinstance(v, list | dict) or v is True for v in body.values())
+    return not is_record and bool(_STATUS.fullmatch(said) or is_fault(said))
+
+
+def got_no_answer(command: str, exit_code: Json) -> bool:
+    """By the exit code, for programs that are often told to print nothing."""
+    programs = (head.split()[0] for head in shell.heads(command) if head)
+    return any(exit_code in _NO_ANSWER.get(program, ()) for program in programs)

@@ -47,9 +47,9 @@ def unpaged(calls: Sequence[Call]) -> list[Call]:
 
 
 def _continued(first: Call, call: Call) -> Paged | None:
-    if call.tool == "read_file" or len(str(call.args)) < len(str(first.args)):
+    if call.tool == "read_file" or not first.ok or "[" not in first.result:
         return None
-    if not first.ok or (cursor := cursor_in(first.tool, first.args, first.result)) is None:
+    if (cursor := cursor_in(first.tool, first.args, first.result)) is None:
         return None
     for paging in pagings(call.args):
         args = next_page(first.tool, first.args, paging, cursor)
@@ -63,4 +63,4 @@ def _continued(first: Call, call: Call) -> Paged | None:
 
 def _plain(tool: str, args: Args) -> Args:
     name = effects.shell_argument(tool)
-    return {key: shell.canonical(v) if key == name else v for key, v in args.items()}
+    return {k: [w.value for w in shell.words(str(v))] if k == name else v for k, v in args.items()}

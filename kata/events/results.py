@@ -9,7 +9,7 @@ from enum import Enum
 from .. import effects
 from ..model.history import Args, Json
 from ..model.run import Status, StopError
-from .faults import is_error_body
+from .faults import got_no_answer, is_error_body
 from .pages import more_in
 
 FORMS = ("object", "array", "page", "text")
@@ -80,7 +80,15 @@ def read_result(tool: str, args: Args, text: str) -> Result:
     at, body = _body(value)
     is_error = at and is_error_body(body) and (at != ("output",) or effects.is_remote(tool, args))
     error = f"the server answered: {str(value[at[0]])[:_REASON_CHARS]}" if is_error else None
-    return Result(value, failure(text), error, (*_cuts(value), *_pages(tool, args, value)))
+    failed = failure(text)
+    if (
+        failed
+        and at
+        and not body
+        and got_no_answer(str(args.get("command")), value.get("exit_code"))
+    ):
+        failed += ": the server was unreachable, or refused"
+    return Result(value, failed, error, (*_cuts(value), *_pages(tool, args, value)))
 
 
 def unfinished(tool: str, value: Json) -> StopError | None:

@@ -13,8 +13,8 @@ class Debt(NamedTuple):
     inputs: Args
 
 
-def note(db: Db, run: int, folder: str, step: int) -> None:
-    db.execute("INSERT OR REPLACE INTO debts VALUES (?, ?, ?)", (run, storable(folder), step))
+def note(db: Db, run: int, step: int) -> None:
+    db.execute("INSERT OR REPLACE INTO debts VALUES (?, ?)", (run, step))
 
 
 def settle(db: Db, *runs: int) -> None:

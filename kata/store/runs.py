@@ -15,12 +15,12 @@ from .database import Db, pack, storable
 
 
 def start(
-    db: Db, kata: int, version: int, session: str, actor: str, at: float, inputs: Args
+    db: Db, kata: int, version: int, session: str, actor: str, at: float, inputs: Args, folder: str
 ) -> int:
     cursor = db.execute(
-        "INSERT INTO runs (kata, version, session, actor, pid, started, status, inputs)"
-        " VALUES (?, ?, ?, ?, ?, ?, 'running', ?)",
-        (kata, version, storable(session), actor, os.getpid(), at, pack(inputs)),
+        "INSERT INTO runs (kata, version, session, actor, pid, started, status, inputs, folder)"
+        " VALUES (?, ?, ?, ?, ?, ?, 'running', ?, ?)",
+        (kata, version, storable(session), actor, os.getpid(), at, pack(inputs), storable(folder)),
     )
     return cursor.lastrowid or 0
 

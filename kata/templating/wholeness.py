@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from ..events.results import Gap, Lack, form_of, has_cut, has_mask, texts
 from ..model.run import Action, Status, StopError
-from ..model.spec import Each, Effect, Path, Reference, Select, Shape, View
+from ..model.spec import Each, Effect, Input, Path, Reference, Select, Shape, View
 from .describe import FORMS, describe
 from .following import UnresolvedError, reached
 from .kinds import Scope, plain
-from .rewrite import references
+from .rewrite import expressions, references
 
 _LISTS_NAMES = re.compile(r"\bgit\b.*(?:--name-|--numstat|\bstatus\b|\bls-(?:files|tree)|\bgrep\b)")
 _QUOTED = re.compile(r'\A"|"\Z|\\[0-3][0-7]{2}')
@@ -44,6 +45,21 @@ def check_values(actions: Iterable[Action], scope: Scope) -> None:
             is_quoted = "\n" not in text and _QUOTED.search(text)
             if is_quoted and command and _LISTS_NAMES.search(plain(command)):
                 raise _stop(f"step {source + 1} gave a file's name in Git's quoting: {text[:200]}")
+
+
+def finds_nothing(index: int, scope: Scope) -> bool:
+    """Whether the step picks from a list where an input, or a search for one, found nothing."""
+    for source in references(scope.spec.steps[index]):
+        picks = (at for at, part in enumerate(source.path) if isinstance(part, int | Select))
+        if (at := next(picks, None)) is None:
+            continue
+        is_select, earlier = isinstance(source.path[at], Select), scope.spec.steps[source.step]
+        if is_select or any(isinstance(part, Input) for part in expressions(earlier)):
+            with suppress(UnresolvedError):
+                path = (*source.path[:at], source.path[at] if is_select else Each())
+                if not reached(scope.result(source.step), path, scope.inputs):
+                    return True
+    return False
 
 
 def _stop(reason: str) -> StopError:

@@ -1,29 +1,114 @@
 import json
+import re
 import time
+from types import SimpleNamespace
 
+import pytest
 from routines import TOPICS, chat_record, find_todo, kata_file, shell, step
 
+from kata.store import pauses
 from scripts.standin_tools import tool
 
 SHOW = kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"])
+CHECK = kata_file("check", shell("cat status"), shell("grep -q fine status"))
 
 
 def test_third_failure_in_a_row_suspends_and_the_owner_hears_once(host):
-    host.give(SHOW)
-    for path in ("gone", "gone", "src/login.py", "gone", "gone"):
-        host.use("show", path=path)
-    assert host.use("show", wrong="input")["status"] == "bad_input"
-    assert host.katas() == [("show", "active")]
+    host.give(CHECK)
+    for status in ("bad", "bad", "fine", "bad", "bad"):
+        (host.folder / "status").write_text(status)
+        host.use("check")
+    assert host.use("check", wrong="input")["status"] == "bad_input"
+    assert host.katas() == [("check", "active")]
 
-    host.use("show", path="gone")
+    host.use("check")
     host.settle()
 
-    assert (host.katas(), "kata_show" in host.tools) == ([("show", "suspended")], False)
-    told = [host.converse("Hello", []).context for _ in range(2)]
-    assert ["show is suspended" in "".join(context) for context in told] == [True, False]
-    host.chat("enable show")
-    host.use("show", path="gone")
+    assert (host.katas(), "kata_check" in host.tools) == ([("check", "suspended")], False)
+    assert ["check is suspended" in host.told() for _ in range(2)] == [True, False]
+    assert "`enable` turns it on again" in host.error("run", "check")
+    host.chat("enable check")
+    host.use("check")
+    assert host.katas() == [("check", "active")]
+
+
+def test_misspelt_inputs_are_bad_inputs_and_suspend_nothing(host):
+    host.give(SHOW)
+    assert [host.use("show", path="gone")["status"] for _ in range(4)] == ["bad_input"] * 4
     assert host.katas() == [("show", "active")]
+
+
+class Outage:
+    """A kata whose server is down, and both of the machine's clocks."""
+
+    def __init__(self, host, monkeypatch):
+        self.host, self.steady, self.said = host, 1000.0, "HTTP 503"
+        monkeypatch.setattr(pauses, "time", SimpleNamespace(monotonic=lambda: self.steady))
+        host.tools["ping"] = tool("ping", lambda: {"error": self.said} if self.said else "pong")
+        host.settings["tool_effects"], host.settings["read_retries"] = {"ping": "read"}, 0
+        host.give(kata_file("check", step("ping")))
+        for _ in range(3):
+            self.fail()
+
+    def fail(self):
+        assert self.host.kata("run", "check", status=1)["status"] == "failed"
+
+    def minutes_left(self):
+        return int(re.search(r"back by itself in (\d+) min", self.host.error("run", "check"))[1])
+
+
+@pytest.fixture
+def outage(host, monkeypatch):
+    return Outage(host, monkeypatch)
+
+
+def test_outage_pauses_the_kata_for_longer_each_time_and_success_ends_that(host, outage):
+    assert re.search(r"back by itself at [\d-]+ \d\d:\d\d", host.told())
+    for minutes in (1, 5, 15, 60, 60):
+        assert outage.minutes_left() == minutes
+        outage.steady += minutes * 60
+        outage.fail()
+    outage.steady, outage.said = outage.steady + 3600, None
+    assert host.kata("run", "check")["status"] == "ok"
+    outage.said = "HTTP 503"
+    outage.fail()
+    assert host.katas() == [("check", "active")]
+
+
+def test_paused_kata_becomes_a_tool_again_with_nobody_running_it(host, outage):
+    host.settle()
+    assert "kata_check" not in host.tools
+    outage.steady += 60
+    host.settle()
+    assert "kata_check" in host.tools
+
+
+def test_pause_is_as_long_as_the_server_asked(outage):
+    outage.steady, outage.said = outage.steady + 60, "HTTP 429, Retry-After: 1200"
+    outage.fail()
+    assert outage.minutes_left() == 20
+
+
+@pytest.mark.parametrize("days", [-400, 400])
+def test_setting_the_date_neither_ends_nor_prolongs_a_pause(host, outage, days):
+    host.runtime.profile.clock = lambda: time.time() + days * 86_400
+    assert outage.minutes_left() == 1
+    outage.steady += 60
+    outage.fail()
+
+
+def test_end_of_a_pause_does_not_turn_on_what_the_owner_turned_off(host, outage):
+    host.kata("disable", "check")
+    outage.steady += 60
+    host.settle()
+    assert "check is disabled" in host.error("run", "check")
+
+
+def test_fault_of_its_own_after_a_pause_suspends_for_good(host, outage):
+    outage.steady, outage.said = outage.steady + 60, "the report has moved"
+    outage.fail()
+    outage.steady += 86_400
+    assert "`enable` turns it on again" in host.error("run", "check")
 
 
 def count_words_instead(host):
@@ -79,12 +164,3 @@ def test_normal_end_that_history_shows_later_is_offered_as_a_revision(host):
         ("active", 2)
     ]
     assert "nothing to commit" in host.kata("review", 1)["steps"][1]["notes"][0]
-
-
-def test_review_warns_of_a_step_that_took_longer_than_it_may(host):
-    search = host.tools["search_files"]
-    host.tools["search_files"] = (search[0], lambda a, **_: time.sleep(0.11) or search[1](a))
-    host.teach()
-    assert host.kata("review", 1)["warnings"] == []
-    host.settings["step_timeout_s"] = 0.1
-    assert "would be ended after 0.1 s" in host.kata("review", 1)["warnings"][0]

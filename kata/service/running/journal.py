@@ -30,12 +30,14 @@ _ABANDONED_S = 86_400  # by then its process id may be another's
 
 
 class Journal:
-    def __init__(self, profile: Profile, kata: Kata, version: Version, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(
+        self, profile: Profile, kata: Kata, version: Version, secrets: Secrets, folder: str
+    ) -> None:
+        self._secrets, self._folder = secrets, folder
         self._profile, self._kata, self._version = profile, kata, version
         self._unwritten: list[StepRun] = []
         self._debts: list[debts.Debt] = []
-        self._folder, self.id = "", 0
+        self.id = 0
 
     def open(
         self, session: str, actor: str, inputs: Args, resumes: int | None, done: Iterable[StepRun]
@@ -46,20 +48,22 @@ class Journal:
                 raise ConflictError(f"{kata.name} changed just now. `review` shows how it stands.")
             self._resumes = resumes
             self._inputs = kept = self._secrets.scrubbed(kept_args(inputs)[0])
-            self.id = runs.start(db, kata.id, number, session, actor, self._profile.clock(), kept)
+            self.id = runs.start(
+                db, kata.id, number, session, actor, self._profile.clock(), kept, self._folder
+            )
             runs.add_steps(db, self.id, done, self._secrets)
             if resumes and not runs.mark_resumed(db, resumes, self.id):
                 raise ConflictError(
                     f"Run {resumes} was resumed just now. `runs` shows how it went."
                 )
 
-    def enter(self, folder: str) -> None:
+    def enter(self) -> None:
         """Once the run has its turn: what earlier runs left unfinished that this one would do."""
-        self._folder, steps = folder, self._version.spec.steps
+        steps = self._version.spec.steps
         if self._version.spec.effect is Effect.READ:
             return
         with self._profile.store.read(WAIT_S) as db:
-            found = debts.of(db, self._kata.id, self._version.number, folder)
+            found = debts.of(db, self._kata.id, self._version.number, self._folder)
         for debt in found:
             rest = (part for step in steps[debt.step + 1 :] for part in expressions(step))
             names = {part.name for part in rest if isinstance(part, Input)}
@@ -89,7 +93,7 @@ class Journal:
         try:
             with self._profile.store.write(WAIT_S, durable=True) as db:
                 runs.add_steps(db, self.id, [*self._unwritten, line], self._secrets)
-                debts.note(db, self.id, self._folder, action.step)  # in case the process dies
+                debts.note(db, self.id, action.step)  # in case the process dies
         except StoreError as error:
             raise StopError(Status.DENIED, str(error)) from error
         self._unwritten = []
@@ -124,7 +128,7 @@ class Journal:
             paid = [debt.run for debt in self._debts if is_tick or run.status is Status.OK]
             debts.settle(db, self.id, self._resumes or 0, *paid)
             if not is_tick and (step := self._left_after(run)) is not None:
-                debts.note(db, self.id, self._folder, step)
+                debts.note(db, self.id, step)
             if run.succeeded or not is_tick:
                 health.note_run(db, now, self._kata.id, self._version.number, run)
             if saved is not None:

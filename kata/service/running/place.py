@@ -23,12 +23,12 @@ class Place:
     def __init__(self, session: Session, folder: str | None) -> None:
         self._session = session
         self.own = os.path.expanduser(folder) if folder and session.is_local else folder
-        self.start = self.own or session.folder() or "."
+        self.start = self.own or session.folder() or ""
         self._is_entered = False
 
     def now(self) -> str:
         """A step may have changed it."""
-        return (self._session.folder() if self._is_entered else None) or self.start
+        return (self._session.folder() if self._is_entered else None) or self.start or "."
 
     @property
     def problem(self) -> str | None:

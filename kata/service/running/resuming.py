@@ -23,7 +23,7 @@ _IN_DOUBT = (Status.TIMED_OUT, Status.INTERRUPTED)
 def plan(profile: Profile, caller: runner.Caller, run_id: int, word: Word | None) -> runner.Plan:
     """`word` is the owner's, on the step that stopped the run: issue it again, or it is done."""
     run = _resumable(profile, run_id)
-    planned = runner.plan(profile, caller, run["kata"], run["inputs"])
+    planned = runner.plan(profile, caller, run["kata"], run["inputs"], folder=run["folder"])
     if planned.version.number != run["version"]:
         raise ConflictError(
             f"Run {run_id} was of version {run['version']}, and version "

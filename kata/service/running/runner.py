@@ -124,6 +124,7 @@ def plan(
     inputs: Args,
     *,
     trial: bool = False,
+    folder: str | None = None,
 ) -> Plan:
     """A trial is not audited, and may be of a kata that is not active. It must never be run."""
     kata, version, recent = _current(profile, reference)
@@ -136,7 +137,7 @@ def plan(
     if not trial and kata.status is not State.ACTIVE:
         raise transitions.refusal(kata, "run")
     settings, secrets, day = profile.settings(), Secrets(), profile.moment().date()
-    place = Place(caller.at, version.spec.folder)
+    place = Place(caller.at, version.spec.folder or folder)
     surroundings = Surroundings(
         validation.tool_effects(settings),
         caller.tool_allowed,
@@ -153,7 +154,9 @@ def plan(
         place.now,
         str(profile.home),
     )
-    guard = Guard(version.spec, load_policy(settings.policy, settings.policy_rules), surroundings)
+    guard = Guard(
+        version.spec, load_policy(settings.policy, settings.policy_rules), surroundings, day
+    )
     is_trusted = version.number == kata.trusted or caller.actor == JOB  # approval was the consent
     spec = _spec(profile, kata, version)
     planned = Plan(kata, version, inputs, settings, secrets, guard, spec, place, day, is_trusted)
@@ -226,7 +229,9 @@ class Issuing:
     ) -> None:
         self._profile, self._caller, self._plan = profile, caller, planned
         self._is_tick = caller.actor == JOB
-        self._journal = journal.Journal(profile, planned.kata, planned.version, planned.secrets)
+        self._journal = journal.Journal(
+            profile, planned.kata, planned.version, planned.secrets, planned.place.start
+        )
         self._execution: Execution | None = None
         self._ruling: Ruling | None = None
         with ExitStack() as held:
@@ -245,7 +250,7 @@ class Issuing:
                 self._profile, self._caller, planned.kata, planned.secrets, event, {"reason": said}
             )
         if not refused:
-            trace.enter(planned.place.start)
+            trace.enter()
             if self._is_tick and (owed := trace.owed(0)):
                 refused = _unstarted(planned, Status.OWED, owed, ())
         if refused:
