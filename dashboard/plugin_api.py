@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from dashboard.answers import Answer, Route
     from dashboard.work import Tools, Work
     from kata.host.active_profile import open_profile
+    from kata.service.jobs import roster
     from kata.service.lessons import verdicts
     from kata.service.lifecycle import authoring, sharing, transitions
     from kata.service.profile import Profile
@@ -19,6 +20,7 @@ else:  # Hermes loads this file outside any package, and the plugin's folder und
     from hermes_plugins.kata.dashboard.answers import Answer, Route
     from hermes_plugins.kata.dashboard.work import Tools, Work
     from hermes_plugins.kata.kata.host.active_profile import open_profile
+    from hermes_plugins.kata.kata.service.jobs import roster
     from hermes_plugins.kata.kata.service.lessons import verdicts
     from hermes_plugins.kata.kata.service.lifecycle import authoring, sharing, transitions
     from hermes_plugins.kata.kata.service.profile import Profile
@@ -90,6 +92,11 @@ class Edit(Seen):
 @router.get("/overview")
 def get_overview(profile: Reading) -> Answer:
     return Answer({**overview.overview(profile), "tools_loaded": profile.catalog is not None})
+
+
+@router.get("/jobs")
+def list_jobs(profile: Reading) -> Answer:
+    return Answer({"items": roster.listed(profile)})
 
 
 @router.get("/katas")

@@ -3,6 +3,7 @@ import { Address, listen, useAddress } from "./address.js";
 import { Freshness } from "./api.js";
 import { Audit } from "./audit.js";
 import { React, h } from "./host.js";
+import { JobList, JobPage } from "./jobs.js";
 import { KataPage } from "./kata.js";
 import { LessonList, LessonPage } from "./lessons.js";
 import { KataList, NotProposed } from "./lists.js";
@@ -14,6 +15,7 @@ const { useEffect, useMemo, useRef, useState } = React;
 
 const VIEWS = new Map([
   ["overview", { label: "Overview", List: Overview }],
+  ["jobs", { label: "Jobs", List: JobList, Page: JobPage }],
   ["katas", { label: "Katas", List: KataList, Page: KataPage }],
   ["runs", { label: "Runs", List: RunList, Page: RunPage }],
   ["lessons", { label: "Skills & facts", List: LessonList, Page: LessonPage }],

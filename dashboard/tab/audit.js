@@ -20,9 +20,9 @@ import { Decisions } from "./runs.js";
 import { number, outcome } from "./words.js";
 
 const LOGS = { "": "Both", lifecycle: "Lifecycle", guard: "Guard" };
-const ACTORS = "dashboard shell chat agent kata";
+const ACTORS = "dashboard shell chat agent job kata";
 const EVENTS = `proposed revised withdrawn approved rejected revision_rejected reopened trusted
-  untrusted disabled enabled rolled_back stale suspended deleted forgot lesson_proposed
+  untrusted disabled enabled rolled_back stale suspended deleted forgot restored lesson_proposed
   lesson_approved lesson_rejected lesson_reopened retirement_suggested
   allow log_only escalate deny call_approved call_refused`;
 

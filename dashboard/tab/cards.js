@@ -1,12 +1,13 @@
 // A kata in one row of a list.
 import { h } from "./host.js";
 import { Icon } from "./icons.js";
-import { Prose } from "./markdown.js";
-import { Mark } from "./parts.js";
+import { Mark, Remark } from "./parts.js";
 import { EFFECTS, STATES, TRUSTED, count, number, sentence } from "./words.js";
 
-export function Signature({ name, inputs }) {
-  return h("span.signature", h("b", name), h("wbr"), h("span.soft", `(${inputs.join(", ")})`));
+/** A job's kata is no tool, so it has no arguments. */
+export function Signature({ name, inputs, job }) {
+  const rest = job ? " takes a job" : `(${inputs.join(", ")})`;
+  return h("span.signature", h("b", name), h("wbr"), h("span.soft", rest));
 }
 
 export function Row({ href, children }) {
@@ -28,14 +29,7 @@ export function KataRow({ kata }) {
       kata.steps.map((step, key) => h(Link, { key, ...step })),
     ),
     h("p.soft", facts(kata).filter(Boolean).join(" · ")),
-    remarks(kata).map(([tone, text], key) =>
-      h(
-        "p.remark",
-        { key, "data-tone": tone },
-        h(Icon, { name: tone === "info" ? "clock" : "alert" }),
-        h("span", h(Prose, { text })),
-      ),
-    ),
+    remarks(kata).map(([tone, text], key) => h(Remark, { key, tone, text })),
   );
 }
 
@@ -54,12 +48,12 @@ function Link({ tool, label, effect, loops }) {
   );
 }
 
-function facts({ status, effect, support, requests_by_hand, savings }) {
+function facts({ status, job, effect, support, requests_by_hand, savings }) {
   const used = status !== "candidate";
   return [
     EFFECTS[effect].title,
-    !used && support && `seen in ${count(support, "conversation")}`,
-    !used && requests_by_hand && `1 request in place of ${number(requests_by_hand)}`,
+    !used && support && `seen in ${count(support, job ? "tick" : "conversation")}`,
+    !used && !job && requests_by_hand && `1 request in place of ${number(requests_by_hand)}`,
     used && count(savings.runs, "successful run"),
     savings.requests && `about ${count(savings.requests, "request")} saved`,
   ];

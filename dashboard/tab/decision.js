@@ -5,13 +5,19 @@ import { Action, Confirm } from "./parts.js";
 
 /** Each takes the kata as it now is, and as it was. */
 export const DONE = {
-  approve: ({ name }) => `Approved. From its next conversation the agent has \`kata_${name}\`.`,
+  approve: ({ name, job }) =>
+    job
+      ? "Approved. It takes the job's next tick."
+      : `Approved. From its next conversation the agent has \`kata_${name}\`.`,
   reject: ({ status }) =>
     status === "rejected"
       ? "Rejected. It will not be proposed again."
       : "Rejected the waiting version.",
   reopen: ({ pending }) => (pending ? "It waits for you again." : "Reopened. It is disabled."),
-  disable: () => "Disabled. Conversations under way cannot run it either.",
+  disable: ({ job }) =>
+    job
+      ? "Disabled. The model has the job again."
+      : "Disabled. Conversations under way cannot run it either.",
   enable: ({ version }) => `Enabled, at version ${version}.`,
   rollback: ({ name, version }, was) =>
     `Version ${version} is in use again. ${consequences(was, name, "is now").join(" ")}`,
@@ -22,12 +28,13 @@ export const DONE = {
 
 /** What else changes when another version, of this name, is put in use. */
 function consequences(kata, name, becomes) {
+  const prefix = kata.job ? "" : "kata_";
   const isOff = kata.version_in_use && kata.status !== "active";
   return [
     isOff && `The ${kata.status} kata ${becomes} active.`,
     kata.version_in_use &&
       name !== kata.name &&
-      `\`kata_${kata.name}\` ${becomes} \`kata_${name}\`.`,
+      `\`${prefix}${kata.name}\` ${becomes} \`${prefix}${name}\`.`,
     kata.trusted && `It ${becomes} untrusted.`,
   ].filter(Boolean);
 }
@@ -61,9 +68,9 @@ export function Decision({ kata, act, busy, edit }) {
     waits &&
       h(
         "label.name",
-        h("span.soft", { "aria-hidden": true }, "kata_"),
+        h("span.soft", { "aria-hidden": true }, kata.job ? "name" : "kata_"),
         h(Input, {
-          "aria-label": "Tool name",
+          "aria-label": kata.job ? "Name" : "Tool name",
           value: name,
           spellCheck: false,
           onChange: (event) => setName(event.target.value),
@@ -84,6 +91,7 @@ export function Decision({ kata, act, busy, edit }) {
       isInUse &&
         !kata.trusted &&
         kata.needs_approval &&
+        !kata.steps.some((step) => step.stops) && // trust would change nothing
         confirmed("trust", "Trust", "Run it unasked?", { version }),
       (waits || (isInUse && !kata.pending)) && h(Action, { outlined: true, onClick: edit }, "Edit"),
       may("disabled") && button("disable", "Disable", true),

@@ -3,7 +3,7 @@ import { Arrows } from "./arrows.js";
 import { React, h } from "./host.js";
 import { Icon } from "./icons.js";
 import { Prose } from "./markdown.js";
-import { Mark } from "./parts.js";
+import { Mark, Remark } from "./parts.js";
 import { EFFECTS, percent, valueText } from "./words.js";
 
 const HUES = [235, 320, 175, 285, 55, 120, 355, 205];
@@ -113,6 +113,7 @@ function Step({ step, flows, colour }) {
         "ul.notes",
         notes.map((note, key) => h("li", { key }, h(Prose, { text: note }))),
       ),
+    step.stops && h(Stop, step.stops),
     users.size > 0 &&
       h(
         "div.port.result",
@@ -120,6 +121,12 @@ function Step({ step, flows, colour }) {
         `result → step ${[...users].join(", ")}`,
       ),
   );
+}
+
+function Stop({ verdict, reason }) {
+  return verdict === "deny"
+    ? h(Remark, { tone: "bad", text: `The guard denies it: ${reason}` })
+    : h(Remark, { tone: "warn", text: `It needs your yes on every run: ${reason}` });
 }
 
 function FollowThrough({ follow_through, is_decision }) {

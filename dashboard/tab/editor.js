@@ -58,6 +58,9 @@ function Fields({ kata }) {
       defaultValue: kata.description,
       rows: 4,
     }),
+    kata.duty
+      ? h(Answering, kata.duty)
+      : field("Folder", "folder", kata.folder ?? "", "wherever it is called"),
     Object.entries(kata.input_schema.properties).map(([name, schema]) =>
       h(
         "fieldset",
@@ -67,11 +70,12 @@ function Fields({ kata }) {
         field("Default", `default ${name}`, valueText(schema.default ?? ""), "none"),
       ),
     ),
-    h(
-      "fieldset",
-      field("Fixed text to make an input", "constant", "", "such as src"),
-      field("The new input's name", "input", "", "such as folder"),
-    ),
+    !kata.duty &&
+      h(
+        "fieldset",
+        field("Fixed text to make an input", "constant", "", "such as src"),
+        field("The new input's name", "input", "", "such as folder"),
+      ),
     JSON.stringify(kata.steps).includes("[REDACTED:") &&
       field("Variables for its secrets, in order", "secret", "", "such as API_TOKEN"),
     kata.steps.length > 1 &&
@@ -88,6 +92,45 @@ function Fields({ kata }) {
         ),
       ),
   );
+}
+
+function Answering({ wake_on, reply, always_ask }) {
+  const [asks, setAsks] = React.useState(always_ask);
+  const onChange = (event) => setAsks(event.target.checked);
+  return h(
+    React.Fragment,
+    h(
+      "label.kept",
+      h("input", { type: "checkbox", name: "always_ask", checked: asks, onChange }),
+      "Always ask the model, once the steps have run",
+    ),
+    h(
+      "fieldset",
+      { disabled: asks },
+      area("Wake the model only on", "textarea", {
+        name: "wake_on",
+        defaultValue: wake_on.join("\n"),
+        placeholder: "Texts, one a line. If none: on any result that it has not let pass before.",
+        rows: 3,
+      }),
+      area("Otherwise reply", "textarea", {
+        name: "reply",
+        defaultValue: reply ?? "",
+        placeholder: "What the model used to. [SILENT] delivers nothing.",
+        rows: 3,
+      }),
+    ),
+  );
+}
+
+/** The form holds the whole wish, so it starts from what was learned. */
+function answeringIn({ always_ask, wake_on, reply }) {
+  if (always_ask.checked) return { always_ask: true };
+  return {
+    as_learned: true,
+    wake_on: wake_on.value.split("\n").filter((text) => text.trim()),
+    reply: reply.value.trim() || null,
+  };
 }
 
 /** Only what was changed is sent, so a description that Kata wrote goes on following the steps. */
@@ -108,6 +151,8 @@ function changesIn(form, kata) {
   return {
     name: changed.get("name"),
     description: changed.get("description"),
+    folder: changed.get("folder")?.trim(),
+    ...(kata.duty && answeringIn(form.elements)),
     rename_input: byInput("rename_input", (name) => name),
     describe_input: byInput("describe_input", renamed),
     default: byInput("default", renamed),

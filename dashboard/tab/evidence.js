@@ -74,7 +74,7 @@ export function Checks({ kata: { checks } }) {
   );
 }
 
-export function Savings({ kata: { baseline, savings, schema_tokens, version_in_use } }) {
+export function Savings({ kata: { baseline, savings, schema_tokens, version_in_use, job } }) {
   const tokens = (value) => count(Math.round(value), "token");
   const priced = (value) =>
     isUnpriced(savings) ? "unknown: never measured by hand" : tokens(value);
@@ -83,14 +83,14 @@ export function Savings({ kata: { baseline, savings, schema_tokens, version_in_u
       `By hand, each time (${baseline.measured ? "measured" : "estimated"})`,
       `${tokens(baseline.tokens)}, ${number(baseline.seconds)} s`,
     ],
-    ["Its schema, in every request", tokens(schema_tokens)],
+    !job && ["Its schema, in every request", tokens(schema_tokens)],
     ...(version_in_use
       ? [
           [`Saved by ${count(savings.runs, "run")}`, count(savings.requests, "request")],
           ["In tokens", priced(savings.tokens)],
-          ["Spent on its schema", tokens(savings.schema_tokens)],
-          ["Net of its schema", priced(savings.net_tokens)],
-          ["Still done by hand", count(savings.missed, "time")],
+          !job && ["Spent on its schema", tokens(savings.schema_tokens)],
+          !job && ["Net of its schema", priced(savings.net_tokens)],
+          !job && ["Still done by hand", count(savings.missed, "time")],
         ]
       : []),
   ];

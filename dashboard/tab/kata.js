@@ -7,6 +7,7 @@ import { Diagram } from "./diagram.js";
 import { Editor } from "./editor.js";
 import { Changes, Checks, Examples, Savings, Schemas, Versions } from "./evidence.js";
 import { React, h } from "./host.js";
+import { Duty } from "./jobs.js";
 import { Prose } from "./markdown.js";
 import {
   Action,
@@ -89,6 +90,7 @@ function Evidence({ kata, show }) {
     h(
       "div.stack",
       waits && h(Changes, { kata }),
+      kata.duty && h(Duty, kata),
       h(Steps, { kata }),
       !waits && h(Changes, { kata }),
       kata.version_in_use && h(Runs, { kata }),
@@ -98,7 +100,7 @@ function Evidence({ kata, show }) {
       h(Examples, { kata }),
       h(Checks, { kata }),
       h(Savings, { kata }),
-      h(Schemas, { kata }),
+      !kata.job && h(Schemas, { kata }),
       h(Versions, { kata, show }),
     ),
   );
@@ -106,7 +108,9 @@ function Evidence({ kata, show }) {
 
 function Steps({ kata }) {
   const aside = kata.flows.length > 0 && "arrows show where each value comes from";
-  return h(Panel, { title: "Steps", aside }, h(Diagram, { kata }));
+  const place =
+    kata.folder && h("p.place.soft", "Wherever it is called, it acts in ", h("code", kata.folder));
+  return h(Panel, { title: "Steps", aside }, place, h(Diagram, { kata }));
 }
 
 function Heading({ kata }) {
@@ -114,7 +118,7 @@ function Heading({ kata }) {
   const other = inUse && inUse !== version && ` · the kata is ${kata.status}, at version ${inUse}`;
   return h(
     "div.lines",
-    h(Title, h(Signature, { name: kata.proposed_name, inputs: kata.inputs })),
+    h(Title, h(Signature, { ...kata, name: kata.proposed_name })),
     h(
       "p.meta",
       h(Mark, standing(kata, version)),
@@ -152,32 +156,46 @@ function Cautions({ kata, show }) {
   );
 }
 
+function asking({ steps, job, needs_approval }) {
+  const stopped = (verdict) => steps.find((step) => step.stops?.verdict === verdict)?.step;
+  const [denied, escalated] = [stopped("deny"), stopped("escalate")];
+  if (denied) return `cannot run: step ${denied} is denied`;
+  if (escalated)
+    return job
+      ? `step ${escalated} is left to the model`
+      : `step ${escalated} asks, even if trusted`;
+  if (job) return "runs unattended in its job";
+  return needs_approval ? "Hermes asks you before each run" : "runs without asking";
+}
+
+function requests({ duty, baseline }) {
+  if (duty) {
+    const { ticks, requests: made, saved } = duty.rehearsal;
+    return ticks
+      ? { value: `${made} → ${made - saved}`, children: `in ${count(ticks, "recorded tick")}` }
+      : { value: "unknown", children: "no tick is recorded" };
+  }
+  return baseline?.requests
+    ? { value: `${number(baseline.requests)} → 1`, children: "by hand → as a kata" }
+    : { value: "1 a run", children: "not measured by hand" };
+}
+
 function Verdicts({ kata }) {
   const { icon, tone, title } = EFFECTS[kata.effect];
   const tally = (status) => kata.checks.filter((check) => check.status === status).length;
   const [passed, failed, skipped] = ["pass", "fail", "skipped"].map(tally);
   const others = [failed && `${failed} failed`, skipped && `${skipped} skipped`].filter(Boolean);
-  const isTrusted = kata.trusted && kata.version === kata.version_in_use;
-  const byHand = kata.baseline?.requests;
   return h(
     "div.tiles.verdicts",
+    h(Tile, { label: "Effect", value: title, icon, tone }, asking(kata)),
     h(
       Tile,
-      { label: "Effect", value: title, icon, tone },
-      kata.needs_approval && !isTrusted ? "Hermes asks you before each run" : "runs without asking",
-    ),
-    h(
-      Tile,
-      { label: "Seen in", value: count(kata.support, "conversation") },
+      { label: "Seen in", value: count(kata.support, kata.job ? "tick" : "conversation") },
       kata.support > 1
         ? `fit ${percent(kata.fit)} · confidence ${kata.confidence.toFixed(2)}`
         : "too few to measure its fit",
     ),
-    h(
-      Tile,
-      { label: "Model requests", value: byHand ? `${number(byHand)} → 1` : "1 a run" },
-      byHand ? "by hand → as a kata" : "not measured by hand",
-    ),
+    h(Tile, { label: "Model requests", ...requests(kata) }),
     h(
       Tile,
       {

@@ -3,6 +3,7 @@ import { useResource } from "./api.js";
 import { KataRow, Row } from "./cards.js";
 import { Chart } from "./chart.js";
 import { Card, React, h } from "./host.js";
+import { DearestJobs } from "./jobs.js";
 import { LessonRow } from "./lessons.js";
 import { Loaded, Notice, Panel, Tile, Warnings } from "./parts.js";
 import { RunRow } from "./runs.js";
@@ -23,6 +24,7 @@ export function Overview({ work }) {
           "Some history has not been mined yet.",
         ),
       h(isEmpty ? Welcome : Summary, { ...data, work }),
+      isEmpty && h(DearestJobs),
     );
   });
 }
@@ -40,7 +42,7 @@ function Welcome({ history, min_support, work }) {
   const stages = [
     ["It watches", "Work as usual. Kata records your agent's tool calls, with secrets masked."],
     ["It proposes", `A routine seen in ${count(min_support, "conversation")} appears here.`],
-    ["You decide", "What you approve becomes one tool, with no model call between its steps."],
+    ["You decide", "What you approve runs with no model call between its steps."],
   ];
   const { calls, conversations } = history;
   const recorded = `${count(calls, "call")} in ${count(conversations, "conversation")}`;
@@ -48,7 +50,7 @@ function Welcome({ history, min_support, work }) {
     Card,
     { className: "k-welcome" },
     h("h2.title", "No katas yet"),
-    h("p", "A kata is a routine that your agent keeps repeating, made into a tool."),
+    h("p", "A kata is a routine that your agent repeats, made into a tool or run for a job."),
     h(
       "ol",
       stages.map(([title, text], index) =>
@@ -74,12 +76,13 @@ function Summary({
   history,
   proposals,
   lessons,
+  revisions,
   attention,
   failures,
   retirements,
   saved_by_day,
 }) {
-  const waiting = proposals.total + lessons.total;
+  const waiting = proposals.total + lessons.total + revisions;
   return h(
     React.Fragment,
     h(
@@ -125,6 +128,7 @@ function Summary({
           all: "#lessons",
           row: lessonRow,
         }),
+        h(DearestJobs),
       ),
       h(
         "div.stack",

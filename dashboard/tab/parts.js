@@ -117,6 +117,11 @@ export function Failure({ error, action }) {
   return error && h(Notice, { tone: "bad", role: "alert", action }, error);
 }
 
+export function Remark({ tone, text }) {
+  const icon = h(Icon, { name: tone === "info" ? "clock" : "alert" });
+  return h("p.remark", { "data-tone": tone }, icon, h("span", h(Prose, { text })));
+}
+
 export function Waiting({ children }) {
   return h("p.waiting", { role: "status" }, h(Icon, { name: "loop" }), children);
 }

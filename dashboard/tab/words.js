@@ -35,7 +35,7 @@ const QUIET = { icon: "dash", tone: "quiet" };
 const OUTCOMES = [
   [GOOD, "ok nothing_to_do pass allow approved enabled rolled_back call_approved lesson_approved"],
   [BAD, "failed fail timed_out unexpected denied deny suspended call_refused"],
-  [DOUBTFUL, "interrupted bad_input escalated escalate log_only stale trusted"],
+  [DOUBTFUL, "interrupted bad_input partial owed escalated escalate log_only stale trusted"],
   [
     { icon: "clock", tone: "info" },
     "running proposed revised reopened lesson_proposed lesson_reopened",

@@ -5,6 +5,7 @@ import pytest
 from routines import find_todo, kata_file, order_record, shell, step
 
 from kata.store import lessons
+from scripts.standin_jobs import Job
 
 
 def greeter(name="greet"):
@@ -77,6 +78,12 @@ def test_overview_counts_the_proposals_that_it_leaves_out(api, host):
         host.offer(greeter(f"greet_{number}"))
     proposals = api.get("overview")["proposals"]
     assert (proposals["total"], len(proposals["items"])) == (7, 6)
+
+
+def test_job_is_listed_before_its_first_tick(api, host):
+    job = Job(host, "Poll the orders.", "orders", "every 15m")
+    (listed,) = api.get("jobs")["items"]
+    assert (listed["id"], listed["schedule"], listed["strip"]) == (job.id, "every 15m", [])
 
 
 def test_pages_hold_each_kata_once(api, host):

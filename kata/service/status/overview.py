@@ -41,6 +41,7 @@ def overview(profile: Profile) -> dict[str, Json]:
         "unmined": keeping.is_due(profile),
         "saved_by_day": condition.saved_by_day(profile, DAYS),
         "proposals": {"total": len(proposals), "items": _cards(profile, proposals[:SHOWN])},
+        "revisions": sum(bool(kata.pending) for kata, _ in troubled),
         "attention": {"total": len(troubled), "items": _cards(profile, troubled[:SHOWN])},
         "failures": _failures(profile),
         "lessons": {"total": len(drafts), "items": drafts[:SHOWN]},
@@ -87,7 +88,7 @@ def _failures(profile: Profile) -> list[dict[str, Json]]:
 
 
 def _needs_attention(kata: Kata) -> bool:
-    is_revised = kata.status is State.ACTIVE and kata.pending is not None
+    is_revised = kata.status in (State.ACTIVE, State.DISABLED) and kata.pending is not None
     return is_revised or kata.status in (State.STALE, State.SUSPENDED)
 
 
