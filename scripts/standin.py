@@ -27,6 +27,7 @@ from . import standin_tools
 Json = Any
 Call = tuple[str, dict[str, Json]]
 TOKENS = 4000  # what each request is said to cost
+_TASK = contextvars.ContextVar("task", default="default")
 
 
 @dataclass
@@ -86,7 +87,8 @@ class StandIn:
         self.config: dict[str, Json] = {}  # the rest of config.yaml
         self.hooks: dict[str, list[Callable[..., Any]]] = {}
         self.interrupted: set[int | None] = set()
-        self.tools = standin_tools.tools(folder, self._is_interrupted)
+        self.folders: dict[str, str | None] = {}  # of the tasks that have left `folder`
+        self.tools = standin_tools.tools(self._folder_of_call, self._is_interrupted)
         self.checks: dict[str, Callable[[], bool] | None] = {}  # False hides the tool
         self.switched_off: set[str] = set()
         self.dispatched: list[Call] = []  # by plugins, not by the model
@@ -153,7 +155,7 @@ class StandIn:
         return self.shown(reply, platform, session).removeprefix(reply).strip()
 
     def _request(self, turn: Turn, ids: dict[str, str]) -> str:
-        request = {"tools": self._definitions()}
+        request = {"tools": self.definitions()}
         if not self.fire("llm_execution", request=request, next_call=self._sender(turn), **ids):
             turn.requests.append(request)
         name, usage = uuid.uuid4().hex, {"total_tokens": TOKENS}
@@ -167,11 +169,13 @@ class StandIn:
 
         return send
 
-    def _definitions(self, **_: Any) -> list[Json]:
+    def definitions(self, **_: Any) -> list[Json]:
         hidden = {name for name, check in list(self.checks.items()) if check and not check()}
         hidden |= self.switched_off
         usable = [tool for name, tool in list(self.tools.items()) if name not in hidden]
         return [{"type": "function", "function": schema} for schema, _ in usable]
+
+    _definitions = definitions
 
     def call(self, tool: str, args: Json, **ids: str) -> str:
         """A call by the model: guards and approval, the tool, and the hook after it."""
@@ -202,7 +206,11 @@ class StandIn:
     def dispatch(self, tool: str, args: Json, **call: Any) -> str:
         if tool not in self.tools:
             return json.dumps({"error": f"Unknown tool: {tool}"})
+        _TASK.set(call.get("task_id") or "default")
         return str(self.tools[tool][1](args, **call))
+
+    def _folder_of_call(self) -> Path:
+        return Path(self.folders.get(_TASK.get()) or self.folder)
 
     def shell(self, *words: str) -> tuple[int, str, str]:
         """`hermes kata WORDS`: its status, output and errors."""
@@ -245,9 +253,15 @@ class StandIn:
             "hermes_cli.config": {"load_config_readonly": config},
             "hermes_cli.plugins": {"invoke_hook": self.fire, "has_hook": self.hooks.__contains__},
             "hermes_cli.tools_config": {"_get_platform_tools": lambda *_: set()},
-            "model_tools": {"registry": registry, "get_tool_definitions": self._definitions},
+            "model_tools": {"registry": registry, "get_tool_definitions": self.definitions},
             "plugins.plugin_storage": {"plugin_db": self._plugin_db},
             "tools.registry": {"registry": registry},
+            "agent.runtime_cwd": {"resolve_agent_cwd": lambda: self.folder},
+            "tools.terminal_tool": {
+                "get_session_cwd": self.folders.get,
+                "record_session_cwd": self.folders.__setitem__,
+                "clear_session_cwd": lambda task: self.folders.pop(task, None),
+            },
             "tools.approval": {"request_tool_approval": self._ask},
             "tools.thread_context": {"propagate_context_to_thread": carried},
             "tools.interrupt": {

@@ -26,10 +26,10 @@ def tool(name: str, run: Callable[..., Json], *required: str, **optional: str) -
     return {"name": name, "description": name, "parameters": parameters}, handler
 
 
-def tools(folder: Path, is_interrupted: Callable[[], bool]) -> dict[str, Tool]:
+def tools(folder: Callable[[], Path], is_interrupted: Callable[[], bool]) -> dict[str, Tool]:
     def terminal(command: str, timeout: int = 180) -> Json:
         pipes: Json = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-        with subprocess.Popen(command, shell=True, cwd=folder, **pipes) as process:
+        with subprocess.Popen(command, shell=True, cwd=folder(), **pipes) as process:
             while not is_interrupted():
                 try:
                     output = process.communicate(timeout=0.05)[0].strip()
@@ -40,17 +40,17 @@ def tools(folder: Path, is_interrupted: Callable[[], bool]) -> dict[str, Tool]:
         return {"output": "", "exit_code": 130, "error": None}
 
     def read_file(path: str) -> Json:
-        lines = (folder / path).read_text(encoding="utf-8").splitlines()
+        lines = (folder() / path).read_text(encoding="utf-8").splitlines()
         content = "\n".join(f"{number}|{line}" for number, line in enumerate(lines, 1))
         return {"content": content, "total_lines": len(lines)}
 
     def write_file(path: str, content: str) -> Json:
-        return {"bytes_written": (folder / path).write_text(content, encoding="utf-8")}
+        return {"bytes_written": (folder() / path).write_text(content, encoding="utf-8")}
 
     def search_files(pattern: str, path: str = ".") -> Json:
         matches = [
-            {"path": file.relative_to(folder).as_posix(), "line": number, "content": line}
-            for file in sorted((folder / path).rglob("*"))
+            {"path": file.relative_to(folder()).as_posix(), "line": number, "content": line}
+            for file in sorted((folder() / path).rglob("*"))
             if file.is_file()
             for number, line in enumerate(file.read_text("utf-8", "replace").splitlines(), 1)
             if pattern in line

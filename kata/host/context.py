@@ -39,6 +39,7 @@ ISOLATED = (
     "tools nor other guards. Set plugins.isolation to in_process in config.yaml to run katas"
 )
 _PACKAGE = "hermes_agent"  # newer source trees keep all of Hermes under it
+_TERMINAL = "tools.terminal_tool"
 _NO_CHAT = (["-z"], ["--oneshot"], [PLUGIN])  # first words of `hermes` that open none
 
 
@@ -134,19 +135,38 @@ def calling_agent(session: str) -> Any:
     return None
 
 
+def is_local() -> bool:
+    return os.environ.get("TERMINAL_ENV", "local") == "local"
+
+
 def session_folder(task: str | None) -> str | None:
     """Where the session's next command runs. None for a remote terminal that has run none yet."""
-    recorded = loaded("tools.terminal_tool", "get_session_cwd")
+    recorded = loaded(_TERMINAL, "get_session_cwd")
     if recorded and (folder := recorded(_folder_key(task)) or recorded(task)):
         return str(folder)
-    is_local = os.environ.get("TERMINAL_ENV", "local") == "local"
     first = loaded("agent.runtime_cwd", "resolve_agent_cwd") or os.getcwd
-    return os.path.abspath(first()) if is_local else None
+    return os.path.abspath(first()) if is_local() else None
 
 
-def move_session(task: str | None, folder: str | None) -> None:
-    if record := loaded("tools.terminal_tool", "record_session_cwd"):
-        record(_folder_key(task), folder)
+def mover(task: str | None) -> Callable[[str | None], None]:
+    """A way to move the session, which on the way back leaves Hermes's records as they were."""
+    left: dict[str | None, dict[str, str | None]] = {}
+
+    def move(folder: str | None) -> None:
+        terminal = module(_TERMINAL)
+        # The terminal goes by the first record, and the file tools by the second.
+        keys = (_folder_key(task) or "default", task or "default")
+        if not (records := left.pop(folder, None)):
+            left[session_folder(task)] = {key: terminal.get_session_cwd(key) for key in keys}
+        for key, value in (records or dict.fromkeys(keys, folder)).items():
+            terminal.clear_session_cwd(key)
+            terminal.record_session_cwd(key, value)
+        name = "get_active_env"
+        shell = loaded(_TERMINAL, name) or loaded(f"{_TERMINAL}_lifecycle", name)
+        if folder and shell and (live := shell(task)):
+            live.cwd = folder  # a search starts from here, whatever the records say
+
+    return move
 
 
 def _folder_key(task: str | None) -> str | None:

@@ -15,6 +15,7 @@ from ..model.run import Decision, Verdict
 from ..model.text import one_line
 from ..service.profile import Profile
 from ..service.running import runner
+from ..service.running.place import Session
 from ..templating.report import report
 from . import approval, context, threads
 from .catalog import current_name
@@ -179,8 +180,10 @@ def caller(ctx: Any, actor: str, call: Call, tools: Collection[str] | None) -> r
         return Decision("reach", Verdict.ESCALATE, "; ".join(asked)) if asked else None
 
     dispatch = threads.dispatcher(ctx, call, tools or ())
+    task = call.get("task_id")
+    at = Session(partial(context.session_folder, task), context.mover(task), context.is_local())
     return runner.Caller(
-        actor, _session(call), dispatch, tool_allowed, other_guards, threads.threads()
+        actor, _session(call), dispatch, tool_allowed, other_guards, threads.threads(), at=at
     )
 
 

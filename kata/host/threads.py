@@ -8,13 +8,11 @@ from typing import Any
 
 from ..events.results import payload
 from ..guard.deadline import Job, Threads
-from ..model.run import Action, Dispatcher, Reply, Status, StopError
+from ..model.run import Action, Dispatcher, Reply
 from .catalog import current_name
 from .context import loaded, module
 
 _GRACE_S = 3.0
-_REFUSALS = ("blocked", "approval_required", "pending_approval")
-_TIMED_OUT = 124
 _DEDUPLICATED = ("read_file", "search_files")
 
 
@@ -36,9 +34,7 @@ def dispatcher(ctx: Any, call: Mapping[str, Any], tools: Collection[str]) -> Dis
 
     def dispatch(action: Action) -> Reply:
         text = issue(action.tool, action.args)
-        if action.tool == "terminal":
-            _stop_if_unfinished(payload(text))
-        elif action.tool == "write_file" and "read_file" in tools and _wants_read(payload(text)):
+        if action.tool == "write_file" and "read_file" in tools and _wants_read(payload(text)):
             issue("read_file", {"path": action.args["path"]})
             text = issue(action.tool, action.args)
         return Reply(text)
@@ -55,18 +51,6 @@ def _wants_read(result: Any) -> bool:
     return bool(
         is_refused and re.search(r"\b(never|not) read\b|without a full view", result["error"])
     )
-
-
-def _stop_if_unfinished(result: Any) -> None:
-    """Hermes's own command approval said no, or its own time limit ended the command."""
-    if not isinstance(result, dict):
-        return
-    if result.get("status") in _REFUSALS:
-        raise StopError(Status.DENIED, str(result.get("error") or "Hermes wants this approved"))
-    said = f"{result.get('output')} {result.get('error')}"
-    if result.get("exit_code") == _TIMED_OUT and "Command timed out" in said:
-        reason = "the terminal's own timeout ended it; the step's outcome is unknown"
-        raise StopError(Status.TIMED_OUT, reason, issued=True)
 
 
 def _forget_reads(tool: str, task: str) -> None:

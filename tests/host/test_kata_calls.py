@@ -47,7 +47,8 @@ def test_each_call_is_asked_about_with_its_steps_and_a_fresh_rule_key(host, sent
     host.answer = lambda question: True
     assert [host.use("notify", text="hi")["status"] for _ in range(2)] == ["ok", "ok"]
     (question, first), (_, second) = host.questions
-    assert question.endswith('1. `terminal $ touch begun` [write] 2. `send(text="hi")` [unknown]')
+    assert '1. `terminal $ touch begun` [write] 2. `send(text="hi")` [unknown]' in question
+    assert question.endswith("/kata trust notify")
     assert (first != second, sent) == (True, ["hi", "hi"])
 
 

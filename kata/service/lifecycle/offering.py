@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...model.errors import StoreError
-from ...store import offers, turn_notes
+from ...store import offers, pauses, turn_notes
 from ..profile import Profile
 
 if TYPE_CHECKING:
@@ -27,6 +27,12 @@ class Offer(NamedTuple):
 def current(profile: Profile, known: Offer) -> Offer:
     if not profile.store.path.exists():
         return Offer()
+    with profile.store.read(WAIT_S) as db:
+        is_pause_over = 0 in pauses.left(db).values()
+    if is_pause_over:
+        from . import health
+
+        health.end_pauses(profile)
     with profile.store.read(WAIT_S) as db:
         if (stamp := offers.stamp(db)) != known.stamp:
             known = Offer(stamp, tuple(offers.tools(db)), offers.jobs(db))
