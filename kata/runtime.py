@@ -19,6 +19,7 @@ from .service.lifecycle import offering
 
 if TYPE_CHECKING:
     from .host.kata_calls import Calls
+    from .host.ticks import Ticks
 
 _UNATTENDED = ("cron", "subagent")
 _SUMMARY = "Review, approve and run the routines that Kata has learned"
@@ -35,7 +36,8 @@ class Runtime:
         self._names = WrittenNames()
         self._offer = offering.Offer()
         self._tools = Toolset(ctx, lambda name, args, call: self.calls.run(name, args, call))
-        self._syncing = Lock()
+        self._ticks: Ticks | None = None  # until a job that has a kata ticks
+        self._syncing, self._starting = Lock(), Lock()
 
     def attach(self) -> None:
         for name in context.HOOKS:
@@ -98,20 +100,34 @@ class Runtime:
         self._sessions.note_call(event.get("session_id"))
         event["kata_folder"] = self._folders.get(event.get("session_id"))
         self._observe("post_tool_call", event)
+        if self._ticks:
+            self._ticks.note(event)
 
     def post_api_request(self, **event: Any) -> None:
         self._observe("post_api_request", event)
         self._names.note(event)
 
     def pre_llm_call(self, **event: Any) -> dict[str, str] | None:
-        if not self._is_ours():
+        if not self._is_ours() or context.in_background_review():
             return None
         self._observe("pre_llm_call", event)
-        if event.get("platform") in _UNATTENDED or context.in_background_review():
+        if event.get("platform") == "cron" and self._offer.jobs:
+            self._begin_tick(event)
+        if event.get("platform") in _UNATTENDED:
             return None
         self._sessions.note_turn(event.get("session_id") or "")
         hint = self._hint(event) if self._offer.cues else None
         return {"context": hint} if hint else None
+
+    def _begin_tick(self, event: dict[str, Any]) -> None:
+        from .events.prompts import job_of
+
+        if kata := self._offer.jobs.get(job_of(event["session_id"]) or ""):
+            from .host.ticks import Ticks
+
+            with self._starting:  # jobs that are due together tick on threads of their own
+                self._ticks = self._ticks or Ticks(self.ctx, self.profile, self.reach, self.worker)
+            self._ticks.begin(event, kata)
 
     def _hint(self, event: dict[str, Any]) -> str | None:
         from .learning import recall  # loaded already, with the cues
@@ -148,6 +164,8 @@ class Runtime:
             self.calls.after_turn(event)
         if self._is_ours():
             self._observe("on_session_end", event)
+            if self._ticks:
+                self._harmless(self._ticks.end)(event=event)
             self.worker.flush()
 
     def _observe(self, hook: str, event: dict[str, Any]) -> None:
@@ -159,6 +177,10 @@ class Runtime:
         return context.home() == self.profile.home
 
     def llm_execution(self, request: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
+        if self._ticks and not context.in_background_review():
+            response = self._harmless(self._ticks.respond)(request=request, call=call)
+            if response:
+                return response
         noted = self._offer.tools and self._harmless(self._note_tools)(request=request, **call)
         return next_call(noted or request)
 

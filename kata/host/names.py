@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-_BRIDGE = "tool_call"  # it names a hidden tool in its arguments, where Hermes repairs nothing
+from .session_tools import BRIDGE
 
 
 class WrittenNames:
@@ -25,7 +25,8 @@ class WrittenNames:
         """Why not to run `tool`, if a kata was swapped for it or it for a kata."""
         written = self._sessions.get(call.get("session_id"), ())
         names = [name for call_id, name in written if call_id == call.get("tool_call_id")]
-        if not names or tool in names or _BRIDGE in names or _bare(tool) in map(_bare, names):
+        # The bridge names a hidden tool in its arguments, where Hermes repairs nothing.
+        if not names or tool in names or BRIDGE in names or _bare(tool) in map(_bare, names):
             return None
         if not tool.startswith("kata_") and not names[0].startswith("kata_"):
             return None

@@ -5,7 +5,7 @@ from typing import Any
 
 from .context import calling_agent, config, module, optional
 
-_BRIDGE = "tool_call"  # present when Hermes hides tools behind `tool_search`
+BRIDGE = "tool_call"  # present when Hermes hides tools behind `tool_search`
 _SESSIONS_KEPT = 1000
 
 
@@ -25,7 +25,7 @@ class Reach:
         # Some providers rename or nest the request's tools, so the agent's own list is better.
         agent = calling_agent(session)
         visible = frozenset(agent.valid_tool_names) if agent else listed
-        hidden = _hidden_tools(agent) - visible if agent and _BRIDGE in visible else frozenset()
+        hidden = _hidden_tools(agent) - visible if agent and BRIDGE in visible else frozenset()
         self._tools[session] = visible | hidden
         for old in list(self._tools)[:-_SESSIONS_KEPT]:
             self._tools.pop(old, None)
@@ -53,7 +53,7 @@ def advertised(request: Mapping[str, Any], katas: Iterable[Mapping[str, Any]]) -
 
 def _annotated(tool: Any, note: str) -> Any:
     definition = _definition(tool)
-    if definition.get("name") not in (_BRIDGE, f"mcp__{_BRIDGE}", f"mcp_{_BRIDGE}"):
+    if definition.get("name") not in (BRIDGE, f"mcp__{BRIDGE}", f"mcp_{BRIDGE}"):
         return tool
     noted = {**definition, "description": definition.get("description", "") + note}
     return noted if definition is tool else {**tool, "function": noted}

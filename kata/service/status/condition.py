@@ -11,6 +11,7 @@ from ...model.text import count, one_line
 from ...store import katas, offers, runs, turns
 from ...store.migrations import format_of
 from ...store.spool import Spool
+from ..jobs import roster
 from ..profile import Profile
 from ..proposing import upkeep
 from ..proposing.background import LOG
@@ -43,6 +44,7 @@ def status(profile: Profile) -> dict[str, Json]:
             known |= {"history": turns.totals(db), "savings": runs.savings(db)}
             known["notices"] = list(offers.notices(db).values())
         known["retirements"] = upkeep.retirements(profile)
+        known["warnings"] += roster.warnings(profile)
     except KataError as error:
         return {**known, "problem": str(error)}
     return {**known, "katas": states}
