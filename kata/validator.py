@@ -12,7 +12,6 @@ from typing import Literal
 from .executor import Executor
 from .guard.deadline import timed
 from .miner.findings import MAX_EXAMPLES, MIN_FIT, Rules
-from .miner.segments import is_compilable
 from .model.errors import InvalidError
 from .model.history import Args, Example, Json
 from .model.run import Action, Dispatcher, Reply, Run, Status, StopError
@@ -20,9 +19,9 @@ from .model.spec import Effect, EmptyEnd, FailureEnd, Input, Spec, View
 from .model.text import count
 from .redaction.redact import has_secret, is_masked
 from .templating.codec import spec_from_json, spec_to_json
-from .templating.inference.infer import holdout
 from .templating.inputs import checked_inputs, conformed, output_schema, sample_inputs
-from .templating.matching import Replay, trace
+from .templating.matching import Replay, day_of, rerun, trace
+from .templating.moves import Move, is_compilable, moves_of
 from .templating.report import report
 from .templating.rewrite import expressions
 from .templating.step_effects import code_problems, understated
@@ -49,6 +48,7 @@ class _Subject:
     tools: ToolCheck | None
     rules: Rules
     mined: bool
+    fit: float
 
 
 class _FailedError(Exception):
@@ -66,9 +66,13 @@ def validate(
     rules: Rules,
     *,
     mined: bool = True,
+    fit: float = 0.0,
 ) -> tuple[Check, ...]:
-    """Unless `mined`, a check that needs more examples than there are is skipped."""
-    subject = _Subject(spec, examples, tools, rules, mined)
+    """Unless `mined`, a check that needs more examples than there are is skipped.
+
+    `fit` is what the miner counted when it made the spec, so a later miner cannot fail it.
+    """
+    subject = _Subject(spec, examples, tools, rules, mined, fit)
     return tuple(_outcome(check, subject) for check in _CHECKS)
 
 
@@ -95,9 +99,9 @@ def _examples(s: _Subject) -> Sequence[Example]:
 
 def _replay_matches_recorded(s: _Subject) -> str:
     for number, example in enumerate(_examples(s), 1):
-        found = trace(s.spec, example.calls)
+        found = trace(s.spec, moves := _moves(example))
         step = min(len(found.steps) + 1, len(s.spec.steps))
-        fits = found.status in (Status.OK, Status.NOTHING_TO_DO) and not found.left
+        fits = found.succeeded and len(found.done) == len(moves)
         _require(fits, f"step {step} does not give the recorded calls of example {number}")
     return f"inputs read off {count(len(s.examples), 'example')} give the recorded arguments"
 
@@ -105,21 +109,16 @@ def _replay_matches_recorded(s: _Subject) -> str:
 def _holdout_fit(s: _Subject) -> str:
     if not s.mined:
         raise _SkippedError("it was not generalised from several examples")
-    _require(
-        len({len(example.steps) for example in _examples(s)}) == 1, "the examples differ in length"
-    )
-    fits = holdout(s.examples)
-    detail = f"{sum(fits)} of {len(fits)} examples follow from a template built without them"
-    _require(sum(fits) >= MIN_FIT * len(fits), f"only {detail}; {MIN_FIT:.0%} must")
+    detail = f"{s.fit:.0%} of its occurrences follow from a template built without them"
+    _require(s.fit >= MIN_FIT, f"only {detail}; {MIN_FIT:.0%} must")
     return detail
 
 
 def _executor_replay(s: _Subject) -> str:
     for number, example in enumerate(_examples(s), 1):
-        replay = Replay(s.spec, example.calls)
-        run = Executor(replay).run(s.spec, _inputs(s, example))
+        run, left = rerun(s.spec, _inputs(s, example), _moves(example))
         _require(run.succeeded, f"example {number}: {run.reason}")
-        _require(not replay.left, f"example {number}: {count(len(replay.left), 'call')} not issued")
+        _require(not left, f"example {number}: {count(len(left), 'call')} not issued")
     return f"the executor issued {count(sum(len(e.calls) for e in s.examples), 'recorded call')}"
 
 
@@ -168,7 +167,7 @@ def _input_schema(s: _Subject) -> str:
 
 def _output_schema(s: _Subject) -> str:
     runs = [_run_with(s, 0, lambda _: Reply(_INJECTED[0]))[0]]
-    runs += [Executor(Replay(s.spec, e.calls)).run(s.spec, _inputs(s, e)) for e in s.examples]
+    runs += [rerun(s.spec, _inputs(s, e), _moves(e))[0] for e in s.examples]
     try:
         for run in runs:
             conformed(json.loads(report(s.spec, run, 0)), output_schema(s.spec), "the result")
@@ -238,13 +237,17 @@ _CHECKS = (
 )
 
 
+def _moves(example: Example) -> list[Move]:
+    return moves_of(example.calls, {}, pauses=False)
+
+
 def _inputs(s: _Subject, example: Example) -> Args:
     """As recorded, unless an edit has changed the inputs since."""
     names = {p.name for p in s.spec.inputs}
     required = {p.name for p in s.spec.inputs if p.required}
     if required <= example.inputs.keys() <= names:
         return example.inputs
-    return trace(s.spec, example.calls).inputs
+    return trace(s.spec, _moves(example)).inputs
 
 
 def _refusal(spec: Spec, inputs: Args) -> str | None:
@@ -273,7 +276,7 @@ def _where(s: _Subject) -> str:
 def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
     """A replay in which `fault` answers from this step on, and how often it got its first call."""
     example = _reaching(s, index)
-    replay = Replay(s.spec, example.calls if example else ())
+    replay = Replay(s.spec, moves := _moves(example) if example else [])
     issued: list[Action] = []
 
     def dispatch(action: Action) -> Reply:
@@ -283,7 +286,7 @@ def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
         return fault(action)
 
     inputs = _inputs(s, example) if example else sample_inputs(s.spec)
-    return Executor(dispatch, read_retries=1).run(s.spec, inputs), sum(
+    return Executor(dispatch, read_retries=1).run(s.spec, inputs, day=day_of(moves)), sum(
         not one.item for one in issued
     )
 

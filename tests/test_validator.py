@@ -25,8 +25,8 @@ TODO, SYNC, REVIEW = (
 )
 
 
-def having(status, spec, examples, tools=lambda _: None, mined=True):
-    checks = validate(spec, examples, tools, RULES, mined=mined)
+def having(status, spec, examples, tools=lambda _: None, mined=True, fit=1):
+    checks = validate(spec, examples, tools, RULES, mined=mined, fit=fit)
     return {check.name: check.detail for check in checks if check.status == status}
 
 
@@ -61,11 +61,11 @@ def test_replay_fails_where_a_step_gives_other_arguments():
     )
 
 
-def test_holdout_fails_where_one_example_differs_from_the_rest():
-    first, *rest = TODO.examples
-    search = replace(first.steps[0][0], args={**first.steps[0][0].args, "path": "lib"})
-    failed = having("fail", TODO.spec, [replace(first, steps=((search,), *first.steps[1:])), *rest])
-    assert failed["holdout_fit"].startswith("only 2 of 3 examples")
+def test_holdout_judges_the_fit_that_was_stored_with_the_version():
+    assert having("fail", TODO.spec, TODO.examples, fit=2 / 3) == {
+        "holdout_fit": "only 67% of its occurrences follow from a template built without them; "
+        "90% must"
+    }
 
 
 def test_executor_replay_fails_where_the_recorded_inputs_give_other_calls():

@@ -87,7 +87,7 @@ def _mine(door: Door, args: Namespace) -> Outcome:
         door.background.start(full=True)
         return Outcome(_UNDER_WAY, "Mining in the background. `/kata` shows what it finds.")
     before = {kata["id"] for kata in listings.listed(door.profile)}
-    rounds.catch_up(door.profile, full=True)
+    rounds.catch_up(door.profile, full=True, waiting=door.progress)
     katas = listings.listed(door.profile)
     new = [kata["id"] for kata in katas if kata["id"] not in before]
     others = f"`{door.command('why')}` shows routines that were seen but not proposed."
@@ -96,17 +96,30 @@ def _mine(door: Door, args: Namespace) -> Outcome:
 
 
 def _why(door: Door, args: Namespace) -> Outcome:
-    do_what_is_due(door)
+    if door.in_chat:
+        do_what_is_due(door)
+    else:
+        rounds.catch_up(door.profile, eager=True, waiting=door.progress)
     seen = listings.not_proposed(door.profile, args.limit)
     blocks = [
         [
-            one_line(" → ".join(routine["steps"]), 300),
-            f"  In {count(routine['support'], 'conversation')}. "
-            f"Not proposed: {one_line(routine['reason'], 400)}",
+            *[f'Asked again and again: "{routine["asked"]}"'] * bool(routine["asked"]),
+            one_line(" → ".join(routine["steps"]) or "No tool call", 300),
+            f"  In {count(routine['support'], 'conversation')}. Not proposed: "
+            + one_line(routine["reason"], 500).replace("`learn`", f"`{door.command('learn')}`"),
         ]
         for routine in seen
     ]
-    return Outcome({"routines": seen}, paragraphs(*blocks) or "No routine has been held back.")
+    if listings.listed(door.profile):
+        nothing = (
+            f"Every routine that recurs is a kata already. `{door.command('list')}` shows them."
+        )
+    else:
+        least = door.profile.settings().min_support
+        nothing = (
+            f"Nothing has recurred yet. A routine is proposed once {least} conversations have it."
+        )
+    return Outcome({"routines": seen}, paragraphs(*blocks) or nothing)
 
 
 def _backtest(door: Door, args: Namespace) -> Outcome:
@@ -126,6 +139,8 @@ def _backtest_text(data: Json) -> str:
         f"{count(len(data['katas']), 'kata')} would have saved {count(data['saved'], 'request')}:",
         f"  {data['percent_of_tool_requests']}% of the {data['tool_requests']:,} that call tools",
         f"  {data['percent_of_all_requests']}% of all {data['all_requests']:,}",
+        *[f"  and {data['reworded']:,} more, where the agent used other words or took a detour"]
+        * bool(data["reworded"]),
         f"  {data['net_tokens']:,} tokens, net of their schemas ({tokens})",
         data["assumption"],
     ]

@@ -4,31 +4,19 @@ It assumes that the model calls a kata whenever one fits.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from ..model.history import Args, Json, Turn
-from ..model.run import Status
-from ..model.spec import Input, Spec
+from ..model.history import Call, Json, Turn
+from ..model.spec import Effect, Spec
 from ..templating.codec import spec_to_json
-from ..templating.matching import Trace, match, trace
+from ..templating.inference.cases import Start
+from ..templating.matching import is_literal, trace
 from .identity import schema_tokens
-from .ranking import Hit, best_of, by_turn
-from .segments import Start, count_requests, starts
+from .ranking import Hit, best_of, by_turn, hit_of
+from .segments import History, tokens
 
 ASSUMPTION = "These figures assume that the model calls a kata whenever one fits."
-
-
-@dataclass(frozen=True, slots=True)
-class Replayed:
-    """Recorded calls that one run of a kata issues exactly."""
-
-    conversation: str
-    kata: str
-    inputs: Args
-    calls: tuple[str, ...]
-    saves: int
-    tokens: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +32,8 @@ class Tally:
 @dataclass(frozen=True, slots=True)
 class Backtest:
     katas: tuple[Tally, ...]
-    hits: tuple[Replayed, ...]
+    hits: tuple[Hit, ...]  # whose very calls the executor issues
+    reworded: tuple[Hit, ...]  # in other words, or with detours
     tool_requests: int
     all_requests: int
     measured: bool  # whether the tokens were recorded, and not estimated
@@ -65,12 +54,15 @@ class Backtest:
     def net_tokens(self) -> int:
         """Tokens of the requests saved, less the katas' schemas in every request that is left."""
         schemas = sum(schema_tokens(tally.spec) for tally in self.katas)
-        return sum(hit.tokens for hit in self.hits) - schemas * (self.all_requests - self.saved)
+        hits = (*self.hits, *self.reworded)
+        left = self.all_requests - sum(hit.saves for hit in hits)
+        return sum(map(_tokens, hits)) - schemas * left
 
     def to_json(self) -> dict[str, Json]:
         return {
             "assumption": ASSUMPTION,
             "saved": self.saved,
+            "reworded": sum(hit.saves for hit in self.reworded),
             "tool_requests": self.tool_requests,
             "all_requests": self.all_requests,
             "percent_of_tool_requests": self.percent_of_tool_requests,
@@ -84,71 +76,65 @@ class Backtest:
             "katas": {tally.spec.name: spec_to_json(tally.spec) for tally in self.katas},
             "hits": [
                 {
-                    "conversation": h.conversation,
+                    "conversation": h.start.turn.conversation,
                     "kata": h.kata,
-                    "inputs": h.inputs,
-                    "calls": list(h.calls),
+                    "inputs": h.trace.inputs,
+                    "calls": [call.id for call in _calls(h)],
                 }
                 for h in self.hits
             ],
         }
 
 
-@dataclass(frozen=True, slots=True)
-class _Fit(Hit):
-    inputs: Args | None = None
-
-
-def replay(specs: Sequence[Spec], turns: Iterable[Turn]) -> Backtest:
+def replay(
+    specs: Sequence[Spec], turns: Iterable[Turn], tool_effects: Mapping[str, Effect] | None = None
+) -> Backtest:
     """Where hits overlap, the choice that saves most is counted. Specs have distinct names."""
-    turns = list(turns)
-    everywhere = starts(turns)[::-1]
-    fits = [fit for spec in specs for start in everywhere for fit in _fits(spec, start)]
-    chosen = (best_of(own, lambda fit: fit.saves)[1] for own in by_turn(fits).values())
-    ordered = sorted((fit for own in chosen for fit in own), key=lambda f: (f.start.order, f.end))
-    hits = tuple(map(_replayed, ordered))
+    history = History(turns, tool_effects or {})
+    fits = (hit for spec in specs for start in history.starts[::-1] for hit in _fits(spec, start))
+    # A literal hit can be counted again from the record alone, so it goes before any other.
+    best = (best_of(own, lambda h: h.saves * (h.is_sure or 1e-3)) for own in by_turn(fits).values())
+    chosen = [hit for _, own in best for hit in own]
+    hits = tuple(hit for hit in chosen if hit.is_sure)
     counts, saved = Counter(hit.kata for hit in hits), Counter[str]()
     for hit in hits:
         saved[hit.kata] += hit.saves
-    katas = (Tally(s, counts[s.name], saved[s.name], _follow_through(s, everywhere)) for s in specs)
-    measured = bool(everywhere) and all(start.call.tokens is not None for start in everywhere)
-    return Backtest(tuple(katas), hits, *count_requests(turns), measured)
+    katas = (Tally(s, counts[s.name], saved[s.name], _follow_through(s, history)) for s in specs)
+    measured = bool(history.starts) and all(start.first.call.tokens for start in history.starts)
+    reworded = tuple(hit for hit in chosen if not hit.is_sure)
+    calling = history.requests - len(history.turns)
+    return Backtest(tuple(katas), hits, reworded, calling, history.requests, measured)
 
 
-def _fits(spec: Spec, start: Start) -> Iterator[_Fit]:
-    """The longest stretch from here that the executor issues, from inputs known at its start."""
-    if start.call.tool not in spec.tools:
-        return
-    most = _known_calls(spec, trace(spec, start.calls, start.said), start)
-    stretches = (start.calls[:count] for count in range(most, 1, -1))
-    calls = next((calls for calls in stretches if start.requests(calls)), ())
-    if calls and (saves := start.requests(calls) - 1):
-        inputs = match(spec, calls, start.said)
-        if inputs is not None and start.context.shows(dict(inputs)):
-            yield _Fit(start, start.at + len(calls), saves, True, spec.name, inputs)
+def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
+    """Stretches from here that a run replaces, with inputs known by then. The longest is first."""
+    moves = start.moves if start.first.call.tool in spec.tools else ()
+    while len(moves) > 1 and len((one := trace(spec, moves, start.said)).done) > 1:
+        if start.first not in one.done:
+            return
+        hit = hit_of(start, one, spec.name)
+        if one.succeeded and hit.saves and start.context.shows(dict(one.inputs)):
+            is_sure = hit.is_sure and is_literal(one, _calls(hit))
+            yield replace(hit, is_sure=is_sure)
+            if is_sure:
+                return
+        moves = moves[: hit.end - 1 - start.first.at]
 
 
-def _known_calls(spec: Spec, longest: Trace, start: Start) -> int:
-    """How many of the calls come before the first item of a list that the caller did not have."""
-    count = 0
-    for step, calls in zip(spec.steps, longest.steps, strict=False):
-        items = longest.inputs[step.each.name] if isinstance(step.each, Input) else []
-        unknown = (at for at, item in enumerate(items) if not start.context.shows(item))
-        if (known := next(unknown, None)) is not None:
-            return count + min(known, len(calls))
-        count += len(calls)
-    return count - (longest.status is Status.FAILED)
+def _calls(hit: Hit) -> Sequence[Call]:
+    """The recorded calls from its first to its last."""
+    calls, ends = hit.start.turn.calls, (hit.trace.taken[0], hit.trace.taken[-1])
+    first, last = (
+        [(c.id, c.request) for c in calls].index((m.call.id, m.call.request)) for m in ends
+    )
+    return calls[first : last + 1]
 
 
-def _replayed(fit: _Fit) -> Replayed:
-    start = fit.start
-    calls = start.turn.calls[start.at : fit.end]
-    later = {call.request: call for call in calls if call.request != start.call.request}
-    ids, tokens = tuple(call.id for call in calls), sum(map(start.tokens, later.values()))
-    return Replayed(start.turn.conversation, fit.kata, fit.inputs or {}, ids, fit.saves, tokens)
+def _tokens(hit: Hit) -> int:
+    requests = {move.call.request: move for move in hit.trace.taken}.values()
+    return sum(tokens(replace(hit.start, first=move)) for move in [*requests][-hit.saves :])
 
 
-def _follow_through(spec: Spec, everywhere: Sequence[Start]) -> float:
-    traces = (trace(spec, start.calls) for start in everywhere if start.call.tool == spec.tools[0])
-    begun = [one.status in (Status.OK, Status.NOTHING_TO_DO) for one in traces if one.calls]
+def _follow_through(spec: Spec, history: History) -> float:
+    begun = [one.succeeded for one in history.traces(spec).values()]
     return round(sum(begun) / max(1, len(begun)), 2)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from ..model.history import Args, Call, Example
 from ..model.spec import Effect, Spec
 
-MIN_FIT = 0.9
-MAX_EXAMPLES = 12
+MIN_FIT = 0.9  # the spec's
+MAX_EXAMPLES = 12  # enough to validate and review on, and few enough to keep with each version
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +17,36 @@ class Rules:
     min_confidence: float = 0.75
     max_steps: int = 8
     tool_effects: Mapping[str, Effect] = field(default_factory=dict)
-    effort: int = 1  # multiplies the bounds on one run's work
+
+
+class Reason(Enum):
+    """Why a routine is not proposed, from the nearest miss to the farthest."""
+
+    KNOWN = auto()
+    SECRET = auto()
+    UNSURE = auto()
+    MISFIT = auto()
+    COST = auto()
+    UNCHECKED = auto()
+    UNSOUND = auto()
+    RARE = auto()
+    DECISION = auto()
+    ONE_REPLY = auto()
+    RETRY = auto()
+    UNKNOWABLE = auto()
+    VARIED = auto()
+    OVERLAP = auto()
+    HABIT = auto()
+    UNTIED = auto()
+    CHANCE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    reason: Reason
+    step: int = 0  # counted from 1
+    share: float = 0
+    about: str = ""  # a kata's name, a command or a line of a result
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,19 +61,22 @@ class Baseline:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A routine: a proposal, unless `held_back` says what it lacks."""
+    """A routine: a proposal, unless it is held back. Then it may be a sketch, with no examples."""
 
-    signature: str
-    spec: Spec | None
-    support: int
-    fit: float
-    confidence: float
-    examples: tuple[Example, ...]  # one for each of the newest conversations
-    baseline: Baseline
-    follow_through: tuple[float, ...]  # how often each step followed the steps before it
-    saves: float  # requests that it may be expected to save, beyond the katas chosen before it
-    held_back: str | None
     heads: tuple[tuple[str, ...], ...]  # of each step: its tool, then whatever its command runs
+    support: int
+    held_back: Objection | None = None
+    fit: float = 0
+    spec: Spec | None = None
+    examples: tuple[Example, ...] = ()  # one for each of the newest conversations
+    baseline: Baseline | None = None
+    follow_through: tuple[float, ...] = ()  # how often each step followed the steps before it
+    saves: float = 0  # requests that it may be expected to save, beyond those chosen before it
+    asked: str = ""  # the request that it answers, if that came again and again
+
+    @property
+    def confidence(self) -> float:
+        return confidence(self.fit, self.support)
 
     @property
     def tools(self) -> tuple[str, ...]:

@@ -1,13 +1,12 @@
-"""What makes two specs the same routine, and what a spec costs every request."""
+"""What a spec's steps run, and what its schema adds to every request."""
 
-import hashlib
 import json
-from collections.abc import Iterable
 
 from .. import effects, shell
 from ..model.history import Args
 from ..model.run import StopError
 from ..model.spec import Spec
+from ..redaction.capture import digest
 from ..templating.inputs import input_schema
 from ..templating.rendering import preview_step
 
@@ -31,13 +30,9 @@ def step_heads(spec: Spec) -> list[Head]:
 
 
 def signature(spec: Spec) -> str:
-    """What each step runs and whether it loops. Arguments and optional steps may change."""
-    pairs = zip(step_heads(spec), spec.steps, strict=True)
-    return digest((*name, "each" * bool(step.each)) for name, step in pairs if not step.when)
-
-
-def digest(heads: Iterable[Head]) -> str:
-    return hashlib.sha256(json.dumps(list(heads)).encode()).hexdigest()[:16]
+    """What it always runs, chained or not. Arguments and optional steps may change."""
+    always = (one for one, step in zip(step_heads(spec), spec.steps, strict=True) if not step.when)
+    return digest([run for one in always for run in one[1:] or one if run != "cd"])[:16]
 
 
 def schema_tokens(spec: Spec) -> int:

@@ -1,256 +1,183 @@
-"""The miner, top to bottom: grow candidates, score the promising ones, and rank what is left."""
+"""The miner, top to bottom: search, object, keep whole routines, and choose by tokens saved."""
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import starmap
-from typing import Any
 
 from ..model.history import Turn
-from ..model.spec import Constant, Expression, Input, Spec
-from ..templating.inference.cases import NO_SPEC
+from ..model.spec import Spec
+from ..templating.inference.cases import Case, Start
 from ..templating.matching import Trace
-from ..templating.rewrite import expressions
-from .findings import MIN_FIT, Finding, Rules
-from .growth import Candidate
-from .identity import schema_tokens, signature
-from .ranking import Gain, Hit, Schedule, hits_of
-from .scoring import SECRET, Scored
-from .segments import Start
-from .survey import Survey
-from .titles import other_names
-
-# How `held_back` starts where a routine lacks nothing, but is a kata already.
-COVERED = "It has the same steps as"
-FRAGMENT = "It only occurs inside a longer routine."  # not shown, but it withdraws what was
-_OVERLAPS = "It overlaps {}, and saves too little beyond it."
-_STEADY = 0.75  # follow-through
-MAX_SCORED = 60  # of promising candidates, and as many of the others
-MAX_HELD_BACK = 20
-_SMALLEST_SCHEMA_TOKENS = 50
+from ..templating.moves import Move
+from ..templating.switches import picks
+from .asking import with_requests
+from .findings import Finding, Objection, Reason, Rules
+from .identity import head, schema_tokens, step_heads
+from .objections import against_routine, odd_ones
+from .ranking import Hit, Ledger, hit_of, hits_of
+from .scoring import Scored, scored
+from .search import Candidate, conversations, search
+from .segments import History
+from .titles import distinct
 
 
-def mine(turns: Iterable[Turn], rules: Rules, covered: Sequence[Spec] = ()) -> list[Finding]:
-    """Proposals, best first, then routines that are held back. `covered` are katas decided on."""
-    survey = Survey(list(turns), rules)
-    candidates, unrelated = survey.candidates()
-    choice = _Choice(survey, covered)
-    choice.rank(choice.set_aside_covered(candidates))
-    return [*_with_distinct_names(choice.proposed(), covered), *choice.held_back(), *unrelated]
+def mine(
+    turns: Iterable[Turn], rules: Rules, known: Sequence[Spec] = (), other_requests: int = 0
+) -> list[Finding]:
+    """Proposals, best first, and then the routines that are held back.
+
+    `known` are the katas that need no proposing. `other_requests` also carry every schema.
+    """
+    history = History(turns, rules.tool_effects)
+    if not history.starts:
+        return []
+    candidates = [_judged(candidate, rules) for candidate in search(history, rules)]
+    choice = _Choice(history, rules, Ledger(history, other_requests))
+    for spec in known:
+        candidates = choice.set_aside(spec, candidates)
+    wholes = list(_without_parts(candidates))
+    choice.choose([candidate for candidate in wholes if not candidate.objection])
+    held = [*choice.held, *((_missed(one), _starts(one)) for one in wholes if one.objection)]
+    return with_requests(choice.proposed(known), held, history, rules)
+
+
+def _judged(candidate: Candidate, rules: Rules) -> Candidate:
+    """An odd occurrence is set aside where the others are enough."""
+    if candidate.objection:
+        return candidate
+    objection = against_routine(candidate.cases, rules)
+    if objection and objection.reason is Reason.MISFIT:
+        odd = odd_ones(candidate.cases)
+        if not against_routine(usual := [c for c in candidate.cases if c not in odd], rules):
+            return Candidate(usual)
+    return Candidate(candidate.cases, objection)
+
+
+def _without_parts(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Leave out each that hardly occurs but inside a longer one, which is no worse than it is."""
+    holding: dict[Move, list[tuple[int, frozenset[Move]]]] = defaultdict(list)
+    for index, candidate in enumerate(candidates):
+        for case in () if candidate.ahead else candidate.cases:
+            for move in case.trace.done:
+                holding[move].append((index, case.trace.done))
+    for part in candidates:
+        inside: dict[int, set[Case]] = defaultdict(set)
+        for case in part.cases:
+            for index, moves in holding[case.start.first]:
+                if case.trace.done < moves and (part.objection or not candidates[index].objection):
+                    inside[index].add(case)
+        outside = (set(part.cases) - cases for cases in inside.values())
+        if part.ahead or all(conversations(cases) >= min(3, part.support) for cases in outside):
+            yield part
+
+
+def _size(entry: Candidate | Scored) -> int:
+    """The tokens of its schema, or before it has one, the fewest that those can be."""
+    if isinstance(entry, Scored):
+        return schema_tokens(entry.spec)
+    case = entry.cases[0]
+    return 40 + 5 * len(case.steps) + 20 * len(case.trace.inputs)
+
+
+def _starts(candidate: Candidate) -> list[Start]:
+    return [case.start for case in candidate.cases]
+
+
+def _missed(candidate: Candidate) -> Finding:
+    heads = step_heads(spec := candidate.cases[0].trace.scope.spec)
+    heads += [head(move.call.tool, move.call.args) for move in [candidate.ahead] if move]
+    return Finding(tuple(heads), candidate.support, candidate.objection, spec=spec)
+
+
+def _essence(one: Trace) -> frozenset[Move]:
+    """What makes two occurrences one routine: their actions, or else the lookups always made."""
+    steps = zip(one.scope.spec.steps, one.moves, strict=False)
+    always = (move for step, moves in steps if not step.when and not picks(step) for move in moves)
+    return frozenset(move for move in one.done if not move.is_detour) or frozenset(always)
 
 
 class _Choice:
-    """A greedy choice. A candidate is scored only once nothing else promises more."""
+    """A greedy choice. A candidate becomes a spec only once nothing else promises more."""
 
-    def __init__(self, survey: Survey, covered: Sequence[Spec]) -> None:
-        self._survey, self._schedule = survey, Schedule()
-        self._covered = [(spec, survey.done_by_hand(spec)) for spec in covered]
-        self._held: list[Scored] = []
+    def __init__(self, history: History, rules: Rules, ledger: Ledger) -> None:
+        self._history, self._rules, self._ledger = history, rules, ledger
+        self._known: dict[frozenset[Move], str] = {}
         self._chosen: list[Scored] = []
-        self._known: list[Scored] = []
-        self._asked: Counter[bool] = Counter()
-        for spec, done in self._covered:
-            self._schedule.add(hits_of(done, spec.name))
+        self.held: list[tuple[Finding, Sequence[Start]]] = []
 
-    def set_aside_covered(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """A decided kata is reported as history now shows it, which may be a revision of it."""
-        names = {
-            id(c): signature(replace(NO_SPEC, steps=c.steps)) for c in candidates if self._covered
-        }
-        rest = {id(candidate): candidate for candidate in candidates}
-        apart: list[Candidate] = []
-        for spec, done in self._covered:
-            name = signature(spec)
-            alike = [candidate for key, candidate in rest.items() if names[key] == name]
-            same = [rest.pop(id(c)) for c in alike if done.keys() & c.cases]
-            if not same:
-                continue
-            widest = max(same, key=lambda candidate: (len(candidate.cases), len(candidate.steps)))
-            others = [c for c in alike if id(c) in rest and c.cases.keys() & widest.cases]
-            left = widest.at(widest.cases.keys() - done.keys())
-            if any(self._is_another(candidate, done) for candidate in (left, *others)):
-                apart += [left] * (not others)
-                same = [widest := widest.at(done)]
-            for candidate in same:
-                self._schedule.add(_promise(candidate, spec.name))
-            if scored := self._survey.score(widest):
-                lack = scored.finding.held_back or f"{COVERED} {spec.name}."
-                self._known.append(_with(scored, held_back=lack))
-        return [*rest.values(), *apart]
+    def set_aside(self, spec: Spec, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """The candidates without a kata's occurrences. The widest of those may be its revision."""
+        done = {s: one for s, one in self._history.traces(spec).items() if one.succeeded}
+        self._ledger.add(hits_of(done, spec.name))
+        same = {essence for one in done.values() for essence in (_essence(one), one.done)}
+        self._known |= dict.fromkeys(same, spec.name)
+        rest, alike = [], []
+        for one in candidates:
+            own = [case for case in one.cases if {_essence(case.trace), case.trace.done} & same]
+            others = [case for case in one.cases if case not in own]
+            if not own:
+                rest.append(one)
+            elif conversations(others) >= self._rules.min_support:
+                rest.append(replace(one, cases=others))
+            if own and not one.objection:
+                alike.append(own if conversations(others) >= self._rules.min_support else one.cases)
+        widest = max(alike, key=lambda cases: sum(len(c.trace.done) for c in cases), default=())
+        if found := widest and scored(widest, self._history, self._rules):
+            self._hold(found, found.finding.held_back or Objection(Reason.KNOWN, about=spec.name))
+        self.held.append((Finding((), 0, Objection(Reason.KNOWN)), list(done)))
+        return rest
 
-    def _is_another(self, candidate: Candidate, done: Mapping[Start, Trace]) -> bool:
-        """Whether it is a routine in its own right, with constants that are not the kata's."""
-        scored = candidate.support >= self._survey.rules.min_support and self._survey.score(
-            candidate
-        )
-        return bool(
-            scored and not scored.finding.held_back and not done.keys() & scored.occurrences
-        )
-
-    def rank(self, candidates: Sequence[Candidate]) -> None:
-        """A fragment waits for a sound whole to be decided, and mostly adds nothing by then."""
-        wholes = _wholes(candidates)
-        heap: list[tuple[float, int, Candidate | Scored, list[Hit]]] = []
-
-        def push(place: int, entry: Candidate | Scored, hits: list[Hit]) -> None:
-            heapq.heappush(heap, (-self._worth(entry, hits), place, entry, hits))
-
-        def release(whole: int | None) -> None:
-            for place in wholes.pop(whole, ()):
-                push(place, candidates[place], _promise(candidates[place]))
-
-        release(None)
-        while heap:
-            promised, place, entry, hits = heapq.heappop(heap)
-            if self._worth(entry, hits) < -promised:
-                push(place, entry, hits)
+    def choose(self, candidates: Sequence[Candidate]) -> None:
+        queue: list[tuple[float, int, Candidate | Scored, Sequence[Hit]]] = []
+        for place, one in enumerate(candidates):
+            hits = [hit_of(case.start, case.trace) for case in one.cases]
+            heapq.heappush(queue, (-self._worth(one, hits), place, one, hits))
+        while queue:
+            promised, place, entry, own = heapq.heappop(queue)
+            if (worth := self._worth(entry, own)) < -promised:
+                heapq.heappush(queue, (-worth, place, entry, own))
             elif isinstance(entry, Scored):
-                self._decide(entry, hits)
-                release(place)
-            elif self._is_worth_scoring(entry, hits):
-                scored = self._survey.score(entry)
-                if scored and scored.finding.spec:
-                    push(place, scored, hits_of(scored.replaces, scored.finding.spec.name))
-                if not scored or len(scored.replaces) < MIN_FIT * len(entry.reach):
-                    release(place)
+                self._decide(entry, own)
+            elif objection := self._loss(entry, own):
+                self.held.append((_missed(replace(entry, objection=objection)), _starts(entry)))
+            elif found := scored(entry.cases, self._history, self._rules):
+                own = hits_of(found.occurrences, found.spec.name)
+                heapq.heappush(queue, (-self._worth(found, own), place, found, own))
 
-    def proposed(self) -> list[Finding]:
-        best_first = sorted(self._chosen, key=lambda scored: -scored.worth)
-        return [replace(scored.finding, saves=round(scored.worth, 2)) for scored in best_first]
-
-    def held_back(self) -> list[Finding]:
-        """One finding for each signature."""
-        kept = [scored.finding for scored in self._known]
-        everyone = (*self._known, *self._chosen, *self._held)
-        taken = {finding.signature for finding in (*kept, *self.proposed())}
-        parts = {id(s) for s in self._held if any(_contains(other, s) for other in everyone)}
-        for scored in sorted(self._held, key=lambda scored: id(scored) in parts):
-            if (found := scored.finding).signature not in taken:
-                taken.add(found.signature)
-                kept.append(replace(found, held_back=FRAGMENT) if id(scored) in parts else found)
-        return kept
+    def proposed(self, known: Sequence[Spec]) -> list[tuple[Finding, Sequence[Start]]]:
+        taken, found = list(known), []
+        for one in self._chosen:
+            taken.append(distinct(one.spec, taken))
+            found.append((replace(one.finding, spec=taken[-1]), list(one.occurrences)))
+        return found
 
     def _worth(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> float:
-        """Requests saved beyond those chosen, less what the schema adds to every request."""
-        return self._schedule.gain(hits).expected - self._cost(entry)
+        return self._ledger.priced(self._ledger.gain(hits)[0]) - self._ledger.cost(_size(entry))
 
-    def _cost(self, entry: Candidate | Scored) -> float:
-        spec = entry.finding.spec if isinstance(entry, Scored) else None
-        tokens = schema_tokens(spec) if spec else _SMALLEST_SCHEMA_TOKENS
-        return tokens * self._survey.requests_per_schema_token
+    def _loss(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> Objection | None:
+        gain, seen = self._ledger.gain(hits)
+        if seen < self._rules.min_support:
+            rival = self._ledger.rival(hits)
+            return Objection(Reason.OVERLAP, about=rival) if rival else Objection(Reason.ONE_REPLY)
+        share = self._ledger.covered(gain, _size(entry))
+        return Objection(Reason.COST, share=share) if share <= 1 else None
 
-    def _is_worth_scoring(self, candidate: Candidate, hits: Sequence[Hit]) -> bool:
-        adds = self._schedule.gain(hits).conversations >= self._survey.rules.min_support
-        if not adds and len(self._held) >= MAX_HELD_BACK:
-            return False
-        self._asked[group := self._survey.is_promising(candidate)] += 1
-        return self._asked[group] <= MAX_SCORED * self._survey.rules.effort
-
-    def _decide(self, scored: Scored, hits: Sequence[Hit]) -> None:
-        gain = self._schedule.gain(hits)
-        lack = (
-            scored.finding.held_back
-            or self._overlap(scored, gain, hits)
-            or self._loss(scored, gain)
-        )
-        scored = replace(_with(scored, held_back=lack), worth=gain.expected)
-        if lack is None or SECRET in lack:
-            self._schedule.add(hits)  # its fragments are no better than it is
-        if lack:
-            self._held.append(scored)
+    def _decide(self, one: Scored, hits: Sequence[Hit]) -> None:
+        objection = self._same_as(one.occurrences) or self._loss(one, hits)
+        if objection := objection or one.finding.held_back:
+            self._hold(one, objection)
         else:
-            self._choose(scored, hits)
+            saves = round(self._ledger.gain(hits)[0], 2)
+            self._chosen.append(replace(one, finding=replace(one.finding, saves=saves)))
+        if not objection or objection.reason is Reason.SECRET:
+            self._ledger.add(hits, _size(one))
 
-    def _choose(self, scored: Scored, hits: Sequence[Hit]) -> None:
-        """Steady routines take the place of one chosen before them that now adds too little."""
-        for place, other in enumerate(self._chosen if _is_steady(scored) else ()):
-            steady = Schedule()
-            for one in (scored, *filter(_is_steady, self._chosen[place + 1 :])):
-                steady.add(hits_of(one.replaces))
-            if steady.gain(hits_of(other.replaces)).conversations < self._survey.rules.min_support:
-                self._chosen[place] = replace(scored, worth=scored.worth + other.worth)
-                self._held.append(_with(other, held_back=_OVERLAPS.format(hits[0].kata)))
-                return
-        self._chosen.append(scored)
+    def _same_as(self, occurrences: Mapping[Start, Trace]) -> Objection | None:
+        """A spec that does most of what a known kata does is that kata, made more general."""
+        names = Counter(self._known.get(_essence(one)) for one in occurrences.values())
+        name = next((n for n, times in names.items() if n and 2 * times >= len(occurrences)), None)
+        return Objection(Reason.KNOWN, about=name) if name else None
 
-    def _overlap(self, scored: Scored, gain: Gain, hits: Sequence[Hit]) -> str | None:
-        twin = next((o.finding.spec for o in self._chosen if _is_variant(scored, o)), None)
-        if twin is None and gain.conversations >= self._survey.rules.min_support:
-            return None
-        if rival := twin.name if twin else self._schedule.rival(hits):
-            return _OVERLAPS.format(rival)
-        return "It would save too few requests: the agent makes these calls in one reply."
-
-    def _loss(self, scored: Scored, gain: Gain) -> str | None:
-        """Steps that only habit joins, and loosely, must at least pay for their schema."""
-        if scored.has_flow or _is_steady(scored) or gain.requests > self._cost(scored):
-            return None
-        return "Its steps often come apart, and its schema would cost more than it saves."
-
-
-def _with(scored: Scored, **changes: Any) -> Scored:
-    return replace(scored, finding=replace(scored.finding, **changes))
-
-
-def _is_steady(scored: Scored) -> bool:
-    return min(scored.finding.follow_through) >= _STEADY
-
-
-def _is_variant(one: Scored, other: Scored) -> bool:
-    """One signature may hold several routines, told apart by what they fix or refer to."""
-    if one.finding.signature != other.finding.signature:
-        return False
-    assert one.finding.spec and other.finding.spec
-    always = ([s for s in x.steps if not s.when] for x in (one.finding.spec, other.finding.spec))
-    steps = zip(*always, strict=True)
-    pairs = [([*expressions(a)], [*expressions(b)]) for a, b in steps if a.args != b.args]
-    if not one.occurrences.keys() & other.occurrences and any(starmap(_fix_otherwise, pairs)):
-        return False
-    return all(any(isinstance(part, Input) for part in (*a, *b)) for a, b in pairs)
-
-
-def _fix_otherwise(ours: list[Expression], theirs: list[Expression]) -> bool:
-    fixed = [sorted(repr(e) for e in own if isinstance(e, Constant)) for own in (ours, theirs)]
-    return len(fixed[0]) == len(fixed[1]) and fixed[0] != fixed[1]
-
-
-def _wholes(candidates: Sequence[Candidate]) -> dict[int | None, list[int]]:
-    """Each candidate, under the largest of which it is only a part or a special case, or None."""
-    calls = [{id(x) for case in c.reach.values() for x in case.trace.calls} for c in candidates]
-    reach = [len(candidate.reach) for candidate in candidates]
-    holding: dict[int, list[int]] = defaultdict(list)
-    for index in sorted(range(len(candidates)), key=lambda index: -len(calls[index])):
-        for call in calls[index]:
-            holding[call].append(index)
-    wholes: dict[int | None, list[int]] = defaultdict(list)
-    for part, own in enumerate(calls):
-        larger = (index for index in holding[min(own)] if own < calls[index])
-        alike = (
-            i for i in larger if reach[i] == reach[part] or candidates[i].extends(candidates[part])
-        )
-        wholes[next(alike, None)].append(part)
-    return wholes
-
-
-def _promise(candidate: Candidate, name: str = "") -> list[Hit]:
-    return hits_of({start: case.trace for start, case in candidate.reach.items()}, name)
-
-
-def _contains(whole: Scored, part: Scored) -> bool:
-    """Whether `part` only ever occurred inside the longer `whole`."""
-    calls, own = (
-        {id(c) for one in s.occurrences.values() for c in one.calls} for s in (whole, part)
-    )
-    return own < calls
-
-
-def _with_distinct_names(findings: Sequence[Finding], covered: Sequence[Spec]) -> Iterator[Finding]:
-    taken = {spec.name: spec for spec in covered}
-    for finding in findings:
-        spec = finding.spec
-        assert spec is not None
-        if rival := taken.get(spec.name):
-            spec = replace(spec, name=next(n for n in other_names(spec, rival) if n not in taken))
-        taken[spec.name] = spec
-        yield replace(finding, spec=spec)
+    def _hold(self, one: Scored, objection: Objection) -> None:
+        self.held.append((replace(one.finding, held_back=objection), list(one.occurrences)))

@@ -1,19 +1,19 @@
 """A kata's inputs, named and described for the model that fills them in."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ..events.lookups import words
 from ..model.history import Args, Json
-from ..model.spec import Input, Parameter, Reference, Select, Spec, Step
-from ..templating.inference.columns import SOUGHT
+from ..model.spec import Concatenation, Input, Parameter, Reference, Select, Spec, Step
+from ..templating.inference.steps import SOUGHT
 from ..templating.inputs import type_of
-from ..templating.rewrite import expressions, rewritten
-from ..templating.verbs import words
-from .findings import label
+from ..templating.rewrite import expressions, rewritten, rewritten_step, walk
+from .asking import is_quotable
 from .identity import Head, step_heads
-from .intent import intent
-from .titles import FILLER, head_words, plural, subject, titled
+from .titles import FILLER, ORDINALS, acts, head_words, plural, sketch, subject, titled
 
 _OPTIONS = {"-m": "message", "-b": "branch", "-o": "output", "-d": "data", "-n": "count"}
 # The first pattern that all of a shell value's examples match gives its name.
@@ -25,7 +25,7 @@ _LOOKS = (
     ("path", r"[^/]*/.*|.*\.[A-Za-z]\w{0,4}"),
     ("name", r"[\w.-]+"),
 )
-_FORMS = (("YYYY-MM-DD", r"\d{4}-\d\d-\d\d"), ("YYYY-MM-DD HH:MM", r"\d{4}-\d\d-\d\d \d\d:\d\d"))
+_EXAMPLE_CHARS = 60
 _FIRST_VALUES = {
     "grep": "pattern",
     "rg": "pattern",
@@ -34,12 +34,13 @@ _FIRST_VALUES = {
 }
 
 
-def named(spec: Spec, examples: Sequence[Args], asked: Sequence[tuple[str, Args]]) -> Spec:
-    """The spec with names in place of those that inference gave. `asked` is for `intent`."""
+def named(spec: Spec, examples: Sequence[Args], intent: Sequence[str]) -> Spec:
+    """The spec with names in place of those that inference gave."""
     heads = step_heads(spec)
     names: dict[str, str] = {}
     columns: dict[str, list[Json]] = {}
     parameters = []
+    first: dict[str, tuple[Input, Step, Head]] = {}
     for step, head in zip(spec.steps, heads, strict=True):
         for old in (e.name for e in expressions(step) if isinstance(e, Input)):
             values = [inputs.get(old) for inputs in examples]
@@ -53,9 +54,10 @@ def named(spec: Spec, examples: Sequence[Args], asked: Sequence[tuple[str, Args]
             names[old] = _unused(_input_name(old, values, head), values, head, columns)
             if names[old] not in columns:
                 columns[names[old]] = values
-                parameters.append(_parameter(names[old], Input(old), step, head, values))
+                first[names[old]] = Input(old), step, head
+    parameters += (_parameter(names, *place, columns[name]) for name, place in first.items())
     spec = rewritten(spec, lambda e: Input(names[e.name]) if isinstance(e, Input) else e)
-    name, description = titled(spec, heads, intent(spec.steps, asked))
+    name, description = titled(spec, heads, intent)
     inputs = tuple(sorted(parameters, key=lambda parameter: not parameter.required))
     return replace(spec, name=name, description=description, inputs=inputs)
 
@@ -89,35 +91,50 @@ def _unused(name: str, values: list[Json], head: Head, taken: dict[str, list[Jso
     """The name, unless an input with other values has it."""
     noun = ([word for word in head_words(head) if word not in FILLER] or ["other"])[-1]
     qualified = [f"{noun}_{name}"] if noun[0].isalpha() and noun not in name else []
-    choices = (name, *qualified, *(f"{name}_{n}" for n in range(2, len(taken) + 3)))
+    choices = (name, *qualified, *(f"{nth}_{name}" for nth in (*ORDINALS, len(taken))))
     return next(choice[-64:] for choice in choices if taken.get(choice, values) == values)
 
 
 def _switch(name: str, head: Head) -> Parameter:
-    text = f"False leaves out {label(head)}."
+    text = f"Whether to {_doing(head)} too (default true)."
     return Parameter(name, {"type": "boolean"}, text, required=False)
 
 
-def _parameter(name: str, old: Input, step: Step, head: Head, values: list[Json]) -> Parameter:
-    given = [value for value in values if value is not None]
+def _doing(head: Head) -> str:
+    return f"run `{', '.join(head[1:])}`" if head[1:] else " ".join(words(head[0]))
+
+
+def _parameter(
+    names: Mapping[str, str], old: Input, step: Step, head: Head, values: list[Json]
+) -> Parameter:
+    name, given = names[old.name], [value for value in values if value is not None]
     schema = _schema(given) | ({"maxItems": step.cap} if step.each == old else {})
-    if old.name.endswith(SOUGHT):
-        text = f"Stop at the first {step.tool} result that has this exact value. Omit to get all."
-        return Parameter(name, schema, text, required=False)
-    return Parameter(
-        name, schema, _meaning(name, old, step, head, given), len(given) == len(values)
+    short = (
+        json.dumps(v[:2] if isinstance(v, list) else v, ensure_ascii=False) for v in given if v
     )
+    example = next((text for text in short if len(text) <= _EXAMPLE_CHARS), "")
+    text = _meaning(names, old, step, head)
+    text += f", such as {example}." if example and is_quotable(example) else "."
+    return Parameter(name, schema, text, len(given) == len(values) and SOUGHT not in old.name)
 
 
-def _meaning(name: str, old: Input, step: Step, head: Head, given: Sequence[Json]) -> str:
-    what, title = name.replace("_", " "), label(head)
+def _meaning(names: Mapping[str, str], old: Input, step: Step, head: Head) -> str:
+    what, doing = names[old.name].replace("_", " "), _doing(head)
+    use = f"with which to {doing}" if head[1:] or acts(step) else "to look up"
+    if old.name.endswith(SOUGHT):
+        return "Stop at the first result with this exact value"
     paths = (value.path for value in expressions(step) if isinstance(value, Reference))
     if any(isinstance(part, Select) and part.input == old.name for path in paths for part in path):
         what = f"exact {what}, as listed,"
     if step.each == old:
-        return f"The {what} to run {title} for; may be empty."
-    form = next((f for f, form in _FORMS if all(re.fullmatch(form, str(v)) for v in given)), "")
-    return f"The {what} for {title}{form and f', as {form}'}."
+        return f"The {what} {use}, one by one"
+    step = rewritten_step(
+        step, lambda e: Input(names.get(e.name, "")) if isinstance(e, Input) else e
+    )
+    texts = (v for v in step.args.values() if isinstance(v, Concatenation))
+    frame = next((sketch(text) for text in texts if Input(names[old.name]) in walk(text)), "")
+    is_shown = 0 < len(frame) <= _EXAMPLE_CHARS and is_quotable(frame)
+    return f"The {what} in `{frame}`" if is_shown else f"The {what} {use}"
 
 
 def _schema(values: Sequence[Json], depth: int = 0) -> dict[str, Json]:

@@ -1,168 +1,177 @@
-"""Why calls that recur may still be no routine: too rare, chance, or a decision."""
+"""Why moves that recur may still be no routine."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 
-from .. import effects
-from ..model.history import Call
-from ..model.run import Status
-from ..model.spec import Concatenation, Constant, Input, Spec, Step
-from ..model.text import count
-from ..templating.inference.cases import Case, Text, text_of
-from ..templating.matching import Trace
-from ..templating.rewrite import expressions, uses_result
-from ..templating.verbs import acts
-from ..templating.views import readable
-from .findings import MIN_FIT, Finding, Rules
-from .growth import is_tied, shares_data
+from ..model.history import Json
+from ..model.spec import Concatenation, Constant, Input, Item, Step
+from ..templating.following import is_scalar, leaves
+from ..templating.inference.cases import Case
+from ..templating.inference.slots import key_of
+from ..templating.inference.sources import USUALLY
+from ..templating.moves import Move
+from ..templating.rewrite import expressions, uses_result, walk
+from .findings import MIN_FIT, Objection, Reason, Rules, confidence
+from .segments import History, support
 
-_SOMETIMES, _OFTEN, _USUALLY = 0.03, 0.15, 0.6
-_IN_A_ROW = 0.25
-_ENOUGH_TO_TELL = 3
-Sequels = Callable[[str], Sequence[tuple[Call, str]]]  # a tool's calls, each with the next tool
-
-
-def objection(
-    finding: Finding,
-    cases: Sequence[Case],
-    tried: Sequence[Trace],
-    calls: int,
-    rules: Rules,
-    sequels: Sequels,
-) -> str | None:
-    """`tried` has a trace from every call like the first step; the routine covers `calls` calls."""
-    assert finding.spec is not None
-    spec = finding.spec
-    return (
-        _rarity(finding, rules)
-        or _decision(spec, tried, sequels)
-        or _lack(spec, finding, cases, rules)
-        or _stray_loop(spec, tried, calls)
-    )
+SIGMAS = 3  # beyond chance; among the hundreds of pairs that are tried, few get there by luck
+_FILE_TOOLS = ("read_file", "write_file", "patch", "search_files")
+Cases = Sequence[Case]
 
 
-def follow_through(spec: Spec, traces: Sequence[Trace]) -> tuple[float, ...]:
-    """Of the times that the steps before it succeeded, how often each step came next."""
-    shares = [1.0]
-    for index in range(1, len(spec.steps)):
-        before = reaching(traces, index)
-        is_asked = isinstance(spec.steps[index].each, Input) or spec.steps[index].when
-        followed = [t for t in before if len(t.steps) > index and (t.steps[index] or not is_asked)]
-        shares.append(len(followed) / max(1, len(before)))
-    return tuple(shares)
-
-
-def _decision(spec: Spec, traces: Sequence[Trace], sequels: Sequels) -> str | None:
-    """A step with side effects that followed one answer, and not the others, was a choice."""
-    for index, step in enumerate(spec.steps[1:], 1):
-        if not acts(step) or uses_result(step):
-            continue
-        here = [(one.steps[index - 1], len(one.steps) > index) for one in reaching(traces, index)]
-        # A step with no arguments shows nothing of why it came, so all of history is asked.
-        last = spec.steps[index - 1]
-        pairs = () if step.args or acts(last) else sequels(last.tool)
-        if line := _cue(here) or _cue([((call,), then == step.tool) for call, then in pairs]):
-            cue = f'step {index} said "{line[:60]}"'
-            return f"Step {index + 1} is a decision: it came only after {cue}."
+def against_step(cases: Cases, before: Cases, history: History) -> Objection | None:
+    """`cases` took their last step, and `before` are all that got as far as the one before it."""
+    step, number = cases[0].steps[-1], len(cases[0].steps)
+    if not _is_tied(cases) or _is_blend(cases):
+        return Objection(Reason.UNTIED, number)
+    took, fixed = {case.start for case in cases}, _fixed_inputs(cases)
+    alike = [c for c in before if all(c.trace.inputs.get(n, v) == v for n, v in fixed.items())]
+    share, move = len(cases) / len(alike), cases[0].trace.moves[-1][0]
+    if not move.is_detour and not move.is_check:
+        cue = "" if uses_result(step) else _cue(alike, [case.start in took for case in alike])
+        if cue or share < 1 - USUALLY:
+            return Objection(Reason.DECISION, number, share, cue)
+    lasts = {case.start: case.trace.last for case in before}
+    pairs = [(lasts[case.start], case.trace.moves[-1][0]) for case in cases]
+    if not shares_data(cases) and is_chance(pairs, len(alike), history):
+        return Objection(Reason.CHANCE, number, share)
     return None
 
 
-def _cue(seen: Sequence[tuple[Sequence[Call], bool]]) -> str | None:
+def is_chance(pairs: Sequence[tuple[float, Move]], chances: int, history: History) -> bool:
+    """Whether moves of a kind came after these positions no more often than they come anyway."""
+    reach = fmean(max(1, move.at - last) for last, move in pairs)
+    anyway = min(1, reach * len(history.by_kind[pairs[0][1].kind]) / len(history.starts))
+    share = len(pairs) / chances
+    return share < min(USUALLY, anyway + SIGMAS * math.sqrt(anyway * (1 - anyway) / chances))
+
+
+def is_general(move: Move) -> bool:
+    """Whether its tool serves any purpose at all, so that it turns up in all work."""
+    return move.event.command is not None or move.call.tool in _FILE_TOOLS
+
+
+def against_routine(cases: Cases, rules: Rules) -> Objection | None:
+    seen = support(case.start for case in cases)
+    fit = 1 - len(odd_ones(cases)) / len(cases)
+    if _is_habit(cases):
+        return Objection(Reason.HABIT)
+    if seen < rules.min_support:
+        return Objection(Reason.RARE)
+    if all(checks := [_check_left_out(case) for case in cases]):
+        return Objection(Reason.UNCHECKED, about=checks[0])
+    if fit < MIN_FIT:
+        return Objection(Reason.MISFIT, share=fit)
+    if confidence(fit, seen) < rules.min_confidence:
+        return Objection(Reason.UNSURE, share=confidence(fit, seen))
+    return None
+
+
+def odd_ones(cases: Cases) -> set[Case]:
+    """Those that a template built from the others would miss, since the others all agree."""
+    odd = set()
+    for values in _columns(cases) if len(cases) > 2 else ():
+        counts = Counter(map(key_of, values.values()))
+        if len(counts) == 2 and not all(case.start.said(v) for case, v in values.items()):
+            odd |= {case for case, value in values.items() if counts[key_of(value)] == 1}
+    return odd
+
+
+def _columns(cases: Cases) -> Iterator[dict[Case, Json]]:
+    """The values of each input that every occurrence has."""
+    for name in cases[0].trace.inputs:
+        if all(name in case.trace.inputs for case in cases):
+            yield {case: case.trace.inputs[name] for case in cases}
+
+
+def _fixed_inputs(cases: Cases) -> dict[str, Json]:
+    given = cases[0].trace.inputs.items()
+    return {n: v for n, v in given if all(case.trace.inputs.get(n) == v for case in cases)}
+
+
+def _is_tied(cases: Cases) -> bool:
+    """The spec's coherence: a fixed argument, or data that it shares with the steps before."""
+    values, fixed = cases[0].steps[-1].args.values(), _fixed_inputs(cases)
+    is_fixed = (isinstance(v, Constant | Concatenation) or v in map(Input, fixed) for v in values)
+    return not values or any(is_fixed) or shares_data(cases)
+
+
+def shares_data(cases: Cases) -> bool:
+    *before, step = cases[0].steps
+    earlier = {name for one in before for name in _inputs(one)}
+    if uses_result(step) or earlier & _inputs(step):
+        return True
+    return all(_is_about_the_same(case, _inputs(step), earlier) for case in cases)
+
+
+def _inputs(step: Step) -> set[str]:
+    return {part.name for part in expressions(step) if isinstance(part, Input)}
+
+
+def _is_about_the_same(case: Case, own: set[str], earlier: set[str]) -> bool:
+    """Whether the step's inputs are in an earlier result, or its result holds an earlier value."""
+
+    def ids(value: Json) -> set[str]:
+        return {leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) > 4}
+
+    inputs = case.trace.inputs
+    if not (given := ids([*map(inputs.get, own)])):
+        return False
+    *results, result = map(case.trace.scope.result, range(len(case.steps)))
+    before = ids([*map(inputs.get, earlier), *filter(is_scalar, results)])
+    return given <= ids(results) or bool((before - given) & ids(result))
+
+
+def _is_blend(cases: Cases) -> bool:
+    """Whether it is several routines in one: inputs that nobody gave only ever change together."""
+    splits: Counter[frozenset[frozenset[Case]]] = Counter()
+    for values in _columns(cases):
+        alike: dict[str, set[Case]] = defaultdict(set)
+        for case, value in values.items():
+            alike[key_of(value)].add(case)
+        if len(alike) > 1 and min(map(len, alike.values())) > 2:
+            is_given = any(case.start.context.knew(value) for case, value in values.items())
+            splits[frozenset(map(frozenset, alike.values()))] += 1 if is_given else 2
+    return any(weight > 2 for weight in splits.values())
+
+
+def _cue(cases: Cases, followed: Sequence[bool]) -> str:
     """A line in every answer that the step followed, and in at most half of the others."""
     answers: dict[bool, list[set[str]]] = {True: [], False: []}
-    for calls, followed in seen:
-        said = text_of([readable(call.result) for call in calls])
-        answers[followed].append(set(re.split(r"\n| \| ", said)))
-    if not answers[True] or len(others := answers[False]) < _ENOUGH_TO_TELL:
-        return None
-    shared = sorted(set.intersection(*answers[True]) - {""})
-    return next((s for s in shared if 2 * sum(s in lines for lines in others) <= len(others)), None)
+    for case, did in zip(cases, followed, strict=True):
+        said = "\n".join(move.answer for move in case.trace.moves[-1])
+        answers[did].append(set(re.split(r"\n| \| ", said)))
+    others = answers[False]
+    shared = sorted(set.intersection(*answers[True]) - {""}) if len(others) > 2 else ()
+    return next((s for s in shared if 2 * sum(s in lines for lines in others) <= len(others)), "")
 
 
-def reaching(traces: Sequence[Trace], index: int) -> list[Trace]:
-    """The traces in which every step before this one succeeded."""
-    return [t for t in traces if len(t.steps) - (t.status is Status.FAILED) >= index and t.calls]
+def _is_habit(cases: Cases) -> bool:
+    """Reading and editing whatever the caller names, which takes one request as it is."""
+    steps = cases[0].steps
+    open_ = {Input(name) for step in steps for name in _inputs(step)}
+    open_ -= set(map(Input, _fixed_inputs(cases)))
+
+    def is_plain(step: Step) -> bool:
+        about = (step.args[name] for name in ("path", "pattern", "command") if name in step.args)
+        is_open = any(e in open_ or isinstance(e, Item) for one in about for e in walk(one))
+        is_general = step.tool in _FILE_TOOLS or ("command" in step.args and len(steps) == 1)
+        return is_open and is_general and not uses_result(step)
+
+    is_action = (
+        len(steps) == 1 and "command" in steps[0].args and not cases[0].start.first.is_detour
+    )
+    return all(map(is_plain, steps)) and not is_action
 
 
-def _least_follow_through(spec: Spec, cases: Sequence[Case], index: int) -> float:
-    step, before = spec.steps[index], spec.steps[:index]
-    least = least_share(step, index, [case for case in cases if case.trace.steps[index]])
-    if acts(step) and (not step.args or (any(map(acts, before)) and _is_new_task(spec, index))):
-        return max(least, _USUALLY)
-    return max(least, _OFTEN) if acts(step) else least
-
-
-def least_share(step: Step, index: int, cases: Sequence[Case]) -> float:
-    """The looser a step's tie, the more regularly it must follow to be more than chance."""
-    if not is_tied(cases, index):
-        return math.inf
-    if _is_frozen_pick(step, index, cases) or (_is_open_command(step) and not uses_result(step)):
-        return _USUALLY
-    return _SOMETIMES if shares_data(cases, index) else _OFTEN
-
-
-def _is_frozen_pick(step: Step, index: int, cases: Sequence[Case]) -> bool:
-    """Whether a fixed argument is something that the agent mostly found in an earlier result."""
-    fixed = [text_of(value.value) for value in step.args.values() if isinstance(value, Constant)]
-    found = 0
-    for case in cases:
-        read = Text(text := text_of([case.trace.scope.result(before) for before in range(index)]))
-        found += any(
-            len(v) > 2 and read.has(v, len(text)) and not case.context.knew(v) for v in fixed
-        )
-    return 2 * found >= len(cases)
-
-
-def _is_new_task(spec: Spec, index: int) -> bool:
-    """Whether the step needs inputs of its own."""
-    earlier = [part for step in spec.steps[:index] for part in expressions(step)]
-    required = [Input(p.name) for p in spec.inputs if p.required]
-    return any(e in required and e not in earlier for e in expressions(spec.steps[index]))
-
-
-def _is_open_command(step: Step) -> bool:
-    """A command with values to fill in. A few of these make up any session, in any order."""
-    return isinstance(step.args.get(effects.shell_argument(step.tool) or ""), Concatenation)
-
-
-def _stray_loop(spec: Spec, traces: Sequence[Trace], calls: int) -> str | None:
-    if len(spec.steps) > 1:
-        return None
-    share = calls / sum(bool(one.calls) for one in traces)
-    least = _USUALLY if _is_open_command(spec.steps[0]) else _IN_A_ROW
-    return None if share >= least else f"Only {share:.0%} of these calls came in a row."
-
-
-def _rarity(finding: Finding, rules: Rules) -> str | None:
-    if finding.support >= rules.min_support:
-        return None
-    seen = count(finding.support, "conversation")
-    return f"It was seen in {seen}, and a proposal needs {rules.min_support}."
-
-
-def _lack(spec: Spec, finding: Finding, cases: Sequence[Case], rules: Rules) -> str | None:
-    for index, share in enumerate(finding.follow_through[1:], 1):
-        if share < _least_follow_through(spec, cases, index):
-            return (
-                f"Step {index + 1} followed the steps before it only {share:.0%} of the time, "
-                "and too little ties it to them."
-            )
-        reached = math.prod(finding.follow_through[: index + 1])
-        step = spec.steps[index]
-        if acts(step) and reached < (_USUALLY if _is_frozen_pick(step, index, cases) else _OFTEN):
-            return (
-                f"Step {index + 1} is a decision: it changes things, and came only "
-                f"{reached:.0%} of the times that the routine began."
-            )
-    if finding.fit < MIN_FIT:
-        return (
-            f"A template built from the other examples gives only {finding.fit:.0%} of them, "
-            f"and a proposal needs {MIN_FIT:.0%}."
-        )
-    if finding.confidence < rules.min_confidence:
-        return (
-            f"Its confidence is {finding.confidence:.2f}, and a proposal needs "
-            f"{rules.min_confidence:g}. It rises with each conversation."
-        )
-    return None
+def _check_left_out(case: Case) -> str:
+    """A check that came before the occurrence's side effects, where it makes none itself."""
+    taken = case.trace.taken
+    acts = [move.at for move in taken if not move.is_detour and not move.is_check]
+    earlier = [move for move in case.start.stretch[: max(acts, default=0)] if move.is_check]
+    kinds = {move.kind for move in taken}
+    left = (move for move in earlier if move.call.ok and move.kind not in kinds)
+    return next((move.event.command or move.call.tool for move in left), "")

@@ -5,57 +5,50 @@ from dataclasses import replace
 
 from ..model.errors import InvalidError
 from ..model.history import Turn
-from ..templating.inference.cases import Case
-from ..templating.inference.steps import Hints, Study, advanced, loops, singles
-from ..templating.matching import trace
-from .examples import example
-from .findings import Finding, Rules, confidence
-from .growth import Kinds
-from .identity import signature, step_heads
+from ..templating.inference.cases import Case, Start
+from ..templating.inference.slots import Study
+from ..templating.inference.steps import templates
+from ..templating.matching import run_of
+from ..templating.moves import within_reach
+from .findings import Finding, Rules
+from .ranking import hit_of
 from .safeguards import guarded
-from .scoring import baseline, compiled, flaw
-from .segments import Start, starts
-
-_MAX_SEGMENTS = 20
+from .scoring import compiled, finding_of
+from .search import SAMPLE
+from .segments import History
 
 
 def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:
     """A proposal from the longest routine in the turn. `context` are the turns before it."""
+    turn = replace(turn, tick=None)
     earlier = [replace(t, conversation=turn.conversation) for t in context if t.id != turn.id]
-    own = [start for start in starts([*earlier, turn]) if start.turn is turn]
-    firsts = list({start.end: start for start in reversed(own)}.values())[:_MAX_SEGMENTS]
-    followed = [(start, _follow(start, rules)) for start in firsts]
-    if not (routines := [pair for pair in followed if len(pair[1].trace.calls) > 1]):
+    history = History([*earlier, turn], rules.tool_effects)
+    own = sorted((s for s in history.starts if s.turn is turn), key=lambda start: start.first.at)
+    cases = [_followed(start, rules) for start in own[:SAMPLE] if start.first.may_be_step]
+    case = max(cases, key=lambda case: len(case.trace.calls), default=None)
+    if not case or len(case.trace.calls) < 2:
         raise InvalidError(
-            "That turn holds no routine: a kata needs two or more successful calls in a row, "
+            "That turn holds no routine: a kata needs two or more successful calls, "
             "with no value that the model wrote after reading a result. Name another turn."
         )
-    start, case = max(routines, key=lambda pair: len(pair[1].trace.calls))
     spec = compiled([case], rules)
-    one = trace(spec, case.trace.calls, start.said)
-    spec, examples = guarded(spec, [one]), (example(start, one),)
-    return Finding(
-        signature(spec),
-        spec,
-        support=1,
-        fit=1,
-        confidence=confidence(1, 1),
-        examples=examples,
-        baseline=baseline({start: one}),
-        follow_through=(1.0,) * len(spec.steps),
-        saves=max(0, start.requests(one.calls) - 1),
-        held_back=flaw(spec, examples, rules),
-        heads=tuple(step_heads(spec)),
+    one = case.start.follow(spec) or case.trace
+    found = finding_of(guarded(spec, [one]), {case.start: one}, 1, rules)
+    return replace(
+        found, follow_through=(1.0,) * len(spec.steps), saves=hit_of(case.start, one).saves
     )
 
 
-def _follow(start: Start, rules: Rules) -> Case:
-    """The calls from here on as steps, up to one whose values no caller could have given."""
-    case, kinds = start.case(), Kinds()
-    while len(case.trace.steps) < rules.max_steps and (block := kinds.block(case.trace.left)):
-        study = Study([case], [block], 1, Hints(eager=True))
-        steps = (*loops(study), *singles(study))
-        if not (after := next(filter(None, (advanced(case, step) for step, _ in steps)), None)):
+def _followed(start: Start, rules: Rules) -> Case:
+    """The moves from here on as steps, up to one whose values no caller could have given."""
+    case = start.case()
+    while len(case.steps) < rules.max_steps:
+        ahead = within_reach(case.trace.left, case.trace.last)
+        if not (move := next((m for m in ahead if m.may_be_step and m.at > case.trace.last), None)):
+            break
+        steps = templates({case: run_of(move, case.trace)}, Study(1, eager=True))
+        afters = filter(None, map(case.after, steps))
+        if not (after := max(afters, key=lambda after: len(after.trace.done), default=None)):
             break
         case = after
     return case

@@ -1,103 +1,120 @@
-"""Choosing among overlapping routines by what each saves beyond the others."""
+"""What a kata saves beyond the others, and what it costs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from statistics import fmean
 
+from ..templating.inference.cases import Start
 from ..templating.matching import Trace
-from .segments import Start
+from .segments import History, support, tokens
 
-# An occurrence whose inputs the record does not show may still have been callable.
-_UNPROVEN = 0.25
-_BY_LUCK = 2
-
-_T = TypeVar("_T", bound="Hit")
+CACHED = 0.1  # what providers charge for a cached token, as a share of a fresh one's price
+REPLY_TOKENS = 750  # a saved reply of 150 tokens, at five times the price of fresh input
+LAPSED_S = 7 * 86_400  # of silence, after which a burst of work may have been all there was
+MARGIN = 1.5  # by which all katas together must pay, since work drifts away from what was seen
+KEPT_S = 365 * 86_400  # how long a kata is expected to serve, after the cache that it cost
+DOUBTFUL = 0.5  # the weight of what has detours, inputs that no record shows, or has lapsed
+BY_LUCK = 2  # conversations; among many candidates, some recur this often and never again
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """Whole, consecutive requests that one run of a kata replaces."""
+    """An occurrence, which one run of a kata would replace."""
 
     start: Start
+    trace: Trace
+    kata: str
+    begin: int
     end: int
-    saves: int
-    is_proven: bool
-    kata: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Gain:
-    requests: int
-    weight: float
-    conversations: int
+    saves: int  # requests
+    is_sure: bool
 
     @property
     def expected(self) -> float:
-        """Among many candidates some recur twice by luck, so two conversations count little."""
-        return self.weight * max(0.1, self.conversations - _BY_LUCK) / max(1, self.conversations)
+        return self.saves * (1 if self.is_sure else DOUBTFUL)
+
+
+def hit_of(start: Start, one: Trace, kata: str = "") -> Hit:
+    taken = one.taken
+    made = Counter(move.call.request for move in taken)
+    whole = {move.call.request for move in taken if made[move.call.request] == move.peers}
+    begin, end = taken[0].at, taken[-1].at + 1
+    is_tidy = end - begin == len(taken) and len(whole) == len(made)
+    is_sure = is_tidy and start.context_of(taken[0]).shows(dict(one.inputs))
+    return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_sure)
 
 
 def hits_of(occurrences: Mapping[Start, Trace], kata: str = "") -> list[Hit]:
-    return [
-        Hit(
-            start,
-            start.at + len(one.calls),
-            requests - 1,
-            start.context.shows(dict(one.inputs)),
-            kata,
-        )
-        for start, one in occurrences.items()
-        if (requests := start.requests(one.calls)) > 1
-    ]
+    return [hit_of(start, one, kata) for start, one in occurrences.items()]
 
 
-def best_of(hits: Sequence[_T], worth: Callable[[_T], float]) -> tuple[float, tuple[_T, ...]]:
+def best_of(hits: Sequence[Hit], worth: Callable[[Hit], float]) -> tuple[float, tuple[Hit, ...]]:
     """The most that one turn's hits are worth without overlapping, and which hits give it."""
-    upto: list[tuple[int, float, tuple[_T, ...]]] = [(0, 0, ())]
+    upto: list[tuple[int, float, tuple[Hit, ...]]] = [(0, 0, ())]
     for hit in sorted(hits, key=lambda hit: hit.end):
-        _, total, chosen = next(entry for entry in reversed(upto) if entry[0] <= hit.start.at)
+        _, total, chosen = next(entry for entry in reversed(upto) if entry[0] <= hit.begin)
         if total + worth(hit) > upto[-1][1]:
             upto.append((hit.end, total + worth(hit), (*chosen, hit)))
     return upto[-1][1:]
 
 
-def by_turn(hits: Iterable[_T]) -> dict[int, list[_T]]:
+def by_turn(hits: Iterable[Hit]) -> dict[int, list[Hit]]:
     turns = defaultdict(list)
     for hit in hits:
         turns[id(hit.start.turn)].append(hit)
     return turns
 
 
-class Schedule:
-    """The hits of the katas chosen so far."""
+class Ledger:
+    """The hits of the katas chosen so far. Gains and costs are counted in mean prompts."""
 
-    def __init__(self) -> None:
+    def __init__(self, history: History, other_requests: int) -> None:
         self._turns: dict[int, list[Hit]] = defaultdict(list)
+        self._requests = history.requests + other_requests
+        self._prompt = fmean(map(tokens, history.starts))
+        self._now = max(turn.at for turn in history.turns)
+        span = self._now - min(turn.at for turn in history.turns)
+        self._cache = (1 - CACHED) / CACHED * min(1, span / KEPT_S)
+        self._surplus = 0.0
 
-    def add(self, hits: Iterable[Hit]) -> None:
+    def add(self, hits: Sequence[Hit], schema_tokens: int | None = None) -> None:
+        if schema_tokens:
+            self._surplus += self.gain(hits)[0] / MARGIN - self.cost(schema_tokens)
         for turn, own in by_turn(hits).items():
             self._turns[turn] += own
 
-    def gain(self, hits: Iterable[Hit]) -> Gain:
-        requests, weight, conversations = 0.0, 0.0, set()
+    def gain(self, hits: Iterable[Hit]) -> tuple[float, int]:
+        """The requests that the hits may be expected to save too, and in how many conversations."""
+        total, starts = 0.0, []
         for turn, own in by_turn(hits).items():
-            if more := self._more(turn, own, lambda hit: hit.saves):
-                requests += more
-                weight += self._more(turn, own, lambda h: h.saves * (h.is_proven or _UNPROVEN))
-                conversations.add(own[0].start.turn.conversation)
-        return Gain(round(requests), weight, len(conversations))
+            chosen = self._turns[turn]
+            after, before = (
+                best_of(h, lambda hit: hit.expected)[0] for h in (chosen + own, chosen)
+            )
+            total += after - before
+            starts += [own[0].start] * (after > before)
+        seen, times = support(starts), [start.turn.at for start in starts] or [self._now]
+        has_lapsed = self._now - max(times) > max(LAPSED_S, max(times) - min(times))
+        return total * DOUBTFUL**has_lapsed * max(DOUBTFUL, seen - BY_LUCK) / max(1, seen), seen
 
-    def rival(self, hits: Iterable[Hit]) -> str | None:
-        """The chosen kata that most often replaces the same calls."""
-        names = [
+    def cost(self, schema_tokens: int) -> float:
+        """A schema is cached, as the prompts that it saves are; adding it costs one cache."""
+        return schema_tokens * self._requests / self._prompt + self._cache
+
+    def covered(self, gain: float, schema_tokens: int) -> float:
+        """How much of its cost a gain covers: by price, and with those chosen, by bare tokens."""
+        return min(self.priced(gain), gain / MARGIN + self._surplus) / self.cost(schema_tokens)
+
+    def priced(self, gain: float) -> float:
+        return gain * (1 + REPLY_TOKENS / (CACHED * self._prompt))
+
+    def rival(self, hits: Iterable[Hit]) -> str:
+        """The chosen kata that most often replaces the same moves."""
+        names = Counter(
             other.kata
             for hit in hits
             for other in self._turns[id(hit.start.turn)]
-            if other.start.at < hit.end and hit.start.at < other.end
-        ]
-        return max(sorted(set(names)), key=names.count, default=None)
-
-    def _more(self, turn: int, own: list[Hit], worth: Callable[[Hit], float]) -> float:
-        chosen = self._turns[turn]
-        return best_of(chosen + own, worth)[0] - best_of(chosen, worth)[0]
+            if other.begin < hit.end and hit.begin < other.end
+        )
+        return max(names, key=names.__getitem__, default="")

@@ -1,40 +1,50 @@
 """Where the agent did by hand what a kata does."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from ..model.history import Call, Turn
-from ..model.run import Status
+from ..model.run import StopError
 from ..model.spec import Spec
 from ..templating.matching import trace
+from ..templating.moves import Move, doings, moves_of, within_reach
+from ..templating.rendering import preview_step
 from .findings import Sighting
-from .identity import Head, head, step_heads
-from .segments import MAX_CALLS, segments
 
 
-def sightings(spec: Spec, turn: Turn) -> list[Sighting]:
-    """Each stretch of the turn that fits the kata, or has its signature and does not."""
-    heads, found = step_heads(spec), []
-    for run in segments(turn):
-        at = run.start
-        while at < run.stop:
-            calls = turn.calls[at : min(run.stop, at + MAX_CALLS)]
-            seen = _sighting(spec, heads, calls) if calls[0].tool == spec.tools[0] else None
-            found += [seen] if seen else []
-            at += len(seen.calls) if seen else 1
+def sightings(spec: Spec, turn: Turn, moves: Sequence[Move] = ()) -> list[Sighting]:
+    """Each stretch of the turn that fits the kata, or runs what it runs and does not."""
+    moves, found, at = moves or moves_of(turn.calls, {}), [], 0
+    for first in moves:
+        if first.at >= at and first.call.tool == spec.tools[0]:
+            one = trace(spec, moves[first.at :], loose=True)
+            fits = one.succeeded and first in one.done
+            taken = one.taken if fits else _misfit(spec, moves[first.at :])
+            calls = tuple({id(move.event.call): move.event.call for move in taken}.values())
+            if len(taken) > 1:
+                found.append(Sighting(calls, one.inputs if fits else None))
+                at = taken[-1].at + 1
     return found
 
 
-def _sighting(spec: Spec, heads: Sequence[Head], calls: Sequence[Call]) -> Sighting | None:
-    one = trace(spec, calls, loose=True)
-    if one.status in (Status.OK, Status.NOTHING_TO_DO):
-        return Sighting(one.calls, one.inputs) if len(one.calls) > 1 else None
-    at = 0
-    for step, wanted in zip(spec.steps, heads, strict=True):
-        first = at
-        while at < len(calls) and calls[at].ok and head(calls[at].tool, calls[at].args) == wanted:
-            at += 1
-            if step.each is None:
-                break
-        if at == first:
-            return None
-    return Sighting(tuple(calls[:at]), None) if at > 1 else None
+def _misfit(spec: Spec, moves: Sequence[Move]) -> list[Move]:
+    """Moves with the steps' symbols, in the kata's folder."""
+    taken: list[Move] = []
+    for symbol in _symbols(spec):
+        last = taken[-1].at if taken else -1
+        near = within_reach(moves, last) if taken else moves[:1]
+        alike = (m for m in near if m.at > last and m.may_be_step and m.event.symbol == symbol)
+        if not (move := next(alike, None)):
+            return []
+        taken.append(move)
+    return taken if not taken or spec.folder in (None, taken[0].event.folder) else []
+
+
+def _symbols(spec: Spec) -> list[str]:
+    blank, found = Call("", "", {}, "", ok=True, request=""), []
+    for index, step in enumerate(spec.steps):
+        with suppress(StopError):
+            call = replace(blank, tool=step.tool, args=preview_step(spec, index).args)
+            found += [event.symbol for event in doings(call, {})]
+    return found

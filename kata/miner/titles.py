@@ -1,16 +1,16 @@
 """A name that a person would choose, and a description that tells a model when to call the kata."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
+from dataclasses import replace
 from posixpath import basename, splitext
 
 from ..effects import shell_argument
-from ..model.spec import Concatenation, Constant, Expression, Input, Reference, Spec, Step
+from ..events.lookups import ACTING, LOOKING, is_lookup, words
+from ..model.spec import Concatenation, Constant, Effect, Expression, Input, Reference, Spec, Step
 from ..redaction.redact import is_masked
 from ..templating.describe import plain
 from ..templating.rewrite import expressions, walk
-from ..templating.verbs import ACTING, LOOKING, acts, words
 from .identity import Head
 
 NAME_CHARS = 48
@@ -20,30 +20,44 @@ FILLER = frozenset(
 _QUALIFIERS = ("by", "in")
 _GLUE = frozenset({"cd", "echo", "printf", "sleep", "true", "export", "source", "set"})
 _PLAIN_WORDS = {"rm": "remove", "cp": "copy", "mv": "move", "wc": "count", "curl": "fetch"}
+_CHANGES = {
+    Effect.READ: "Changes nothing.",
+    Effect.WRITE: "Changes local files.",
+    Effect.EXTERNAL: "Can change more than local files.",
+}
+ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 _CONTAINERS = frozenset({"output", "content", "data", "result", "results"})
 
 
 def titled(spec: Spec, heads: Sequence[Head], intent: Sequence[str]) -> tuple[str, str]:
     """The name and the description. The gist comes first: a host may show only 60 characters."""
     steps = ", then ".join(map(_call, spec.steps, heads))
+    changes = _CHANGES.get(spec.effect, "Can change things." * any(map(acts, spec.steps)))
+    steps = f"{steps}{f', in {spec.folder}' if spec.folder else ''}. {changes}".strip()
     if _is_apt(intent, spec.steps, heads):
         gist = " ".join(intent)
-        return _name(gist), f"Use when asked to {gist}. Runs {steps}. Returns every result."
+        return _name(gist), f"Use when asked to {gist}. Runs {steps} Returns every result."
     always = sum(not step.when for step in spec.steps)
     named = len(heads) if len(heads) <= 3 else max(2, always)  # a long menu is named for its start
     *first, last = _phrases(spec.steps[:named], heads[:named])
     gist = f"{', '.join(first)} and {last}" if first else last
     name = _name(gist if len(first) < 2 else " ".join([*first, last]))
-    return name, f"{gist.capitalize()} in one call. Use when you would run {steps}."
+    return name, f"{gist.capitalize()} in one call. Use when you would run {steps}"
 
 
-def other_names(spec: Spec, rival: Spec) -> Iterator[str]:
-    """Names to try where its own is taken: with a word that only it has, else with a number."""
-    theirs = set(_own_words(rival))
-    for word in _own_words(spec):
-        if word not in theirs and word not in FILLER and word not in spec.name:
-            yield f"{spec.name}_{word}"[: NAME_CHARS + 11]
-    yield from (f"{spec.name}_{number}" for number in count(2))
+def acts(step: Step) -> bool:
+    return not is_lookup(step.tool, step.effect)
+
+
+def distinct(spec: Spec, others: Sequence[Spec]) -> Spec:
+    """Where its name is taken, the spec with a word more that only it has."""
+    taken = {other.name: other for other in others}
+    if spec.name not in taken:
+        return spec
+    theirs = {*_own_words(taken[spec.name]), *FILLER, *spec.name.split("_")}
+    own = [word for word in _own_words(spec) if word not in theirs]
+    names = (f"{spec.name}_{word}" for word in (*own, *(f"{nth}_way" for nth in ORDINALS)))
+    return replace(spec, name=next((name[:59] for name in names if name not in taken), spec.name))
 
 
 def subject(step: Step, head: Head, first: Head) -> str:
@@ -142,7 +156,12 @@ def _fixed_words(value: Expression | None) -> str:
 
 def _own_words(spec: Spec) -> list[str]:
     fixed = (e for step in spec.steps for e in expressions(step) if isinstance(e, Constant))
-    texts = [*(str(e.value)[:200] for e in fixed), *spec.tools, *(p.name for p in spec.inputs)]
+    texts = [
+        basename(spec.folder or ""),
+        *(str(e.value)[:200] for e in fixed),
+        *spec.tools,
+        *(p.name for p in spec.inputs),
+    ]
     found = (word for text in texts if not is_masked(text) for word in words(text))
     return [word for word in found if word.isalpha() and 2 < len(word) < 16]
 
@@ -164,7 +183,7 @@ def _name(gist: str) -> str:
 
 def _fixed_call(step: Step, head: Head) -> str:
     """A step with its fixed text, which tells a model whether this is the routine that it wants."""
-    fixed = {k: _sketch(v) for k, v in step.args.items() if _is_fixed_text(v)}
+    fixed = {k: sketch(v) for k, v in step.args.items() if _is_fixed_text(v)}
     fixed = {k: text for k, text in fixed.items() if len(text) <= 80 and not is_masked(text)}
     if len(head) > 1:
         return f"`{fixed.get(shell_argument(step.tool) or '', ', '.join(head[1:]))}`"
@@ -183,7 +202,7 @@ def _call(step: Step, head: Head) -> str:
     return f"{text} for each {singular(kind)} listed"
 
 
-def _sketch(value: Expression) -> str:
+def sketch(value: Expression) -> str:
     """Text with its inputs by name. How a result is reached is nothing that a caller needs."""
     parts = value.parts if isinstance(value, Concatenation) else (value,)
     return "".join(plain(p) if isinstance(p, Constant | Input) else "…" for p in parts)

@@ -14,6 +14,7 @@ from .database import Db, pack, storable
 
 _CALL_FIELDS = tuple(field.name for field in fields(Call))
 _COPIED_TURNS = 20
+_MOST_LISTED = 30_000
 _NAMED = ":name IN (lineage, conversation)"
 
 
@@ -161,17 +162,29 @@ def keys_since(db: Db, turn: int) -> list[str]:
     return sorted(row[0] for row in rows)
 
 
-def chars_since(db: Db, turn: int) -> int:
-    return int(db.execute("SELECT total(size) FROM turns WHERE id > ?", (turn,)).fetchone()[0])
-
-
-def newest_with_key(db: Db, key: str, limit: int) -> list[tuple[int, str]]:
+def with_key(db: Db, key: str) -> list[tuple[int, str]]:
     """Turn ids with their conversations."""
-    rows = db.execute(
-        "SELECT turn, conversation FROM turn_keys WHERE key = ? ORDER BY turn DESC LIMIT ?",
-        (storable(key), limit),
-    )
+    rows = db.execute("SELECT turn, conversation FROM turn_keys WHERE key = ?", (key,))
     return [(row[0], row[1]) for row in rows]
+
+
+def clear_keys(db: Db) -> None:
+    db.execute("DELETE FROM turn_keys")
+
+
+def calls_after(db: Db, turn: int) -> int:
+    """Not counting those of jobs' ticks."""
+    query = "SELECT total(call_count) FROM turns WHERE id > ? AND job IS NULL"
+    return int(db.execute(query, (turn,)).fetchone()[0])
+
+
+def newest_first(db: Db) -> list[Row]:
+    return db.execute(
+        "SELECT id, call_count, request_count, size, job,"
+        " json_extract(tick, '$.answered') AS answered"
+        " FROM turns ORDER BY at DESC, id DESC LIMIT ?",
+        (_MOST_LISTED,),
+    ).fetchall()
 
 
 def conversations(db: Db) -> list[str]:

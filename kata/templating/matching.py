@@ -1,25 +1,25 @@
-"""Rendering in reverse: the inputs from which a spec gives calls that were recorded."""
+"""The aligner: the inputs from which a spec gives moves that were recorded, and which moves.
 
-from collections.abc import Callable, Sequence
+Mining, validation, drift and the backtest all follow a spec through history with it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from datetime import date
+from functools import cached_property
 
-from .. import effects, shell
+from .. import effects
+from ..events.reading import MANNER, Event
 from ..executor import Executor
 from ..model.history import Args, Call, Json
-from ..model.run import Action, Reply, Status, StopError
-from ..model.spec import (
-    Constant,
-    Effect,
-    Input,
-    Reference,
-    Spec,
-    Step,
-)
+from ..model.run import Action, Reply, Run, Status, StopError
+from ..model.spec import Concatenation, Constant, Input, Reference, Spec, Step
 from .following import folded, leaves, sought_in
-from .kinds import Binding, bind
-from .rendering import Scope, is_found, normal_end, render
+from .kinds import Binding, Scope, bind, plain
+from .moves import QUIET, Move, doings, gist, moves_of, within_reach
+from .rendering import is_found, normal_end, render
+from .rewrite import expressions
 from .switches import is_left_out
 from .views import readable
 
@@ -32,65 +32,100 @@ def _anything(_: Json) -> bool:
     return True
 
 
-def same_args(tool: str, ours: Args, theirs: Args) -> bool:
-    """Equal, but for how a shell command is quoted and spaced."""
-    if ours == theirs:
-        return True
-    name = effects.shell_argument(tool)
-    if name is None or {**ours, name: 0} != {**theirs, name: 0}:
-        return False
-    one, other = ours.get(name), theirs.get(name)
-    if not isinstance(one, str) or not isinstance(other, str):
-        return False
-    return shell.canonical(one) == shell.canonical(other)
-
-
 class Replay:
-    """A dispatcher that answers from recorded calls, and stops at the first that differs.
+    """A dispatcher that answers from recorded moves, and stops where none fits.
 
-    Reads and a loop's calls may stand in any order within one request: they ran at once.
+    It passes over detours, so lookups may stand in any order between two actions.
+    A loose one also overlooks an argument that only one side gives.
     """
 
-    def __init__(self, spec: Spec, calls: Sequence[Call], *, loose: bool = False) -> None:
+    def __init__(self, spec: Spec, moves: Sequence[Move], last: float = -1, loose: bool = False):
         self._spec, self._loose = spec, loose
-        self.left = list(calls)
+        self.left, self.last = list(moves), last
+        self.taken: list[Move] = []
 
     def __call__(self, action: Action) -> Reply:
         if (call := self.take(action)) is None:
             raise StopError(Status.SKIPPED, f"step {action.step + 1} differs from the record")
         return Reply(call.result if call.ok or call.result else '{"error": "no result"}')
 
-    def upcoming(self, step: Step) -> list[Call]:
-        """The calls that the step's next could be."""
-        found, is_free = [], step.each is not None or step.effect is Effect.READ
-        for call in self.left:
-            if call.request != self.left[0].request:
-                break
-            if call.tool == step.tool:
-                found.append(call)
-            if not is_free or (call.tool != step.tool and step.effect is not Effect.READ):
-                break
-        return found
+    def upcoming(self, step: Step) -> list[Move]:
+        """The moves that the step's next call could begin with. One that worked comes first."""
+        found = [m for m in within_reach(self.left, self.last) if m.call.tool == step.tool]
+        if step.each and found:  # the calls of one request ran at once, in no order
+            at_once = (m for m in self.left if m.call.request == found[-1].call.request)
+            found += [m for m in at_once if m.kind == found[-1].kind and m not in found]
+        return sorted(found, key=lambda move: not move.call.ok)
 
     def take(self, action: Action) -> Call | None:
-        for call in self.upcoming(self._spec.steps[action.step]):
-            ours, theirs = action.args, call.args
-            if self._loose and (shared := ours.keys() & theirs.keys()):
-                ours, theirs = ({k: args[k] for k in shared} for args in (ours, theirs))
-            if same_args(call.tool, ours, theirs):
-                self.left.remove(call)
-                return call
-        return None
+        """The recorded call for an action. A chain may have been recorded as several."""
+        step, before = self._spec.steps[action.step], (self.left, self.last, len(self.taken))
+        for first in self.upcoming(step):
+            if self._take_from(first, action):
+                return _as_one(self.taken[before[2] :])
+            self.left, self.last, self.taken[before[2] :] = before[0], before[1], []
+        given = Call("", action.tool, action.args, QUIET, ok=True, request="")
+        return None if doings(given, {}) else given  # a lone `cd`
+
+    def _take_from(self, first: Move, action: Action) -> bool:
+        if action.args == first.call.args and self._spec.folder in (None, first.event.folder):
+            return self._pass(first)
+        is_known = first.event.folder != "."
+        folder, args = (is_known and self._spec.folder) or first.event.call.folder, action.args
+        if self._loose and first.event.command is None and args.keys() & first.call.args:
+            args = {name: args.get(name, value) for name, value in first.call.args.items()}
+        choices = [first]
+        for ours in (events := doings(replace(first.call, args=args, folder=folder), {})):
+            is_placed = self._spec.folder is not None or ours.folder != (folder or ".")
+            theirs = next((move for move in choices if _is_same(ours, move, is_placed)), None)
+            if theirs is None:
+                return False
+            self._pass(theirs)
+            choices = list(within_reach(self.left, self.last))
+        return bool(events)
+
+    def _pass(self, move: Move) -> bool:
+        """Take the move. An action puts the detours before it out of reach."""
+        self.left = [
+            other
+            for other in self.left
+            if other is not move and (move.is_detour or other.at > move.at or not other.is_detour)
+        ]
+        self.last = max(self.last, move.at)
+        self.taken.append(move)
+        return True
 
 
-@dataclass(frozen=True, slots=True)
+def _is_same(ours: Event, theirs: Move, is_placed: bool) -> bool:
+    is_there = not is_placed or ours.is_anchored or ours.folder == theirs.event.folder
+    return is_there and gist(ours, theirs.event.is_lookup) == theirs.gist
+
+
+def _as_one(moves: Sequence[Move]) -> Call:
+    """The call that made these moves and no others, or else one that would."""
+    last = moves[-1]
+    if len(moves) == 1 and last.event.command in (None, *last.event.call.args.values()):
+        return last.call
+    if [move.event for move in moves] == doings(last.event.call, {}):
+        return last.event.call
+    return replace(last.call, args={**moves[0].call.args, **_chained(moves)})
+
+
+def _chained(moves: Sequence[Move]) -> Args:
+    name = effects.shell_argument(moves[0].call.tool)
+    return {name: " && ".join(move.event.command or "" for move in moves)} if name else {}
+
+
+@dataclass(frozen=True)
 class Trace:
-    """How far recorded calls follow a spec. `steps` has the calls of each step that they did."""
+    """How far recorded moves follow a spec. For each step that they did, its calls and moves."""
 
     scope: Scope
-    steps: tuple[tuple[Call, ...], ...]
-    status: Status  # OK, NOTHING_TO_DO, FAILED at its last call, or SKIPPED where they part ways
-    left: Sequence[Call]
+    left: Sequence[Move]
+    last: float = -1  # the position of the latest move that was taken
+    steps: tuple[tuple[Call, ...], ...] = ()
+    moves: tuple[tuple[Move, ...], ...] = ()
+    status: Status = Status.OK  # or NOTHING_TO_DO, FAILED, or SKIPPED where they part ways
 
     @property
     def inputs(self) -> Args:
@@ -100,21 +135,56 @@ class Trace:
     def calls(self) -> tuple[Call, ...]:
         return tuple(call for step in self.steps for call in step)
 
+    @cached_property
+    def done(self) -> frozenset[Move]:
+        return frozenset(move for step in self.moves for move in step)
 
-def match(spec: Spec, calls: Sequence[Call], known: Known = _anything) -> Args | None:
-    """The inputs from which the executor issues exactly these calls, and succeeds."""
-    inputs, replay = trace(spec, calls, known).inputs, Replay(spec, calls)
-    return inputs if Executor(replay).run(spec, inputs).succeeded and not replay.left else None
+    @property
+    def taken(self) -> list[Move]:
+        return sorted(self.done, key=lambda move: move.at)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status in (Status.OK, Status.NOTHING_TO_DO)
+
+
+def day_of(moves: Sequence[Move]) -> date | None:
+    return moves[0].call.moment.date() if moves else None
+
+
+def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Move]]:
+    """What the executor makes of the recorded moves, and those that it did not issue."""
+    replay = Replay(spec, moves)
+    run = Executor(replay).run(spec, inputs, day=day_of(moves))
+    return run, [move for move in moves if move not in replay.taken]
+
+
+def match(spec: Spec, calls: Sequence[Call]) -> Args | None:
+    """The inputs from which the executor does all that these calls did, and succeeds."""
+    inputs = trace(spec, moves := moves_of(calls, {}, pauses=False)).inputs
+    run, left = rerun(spec, inputs, moves)
+    return inputs if run.succeeded and not left else None
 
 
 def trace(
-    spec: Spec, calls: Sequence[Call], known: Known = _anything, *, loose: bool = False
+    spec: Spec, moves: Sequence[Move], known: Known = _anything, *, loose: bool = False
 ) -> Trace:
-    """Follow the spec from the first call on, reading its inputs off the calls.
+    """Follow the spec through the moves, reading its inputs off them."""
+    return followed(Trace(Scope(spec, {}, day_of(moves)), moves), spec, known, loose=loose)
 
-    A loose trace overlooks arguments, such as a timeout, that only one side gives.
-    """
-    so_far = Trace(Scope(spec, {}), (), Status.OK, calls)
+
+def is_literal(one: Trace, calls: Sequence[Call]) -> bool:
+    """Whether the executor issues these calls and no others, word for word."""
+    run, _ = rerun(one.scope.spec, one.inputs, one.taken)
+    left = [(call.tool, call.args) for call in calls]
+    for line in (line for line in run.steps if line.attempts):
+        if (line.tool, line.args) not in left:
+            return False
+        left.remove((line.tool, line.args))
+    return run.succeeded and not left
+
+
+def followed(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> Trace:
     while so_far.status is Status.OK and len(so_far.steps) < len(spec.steps):
         so_far = advance(so_far, spec, known, loose=loose)
     return so_far
@@ -122,24 +192,23 @@ def trace(
 
 def advance(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> Trace:
     """The trace after one more of the spec's steps."""
-    inputs, index = dict(so_far.inputs), len(so_far.steps)
-    scope, replay = so_far.scope.fork(spec, inputs), Replay(spec, so_far.left, loose=loose)
-    _bind_step(spec.steps[index], replay, Binding(scope, inputs), known)
-    taken, status = _follow(index, scope, replay)
-    if status is Status.SKIPPED and (switch := spec.steps[index].when):
-        scope = so_far.scope.fork(spec, {**so_far.inputs, switch: False})
-        return replace(so_far, scope=scope, steps=(*so_far.steps, ()))
-    if status is Status.SKIPPED:
-        return replace(so_far, status=status)
-    return Trace(scope, (*so_far.steps, taken), status, replay.left)
+    step = spec.steps[index := len(so_far.steps)]
+    if not is_left_out(spec.steps, index, so_far.inputs):
+        for inputs in _readings(step, so_far, spec, known):
+            scope = so_far.scope.fork(spec, inputs)
+            replay = Replay(spec, so_far.left, so_far.last, loose)
+            calls, status = _follow(index, scope, replay)
+            if status is not Status.SKIPPED:
+                steps, moves = (*so_far.steps, calls), (*so_far.moves, tuple(replay.taken))
+                return Trace(scope, replay.left, replay.last, steps, moves, status)
+        if not step.when:
+            return replace(so_far, status=Status.SKIPPED)
+        so_far = replace(so_far, scope=so_far.scope.fork(spec, {**so_far.inputs, step.when: False}))
+    scope = so_far.scope.fork(spec, so_far.inputs)
+    return replace(so_far, scope=scope, steps=(*so_far.steps, ()), moves=(*so_far.moves, ()))
 
 
 def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...], Status]:
-    step = scope.spec.steps[index]
-    if is_left_out(scope.spec.steps, index, scope.inputs):
-        return (), Status.OK
-    if step.each is None and not replay.upcoming(step):
-        return (), Status.SKIPPED
     try:
         actions = render(index, scope)
     except StopError:
@@ -159,40 +228,90 @@ def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...],
     return taken, Status.OK
 
 
-def _binds(step: Step, call: Call, binding: Binding) -> bool:
-    """Bind what the call shows. One that cannot be this step's binds nothing."""
-    binding.item, binding.each = None, step.each
-    before, command = dict(binding.inputs), effects.shell_argument(step.tool)
-    if call.tool == step.tool and all(
-        bind(value, call.args[name], binding)
-        for name, value in step.args.items()
-        if name in call.args and not (name == command and isinstance(value, Constant))
-    ):
-        return True
-    binding.inputs.clear()
-    binding.inputs.update(before)
-    return False
+def _readings(step: Step, so_far: Trace, spec: Spec, known: Known) -> Iterator[Args]:
+    """The inputs that the next moves suggest. Rendering then decides whether they were right."""
+    near = Replay(spec, so_far.left, so_far.last).upcoming(step)
+    if isinstance(step.each, Input) and step.each.name not in so_far.inputs:
+        yield _listed(step, step.each.name, so_far, spec, near)
+        return
+    seen: list[Args] = []
+    is_open = any(isinstance(e, Input) and e.name not in so_far.inputs for e in expressions(step))
+    for move in near if is_open else ():
+        if read := _read(step, move, so_far, spec, so_far.inputs):
+            inputs = {**read.inputs, **_sought(step, move, so_far, read.scope, known)}
+            if inputs not in seen:
+                seen.append(inputs)
+                yield inputs
+    if so_far.inputs not in seen:
+        yield so_far.inputs
 
 
-def _bind_step(step: Step, replay: Replay, binder: Binding, known: Known) -> None:
-    inputs = binder.inputs
-    if isinstance(step.each, Input) and step.each.name not in inputs:
-        items = []
-        for call in replay.left[: step.cap]:
-            if not _binds(step, call, binder):
-                break
-            items.append(binder.item)
-        inputs[step.each.name] = items
-    else:
-        any(_binds(step, call, binder) for call in replay.upcoming(step))
-    if step.until and step.until.input not in inputs and isinstance(step.each, Reference):
-        calls = list(takewhile(lambda call: call.tool == step.tool, replay.left[: step.cap]))
-        with suppress(StopError, TypeError):  # rendering will say what is wrong with the list
-            if len(calls) < len(binder.scope.resolve(step.each)):
-                field = step.until.field
-                found = only_in_last(calls, field) if field else telling(calls, binder.scope)
-                for value in filter(known, found):
-                    inputs.setdefault(step.until.input, value)
+def _read(step: Step, move: Move, so_far: Trace, spec: Spec, inputs: Args) -> Binding | None:
+    """What a move shows of the inputs: as it stands, as it was worded, or in a longer chain."""
+    name = effects.shell_argument(step.tool) or ""
+    if isinstance(command := step.args.get(name), Concatenation):
+        opening = plain(command.parts[0]).split()[:1]
+        if opening and opening[0] not in str(move.event.call.args.get(name)):
+            return None
+    for args in _wordings(move, so_far, plain(command).count("&&") + 1 if command else 1):
+        own = dict(inputs)
+        read = Binding(so_far.scope.fork(spec, own), own, each=step.each)
+        open_ = ((name, e) for name, e in step.args.items() if not isinstance(e, Constant))
+        if all(bind(e, args[name], read) or name in MANNER for name, e in open_ if name in args):
+            return read
+    return None
+
+
+def _wordings(move: Move, so_far: Trace, links: int) -> Iterator[Args]:
+    if move.event.command is None:
+        yield from (move.call.args, move.event.call.args)
+        return
+    name, args = (
+        effects.shell_argument(move.call.tool),
+        {"workdir": move.event.folder, **move.call.args},
+    )
+    texts = (move.event.command, move.event.given, move.rest, move.event.call.args[name or ""])
+    yield from ({**args, name or "": text} for text in dict.fromkeys(texts) if text)
+    ahead = [m for m in so_far.left if m.at >= move.at and m.event.command is not None][:links]
+    if links > 1:
+        yield {**args, **_chained(ahead)}
+
+
+def run_of(first: Move, so_far: Trace) -> list[Move]:
+    """The moves of one kind that a loop from this one on could make."""
+    near = within_reach([m for m in so_far.left if m.at >= first.at], -1, first.kind)
+    return [move for move in near if move.kind == first.kind and move.may_be_step]
+
+
+def _listed(step: Step, name: str, so_far: Trace, spec: Spec, near: Sequence[Move]) -> Args:
+    """The inputs of a loop over a list that the caller gives."""
+    inputs, items = so_far.inputs, []
+    first = next((move for move in near if _read(step, move, so_far, spec, inputs)), None)
+    for move in (run_of(first, so_far) or [first])[: step.cap] if first else ():
+        if not (read := _read(step, move, so_far, spec, inputs)) or not _gives(step, move):
+            break
+        inputs = read.inputs
+        items.append(read.item)
+    return {**inputs, name: items}
+
+
+def _gives(step: Step, move: Move) -> bool:
+    fixed = ((name, e.value) for name, e in step.args.items() if isinstance(e, Constant))
+    return all(move.call.args.get(n, v) == v for n, v in fixed if n not in (*MANNER, "workdir"))
+
+
+def _sought(step: Step, first: Move, so_far: Trace, scope: Scope, known: Known) -> Args:
+    """What a search that ended early was looking for."""
+    if not step.until or step.until.input in so_far.inputs or not isinstance(step.each, Reference):
+        return {}
+    calls, field = [move.call for move in run_of(first, so_far)], step.until.field
+    with suppress(StopError, TypeError):  # rendering will say what is wrong with the list
+        if len(calls) < len(scope.resolve(step.each)):
+            for value in filter(
+                known, only_in_last(calls, field) if field else telling(calls, scope)
+            ):
+                return {step.until.input: value}
+    return {}
 
 
 def only_in_last(calls: Sequence[Call], field: tuple[str, ...]) -> list[Json]:

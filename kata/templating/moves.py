@@ -9,6 +9,7 @@ from itertools import dropwhile, takewhile
 from .. import effects
 from ..effects.files import normal
 from ..events.lookups import ACTING, words
+from ..events.paged import unpaged
 from ..events.reading import Event, events_of
 from ..model.history import Call, Json
 from ..model.spec import Effect
@@ -89,13 +90,17 @@ def doings(call: Call, tool_effects: Mapping[str, Effect]) -> list[Event]:
     return [e for e in events_of(call, tool_effects) if e.command is None or e.symbol != "cd"]
 
 
-def moves_of(calls: Sequence[Call], tool_effects: Mapping[str, Effect]) -> list[Move]:
+def moves_of(
+    calls: Sequence[Call], tool_effects: Mapping[str, Effect], *, pauses: bool = True
+) -> list[Move]:
+    """Without `pauses`, times are no matter: an example lacks the detours that filled them."""
+    calls = unpaged(calls)
     chains = [doings(call, tool_effects) for call in calls]
     peers = Counter(event.call.request for chain in chains for event in chain)
     found: list[Move] = []
     since_action: list[Hashable] = []
     for before, call, chain in zip((*calls[:1], *calls), calls, chains, strict=False):
-        is_late = call.at - call.duration_ms / 1000 - before.at > MAX_PAUSE_S
+        is_late = pauses and call.at - call.duration_ms / 1000 - before.at > MAX_PAUSE_S
         for event in chain:
             is_retry = (attempt := _attempt(event)) in since_action
             alone = _alone(event, calls[0].folder, is_last=event is chain[-1])

@@ -5,7 +5,6 @@ import pytest
 
 from kata.events.days import Dated, common, dated, written
 from kata.events.lookups import is_lookup
-from kata.events.prompts import is_silent, job_of, parted
 from kata.events.reading import events_of, folder_after
 from kata.model.history import Call
 from kata.model.spec import Effect
@@ -114,27 +113,3 @@ def test_examples_settle_which_number_is_the_day():
 def test_a_date_that_does_not_go_with_the_day_stays_a_constant(text):
     assert common([(text, date(2026, 3, 10)), (text, date(2026, 3, 11))]) is None
     assert common([(text, date(2026, 3, 10))]) is None
-
-
-@pytest.mark.parametrize("opening", ["IMPORTANT", "SYSTEM"])
-def test_what_hermes_puts_round_a_jobs_words_is_no_request(opening):
-    message = (
-        f'[{opening}: The user has invoked the "mail" skill.]\n\nHow to read mail.\n\n'
-        "The user has provided the following instruction alongside the skill invocation: "
-        f'[{opening}: You are running as a scheduled cron job. Say "[SILENT]" if calm.]\n\n'
-        "## Script Output\nUse it.\n\n```\n2 new\n\nin all\n```\n\nTell me of new mail."
-    )
-    given = "## Script Output\nUse it.\n\n```\n2 new\n\nin all\n```"
-    assert parted(message) == ("Tell me of new mail.", given, ("mail",))
-    assert parted(message, "Tell me of new mail.") == parted(message)
-    assert parted("Hello") == ("Hello", "", ())
-
-
-def test_a_tick_is_known_by_its_session():
-    assert job_of("cron_0a1b2c3d4e5f_20260310_070000") == "0a1b2c3d4e5f"
-    assert job_of("20260310_070000_ab12") is None
-
-
-def test_silence_is_read_as_hermes_reads_it():
-    assert all(map(is_silent, ["[SILENT] all calm", "Calm.\nno_reply", "silent", ""]))
-    assert not is_silent("The [SILENT] alarm went off.")

@@ -17,7 +17,8 @@ from histories import (
 )
 
 from kata.executor import Executor
-from kata.miner import Rules, mining, signature
+from kata.miner import Rules, mine
+from kata.miner.identity import signature
 from kata.model.run import Reply, Status
 from kata.model.spec import Effect, FailureEnd
 from kata.templating.describe import describe_step
@@ -27,15 +28,10 @@ RULES = Rules()
 NAMES = ("ann", "bob", "cy")
 
 
-def mine(*given):
-    """The findings that an owner is shown."""
-    return [found for found in mining.mine(*given) if found.held_back != mining.FRAGMENT]
-
-
 def proposals(turns, rules=RULES, covered=()):
     found = [finding for finding in mine(turns, rules, covered) if not finding.held_back]
     for finding in found:
-        checks = validate(finding.spec, finding.examples, lambda _: None, rules)
+        checks = validate(finding.spec, finding.examples, lambda _: None, rules, fit=finding.fit)
         assert [check for check in checks if check.status != "pass"] == []
     return found
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 from histories import call, reviews, sh, syncs, turn
 
-from kata.miner import Rules, mine, schema_tokens
+from kata.miner import Rules, mine
+from kata.miner.identity import schema_tokens
 from kata.miner.titles import plural, singular
 
 

@@ -9,8 +9,9 @@ from mined import assert_runs, proposals
 from routines import kata_file, shell, step
 
 from kata.executor import Executor
-from kata.miner import Rules, mine, signature
+from kata.miner import Rules, mine
 from kata.miner.backtest import replay
+from kata.miner.identity import signature
 from kata.model.run import Reply
 from kata.templating.describe import describe_step
 from kata.templating.inputs import input_schema

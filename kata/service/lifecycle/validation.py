@@ -43,6 +43,7 @@ def checked(
         problem if catalog else None,
         rules(profile.settings()),
         mined=version.origin == "mined" and len(examples) >= min(version.evidence.support, 3),
+        fit=version.evidence.fit,
     )
     return [asdict(check) for check in results]
 

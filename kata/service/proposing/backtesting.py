@@ -13,6 +13,7 @@ from ...model.errors import ConflictError, InvalidError
 from ...model.history import Turn
 from ...model.spec import Spec
 from ...store import turns
+from ..lifecycle import validation
 from ..lifecycle.lookup import find, version_of
 from ..profile import Profile
 from ..recording import importing
@@ -30,7 +31,8 @@ def of_files(
     held_out = list(chain.from_iterable(conversations.from_file(test, now, report)))
     if not any(turn.calls for turn in held_out):
         raise InvalidError(f"{test} holds no tool calls to replay. Name a file of history.")
-    return replay(_best(profile, conversations.from_file(train, now, report), top), held_out)
+    specs = _best(profile, conversations.from_file(train, now, report), top)
+    return replay(specs, held_out, validation.tool_effects(profile.settings()))
 
 
 def of_history(profile: Profile, top: int) -> Backtest:
@@ -44,7 +46,8 @@ def of_history(profile: Profile, top: int) -> Backtest:
         )
     split = min(len(names) - 1, round(len(names) * _TRAIN_SHARE))
     specs = _best(profile, _stored(profile, names[:split]), top)
-    return replay(specs, chain.from_iterable(_stored(profile, names[split:])))
+    held_out = chain.from_iterable(_stored(profile, names[split:]))
+    return replay(specs, held_out, validation.tool_effects(profile.settings()))
 
 
 def _stored(profile: Profile, names: Iterable[str]) -> Iterator[list[Turn]]:

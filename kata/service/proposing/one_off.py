@@ -1,7 +1,7 @@
 """A proposal from one turn, which the owner points at."""
 
-from ... import miner
 from ...importers.sessions import live_lineage
+from ...miner import one_turn
 from ...model.errors import ConflictError, InvalidError, NotFoundError
 from ...model.history import Turn
 from ...model.text import one_line
@@ -11,19 +11,21 @@ from ...store.katas import Kata, State
 from ..lifecycle import validation, versions
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
-from . import proposals, sampling
+from . import proposals
+
+CONTEXT_TURNS = 30  # before the turn: what was said there can be an input
 
 
 def learn(profile: Profile, actor: str, which: str | None) -> Kata:
     """`which` is a turn's number, or a conversation for its last turn; by default the newest."""
     with profile.store.read() as db:
         *context, turn = _turns(profile, db, which)
-    finding = miner.learn(turn, validation.rules(profile.settings()), context)
+    finding = one_turn.learn(turn, validation.rules(profile.settings()), context)
     new = proposals.drafted(profile, "learned", finding)
     if new.faults:
         raise InvalidError(f"Turn {turn.id} makes no sound kata: it fails {new.faults}.")
     with profile.store.write() as db:
-        for kata in katas.signed(db, finding.signature):
+        for kata in (kata for kata, _ in katas.summaries(db)):
             known = version_of(db, kata, kata.shown).spec
             if kata.status is not State.REJECTED and known.steps == new.version.spec.steps:
                 raise ConflictError(f"Kata {kata.id}, {kata.name}, is that routine. `review` it.")
@@ -37,7 +39,7 @@ def _turns(profile: Profile, db: Db, which: str | None) -> list[Turn]:
         number = turns.last_with_calls(db, which)
         if which and not number:
             number = turns.last_with_calls(db, live_lineage(profile.home / "state.db", which))
-    found = list(turns.load(db, turns.with_context(db, number or 0, sampling.CONTEXT_TURNS)))
+    found = list(turns.load(db, turns.with_context(db, number or 0, CONTEXT_TURNS)))
     if not found:
         where = f' as "{one_line(which, 80)}"' if which else " yet"
         raise NotFoundError(

@@ -1,11 +1,11 @@
 """What becomes of each finding: a new proposal, a revision of a known kata, or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
-from ...miner.findings import MAX_EXAMPLES, Finding
-from ...miner.mining import COVERED, FRAGMENT
-from ...miner.scoring import SECRET
+from ...miner.findings import Finding, Objection, Reason
+from ...miner.identity import signature
+from ...miner.titles import distinct
 from ...model.history import Example
 from ...model.spec import Spec
 from ...model.text import count
@@ -23,42 +23,82 @@ ACTOR = "kata"
 
 
 @dataclass(frozen=True, slots=True)
-class _Known:
+class Known:
     kata: Kata
     versions: Sequence[Version]
-    drifted: bool = False
+    examples: Sequence[Example]
+    used: float  # when a run last worked, which counts as a fit
 
     def numbered(self, number: int | None) -> Version | None:
         return next((version for version in self.versions if version.number == number), None)
 
+    @property
+    def shown(self) -> Version:
+        return self.numbered(self.kata.shown) or self.versions[-1]
 
-def settle(profile: Profile, finding: Finding, claimed: set[int]) -> Finding:
-    """Returns the finding, held back only if it is worth showing as seen but not proposed.
+    @property
+    def is_proposal(self) -> bool:
+        """Whether it follows history: the miner made it, and the owner has not decided."""
+        return self.kata.status is State.CANDIDATE and self.shown.origin == "mined"
 
-    Findings come best first. `claimed` collects the katas that a better one has spoken for.
-    """
-    settled = _settled(profile, finding, claimed)
-    return replace(settled, held_back=None) if settled.held_back == FRAGMENT else settled
+    @property
+    def is_settled(self) -> bool:
+        """Whether its occurrences need no other kata."""
+        return not self.is_proposal and self.kata.status not in (State.STALE, State.SUSPENDED)
 
 
-def _settled(profile: Profile, finding: Finding, claimed: set[int]) -> Finding:
-    if finding.spec is None:
-        return finding
-    spec = finding.spec
-    if SECRET in (finding.held_back or "") and secrets_held(spec):
-        finding = replace(finding, held_back=None)  # the owner can put a variable there
-    with profile.store.read() as db:
-        known = _known(db, finding, spec, profile.settings().min_support)
-    if known is None:
-        return finding if finding.held_back else _propose(profile, finding, claimed)
-    if known.kata.id not in claimed:
-        claimed.add(known.kata.id)
-        if known.kata.status is State.CANDIDATE:
-            return _refresh(profile, known, finding)
-        is_sound = (finding.held_back or COVERED).startswith(COVERED)
-        if known.kata.status is not State.REJECTED and is_sound:
-            _revise(profile, known, finding)
-    return replace(finding, held_back=None)
+def known_katas(db: Db) -> list[Known]:
+    """Not those of jobs, which follow their ticks."""
+    everyone = (
+        Known(
+            k,
+            katas.versions(db, k.id),
+            katas.examples(db, k.id, k.shown),
+            runs.last_success(db, k.id),
+        )
+        for k, _ in katas.summaries(db)
+    )
+    return [known for known in everyone if not known.shown.spec.duty]
+
+
+def settle(
+    profile: Profile, findings: Sequence[Finding], everyone: Sequence[Known], read: Set[str]
+) -> list[Finding]:
+    """Returns those that stay held back. `read` are the turns in which the miner looked."""
+    least, unclaimed = profile.settings().min_support, list(everyone)
+    sound = [one for one in map(_mendable, findings) if one.examples and not _is_held(one)]
+    pairs = []
+    for finding in sound:
+        if known := _same(finding, unclaimed, least):
+            unclaimed.remove(known)
+        if known or not (finding.held_back or _same(finding, everyone, least, settled=True)):
+            pairs.append((finding, known))
+    for known in unclaimed:
+        if known.is_proposal and known.examples and all(e.turn in read for e in known.examples):
+            _withdraw(profile, known.kata)
+    held = [one for one in map(_mendable, findings) if _is_held(one)]
+    for finding, known in pairs:
+        if known is None:
+            held += _propose(profile, finding)
+        elif known.is_proposal:
+            _refresh(profile, known, finding)
+        elif known.kata.status not in (State.REJECTED, State.CANDIDATE):
+            _revise(profile, known, finding, _has_drifted(known, finding, least))
+    return held
+
+
+def _mendable(found: Finding) -> Finding:
+    """A secret holds nothing back where the owner can put a variable in its place."""
+    is_secret = found.held_back and found.held_back.reason is Reason.SECRET
+    return (
+        replace(found, held_back=None)
+        if is_secret and found.spec and secrets_held(found.spec)
+        else found
+    )
+
+
+def _is_held(found: Finding) -> bool:
+    return found.held_back is not None and found.held_back.reason is not Reason.KNOWN
 
 
 def drafted(profile: Profile, origin: str, finding: Finding) -> versions.Draft:
@@ -80,19 +120,37 @@ def _recorded_pins(db: Db, examples: Sequence[Example]) -> Pins:
     return {tool: pin(schema) for tool, schema in schemas.items() if schema}
 
 
-def _known(db: Db, finding: Finding, spec: Spec, min_support: int) -> _Known | None:
-    """The kata that this finding is another sighting of. One signature can hold several."""
-    alike = [_Known(k, katas.versions(db, k.id)) for k in katas.signed(db, finding.signature)]
-    for known in alike:
-        used = runs.last_success(db, known.kata.id)  # a run that worked counts as a fit
-        since = {e.conversation for e in finding.examples if e.calls[0].at > used}
-        if len(since & set(known.kata.misfits)) >= min_support:
-            return replace(known, drifted=True)
-    for known in alike:
-        if any(_fits_most(version.spec, finding.examples) for version in known.versions):
-            return known
-    shown = ((known, katas.examples(db, known.kata.id, known.kata.shown)) for known in alike)
-    return next((known for known, examples in shown if _fits_most(spec, examples)), None)
+def _same(
+    found: Finding, everyone: Sequence[Known], least: int, *, settled: bool = False
+) -> Known | None:
+    """The kata that this finding is another sighting of."""
+    assert found.spec
+    if found.held_back:
+        return next((k for k in everyone if k.shown.spec.name == found.held_back.about), None)
+    spec, calls = found.spec, {(e.turn, call.id) for e in found.examples for call in e.calls}
+    tests = (
+        lambda k: _has_drifted(k, found, least),
+        lambda k: any(_fits_most(version.spec, found.examples) for version in k.versions),
+        lambda k: _fits_most(spec, k.examples),
+        # A proposal that turns out to be a part gives its place to the whole.
+        lambda k: (
+            k.is_proposal
+            and k.examples
+            and all((e.turn, call.id) in calls for e in k.examples for call in e.calls)
+        ),
+    )
+    among = [known for known in everyone if known.is_settled or not settled]
+    return next((known for test in tests for known in among if test(known)), None)
+
+
+def _has_drifted(known: Known, found: Finding, least: int) -> bool:
+    since = {e.conversation for e in found.examples if e.calls[0].at > known.used}
+    is_misfit = len(since & set(known.kata.misfits)) >= least
+    return (
+        is_misfit
+        and found.spec is not None
+        and signature(found.spec) == signature(known.shown.spec)
+    )
 
 
 def _fitting(spec: Spec, examples: Sequence[Example]) -> int:
@@ -103,36 +161,33 @@ def _fits_most(spec: Spec, examples: Sequence[Example]) -> bool:
     return bool(examples) and 2 * _fitting(spec, examples) >= len(examples)
 
 
-def _propose(profile: Profile, finding: Finding, claimed: set[int]) -> Finding:
-    new = drafted(profile, "mined", finding)
+def _propose(profile: Profile, finding: Finding) -> list[Finding]:
+    """Returns the finding if it fails validation."""
+    assert finding.spec
+    with profile.store.read() as db:
+        others = [replace(known.shown.spec, name=known.kata.name) for known in known_katas(db)]
+    new = drafted(profile, "mined", replace(finding, spec=distinct(finding.spec, others)))
     if new.faults:
-        return replace(finding, held_back=f"it fails {new.faults}")
+        return [replace(finding, held_back=Objection(Reason.UNSOUND, about=new.faults))]
     with profile.store.write() as db:
         kata = katas.update(db, versions.propose(db, ACTOR, new), saves=finding.saves)
         seen = count(finding.support, "conversation")
         versions.announce(db, kata, f"A routine seen in {seen} could become the tool {kata.name}")
-    claimed.add(kata.id)
-    return finding
+    return []
 
 
-def _refresh(profile: Profile, known: _Known, finding: Finding) -> Finding:
-    """A proposal follows history until the owner decides, unless the owner made it."""
-    waiting = known.numbered(known.kata.pending)
-    if waiting is None or waiting.origin != "mined" or finding.spec is None:
-        return replace(finding, held_back=None)
-    if finding.held_back:
-        return finding if _withdraw(profile, known.kata) else replace(finding, held_back=None)
-    is_same = waiting.spec == replace(finding.spec, name=waiting.spec.name)
-    is_measured = (waiting.evidence, known.kata.saves) == (_evidence(finding), finding.saves)
-    # After one turn the miner reads a smaller sample, which says less about a common routine.
-    is_thinner = MAX_EXAMPLES <= finding.support < waiting.evidence.support
-    if is_same and (is_measured or is_thinner):
-        return finding
+def _refresh(profile: Profile, known: Known, finding: Finding) -> None:
+    """A proposal follows history until the owner decides."""
+    assert finding.spec
+    waiting = known.shown
+    is_same = (waiting.spec.steps, waiting.spec.folder) == (finding.spec.steps, finding.spec.folder)
+    if is_same and (waiting.evidence, known.kata.saves) == (_evidence(finding), finding.saves):
+        return
     new = drafted(profile, "mined", finding)
     with profile.store.write() as db:
         kata = find(db, known.kata.id)
         if new.faults or (kata.status, kata.pending) != (State.CANDIDATE, waiting.number):
-            return finding
+            return
         if is_same:
             measured = replace(waiting, evidence=new.version.evidence, checks=new.version.checks)
             versions.save(db, kata, measured)
@@ -140,20 +195,18 @@ def _refresh(profile: Profile, known: _Known, finding: Finding) -> Finding:
         else:
             kata = versions.revise(db, ACTOR, kata, new, "new examples changed it")
         katas.update(db, kata, saves=finding.saves)
-    return finding
 
 
-def _withdraw(profile: Profile, stale: Kata) -> bool:
+def _withdraw(profile: Profile, stale: Kata) -> None:
     """A proposal that was overtaken goes, unless the owner has heard of it: then it ranks last."""
     with profile.store.write() as db:
         kata = find(db, stale.id)
         if kata.status is not State.CANDIDATE or kata.subject not in offers.notices(db):
             katas.update(db, kata, saves=0)
-            return False
+            return
         offers.dismiss(db, kata.subject)
         katas.delete(db, kata.id)
         audit.append(db, profile.clock(), ACTOR, "withdrawn", kata.id, {"reason": kata.name})
-    return True
 
 
 def _does_all_of(spec: Spec, finding: Finding) -> bool:
@@ -164,7 +217,7 @@ def _does_all_of(spec: Spec, finding: Finding) -> bool:
     return ends[0] >= ends[1] and _fitting(spec, finding.examples) == len(finding.examples)
 
 
-def _revise(profile: Profile, known: _Known, finding: Finding) -> None:
+def _revise(profile: Profile, known: Known, finding: Finding, drifted: bool) -> None:
     """Offer the finding as a next version, if it covers examples that no version does."""
     waiting = known.numbered(known.kata.pending)
     if waiting and waiting.origin != "mined":
@@ -172,13 +225,13 @@ def _revise(profile: Profile, known: _Known, finding: Finding) -> None:
     if any(_does_all_of(version.spec, finding) for version in known.versions):
         return
     new = drafted(profile, "mined", finding)
-    why = "runs by hand no longer fit it" if known.drifted else "history shows more of the routine"
+    why = "runs by hand no longer fit it" if drifted else "history shows more of the routine"
     with profile.store.write() as db:
         kata = find(db, known.kata.id)
         if new.faults or kata.status is State.REJECTED or kata.pending != known.kata.pending:
             return
         kata = versions.revise(db, ACTOR, kata, new, why)
-        if known.drifted and kata.status is State.ACTIVE:
+        if drifted and kata.status is State.ACTIVE:
             health.set_aside(db, profile.clock(), kata, "stale", why)
         elif not waiting and kata.status is not State.DISABLED:
             versions.announce(db, kata, f"The kata {kata.name} has a revised version")

@@ -1,33 +1,36 @@
 """The work that is due after turns: retention, the index, mining, and watching active katas."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ... import miner
-from ...miner.findings import Finding
+from ...miner.findings import Rules
+from ...miner.sighting import sightings
 from ...model.errors import ConflictError
 from ...model.history import Turn
-from ...model.spec import Spec
 from ...redaction.capture import digest
 from ...store import audit, katas, runs, sighted, turns
 from ...store.database import Db, counter, set_counter
 from ...store.katas import State, Version
 from ...store.locks import locked
+from ...templating.moves import moves_of
 from ...templating.step_effects import with_effects
+from ..jobs import planning
 from ..lessons import reviewing
 from ..lifecycle import validation, versions
 from ..lifecycle.lookup import find, version_of
 from ..profile import Profile
 from ..recording import keeping
-from . import proposals, sampling
+from . import pacing, proposals
+from .explaining import explained
 
+Say = Callable[[str], None]
 WAIT_S = 600
 _CHUNK = 200  # turns or rows a transaction, so that a recording agent is never kept waiting
 _MISFITS_KEPT = 20
-_MUCH_EFFORT = 2  # for the commonest routines of a full run or an import, which are many
-_DECIDED = (State.ACTIVE, State.DISABLED, State.REJECTED)
+_MINER = 2  # raise it when the same history would give other findings
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,38 +41,66 @@ class _Watched:
 
 
 @contextmanager
-def only_miner(profile: Profile, wait_s: float = WAIT_S) -> Iterator[None]:
+def only_miner(
+    profile: Profile, wait_s: float = WAIT_S, waiting: Say | None = None
+) -> Iterator[None]:
     with ExitStack() as stack:
         with profile.store.alone():  # names the cause if the folder cannot be written
             pass
+        lock = profile.store.path.with_name("mine.lock")
         try:
-            stack.enter_context(locked(profile.store.path.with_name("mine.lock"), wait_s))
+            try:
+                stack.enter_context(locked(lock, 0 if waiting else wait_s))
+            except TimeoutError:
+                if not waiting:
+                    raise
+                waiting("Another process is mining. Waiting for it to finish…")
+                stack.enter_context(locked(lock, wait_s))
         except TimeoutError:
             raise ConflictError("Another process is mining. Try again in a minute.") from None
         yield
 
 
-def catch_up(profile: Profile, *, full: bool = False, wait_s: float = WAIT_S) -> None:
-    """Mine for the routines that new turns may belong to; with `full`, for every routine."""
-    with only_miner(profile, wait_s):
-        rules_key = int(digest(repr(validation.rules(profile.settings())))[:12], 16)
+def catch_up(
+    profile: Profile,
+    *,
+    full: bool = False,
+    eager: bool = False,
+    wait_s: float = WAIT_S,
+    waiting: Say | None = None,
+) -> None:
+    """Note each new turn, and mine if that could find more; with `eager`, if any call is new."""
+    with only_miner(profile, wait_s, waiting):
+        rules = validation.rules(profile.settings())
+        rules_key = int(digest([_MINER, repr(rules)])[:12], 16)
         with profile.store.read() as db:
-            if counter(db, "rules") != rules_key:
-                full = True
+            full = full or counter(db, "rules") != rules_key
+            mined = 0 if full else counter(db, "mined")
         if full:
             _reclassify(profile)
         while True:
             keeping.take_spooled(profile)
             _expire(profile)
-            through = _index(profile)
-            _mine(profile, full)
+            through, has_drifted = _index(profile, rules)
+            if full or has_drifted or _is_worth_mining(profile, rules, eager):
+                _mine(profile, rules, through)
+            planning.catch_up(profile, mined)
             reviewing.review(profile, through, full=full)
             with profile.store.write() as db:
                 set_counter(db, "mined", through)
                 set_counter(db, "rules", rules_key)
             if not keeping.is_due(profile):
                 return
-            full = False
+            full, mined = False, through
+
+
+def _is_worth_mining(profile: Profile, rules: Rules, eager: bool) -> bool:
+    with profile.store.read() as db:
+        last, size = counter(db, "surveyed"), counter(db, "surveyed_calls")
+        is_cheap = eager or size <= pacing.SMALL_CALLS
+        return counter(db, "indexed") > last and (
+            is_cheap or pacing.is_ripe(db, rules.min_support, {})
+        )
 
 
 def _expire(profile: Profile) -> None:
@@ -81,26 +112,28 @@ def _expire(profile: Profile) -> None:
                 pruned = prune(db, before, _CHUNK)
 
 
-def _index(profile: Profile) -> int:
-    """Index each new turn once, and hold it against the active katas. Returns the last one."""
+def _index(profile: Profile, rules: Rules) -> tuple[int, bool]:
+    """Note each new turn once. Returns the last, and whether runs by hand have left a kata."""
     with profile.store.read() as db:
-        through = counter(db, "indexed")
+        through, has_drifted = counter(db, "indexed"), False
+        # After a large import the miner runs in any case, and keys the turns that it reads.
+        is_keyed = turns.calls_after(db, through) < (pacing.GROWTH - 1) * pacing.WINDOW_CALLS
         watched = [
             _Watched(kata.id, version_of(db, kata, kata.shown), summary["schema_tokens"])
             for kata, summary in katas.summaries(db)
             if kata.status is State.ACTIVE
         ]
+        watched = [one for one in watched if not one.version.spec.duty]
     while True:
         with profile.store.read() as db:
-            notes = [
-                _Note.of(turn, live, watched) for turn, live in turns.after(db, through, _CHUNK)
-            ]
+            new = turns.after(db, through, _CHUNK)
+            notes = [_Note.of(turn, live, watched, rules, is_keyed) for turn, live in new]
         if not notes:
-            return through
+            return through, has_drifted
         through = notes[-1].turn
         with profile.store.write() as db:
             for note in notes:
-                note.save(db)
+                has_drifted |= note.save(db) >= rules.min_support
             set_counter(db, "indexed", through)
 
 
@@ -110,26 +143,28 @@ class _Note:
 
     turn: int
     conversation: str
-    keys: frozenset[str]
+    keys: set[str]
     schema_tokens: dict[int, int]
     fits: dict[int, list[bool]]
     learned: reviewing.Note
 
     @classmethod
-    def of(cls, turn: Turn, live: bool, watched: Sequence[_Watched]) -> "_Note":
+    def of(
+        cls, turn: Turn, live: bool, watched: Sequence[_Watched], rules: Rules, is_keyed: bool
+    ) -> "_Note":
         since = [w for w in watched if live and turn.at >= (w.version.approved or 0)]
-        tools = {call.tool for call in turn.calls}
-        seen = {
-            w.kata: miner.sightings(w.version.spec, turn)
-            for w in since
-            if w.version.spec.tools[0] in tools
-        }
+        is_read = (since or is_keyed) and not (turn.tick and turn.tick.issued)
+        moves = moves_of(turn.calls, rules.tool_effects) if is_read else []
+        seen = {w.kata: sightings(w.version.spec, turn, moves) for w in since if moves}
         fits = {kata: [one.inputs is not None for one in some] for kata, some in seen.items()}
         costs = {w.kata: w.schema_tokens * turn.requests for w in since}
         learned = reviewing.Note.of(turn, live, seen)
-        return cls(int(turn.id), turn.conversation, miner.keys(turn), costs, fits, learned)
+        keys = set() if turn.tick else pacing.keys(moves)
+        return cls(int(turn.id), turn.conversation, keys, costs, fits, learned)
 
-    def save(self, db: Db) -> None:
+    def save(self, db: Db) -> int:
+        """Returns the most conversations that no longer fit a kata which this turn does not."""
+        most = 0
         turns.index(db, self.turn, self.keys)
         self.learned.save(db)
         for kata_id, tokens in self.schema_tokens.items():
@@ -140,50 +175,30 @@ class _Note:
                 katas.update(db, kata, missed=kata.missed + sum(fits), misfits=())
             elif fits and self.conversation not in kata.misfits:
                 katas.update(db, kata, misfits=(*kata.misfits, self.conversation)[-_MISFITS_KEPT:])
+                most = max(most, len(kata.misfits) + 1)
+        return most
 
 
-def _mine(profile: Profile, full: bool) -> None:
+def _mine(profile: Profile, rules: Rules, through: int) -> None:
     with profile.store.read() as db:
-        since = 0 if full else counter(db, "mined")
-        keys, new_chars = turns.keys_since(db, since), turns.chars_since(db, since)
-    is_much = full or new_chars > sampling.SMALLEST_BATCH_CHARS
-    rules = validation.rules(profile.settings())
-    claimed: set[int] = set()
-    if full:
-        with profile.store.write() as db:
-            sighted.clear(db)
-    for at, batch in enumerate(sampling.batches(profile.store, keys, new_chars, rules.min_support)):
-        effort = _MUCH_EFFORT if is_much and at == 0 else 1
-        with profile.store.read() as db:
-            sample, covered = list(turns.load(db, batch.turns)), _covered(db, claimed)
-        try:
-            findings = miner.mine(sample, replace(rules, effort=effort), covered)
-        except Exception:  # history is anyone's data, and one odd turn must not stop all mining
-            logging.getLogger("kata").exception("Kata could not mine part of its history")
-            continue
-        settled = [
-            proposals.settle(profile, finding, claimed)
-            for finding in findings
-            if _is_in_focus(finding, batch.keys)
-        ]
-        with profile.store.write() as db:
-            sighted.record(db, profile.clock(), settled)
-
-
-def _covered(db: Db, claimed: set[int]) -> list[Spec]:
-    """What needs no proposing again: decided, made by the owner, or found by an earlier batch."""
-    shown = ((kata, version_of(db, kata, kata.shown)) for kata, _ in katas.summaries(db))
-    return [
-        version.spec
-        for kata, version in shown
-        if kata.status in _DECIDED
-        or (kata.status is State.CANDIDATE and (version.origin != "mined" or kata.id in claimed))
-    ]
-
-
-def _is_in_focus(finding: Finding, keys: set[str]) -> bool:
-    shown = [Turn("", e.conversation, e.message, e.calls) for e in finding.examples]
-    return not shown or any(miner.keys(turn) & keys for turn in shown)
+        window, known = pacing.window(db), proposals.known_katas(db)
+        history = list(turns.load(db, window.turns))
+    held, keys = [], {}
+    try:
+        keys = {turn.id: pacing.keys(moves_of(turn.calls, rules.tool_effects)) for turn in history}
+        settled = [one.shown.spec for one in known if one.is_settled]
+        findings = miner.mine(history, rules, settled, window.tick_requests)
+    except Exception:  # history is anyone's data, and one odd turn must not stop all upkeep
+        logging.getLogger("kata").exception("Kata could not mine its history")
+    else:
+        held = proposals.settle(profile, findings, known, keys.keys())
+    with profile.store.write() as db:
+        turns.clear_keys(db)
+        for turn, own in keys.items():
+            turns.index(db, int(turn), own)
+        sighted.record(db, profile.clock(), [explained(found, rules) for found in held])
+        set_counter(db, "surveyed", through)
+        set_counter(db, "surveyed_calls", window.calls)
 
 
 def _reclassify(profile: Profile) -> None:

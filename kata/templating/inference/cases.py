@@ -2,143 +2,175 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 
-from ... import effects, shell
-from ...model.history import Call, Example, Json
+from ...events.results import payload
+from ...model.history import Json, Turn
 from ...model.run import Status
-from ...model.spec import Spec
+from ...model.spec import Spec, Step
 from ..following import leaves
-from ..frames import around, slots
-from ..matching import Trace
-from ..rendering import Scope
-from ..verbs import only_asks
-from ..views import readable
+from ..kinds import Scope
+from ..matching import Trace, advance, day_of, followed
+from ..moves import MAX_DETOURS, Move, text_of
 
-LOOKBACK_CHARS = 200_000
-MAX_COMMAND_CHARS = 4_000  # a longer command is only ever repeated as it stands
-_SHORT_CHARS = 120
+LOOKBACK_CHARS = 200_000  # about what a model still has of a conversation
+NO_SPEC = Spec("", "", (), ())
 _TELLING_WORD = re.compile(r"[^\W_]{4,}|\d+")
 _WORD = re.compile(r"[^\W\d_]{2,}")
-NO_SPEC = Spec("", "", (), ())
 
 
-def kind(call: Call) -> Hashable:
-    """Equal for calls that one step could make: the tool, and a command but for its values."""
-    command = call.args.get(effects.shell_argument(call.tool) or "")
-    if not isinstance(command, str):
-        return call.tool
-    if len(command) > MAX_COMMAND_CHARS:
-        return call.tool, command
-    return call.tool, shell.canonical("1".join(around(command, slots(command))))
-
-
-def text_of(value: Json) -> str:
-    return "\n".join(map(str, leaves(value))).lower()
-
-
-class Text:
-    """Lower-case text in which values are looked up as whole words."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._found: dict[tuple[str, int], bool] = {}
-
-    def has(self, words: str, before: int) -> bool:
-        if (key := (words, before)) not in self._found:
-            self._found[key] = not words or self._search(words.lower(), before)
-        return self._found[key]
-
-    def _search(self, words: str, before: int) -> bool:
-        text, at = self._text, max(0, before - LOOKBACK_CHARS) - 1
-        while (at := text.find(words, at + 1, before)) >= 0:
-            end = at + len(words)
-            if not (at and text[at - 1].isalnum()) and not text[end : end + 1].isalnum():
-                return True
-        return False
+def holds(text: str, value: Json, end: int | None = None) -> bool:
+    """Whether a lower-case text has the value, as whole words, before this position."""
+    words, end = str(value).lower(), len(text) if end is None else end
+    at = max(0, end - LOOKBACK_CHARS) - 1
+    while words and (at := text.find(words, at + 1, end)) >= 0:
+        after = text[at + len(words) : at + len(words) + 1]
+        if not (at and text[at - 1].isalnum()) and not after.isalnum():
+            return True
+    return not words
 
 
 @dataclass(frozen=True, slots=True)
 class Context:
     """A conversation up to one model request: the user's words, and all that the model saw."""
 
-    messages: Text
+    messages: str
+    seen: str
     messages_end: int
-    seen: Text
     seen_end: int
     request_end: int  # of `seen`, with the request's own arguments
 
     def said(self, value: Json) -> bool:
-        return all(self.messages.has(str(leaf), self.messages_end) for leaf in leaves(value))
+        return all(holds(self.messages, leaf, self.messages_end) for leaf in leaves(value))
 
     def knew(self, value: Json) -> bool:
-        return all(self.seen.has(str(leaf), self.seen_end) for leaf in leaves(value))
+        return all(holds(self.seen, leaf, self.seen_end) for leaf in leaves(value))
 
     def shows(self, value: Json) -> bool:
         """Whether the record proves that the model had the value when it made the request."""
-        return all(self.seen.has(str(leaf), self.request_end) for leaf in leaves(value))
+        return all(holds(self.seen, leaf, self.request_end) for leaf in leaves(value))
 
 
-@dataclass(frozen=True)
+class Transcript:
+    """One conversation, read on first use for what the model had seen at each request."""
+
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self._turns = turns
+
+    @cached_property
+    def contexts(self) -> dict[tuple[int, str], Context]:
+        said, seen = "", ""
+        ends: dict[tuple[int, str], tuple[int, int, int]] = {}
+        for turn in self._turns:
+            said += turn.message.lower() + "\n"
+            seen += turn.message.lower() + "\n"
+            for request, group in groupby(turn.calls, lambda call: call.request):
+                calls, before = list(group), len(seen)
+                seen += text_of([dict(call.args) for call in calls]) + "\n"
+                ends.setdefault((id(turn), request), (len(said), before, len(seen)))
+                seen += text_of([payload(call.result) for call in calls]) + "\n"
+        return {key: Context(said, seen, *end) for key, end in ends.items()}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Start:
+    """A move at which a routine might begin, in the stretch of its turn that could hold it."""
+
+    turn: Turn
+    stretch: Sequence[Move]
+    first: Move
+    transcript: Transcript
+    memo: dict[Hashable, Json] = field(default_factory=dict)  # searches of results
+
+    @property
+    def moves(self) -> Sequence[Move]:
+        return self.stretch[self.first.at : self.first.at + 400]
+
+    @property
+    def context(self) -> Context:
+        return self.context_of(self.first)
+
+    def context_of(self, move: Move) -> Context:
+        return self.transcript.contexts[id(self.turn), move.call.request]
+
+    def said(self, value: Json) -> bool:
+        return self.context.said(value)
+
+    @property
+    def is_mid_loop(self) -> bool:
+        near = self.stretch[max(0, self.first.at - 1) : self.first.at + 2]
+        return len(near) == 3 and all(m.may_be_step and m.kind == self.first.kind for m in near)
+
+    def follow(self, spec: Spec) -> Trace | None:
+        """How far the moves follow the spec, if this one is its first step."""
+        begun = advance(self.case().trace, spec, self.said)
+        return followed(begun, spec, self.said) if self.first in begun.done else None
+
+    def case(self) -> "Case":
+        """Lookups just before a first lookup could as well have come after it."""
+        at = self.first.at
+        earlier = self.stretch[max(0, at - MAX_DETOURS) : at] if self.first.is_detour else ()
+        since = max((move.at for move in earlier if not move.is_detour), default=-1)
+        left = [*(move for move in earlier if move.at > since), *self.moves]
+        return Case(self, Trace(Scope(NO_SPEC, {}, day_of([self.first])), left, at - 0.5))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Case:
     """An occurrence, as far as a template has followed it."""
 
-    conversation: str
-    context: Context
+    start: Start
     trace: Trace
-    memo: dict[Hashable, Json] = field(default_factory=dict)  # searches of its results
 
-    @cached_property
-    def _learned(self) -> Text:
-        return Text(self._results)
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.trace.scope.spec.steps
 
-    @cached_property
-    def _results(self) -> str:
-        for call in self.trace.calls:
-            if id(call) not in self.memo:
-                self.memo[id(call)] = text_of(readable(call.result))
-        return "\n".join(self.memo[id(call)] for call in self.trace.calls)
+    @property
+    def last(self) -> float:
+        return max(self.trace.last, self.start.first.at)
 
-    @cached_property
-    def _has_learned(self) -> bool:
-        return bool(re.search(r"[^\W\d]|[1-9]", self._results))
+    def after(self, step: Step) -> "Case | None":
+        """The occurrence after the step, if the executor would issue its next moves for it."""
+        spec = replace(NO_SPEC, steps=(*self.steps, step))
+        one = advance(self.trace, spec, self.start.said)
+        if one.status is not Status.OK or self.start.first not in one.done:
+            return None
+        given = (value for name, value in one.inputs.items() if name not in self.trace.inputs)
+        moves = one.moves[-1]
+        is_known = not moves or all(self.can_supply(value, moves[-1]) for value in given)
+        return Case(self.start, one) if is_known and all(m.may_be_step for m in moves) else None
 
-    @cached_property
-    def _has_read(self) -> bool:
-        """Whether a call so far was made for its answer, and not just for its effect."""
-        return any(only_asks(calls[0]) for calls in self.trace.steps if calls)
+    def without(self, step: Step) -> "Case":
+        """The occurrence after an optional step that it did not take."""
+        spec = replace(NO_SPEC, steps=(*self.steps, step))
+        one = advance(replace(self.trace, left=()), spec, self.start.said)
+        return Case(self.start, replace(one, left=self.trace.left))
 
-    def can_supply(self, value: Json) -> bool:
-        """Whether a caller could give the value before step 1, without the results since."""
-        return all(self.context.shows(leaf) or self._is_own(str(leaf)) for leaf in leaves(value))
+    def before(self, move: Move) -> list[Move]:
+        """The moves, detours too, whose results the model read on its way to this one."""
+        between = self.start.stretch[self.start.first.at : move.at]
+        return [other for other in between if other.call.request != move.call.request]
 
-    def _is_own(self, text: str) -> bool:
+    def has_read(self, value: Json, move: Move) -> bool:
+        return any(holds(other.answer, value) for other in self.before(move))
+
+    def can_supply(self, value: Json, move: Move) -> bool:
+        """Whether a caller could give a move's value before step 1, without the results since."""
+        shows = self.start.context.shows
+        return all(shows(leaf) or self._is_own(str(leaf), move) for leaf in leaves(value))
+
+    def _is_own(self, text: str, move: Move) -> bool:
         """Whether the model came up with the text itself, and not from reading the results."""
-        if not self._has_learned:
+        read, shows = self.before(move), self.start.context.shows
+        if not any(re.search(r"[^\W\d]|[1-9]", other.answer) for other in read):
             return True
-        if len(text) > _SHORT_CHARS or "\n" in text.strip():
+        if len(text) > 120 or "\n" in text.strip():
             return False
-        if " " in text and not self.context.shows(_WORD.findall(text)) and self._has_read:
+        was_asked = any(other.event.is_lookup for other in read if other in self.trace.done)
+        if " " in text and was_asked and not shows(_WORD.findall(text)):
             return False  # a summary need not share a word with what it sums up
-        words = [
-            word for word in (text, *_TELLING_WORD.findall(text)) if not self.context.shows(word)
-        ]
-        return not any(map(self.read, words))
-
-    def read(self, words: str) -> bool:
-        """Whether a result so far held these words."""
-        return self._learned.has(words, len(self._results))
-
-
-def started(conversation: str, context: Context, calls: Sequence[Call]) -> Case:
-    return Case(conversation, context, Trace(Scope(NO_SPEC, {}), (), Status.OK, calls))
-
-
-def from_example(example: Example) -> Case:
-    """An example keeps no conversation, so its message and its inputs stand for one."""
-    said = text_of([example.message, dict(example.inputs)]) + "\n"
-    first = [dict(call.args) for call in example.calls if call.request == example.calls[0].request]
-    text = Text(whole := said + text_of(first))
-    context = Context(text, len(said), text, len(said), len(whole))
-    return started(example.conversation, context, example.calls)
+        new = (word for word in (text, *_TELLING_WORD.findall(text)) if not shows(word))
+        return not any(self.has_read(word, move) for word in new)

@@ -1,16 +1,22 @@
 """Where in an earlier result a value can be found, as paths that might hold next time too."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from ...model.history import Json
-from ...model.spec import Each, Path, Select, View
-from ..following import UnresolvedError, follow, is_scalar
+from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select, View
+from ..following import UnresolvedError, folded, follow, is_scalar
+from ..moves import Move
 from ..views import viewed
+from .cases import Case
 
+NO_ITEM = object()
+SELECTOR = ".which"  # ends the name of an input that selects an item
+USUALLY = 0.75  # the share of the times that makes something a rule, and no choice
 MAX_TEXT_CHARS = 50_000
 MAX_PLACES = 24
 MAX_DEPTH = 12
@@ -38,9 +44,105 @@ class At:
     items: list[Json]
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Row:
+    """One move of one occurrence. In a loop an occurrence has several, each with its item."""
+
+    case: Case
+    move: Move
+    item: Json = NO_ITEM
+    is_repeated: bool = False  # it is a step's only move, though another like it came next
+
+
 Place = tuple[str | View | At, ...]
 _Ways = Callable[[At, bool], Sequence[int | Each]]
 Naming = Callable[[Json, str], str | None]  # the input that a field's value could be, if any
+
+
+def derived(
+    values: Mapping[Row, Json],
+    given: Mapping[Expression, Mapping[Row, Json]],
+    name: str,
+    text: bool,
+) -> Iterator[tuple[Reference | Item, set[Row]]]:
+    """References and parts of a loop's item, surest first, each with the rows that it gives."""
+    gives: dict[Reference | Item, set[Row]] = defaultdict(set)
+    chose: dict[Expression, set[Row]] = defaultdict(set)  # by list: who had a choice in it
+    for row, value in values.items():
+        inputs = {e.name: v[row] for e, v in given.items() if isinstance(e, Input) and row in v}
+        for source, is_choice in _sources(row, value, inputs, name, text):
+            (chose if is_choice else gives)[source].add(row)
+    for source in sorted(gives, key=lambda source: _doubt(source, given)):
+        rows = gives[source]
+        if any(isinstance(part, int) for part in source.path):
+            choices = chose[replace(source, path=_anywhere(source.path))]
+            picked = [row for row in choices & rows if not row.is_repeated]
+            if len(picked) < USUALLY * len(choices):
+                continue  # the agent was choosing, or going through the list
+            if picked and all(
+                len(str(values[r])) > 3 and r.case.start.said(values[r]) for r in picked
+            ):
+                continue  # the user chose, and the item happened to stand there
+        yield source, rows
+
+
+def is_mention(source: Reference | Item) -> bool:
+    """Whether it picks from a text, which may mention a fixed value by chance."""
+    views = [part for part in source.path if isinstance(part, View)]
+    is_picked = any(isinstance(part, int) for part in source.path)
+    return bool(views) and (is_picked or any(view.argument for view in views))
+
+
+def _doubt(source: Reference | Item, given: Mapping[Expression, object]) -> tuple[float, int]:
+    """Among equals: the loop's item, and then the step where a value first appeared."""
+    asks = sum(isinstance(p, Select) and Input(p.input) not in given for p in source.path)
+    step = source.step if isinstance(source, Reference) else -1
+    return cost(source.path) + 2 * asks - (step < 0), step
+
+
+def _sources(
+    row: Row, value: Json, inputs: Mapping[str, Json], name: str, is_text: bool
+) -> Iterator[tuple[Reference | Item, bool]]:
+    """Each way to one row's value, and each list of several items that it was picked from."""
+
+    def naming(field: Json, hint: str) -> str | None:
+        same = (n for n, v in inputs.items() if is_scalar(v) and folded(v) == folded(field))
+        new = f"{hint or name.partition('@')[0]}@{name.partition('@')[2]}{SELECTOR}"
+        return next(same, new if row.case.start.said(field) else None)
+
+    if value is Ellipsis or value is None or isinstance(value, bool):
+        return
+    for step in range(-(row.item is not NO_ITEM), len(row.case.trace.steps)):
+        root = row.item if step < 0 else row.case.trace.scope.result(step)
+        source = Item() if step < 0 else Reference(step, ())
+        for place, found in places(root, value) if step < 0 else places_in(row.case, step, value):
+            is_same = is_text or isinstance(found, str) == isinstance(value, str)
+            convert = () if is_same else (View("number" if isinstance(found, str) else "text"),)
+            if any(isinstance(part, At) and len(part.items) > 1 for part in place):
+                yield replace(source, path=(*_anywhere(place), *convert)), True
+            for path in _picks(root, place, naming):
+                yield replace(source, path=(*path, *convert)), False
+        yield from ((replace(source, path=path), False) for path in _lists(root, value))
+
+
+def _lists(root: Json, value: Json) -> Iterator[Path]:
+    """Ways to a list that was made from one in a result, or from its first few items."""
+    for place, _ in places(root, value[0]) if isinstance(value, list) and value else ():
+        for path in maps(place):
+            at = path.index(Each())
+            first = (*path[:at], View("first", len(value)), *path[at:])
+            for way in (path, first)[: len(value)]:
+                with suppress(UnresolvedError):
+                    if follow(root, way, {}) == value:
+                        yield way[:-1] if at == len(path) - 1 else way
+
+
+def places_in(case: Case, step: int, value: Json) -> list[tuple[Place, Json]]:
+    """Where a step's result holds the value. Templates that share the moves share the search."""
+    key = (case.trace.moves[step], case.steps[step].each is None, repr(value))
+    if key not in case.start.memo:
+        case.start.memo[key] = places(case.trace.scope.result(step), value)
+    return list(case.start.memo[key])
 
 
 def places(root: Json, value: Json) -> list[tuple[Place, Json]]:
@@ -96,7 +198,7 @@ def _is_table(node: dict[str, Json]) -> bool:
     return 3 * len(_DATA_KEY.findall("\n".join(node))) > len(node)
 
 
-def picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:
+def _picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:
     """Ways to reach the one value: by first or last position, or by selecting with an input."""
     yield from _paths(place, _positions)
     for at, part in enumerate(place):
@@ -118,7 +220,7 @@ def maps(place: Place) -> Iterator[Path]:
     return (path for path in paths if Each() in path)
 
 
-def anywhere(place: Place | Path) -> Path:
+def _anywhere(place: Place | Path) -> Path:
     """The place with its positions left open: the list that a value was picked from."""
     return tuple(Each() if isinstance(part, At | int | Select) else part for part in place)
 

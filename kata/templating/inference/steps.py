@@ -1,286 +1,258 @@
 """Templates for the next step of some occurrences: one call, or a loop."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 from ... import effects
-from ...model.history import Call, Json
-from ...model.run import Status, StopError
-from ...model.spec import Constant, Each, Input, Item, Path, Reference, Select, Step, View
+from ...events.reading import MANNER
+from ...model.history import Args, Call, Json, Turn
+from ...model.run import StopError
+from ...model.spec import Constant, Each, Effect, Input, Item, Path, Reference, Select, Step, View
 from ..following import UnresolvedError, folded, follow, leaves
-from ..frames import around, differing, slots
-from ..matching import advance, only_in_last, telling
+from ..frames import differing, slots
+from ..matching import only_in_last, telling
+from ..moves import Move, moves_of
 from ..rewrite import expressions, rewritten_step
+from ..switches import as_optional
 from ..views import readable
 from . import sources
-from .cases import MAX_COMMAND_CHARS, Case
-from .columns import ABSENT, NO_ITEM, SELECTOR, SOUGHT, Column, Guess, Row, combined, key_of, parts
-from .derived import places
-from .guesses import constants, guesses, joined
+from .cases import Case, Start, Transcript
+from .slots import ABSENT, Column, Study, filled, key_of
+from .sources import SELECTOR, Row
 
-MAX_CAP = 200
-_LISTS_TRIED = 3
-_Calls = Sequence[tuple[int, Call, Json]]  # the occurrence's number, a call, and its item
-_Paired = tuple[list[tuple[Call, Json]], int]  # calls with their items, and the list's length
-_Way = tuple[Reference, Select | None, list[int]]  # a list, what ends its loop, and who went so
+MAX_CAP = 200  # calls in one loop
+SOUGHT = ".until"  # ends the name of an optional input that only ends a search
+Blocks = Mapping[Case, Sequence[Move]]  # for each occurrence, the moves of one kind that come next
 
 
-@dataclass(frozen=True, slots=True)
-class Hints:
-    """What is known beyond the occurrences themselves."""
-
-    varied: Mapping[str, Set[str]] = field(default_factory=dict)  # values, by argument name
-    eager: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Study:
-    """Occurrences, each with the calls of one kind that come next in it."""
-
-    cases: Sequence[Case]
-    blocks: Sequence[Sequence[Call]]
-    need: int
-    hints: Hints
-
-    @property
-    def index(self) -> int:
-        return len(self.cases[0].trace.steps)
-
-
-Template = tuple[Step, Set[int]]  # with the occurrences whose values it accounts for
-
-
-def singles(study: Study) -> list[Template]:
-    calls = [(key, block[0], NO_ITEM) for key, block in enumerate(study.blocks)]
-    return _templates(study, calls)
-
-
-def loops(study: Study) -> Iterator[Template]:
-    """Loops over a list in an earlier result, then over a list that the caller gives."""
-    if all(len(block) < 2 for block in study.blocks):
-        return
-    for each, until, calls in _result_lists(study):
-        for step, cover in _templates(study, calls):
-            if any(isinstance(part, Item) for part in expressions(step)):
-                yield replace(step, each=each, cap=MAX_CAP, until=until), cover
-    calls = [(key, c, NO_ITEM) for key, block in enumerate(study.blocks) for c in block[:MAX_CAP]]
-    for step, cover in _templates(study, calls, listed=True):
-        if listed := _over_input(step, study.index):
-            yield listed, cover
-
-
-def advanced(case: Case, step: Step) -> Case | None:
-    """The occurrence after the step, if the executor would issue its next calls for it."""
-    after = offered(case, step)
-    return after if after and after.trace.steps[-1] else None
-
-
-def offered(case: Case, step: Step) -> Case | None:
-    """Like `advanced`, but the step may issue nothing."""
-    spec = case.trace.scope.spec
-    after = advance(case.trace, replace(spec, steps=(*spec.steps, step)), case.context.said)
-    return replace(case, trace=after) if after.status is Status.OK else None
-
-
-def _templates(study: Study, calls: _Calls, *, listed: bool = False) -> list[Template]:
-    tool = calls[0][1].tool
-    names = list(dict.fromkeys(name for _, call, _ in calls for name in call.args))
-    options = (_argument(study, calls, name, listed) for name in names)
-    found = combined(options, frozenset(key for key, _, _ in calls), study.need)
-    return [
-        (
-            Step(tool, {n: e for n, e in zip(names, parts(guess), strict=True) if e != ABSENT}),
-            guess.cover,
+def templates(blocks: Blocks, study: Study) -> Iterator[Step]:
+    """One call; a loop over a list in a result; a loop over a list that the caller gives."""
+    yield from _calls([Row(c, b[0], is_repeated=len(b) > 1) for c, b in blocks.items()], study)
+    if any(len(block) > 1 for block in blocks.values()):
+        yield from _result_loops(blocks, study)
+        rows = [Row(case, move) for case, block in blocks.items() for move in block[:MAX_CAP]]
+        loops = (
+            _over_input(step, rows[0].case) for step in _calls(rows, replace(study, listed=True))
         )
-        for guess in found
-    ]
+        yield from filter(None, loops)
 
 
-def _argument(study: Study, calls: _Calls, name: str, listed: bool) -> list[Guess]:
-    tool, hints = calls[0][1].tool, study.hints
-    rows = [Row(key, study.cases[key], call.args.get(name, ...), item) for key, call, item in calls]
-    place = f"{name}@{study.index}.{name}"
-    is_single = len(calls) == len(study.blocks) and not listed and calls[0][2] is NO_ITEM
-    repeated = {key for key, block in enumerate(study.blocks) if is_single and len(block) > 1}
-    varied = hints.varied.get(name, frozenset())
-    column = Column(rows, place, study.need, varied, hints.eager, listed, repeated)
-    if name == effects.shell_argument(tool):
-        if all(isinstance(r.value, str) and len(r.value) <= MAX_COMMAND_CHARS for r in rows):
-            return _command(replace(column, varied=frozenset(), in_text=True))
-    elif name not in effects.code_arguments(tool):
-        return guesses(column)
-    return list(constants(column))
+def infer(aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study) -> Iterator[list[Case]]:
+    """The occurrences after each step of the surest template that gives all their moves."""
+    cases = [start.case() for start in aligned]
+    for step_moves in zip(*aligned.values(), strict=True):
+        took = {case: own for case, own in zip(cases, step_moves, strict=True) if own}
+        blocks = {case: [m for m in own if m.kind == own[0].kind] for case, own in took.items()}
+        for found in templates(blocks, replace(study, need=len(took))) if took else ():
+            step = found if len(took) == len(cases) else as_optional(found, cases[0].steps)
+            moved = (step and (c.after if c in took else c.without)(step) for c in cases)
+            after = list(takewhile(bool, moved))
+            if [len(c.trace.moves[-1]) for c in after if c] == list(map(len, step_moves)):
+                yield (cases := list(filter(None, after)))
+                break
+        else:
+            return
 
 
-def _command(column: Column) -> list[Guess]:
-    """Commands of one kind differ only in their slots, so each slot is a column."""
-    model = slots(column.rows[0].value)
-    cover = column.cover(lambda row: len(slots(row.value)) == len(model))
-    rows = [row for row in column.rows if row.key in cover]
-    options = (
-        guesses(
-            column.part(
-                [replace(r, value=slots(r.value)[i].value) for r in rows], i, f"${slot.label}"
+def unattended(
+    examples: Sequence[Sequence[Sequence[Call]]], tool_effects: Mapping[str, Effect]
+) -> tuple[Step, ...]:
+    """The steps that give each example's calls, up to the first that needs a caller's input.
+
+    An example has a list of calls for each step.
+    """
+    aligned = {}
+    for example in examples:
+        turn = Turn("", "", "", tuple(call for step in example for call in step))
+        if not (moves := moves_of(turn.calls, tool_effects, pauses=False)):
+            return ()
+        groups = [[m for m in moves if any(m.event.call is c for c in step)] for step in example]
+        aligned[Start(turn, moves, moves[0], Transcript([turn]))] = groups
+    steps: tuple[Step, ...] = ()
+    for cases in infer(aligned, Study(len(aligned))):
+        steps = cases[0].steps
+    return tuple(takewhile(lambda s: not any(isinstance(e, Input) for e in expressions(s)), steps))
+
+
+def _calls(rows: Sequence[Row], study: Study) -> Iterator[Step]:
+    case, tool = rows[0].case, rows[0].move.call.tool
+    given = {
+        Input(name): {row: row.case.trace.inputs.get(name) for row in rows}
+        for name in dict.fromkeys(name for row in rows for name in row.case.trace.inputs)
+        if not name.endswith(SOUGHT)
+    }
+    forms = {**dict.fromkeys(effects.code_arguments(tool), "code")}
+    forms[effects.shell_argument(tool) or ""] = "command"
+    for args in _wordings([row.move for row in rows]):
+        names = list(dict.fromkeys(name for own in args for name in own))
+        columns = (
+            Column(
+                f"{name}@{len(case.steps)}.{name}",
+                {row: own.get(name, ...) for row, own in zip(rows, args, strict=True)},
+                study,
+                forms.get(name, "value"),  # type: ignore[arg-type]
             )
+            for name in names
+            if name not in MANNER
         )
-        for i, slot in enumerate(model)
-    )
-    found = []
-    for guess in combined(options, cover, column.need):
-        command = next(row.value for row in rows if row.key in guess.cover)
-        pairs = zip(slots(command), parts(guess), strict=True)
-        holes = [(slot, part) for slot, part in pairs if not isinstance(part, Constant)]
-        frame = around(command, [slot for slot, _ in holes])
-        text = joined(frame, [part for _, part in holes], "shell") if holes else Constant(command)
-        found.append(replace(guess, expression=text))
+        for way in filled(columns, rows, given):  # type: ignore[arg-type]
+            parts = zip((name for name in names if name not in MANNER), way.parts, strict=True)
+            manner = _manner([own for row, own in zip(rows, args, strict=True) if row in way.rows])
+            step = {name: part for name, part in parts if part != ABSENT} | manner
+            yield Step(tool, {name: step[name] for name in names if name in step})
+
+
+def _manner(calls: Sequence[Args]) -> dict[str, Constant]:
+    """How a call is given is never asked for: where most gave it, the step gives the most."""
+    found = {}
+    for name in MANNER:
+        values = [args[name] for args in calls if isinstance(args.get(name), int | float)]
+        if 2 * len(values) > len(calls) and (name != "offset" or len(set(values)) == 1):
+            found[name] = Constant(max(values))
     return found
 
 
-def _over_input(step: Step, index: int) -> Step | None:
+def _wordings(moves: Sequence[Move]) -> Iterator[list[Args]]:
+    """Each move's arguments: in its whole chain, as the model worded it, and then plainly."""
+    if all(move.rest for move in moves):
+        yield _placed(moves, [_saying(move, move.rest) for move in moves])
+    yield (given := _placed(moves, _usual(moves, lambda move: move.event.given)))
+    if (plain := _placed(moves, _usual(moves, lambda move: None))) != given:
+        yield plain
+
+
+def _saying(move: Move, command: str | None) -> Args:
+    name = effects.shell_argument(move.call.tool)
+    return {**move.call.args, name: command} if name and command else move.call.args
+
+
+def _usual(moves: Sequence[Move], wording: Callable[[Move], str | None]) -> list[Args]:
+    """Moves that do the same take their commonest wording, of those that hide no failure."""
+    ways: dict[Hashable, list[tuple[bool, str, Args]]] = defaultdict(list)
+    for move in moves:
+        args = {n: v for n, v in _saying(move, wording(move)).items() if n not in MANNER}
+        ways[move.gist].append((move.event.hides > 1, key_of(args), args))
+    usual = {}
+    for gist, same in ways.items():
+        counts = Counter(text for _, text, _ in same)
+        usual[gist] = min(same, key=lambda way: (way[0], -counts[way[1]], len(way[1])))[2]
+    return [
+        {**usual[m.gist], **{n: v for n, v in m.call.args.items() if n in MANNER}} for m in moves
+    ]
+
+
+def _placed(moves: Sequence[Move], worded: Sequence[Args]) -> list[Args]:
+    """A command names its folder if that was always the same, or the model mostly chose it."""
+    named = sum("workdir" in move.call.args for move in moves if move.event.command is not None)
+    is_one = len({move.event.folder for move in moves}) == 1
+    is_anchored = all(move.event.is_anchored for move in moves) and not is_one
+    if not named or (is_anchored and len({move.gist for move in moves}) == 1):
+        return [
+            args if named else _without_folder(args, m)
+            for m, args in zip(moves, worded, strict=True)
+        ]
+    if is_one or 2 * named >= len(moves):
+        return [{**args, "workdir": m.event.folder} for m, args in zip(moves, worded, strict=True)]
+    return [_without_folder(args, m) for m, args in zip(moves, worded, strict=True)]
+
+
+def _without_folder(args: Args, move: Move) -> Args:
+    return {n: v for n, v in args.items() if n != "workdir" or move.event.command is None}
+
+
+def _over_input(step: Step, case: Case) -> Step | None:
     """The step as a loop over a new input, whose items hold what changes from call to call."""
+    index = len(case.steps)
     names = list(dict.fromkeys(str(e.path[0]) for e in expressions(step) if isinstance(e, Item)))
-    if not names:
-        return _selecting_each(step, index)
-    hints = [name.partition("@")[0] for name in names]
+    if not names:  # each item then selects from a result
+        inputs = (e for e in expressions(step) if isinstance(e, Input) and f"@{index}." in e.name)
+        if not (which := next((e for e in inputs if e.name.endswith(SELECTOR)), None)):
+            return None
+        each = Input(f"{which.name.partition('@')[0]}*@{index}")
+        return replace(
+            rewritten_step(step, lambda e: each if e == which else e), each=each, cap=MAX_CAP
+        )
+    hints = [name.partition("@")[0].strip("$-") or "value" for name in names]
     keys = hints if len(set(hints)) == len(hints) else [f"{h}{i}" for i, h in enumerate(hints, 1)]
     paths: dict[Path, Path] = {
-        (name,): (key.strip("$-") or "value",) if len(names) > 1 else ()
-        for name, key in zip(names, keys, strict=True)
+        (n,): (k,)[: len(names) - 1] for n, k in zip(names, keys, strict=True)
     }
     step = rewritten_step(step, lambda e: Item(paths[e.path]) if isinstance(e, Item) else e)
-    hint = hints[0] if len(names) == 1 else ""
+    hint = names[0].partition("@")[0] if len(names) == 1 else ""
     return replace(step, each=Input(f"{hint}*@{index}"), cap=MAX_CAP)
 
 
-def _selecting_each(step: Step, index: int) -> Step | None:
-    """The step as a loop in which each item of a new input selects from a result."""
-    inputs = (e for e in expressions(step) if isinstance(e, Input))
-    which = next((e for e in inputs if f"@{index}." in e.name and e.name.endswith(SELECTOR)), None)
-    if which is None:
-        return None
-    each = Input(f"{which.name.partition('@')[0]}*@{index}")
-    step = rewritten_step(step, lambda e: each if e == which else e)
-    return replace(step, each=each, cap=MAX_CAP)
-
-
-def _result_lists(study: Study) -> Iterator[tuple[Reference, Select | None, _Calls]]:
-    """Lists in earlier results that the calls went through, with each call's item."""
+def _result_loops(blocks: Blocks, study: Study) -> Iterator[Step]:
+    """Loops through a list in an earlier result: all of it, until a find, or its first few."""
     votes = Counter(
         found
-        for case, block in zip(study.cases, study.blocks, strict=True)
+        for case, block in blocks.items()
         if len(block) > 1
         for found in dict.fromkeys(_lists_holding(case, block))
     )
-    ranked = sorted(votes, key=lambda found: (-votes[found], sources.cost(found.path), found.step))
-    for values in ranked[:_LISTS_TRIED]:
+    for values in sorted(votes, key=lambda r: (-votes[r], sources.cost(r.path), r.step))[:2]:
         last = len(values.path) - 1 - values.path[::-1].index(Each())
         is_flat = Each() in values.path[:last]
         each = Reference(values.step, values.path[: last + is_flat])
-        paired = [
-            _paired(c, b, each, values.path[last + 1 :])
-            for c, b in zip(study.cases, study.blocks, strict=True)
-        ]
-        whole = [key for key, (pairs, size) in enumerate(paired) if 0 < len(pairs) == size]
-        ways: list[_Way] = [(each, None, whole)]
-        ways += ((each, until, keys) for until, keys in _searches(study, paired, whole))
-        ways = [way for way in ways if len(way[2]) >= study.need]
-        if not is_flat and not any(until for _, until, _ in ways):  # a search explains more
-            ways += _first_few(each, paired, study.need)
-        for items, until, keys in ways:
-            yield items, until, [(key, *pair) for key in keys for pair in paired[key][0]]
-
-
-def _searches(
-    study: Study, paired: Sequence[_Paired], whole: Sequence[int]
-) -> Iterator[tuple[Select, list[int]]]:
-    """What a loop that stopped early was looking for, with the occurrences that this explains."""
-    stops = [_stops(case, pairs) for case, (pairs, _) in zip(study.cases, paired, strict=True)]
-    # Only a search that passed one item and left another shows what it was looking for.
-    searches = (
-        found for found, (pairs, size) in zip(stops, paired, strict=True) if 1 < len(pairs) < size
-    )
-    for until, _ in Counter(until for found in searches for until in found).most_common(2):
-        # A search for a new input may be given none, and then goes through the whole list.
-        also = whole if until.input.endswith(SOUGHT) else ()
-        yield until, [key for key, found in enumerate(stops) if until in found or key in also]
-
-
-def _first_few(each: Reference, paired: Sequence[_Paired], need: int) -> Iterator[_Way]:
-    """A loop that always stopped after the same number of items."""
-    counts = Counter(len(pairs) for pairs, size in paired if 0 < len(pairs) < size)
-    if len(counts) != 1 or (most := max(counts)) < 2 or counts[most] < 2:
-        return
-    keys = [key for key, (pairs, size) in enumerate(paired) if 0 < len(pairs) == min(most, size)]
-    if len(keys) >= need:
-        yield replace(each, path=(*each.path, View("first", most))), None, keys
-
-
-def _values(call: Call) -> list[Json]:
-    command = call.args.get(effects.shell_argument(call.tool) or "")
-    if isinstance(command, str):
-        return [slot.value for slot in slots(command[:MAX_COMMAND_CHARS])]
-    return list(leaves(dict(call.args)))[:20]
-
-
-def _lists_holding(case: Case, block: Sequence[Call]) -> Iterator[Reference]:
-    """Lists that hold what differs between the first two calls."""
-    ones, others = _values(block[0]), _values(block[1])
-    for one, other in zip(ones, others, strict=False):
-        if one == other:
+        paired = [_paired(c, b, each, values.path[last + 1 :]) for c, b in blocks.items()]
+        if not (rows := [row for own, _ in paired for row in own]):
             continue
-        for value in dict.fromkeys([one, *differing(one, other)]):
-            for step in range(len(case.trace.steps)):
-                for place, _ in places(case, step, value):
+        stopped = [own for own, size in paired if 1 < len(own) < size]
+        ends = Counter(until for own in stopped for until in dict.fromkeys(_sought(own)))
+        sizes = {len(own) for own, size in paired if 0 < len(own) < size}
+        for step in _calls(rows, study):
+            if any(isinstance(part, Item) for part in expressions(step)):
+                yield (loop := replace(step, each=each, cap=MAX_CAP))
+                yield from (replace(loop, until=until) for until, _ in ends.most_common(2))
+                if len(stopped) > 1 == len(sizes) and not is_flat:
+                    yield replace(
+                        loop, each=replace(each, path=(*each.path, View("first", *sizes)))
+                    )
+
+
+def _values(move: Move) -> list[Json]:
+    if move.event.command is not None:
+        return [slot.value for slot in slots(move.event.command)]
+    return list(leaves(dict(move.call.args)))[:20]
+
+
+def _lists_holding(case: Case, block: Sequence[Move]) -> Iterator[Reference]:
+    """Lists that hold what differs between the first two moves."""
+    for one, other in zip(_values(block[0]), _values(block[1]), strict=False):
+        for value in dict.fromkeys([one, *differing(one, other)]) if one != other else ():
+            for step in range(len(case.steps)):
+                for place, _ in sources.places_in(case, step, value):
                     yield from (Reference(step, path) for path in sources.maps(place))
 
 
-def _paired(case: Case, block: Sequence[Call], each: Reference, key: Path) -> _Paired:
-    """The list's first items, each with the call that used it."""
+def _paired(case: Case, block: Sequence[Move], each: Reference, key: Path) -> tuple[list[Row], int]:
+    """The list's first items, each with the move that used it; and the list's length."""
     try:
         items = case.trace.scope.resolve(each)
         wanted = [str(follow(item, key, {})) for item in items]
     except (StopError, UnresolvedError, TypeError):
         return [], 0
-    left, pairs = list(block), []
+    left, rows = {move: list(map(str, _values(move))) for move in block}, []
     for item, text in zip(items, wanted, strict=True):
-        at_once = [
-            (call, list(map(str, _values(call))))
-            for call in left
-            if call.request == left[0].request
-        ]
-        exact = (call for call, values in at_once if text in values)
-        inside = (call for call, values in at_once if any(text in value for value in values))
-        if (call := next(exact, None) or next(inside, None)) is None:
+        exact = (move for move, values in left.items() if text in values)
+        inside = (move for move, values in left.items() if any(text in one for one in values))
+        if (move := next(exact, None) or next(inside, None)) is None:
             break
-        left.remove(call)
-        pairs.append((call, item))
-    return pairs, len(items)
+        del left[move]
+        rows.append(Row(case, move, item))
+    return rows, len(items)
 
 
-def _stops(case: Case, pairs: Sequence[tuple[Call, Json]]) -> list[Select]:
-    calls = [call for call, _ in pairs]
-    asked = (len(case.trace.steps), key_of(dict(case.trace.inputs)), *map(id, calls))
-    if asked not in case.memo:  # leave-one-out asks this many times over
-        case.memo[asked] = list(dict.fromkeys(_sought(case, calls)))
-    return list(case.memo[asked])
-
-
-def _sought(case: Case, calls: Sequence[Call]) -> Iterator[Select]:
+def _sought(rows: Sequence[Row]) -> Iterator[Select]:
     """What the agent may have sought: an input or a value of the user's in the last result only."""
-    inputs = case.trace.inputs
-    for path in _fields(readable(calls[-1].result)) if calls else ():
-        for value in only_in_last(calls, path):
-            if name := next((n for n in inputs if folded(inputs[n]) == folded(value)), None):
-                yield Select(path, name)
-    if any(map(case.context.said, telling(calls, case.trace.scope))):
-        yield Select((), f"looking_for@{len(case.trace.steps)}{SOUGHT}")
-
-
-def _fields(result: Json) -> Iterator[tuple[str, ...]]:
-    """A result's own fields, and those of the records that it lists."""
-    for key, value in result.items() if isinstance(result, dict) else ():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            yield from ((key, inner) for inner in value[0])
-        else:
-            yield (key,)
+    case, calls = rows[0].case, [row.move.call for row in rows]
+    inputs, result = case.trace.inputs, readable(calls[-1].result)
+    for key, field in result.items() if isinstance(result, dict) else ():
+        is_table = isinstance(field, list) and field and isinstance(field[0], dict)
+        for path in [(key, inner) for inner in field[0]] if is_table else [(key,)]:
+            found = set(map(folded, only_in_last(calls, path)))
+            yield from (Select(path, name) for name in inputs if folded(inputs[name]) in found)
+    if any(map(case.start.said, telling(calls, case.trace.scope))):
+        yield Select((), f"stop_at@{len(case.steps)}{SOUGHT}")

@@ -1,0 +1,215 @@
+"""The search for routines: a step at a time, over gaps that hold only detours.
+
+Occurrences go on together while one template gives their next moves, and part where none does.
+"""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from statistics import fmean
+
+from ..model.spec import Input, Reference, Step
+from ..templating.inference.cases import Case, Start
+from ..templating.inference.slots import Study
+from ..templating.inference.sources import USUALLY
+from ..templating.inference.steps import Blocks, templates
+from ..templating.matching import run_of
+from ..templating.moves import Move, within_reach
+from ..templating.rewrite import expressions
+from ..templating.switches import as_optional
+from .findings import Objection, Reason, Rules
+from .objections import against_step, is_chance, is_general, shares_data
+from .segments import History, support
+
+SAMPLE = 24  # occurrences that a template is inferred from; it is then tried on all
+RARE = 300  # requests; a loose pair that comes up less than once in so many pays for no schema
+MAX_WORK = 40_000  # occurrences followed one step further, the best supported first
+Cases = Sequence[Case]
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """Occurrences that one template gives. With an objection, `ahead` is the step it refuses."""
+
+    cases: Cases
+    objection: Objection | None = None
+    ahead: Move | None = None
+
+    @property
+    def support(self) -> int:
+        return conversations(self.cases)
+
+
+def conversations(cases: Iterable[Case]) -> int:
+    return support(case.start for case in cases)
+
+
+def sampled(cases: Iterable[Case]) -> list[Case]:
+    """The newest of each conversation before the second newest of any."""
+    seen: dict[str, Iterator[int]] = defaultdict(count)
+    return sorted(cases, key=lambda case: next(seen[case.start.turn.conversation]))[:SAMPLE]
+
+
+def search(history: History, rules: Rules) -> Iterator[Candidate]:
+    order, seen, work = count(), set(), 0
+    queue = [
+        (-conversations(cases), next(order), cases, need)
+        for starts in history.by_kind.values()
+        for cases, need in _first_steps(starts, history, rules.min_support)
+    ]
+    heapq.heapify(queue)
+    while queue and work < MAX_WORK:
+        _, _, cases, need = heapq.heappop(queue)
+        work += len(cases)
+        if settled := _settled(cases, need):
+            yield Candidate(settled)
+        if len(cases[0].steps) < rules.max_steps:
+            for child in _next_steps(cases, Study(need, history.varied), history):
+                shape = frozenset(case.trace.done for case in child.cases)
+                if child.objection:
+                    yield child
+                elif shape not in seen:
+                    seen.add(shape)
+                    heapq.heappush(queue, (-child.support, next(order), child.cases, need))
+
+
+def _first_steps(
+    starts: Sequence[Start], history: History, enough: int
+) -> Iterator[tuple[Cases, int]]:
+    """Moves of one kind under the widest templates: what follows decides which go together.
+
+    What recurs too seldom is followed all the same, so that `why` can say so.
+    """
+    left = [start.case() for start in starts if start.first.may_be_step and not start.is_mid_loop]
+    pairs = [blocks.keys() for blocks in _upcoming(left, history)]
+    need = min(enough, max(map(conversations, pairs), default=0))
+    wanted = {case.start for cases in pairs if conversations(cases) >= need for case in cases}
+    study = Study(need, history.varied)
+    while need and support(wanted) >= need:
+        blocks = {case: run_of(case.start.first, case.trace) for case in left}
+        own = {case: blocks[case] for case in sampled(c for c in left if c.start in wanted)}
+        found = [_moved(left, step, need) for step in templates(own, study)]
+        widest: dict[int, Cases] = {}  # by the most moves that an occurrence makes
+        for cases in sorted(filter(None, found), key=len, reverse=True):
+            widest.setdefault(min(2, max(len(case.trace.done) for case in cases)), cases)
+        yield from ((cases, need) for cases in widest.values())
+        done = {case.start for cases in widest.values() for case in cases}
+        wanted -= done if done & wanted else {case.start for case in own}
+        left = [case for case in left if case.start not in done]
+
+
+def _upcoming(cases: Cases, history: History) -> list[Blocks]:
+    """For each kind of move that could be next, where it could. The nearest kind is first."""
+    found: dict[str, dict[Case, Move]] = defaultdict(dict)
+    for case in cases:
+        for move in within_reach(case.trace.left, case.last):
+            if move.may_be_step and move is not case.start.first:
+                found[move.kind].setdefault(case, move)
+    recurring = filter(None, (_recurring(own, len(cases), history) for own in found.values()))
+    nearest = sorted(
+        recurring, key=lambda own: fmean(max(0, m.at - c.last) for c, m in own.items())
+    )
+    return [{case: run_of(move, case.trace) for case, move in own.items()} for own in nearest]
+
+
+def _recurring(moves: Mapping[Case, Move], chances: int, history: History) -> Mapping[Case, Move]:
+    """Those worth a template. Commands and file tools meet by chance, unless word for word."""
+    ahead = sum(move.at > case.last for case, move in moves.items())
+    if 3 * ahead < len(moves) or len({id(case.start.turn) for case in moves}) < 2:
+        return {}  # a lookup that nearly always came before the last step belongs before it
+    pairs = [(case.last, move) for case, move in moves.items()]
+    is_common = len(moves) >= (1 - USUALLY) * chances or len(moves) * RARE >= history.requests
+    if not is_general(pairs[0][1]) or (is_common and not is_chance(pairs, chances, history)):
+        return moves
+    alike = Counter((case.start.first.gist, move.gist) for case, move in moves.items())
+    return {c: move for c, move in moves.items() if alike[c.start.first.gist, move.gist] > 1}
+
+
+def _next_steps(cases: Cases, study: Study, history: History) -> Iterator[Candidate]:
+    """A kind that mostly has a sound lookup before it waits, and comes after that lookup."""
+    lookups: list[set[Start]] = []
+    has_option = False
+    for blocks in _upcoming(cases, history):
+        starts, ahead = {case.start for case in blocks}, next(iter(blocks.values()))[0]
+        led = (starts & first for first in lookups)
+        if support(starts) < study.need or any(
+            len(both) >= USUALLY * len(starts) and support(both) >= study.need for both in led
+        ):
+            continue
+        children = _children(blocks, study)
+        if not children and len(cases[0].steps) == 1 and ahead.kind != cases[0].start.first.kind:
+            yield Candidate(list(blocks), Objection(Reason.UNKNOWABLE, 2), ahead)
+        for child in children:
+            if objection := against_step(child, cases, history):
+                took = {case.start for case in child}
+                yield Candidate([case for case in cases if case.start in took], objection, ahead)
+            elif not (with_option := _as_option(child, cases, study.need)):
+                lookups += [{case.start for case in child}] * ahead.is_detour
+                yield Candidate(child)
+            elif has_option in (False, ahead):
+                has_option = ahead
+                yield Candidate(with_option)
+
+
+def _children(blocks: Blocks, study: Study) -> list[Cases]:
+    """The occurrences after each template, but for one that another outdoes with no more inputs."""
+    found: dict[frozenset[frozenset[Move]], Cases] = {}
+    for step in templates({case: blocks[case] for case in sampled(blocks)}, study):
+        if not _is_unrolled(step, blocks) and (moved := _moved(blocks, step, study.need)):
+            found.setdefault(frozenset(case.trace.done for case in moved), moved)
+    return [
+        cases
+        for shape, cases in found.items()
+        if not any(shape < wider and _asks(found[wider]) <= _asks(cases) for wider in found)
+    ]
+
+
+def _asks(cases: Cases) -> int:
+    return min(len(case.trace.inputs) for case in cases)
+
+
+def _moved(cases: Iterable[Case], step: Step, need: int) -> Cases:
+    moved = [after for case in cases if (after := case.after(step)) and after.trace.moves[-1]]
+    never_loops = step.each and all(len(case.trace.steps[-1]) == 1 for case in moved)
+    return [] if never_loops or conversations(moved) < need else moved
+
+
+def _is_unrolled(step: Step, blocks: Mapping[Case, Sequence[Move]]) -> bool:
+    """Whether a repeat of the step before is only that step again, for another item."""
+    case, block = next(((c, b) for c, b in blocks.items() if c.trace.moves[-1]), (None, ()))
+    if not case or case.trace.moves[-1][-1].kind != block[0].kind:
+        return False
+    older = (e for e in expressions(step) if isinstance(e, Reference))
+    return any(
+        isinstance(e, Input) and e.name not in case.trace.inputs for e in expressions(step)
+    ) or any(
+        isinstance(part, int) for e in older if e.step < len(case.steps) - 1 for part in e.path
+    )
+
+
+def _as_option(child: Cases, before: Cases, need: int) -> Cases | None:
+    """A lookup about the same thing that many did without is the caller's to leave out."""
+    took, (*steps, step) = {case.start: case for case in child}, child[0].steps
+    others = [case for case in before if case.start not in took]
+    moves = child[0].trace.moves[-1]
+    is_lookup, kind = all(move.is_detour for move in moves), moves[0].kind
+    if not is_lookup or conversations(others) < need or (step.args and not shares_data(child)):
+        return None
+    option = as_optional(step, steps)
+    if not option or (
+        step.each and any(m.kind == kind for case in before for m in case.trace.done)
+    ):
+        return None
+    return [(case.start in took and case.after(option)) or case.without(option) for case in before]
+
+
+def _settled(cases: Cases, need: int) -> Cases:
+    """Those that did more than one thing. An option needs enough of them with it, and without."""
+    kept = [case for case in cases if len(case.trace.done) > 1]
+    for index in range(len(cases[0].steps)):
+        if conversations(case for case in kept if not case.trace.moves[index]) < need:
+            kept = [case for case in kept if case.trace.moves[index]]
+    takers = ([c for c in kept if c.trace.moves[index]] for index in range(len(cases[0].steps)))
+    return kept if min(map(conversations, takers)) >= need else []

@@ -1,0 +1,112 @@
+"""When the miner looks, and at what. The agent's process asks too, so this loads little."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import islice
+from typing import NamedTuple
+
+from ...miner.sighting import sightings
+from ...model.history import Turn
+from ...model.spec import Effect
+from ...redaction.capture import digest
+from ...store import katas, turn_notes, turns
+from ...store.database import Db, counter
+from ...store.katas import State
+from ...store.spool import Spool
+from ...templating.moves import Move, moves_of, within_reach
+from ..lifecycle.lookup import version_of
+from ..profile import Profile
+
+# A routine that pays for its schema comes up every few hundred requests, so many times in this.
+WINDOW_CALLS, WINDOW_CHARS = 5000, 12_000_000
+GROWTH = 1.25  # of a pair's count, or of history, after which another look may find more
+SMALL_CALLS = 500  # so little is mined at once; more, only when a tenth of it is new
+REVIEW_TURNS, REVIEW_ITERATIONS = 10, 15  # the learning loop's
+
+
+class Window(NamedTuple):
+    turns: list[int]
+    calls: int
+    tick_requests: int  # that the model answered meanwhile, each with every tool's schema
+
+
+def window(db: Db) -> Window:
+    """The newest history. A turn too big for what is left is passed over."""
+    chosen, calls, chars, ticks = [], 0, 0, 0
+    for row in turns.newest_first(db):
+        if row["job"]:
+            ticks += 0 if row["answered"] else row["request_count"]
+        elif max(calls, len(chosen)) >= WINDOW_CALLS or chars > 0.9 * WINDOW_CHARS:
+            break
+        elif chars + row["size"] <= WINDOW_CHARS:
+            chosen.append(row["id"])
+            calls, chars = calls + row["call_count"], chars + row["size"]
+    return Window(chosen, calls, ticks)
+
+
+def keys(moves: Sequence[Move]) -> set[str]:
+    """Each pair of moves that could be two steps of a routine: by kind, and by all it does."""
+    pairs = (
+        (first, second)
+        for first in moves
+        if first.may_be_step
+        for second in islice(within_reach(moves[first.at : first.at + 4], first.at), 2)
+        if second.at > first.at and not second.is_retry
+    )
+    return {
+        digest(repr(pair))[:12]
+        for a, b in pairs
+        for pair in ((a.kind, b.kind, b.call.ok), (a.gist, b.kind), (a.kind, b.gist))
+    }
+
+
+def is_ripe(db: Db, min_support: int, unstored: Mapping[str, Set[str]]) -> bool:
+    """Whether a count has crossed a threshold since the miner last looked."""
+    last, size = counter(db, "surveyed"), counter(db, "surveyed_calls")
+    share = turns.calls_after(db, last) / max(1, size)
+    if size > SMALL_CALLS and not 0.1 <= share < GROWTH - 1:
+        return share >= GROWTH - 1
+    for key in {*turns.keys_since(db, last), *unstored}:
+        seen = turns.with_key(db, key)
+        then = {conversation for turn, conversation in seen if turn <= last}
+        now = {conversation for _, conversation in seen}.union(unstored.get(key, ()))
+        if len(now) >= max(min_support, GROWTH * len(then)):
+            return True
+    return False
+
+
+def is_review_time(db: Db) -> bool:
+    iterations = turn_notes.iterations_after(db, counter(db, "reviewed"), REVIEW_TURNS)
+    return len(iterations) >= REVIEW_TURNS or sum(iterations) >= REVIEW_ITERATIONS
+
+
+def has_news(profile: Profile, wait_s: float) -> bool:
+    """Whether the work that is due could change anything, and so is worth a process now."""
+    with profile.store.read(wait_s) as db:
+        last = counter(db, "indexed")
+        if not turns.calls_after(db, last) or is_review_time(db):
+            return True
+        new = [turn for turn, _ in turns.after(db, last, REVIEW_TURNS)]
+        effects = {glob: Effect(one) for glob, one in profile.settings().tool_effects.items()}
+        unstored = defaultdict(set)
+        read = [(turn, moves_of(turn.calls, effects)) for turn in new]
+        for turn, moves in read:
+            for key in () if turn.tick else keys(moves):
+                unstored[key].add(turn.conversation)
+        return (
+            any(turn.tick and not turn.tick.answered for turn in new)
+            or bool(Spool(profile.store.path).waiting())
+            or is_ripe(db, profile.settings().min_support, unstored)
+            or _concerns_a_kata(db, read)
+        )
+
+
+def _concerns_a_kata(db: Db, read: Iterable[tuple[Turn, Sequence[Move]]]) -> bool:
+    """Whether a kata failed, or the agent did by hand what one does."""
+    active = [kata for kata, _ in katas.summaries(db) if kata.status is State.ACTIVE]
+    specs = [version_of(db, kata, kata.shown).spec for kata in active]
+    return any(
+        any(call.tool.startswith("kata_") and not call.ok for call in turn.calls)
+        or any(sightings(spec, turn, moves) for spec in specs if not spec.duty and moves[1:])
+        for turn, moves in read
+    )

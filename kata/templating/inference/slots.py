@@ -1,0 +1,382 @@
+"""What one slot is across occurrences: fixed, a day, taken from earlier on, or an input.
+
+Until a kata is named, an input is called `hint@place`. The place makes it unique. The hint is the
+argument's name, or `$` and the option before it in a command, with `*` after it for a loop's list.
+"""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from itertools import product, takewhile
+from typing import Literal
+from urllib.parse import unquote
+
+from ... import shell
+from ...events import days
+from ...model.history import Json
+from ...model.spec import Concatenation, Constant, Day, Expression, Input, Item, ListOf, ObjectOf
+from ..following import is_scalar, leaves
+from ..frames import COARSE, FINE, Frame, around, shared_frames, slots, split
+from . import sources
+from .cases import holds
+from .sources import Row
+
+ABSENT = Constant(Ellipsis)  # the argument is left out
+MAX_CHARS = 4000  # of a text with values in it
+WAYS = 4  # rival explanations that are kept, since one tool can serve several routines
+_IDENTIFIER = re.compile(
+    r"[^/\s\d]*(?:\d[^/\s\d]*){3}[^/\s]*|[^/\s@]+@[^/\s@]+\.\w+|\d{4}-\d\d-\d\d [\d:]+"
+)
+Given = Mapping[Expression, Mapping[Row, Json]]  # the inputs so far, with their value in each row
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    """What is asked of a template, and what is known beyond its occurrences."""
+
+    need: int  # occurrences that it must explain
+    varied: Mapping[str, Set[str]] = field(default_factory=dict)  # by argument, where it changes
+    eager: bool = False  # there is one example, so whatever the user said is taken to vary
+    listed: bool = False  # the step loops over a list that the caller gives
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """One argument, or one part of it, in every occurrence."""
+
+    name: str  # of an input that stood here
+    values: Mapping[Row, Json]
+    study: Study
+    form: Literal["value", "text", "command", "code"] = "value"
+    given: Given = field(default_factory=dict)
+
+    def part(self, values: Mapping[Row, Json], label: object, hint: str = "") -> "Column":
+        name, _, place = self.name.partition("@")
+        form: Literal["value", "text"] = "value" if isinstance(self.first, dict | list) else "text"
+        return Column(f"{hint or name}@{place}.{label}", values, self.study, form)
+
+    @property
+    def first(self) -> Json:
+        return next(iter(self.values.values()))
+
+    def where(self, test: Callable[[Row, Json], object]) -> set[Row]:
+        return {row for row, value in self.values.items() if test(row, value)}
+
+    def groups(self, key: Callable[[Json], Hashable]) -> list[dict[Row, Json]]:
+        """The commonest groups of values that are alike, without those whose key is None."""
+        alike: dict[Hashable, dict[Row, Json]] = defaultdict(dict)
+        for row, value in self.values.items():
+            alike[key(value)][row] = value
+        found = (group for name, group in alike.items() if name and len(group) >= self.study.need)
+        return sorted(found, key=len, reverse=True)[: WAYS - 1]
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    expression: Expression
+    rows: Set[Row]  # those that it explains
+    new: Given = field(default_factory=dict)  # the inputs that it adds
+
+    @property
+    def parts(self) -> tuple[Expression, ...]:
+        assert isinstance(self.expression, ListOf)
+        return self.expression.items
+
+
+def key_of(value: Json) -> str:
+    return json.dumps(value, sort_keys=True) if isinstance(value, dict | list) else repr(value)
+
+
+def filled(columns: Iterable[Column], rows: Iterable[Row], given: Given) -> list[Guess]:
+    """The widest ways to explain all the columns at once, each as a ListOf its choices."""
+    ways = [Guess(ListOf(()), set(rows))]
+    for column in columns:
+        longer: dict[frozenset[Row], Guess] = {}
+        for way in ways:
+            values = {row: value for row, value in column.values.items() if row in way.rows}
+            for one in _best(replace(column, values=values, given={**given, **way.new})):
+                both = Guess(ListOf((*way.parts, one.expression)), one.rows, {**way.new, **one.new})
+                longer.setdefault(frozenset(one.rows), both)
+        ways = sorted(longer.values(), key=lambda way: -len(way.rows))[:WAYS]
+    return ways
+
+
+def _best(column: Column) -> list[Guess]:
+    """Each guess that explains occurrences which no surer one does."""
+    kept: list[Guess] = []
+    for guess in _guesses(column):
+        unexplained = {row.case for row in column.values if row not in guess.rows}
+        rows = {row for row in guess.rows if row.case not in unexplained}
+        is_enough = len({row.case for row in rows}) >= column.study.need
+        if is_enough and not any(rows <= other.rows for other in kept):
+            kept.append(replace(guess, rows=rows))
+            if not unexplained:
+                break
+    return sorted(kept, key=lambda guess: -len(guess.rows))[:WAYS]
+
+
+def _guesses(column: Column) -> Iterator[Guess]:
+    """Surest first."""
+    if column.form == "command":
+        yield from _command(column)
+    groups = column.groups(key_of)
+    fixed = [Guess(Constant(next(iter(group.values()))), group.keys()) for group in groups]
+    if column.form in ("command", "code"):
+        yield from fixed
+        return
+    is_fixed = bool(groups) and len(groups[0]) == len(column.values)
+    yield from _dated(column)
+    if is_fixed and not _may_be_chance(column):
+        yield fixed[0]
+    for expression, theirs in column.given.items():
+        yield Guess(expression, column.where(lambda row, v: _is(column, theirs.get(row), v)))  # noqa: B023
+    for found in sources.derived(column.values, column.given, column.name, column.form == "text"):
+        if not is_fixed or column.study.eager or not sources.is_mention(found[0]):
+            yield Guess(*found)
+    yield from (one for one in fixed if not is_fixed and _sets_apart(column, one))
+    yield from _structured(column)
+    yield from _composed(column)
+    yield from _framed(column)
+    yield from _inputs(column, is_fixed)
+    for one, value in ((one, column.values[next(iter(one.rows))]) for one in fixed):
+        # An id that only a result gave is not the routine's own, however often it came up.
+        own = (r for r in one.rows if not _is_id(column, value) or r.case.can_supply(value, r.move))
+        yield replace(one, rows=set(own))
+
+
+def _is(column: Column, ours: Json, value: Json) -> bool:
+    is_spelled = column.form == "text" and is_scalar(ours) and str(ours) == value
+    return ours is not None and value is not Ellipsis and (ours == value or is_spelled)
+
+
+def _is_id(column: Column, value: Json) -> bool:
+    if value is not Ellipsis and re.search(r"(?:^|_)ids?@", column.name):
+        return True
+    texts = [leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) < 100]
+    return (len(texts) > 1 and isinstance(value, list)) or any(map(_IDENTIFIER.fullmatch, texts))
+
+
+def _varies(column: Column) -> bool:
+    return key_of(column.first) in column.study.varied.get(column.name.partition("@")[0], ())
+
+
+def _may_be_chance(column: Column) -> bool:
+    """Whether a value may have stayed the same only because the examples were alike."""
+    is_trivial = sum(len(str(leaf)) for leaf in leaves(column.first)) < 3
+    is_open = column.study.eager or _varies(column) or _is_id(column, column.first)
+    return is_open and not is_trivial
+
+
+def _sets_apart(column: Column, fixed: Guess) -> bool:
+    """Whether a value that only some occurrences share may be what makes their routine."""
+    value = column.values[next(iter(fixed.rows))]
+    is_named = column.form == "value" and all(row.case.start.said(value) for row in fixed.rows)
+    return isinstance(value, str) and not _is_id(column, value) and not is_named
+
+
+def _inputs(column: Column, is_fixed: bool) -> Iterator[Guess]:
+    counts = Counter(key_of(value) for value in column.values.values() if value is not Ellipsis)
+    odd = len(column.values) - max(counts.values(), default=0)
+    if is_fixed and _is_id(column, column.first) and not column.study.eager:
+        rows = column.where(lambda r, v: r.case.start.context.knew(v) or _varies(column))
+    elif (
+        odd < column.study.need <= max(counts.values(), default=0)
+        and ... not in column.values.values()
+    ):
+        rows = column.where(lambda row, value: row.case.start.said(value))  # it hardly changed
+    else:
+        rows = set(column.values)
+    rows &= column.where(lambda r, v: (len(counts) == 1 and odd) or r.case.can_supply(v, r.move))
+    firsts = {row.case: value for row, value in reversed(list(column.values.items()))}
+    steady = column.where(lambda row, value: value == firsts[row.case])
+    yield Guess(Input(column.name), rows & steady, {Input(column.name): column.values})
+    if column.study.listed:
+        # A phrase that nothing shows was written between the loop's calls, not before them.
+        listed = column.where(
+            lambda row, value: (
+                value is not Ellipsis
+                and row.case.start.context.shows([one for one in leaves(value) if " " in str(one)])
+            )
+        )
+        yield Guess(Item((column.name,)), rows & listed, {Item((column.name,)): column.values})
+
+
+def _command(column: Column) -> Iterator[Guess]:
+    """Commands of one shape differ only in their slots, so each slot is a column."""
+    for group in column.groups(_shape):
+        model = slots(next(iter(group.values())))
+        columns = (
+            column.part({r: slots(text)[at].value for r, text in group.items()}, at, f"${s.label}")
+            for at, s in enumerate(model)
+        )
+        for way in filled(columns, group, column.given):
+            command = next(text for row, text in group.items() if row in way.rows)
+            pairs = zip(slots(command), way.parts, strict=True)
+            holes = {slot: part for slot, part in pairs if not isinstance(part, Constant)}
+            frame = around(command, list(holes))
+            yield replace(way, expression=_joined(frame, list(holes.values()), "shell"))
+
+
+def _shape(command: Json) -> Hashable:
+    if not isinstance(command, str) or len(command) > MAX_CHARS:
+        return None
+    return len(slots(command)), shell.canonical("1".join(around(command, slots(command))))
+
+
+def _joined(
+    frame: Frame, holes: Sequence[Expression], syntax: Literal["text", "shell", "url"] = "text"
+) -> Expression:
+    parts: list[Expression] = [Constant(frame[0])]
+    for hole, literal in zip(holes, frame[1:], strict=True):
+        is_nested = isinstance(hole, Concatenation) and hole.syntax == syntax == "text"
+        parts += [*(hole.parts if is_nested else [hole]), Constant(literal)]  # type: ignore[union-attr]
+    kept = tuple(part for part in parts if part != Constant("")) or (Constant(""),)
+    is_lone = len(kept) == 1 and isinstance(kept[0], Constant | Day)
+    return kept[0] if is_lone else Concatenation(kept, syntax)
+
+
+def _texts(column: Column) -> dict[Row, str]:
+    """The values that other values may lie in."""
+    is_deep = column.name.count(".") > 6
+    found = ((r, v) for r, v in column.values.items() if isinstance(v, str) and not is_deep)
+    return {row: text for row, text in found if 0 < len(text) <= MAX_CHARS}
+
+
+def _dated(column: Column) -> Iterator[Guess]:
+    texts = _texts(column)
+    if parts := days.common([(text, row.move.call.moment.date()) for row, text in texts.items()]):
+        each = [Constant(part) if isinstance(part, str) else Day(*part) for part in parts]
+        yield Guess(_joined(("",) * (len(each) + 1), each), texts.keys())
+
+
+def _composed(column: Column) -> Iterator[Guess]:
+    """Text that holds an input or the day, as in `backups/{name}.bak`: one value is one input."""
+    texts = _texts(column)
+    if any("://" in text for text in texts.values()):
+        return  # a frame knows how to escape for it
+    found: dict[Expression, dict[Row, str]] = defaultdict(dict)
+    for row, text in texts.items():
+        today = row.move.call.moment.date()
+        dates = (part for part in days.dated(text, today) if isinstance(part, days.Dated))
+        known = {Day(*day): days.spelled(today, *day) for day in dates if day.back <= 1}
+        for inner, value in (*known.items(), *((e, v.get(row)) for e, v in column.given.items())):
+            if is_scalar(value) and len(str(value)) > 2 and holds(text.lower(), value):
+                found[inner][row] = str(value)
+    for inner, values in found.items():
+        cut = {row: texts[row].partition(value) for row, value in values.items()}
+        sides = (column.part({row: cut[row][at] for row in cut}, at) for at in (0, 2))
+        for way in filled(sides, [row for row in cut if cut[row][1]], column.given):
+            if not any(isinstance(part, Input) and part in way.new for part in way.parts):
+                parts = (way.parts[0], inner, way.parts[1])
+                yield replace(way, expression=_joined(("",) * 4, parts))
+
+
+def _framed(column: Column) -> Iterator[Guess]:
+    """Fixed text around other values, as in `TODO({pattern})` or `logs/<step 1.id>.txt`."""
+    texts = {} if column.name.endswith("~") else _texts(column)
+    if len({row.case for row in texts}) < column.study.need:
+        return
+    for frame, is_coarse in _frames(texts, column.study).items():
+        is_url = bool(re.match(r"https?://[^/?#]+[/?]", frame[0]))
+        holes = {row: got for row, text in texts.items() if all(got := split(frame, text) or [""])}
+        columns = (
+            column.part(
+                {row: unquote(got[at]) if is_url else got[at] for row, got in holes.items()},
+                f"{at}~",
+                _url_name(before) if is_url else "",
+            )
+            for at, before in enumerate(frame[:-1])
+        )
+        for way in filled(columns, holes, column.given) if holes else ():
+            is_open = any(isinstance(part, Constant) for part in way.parts)
+            if not is_open and _is_worth(frame, way, texts, is_coarse, is_url):
+                yield replace(
+                    way, expression=_joined(frame, way.parts, "url" if is_url else "text")
+                )
+
+
+def _frames(texts: Mapping[Row, str], study: Study) -> dict[Frame, bool]:
+    """Frames to try, and whether each keeps addresses, dates and ids in one piece."""
+    distinct = list(dict.fromkeys(texts.values()))
+    if len(distinct) < 2 - study.eager:
+        return {}
+    # With a pair's frame as well, one odd value does not hide what the others share.
+    samples = [distinct[:20], *([distinct[:2], distinct[-2:]] if study.need < len(texts) else [])]
+    frames = {
+        frame: tokens is COARSE
+        for tokens in (FINE, COARSE)
+        for sample in samples
+        for frame in (shared_frames(sample, tokens) if len(sample) > 1 else ())
+    }
+    around_known = dict.fromkeys(_around_known(next(iter(texts)), distinct), False) | frames
+    return dict(sorted(around_known.items(), key=lambda pair: pair[0] in frames and not pair[1]))
+
+
+def _around_known(row: Row, texts: Sequence[str]) -> list[Frame]:
+    """In `v1.2.0` and `v1.3.0` more is alike than is fixed: the hole is what was read or said."""
+    text = texts[0]
+    if " " in text or len(text) > 200:
+        return []
+    head, tail = _shared(texts), _shared([one[::-1] for one in texts])
+    cuts = [0, *(run.end() for run in re.finditer(r"[^\W\d_]+|\d+|.", text))]
+    starts, ends = [c for c in cuts if c <= head], [c for c in cuts if c >= len(text) - tail]
+    for a, b in sorted(product(starts[-12:], ends[-12:]), key=lambda span: span[0] - span[1]):
+        hole = text[a:b]
+        is_word = len(hole) > 2 and hole[0].isalnum() and hole[-1].isalnum()
+        if is_word and (row.case.has_read(hole, row.move) or row.case.start.said(hole)):
+            return [(text[:a], text[b:])] if hole != text else []
+    return []
+
+
+def _shared(texts: Sequence[str]) -> int:
+    return len([*takewhile(lambda same: len(set(same)) == 1, zip(*texts, strict=False))])
+
+
+def _url_name(before: str) -> str:
+    """What a URL calls the value after this text: `?city=` or `/users/`."""
+    found = re.search(r"[?&/]([A-Za-z]\w*?)(?:=|s/)\Z", before[-60:])
+    return found[1] if found else "name"
+
+
+def _is_worth(
+    frame: Frame, way: Guess, texts: Mapping[Row, str], is_coarse: bool, is_url: bool
+) -> bool:
+    """A frame around new inputs must be more than a likeness between a few values."""
+    if not way.new:
+        return True
+    if frame[0].endswith("://") or any(isinstance(new, Item) for new in way.new):
+        return False
+    is_given_whole = all(row.case.start.context.knew(texts[row]) for row in way.rows)
+    is_said = all(r.case.start.said(new[r]) for new in way.new.values() for r in way.rows)
+    is_plain = is_url or len(way.new) == 1
+    has_words = bool(re.search(r"[^\W_]{2}", "".join(frame)))
+    if is_plain and has_words and not is_given_whole and (is_said or is_coarse):
+        return True
+    is_syntax = is_plain and bool(re.search(r"[(\[*]", "".join(frame)))
+    return (is_coarse or is_said) and (is_syntax or len(way.new) < len(way.parts))
+
+
+def _structured(column: Column) -> Iterator[Guess]:
+    """An object, or a short list, whose parts are explained one by one."""
+    for group in column.groups(_keys)[:1] if column.name.count(".") <= 6 else ():
+        keys = _keys(next(iter(group.values())))
+        whole = replace(column, values=group)
+        columns = (
+            whole.part({row: v[key] for row, v in group.items()}, key, str(key).strip("01"))
+            for key in keys
+        )
+        for way in filled(columns, group, column.given):
+            flows = [part for part in way.parts if not isinstance(part, Constant)]
+            if isinstance(keys[0], str) and flows:
+                fields = tuple(zip(map(str, keys), way.parts, strict=True))
+                yield replace(way, expression=ObjectOf(fields))
+            elif flows and not way.new:
+                yield way
+
+
+def _keys(value: Json) -> tuple[str | int, ...]:
+    if isinstance(value, list) and len(value) <= 2:
+        return tuple(range(len(value)))
+    return tuple(sorted(value)) if isinstance(value, dict) and len(value) <= 20 else ()
