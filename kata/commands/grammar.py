@@ -14,6 +14,7 @@ from . import (
     guard_verbs,
     health_verbs,
     history_verbs,
+    job_verbs,
     kata_verbs,
     run_verbs,
     search_verbs,
@@ -55,7 +56,7 @@ def _help(door: Door, args: Namespace) -> Outcome:
 
 HELP = Verb("help", "list the commands, or explain one", _help, (argument("verb", nargs="?"),))
 GROUPS = {
-    "Katas": kata_verbs.VERBS,
+    "Katas": (*kata_verbs.VERBS, *job_verbs.VERBS),
     "Making and sharing": authoring_verbs.VERBS,
     "Running": run_verbs.VERBS,
     "History": (*history_verbs.VERBS, *search_verbs.VERBS),

@@ -179,7 +179,7 @@ def _reject(door: Door, args: Namespace) -> Outcome:
 
 def _reopen(door: Door, args: Namespace) -> Outcome:
     if verdicts.is_lesson(door.profile, args.kata):
-        return lesson_verbs.restore(door, args.kata)
+        return lesson_verbs.reopen(door, args.kata)
     kata = transitions.reopen(door.profile, door.actor, args.kata)
     text = f"{kata.name} is disabled. `{door.command(f'enable {kata.id}')}` turns it on."
     if kata.pending:

@@ -17,6 +17,7 @@ _EFFECTS = {
 _STOPS = {
     "escalate": "Step {step} asks you on every run, trusted or not, so cron refuses it: {reason}",
     "deny": "Step {step} is denied, so the kata cannot run: {reason}",
+    "job": "The guard stops step {step}, so every tick goes to the model: {reason}",
 }
 _ORIGINS = {"input": "an input", "local": "a local result", "web": "a web or MCP result"}
 
@@ -27,9 +28,11 @@ def review_text(door: Door, kata: Json) -> str:
     other = (
         f" (version {in_use} is the approved one)" if in_use not in (None, kata["version"]) else ""
     )
+    name, duty = kata["proposed_name"], kata["duty"]
+    title = f"{name}, for a job" if duty else f"kata_{name}({', '.join(kata['inputs'])})"
     return paragraphs(
         [
-            f"#{kata['id']} kata_{kata['proposed_name']}({', '.join(kata['inputs'])})",
+            f"#{kata['id']} {title}",
             f"Version {kata['version']}{other}, {kata['origin']}; {kata['status']}{reason}",
             one_line(kata["description"]),
         ],
@@ -39,7 +42,8 @@ def review_text(door: Door, kata: Json) -> str:
         _section("Steps", [line for step in kata["steps"] for line in _step(step)]),
         _section("Data flow", [_flow(flow) for flow in kata["flows"]]),
         _section(f"Effect: {kata['effect']}", _permissions(door, kata)),
-        _section("Evidence", _evidence(kata)),
+        _section("Answers", [*map(one_line, duty["answers"])] if duty else []),
+        _section("Evidence", [duty["rehearsed"]] if duty else _evidence(kata)),
         _checks(kata["checks"]),
         _next(door, kata),
     )
@@ -78,11 +82,11 @@ def _flow(flow: Json) -> str:
 
 
 def _asking(door: Door, kata: Json) -> list[str]:
-    if stopped := [step for step in kata["steps"] if step["stops"]]:
-        return [
-            one_line(_STOPS[step["stops"]["verdict"]].format(step=step["step"], **step["stops"]))
-            for step in stopped
-        ]
+    stops = [{**step["stops"], "step": step["step"]} for step in kata["steps"] if step["stops"]]
+    if duty := kata["duty"]:
+        return [duty["consent"], *(one_line(_STOPS["job"].format(**stop)) for stop in stops)]
+    if stops:
+        return [one_line(_STOPS[stop["verdict"]].format(**stop)) for stop in stops]
     is_in_use = kata["version"] == kata["version_in_use"]
     if kata["needs_approval"]:
         trust = door.command(
@@ -100,7 +104,7 @@ def _permissions(door: Door, kata: Json) -> list[str]:
     for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
         if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):
             lines.append(f"{label} {', '.join(map(code, places))}")
-    return [*lines, "Returns every step's status and result."]
+    return lines if kata["duty"] else [*lines, "Returns every step's status and result."]
 
 
 def _evidence(kata: Json) -> list[str]:

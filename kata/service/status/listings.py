@@ -14,7 +14,6 @@ from ..running.journal import as_it_stands
 
 _ORDER = list(State)
 _SHOWN = ("description", "support", "confidence", "effect", "tools", "inputs")
-_OUTLINED = ("step", "tool", "status", "duration_ms")
 
 
 def entry(kata: Kata, summary: Json) -> dict[str, Json]:
@@ -69,16 +68,6 @@ def recent_runs(
     with profile.store.read() as db:
         found = runs.newest(db, _id(db, reference), limit, offset)
     return [as_it_stands(run, profile.clock()) for run in found]
-
-
-def run_outlines(
-    profile: Profile, reference: str | None, limit: int, offset: int = 0
-) -> list[dict[str, Json]]:
-    """`recent_runs` without the arguments and results, which can be megabytes."""
-    return [
-        {**run, "steps": [{key: step[key] for key in _OUTLINED} for step in run["steps"]]}
-        for run in recent_runs(profile, reference, limit, offset)
-    ]
 
 
 def one_run(profile: Profile, run_id: int) -> dict[str, Json]:
