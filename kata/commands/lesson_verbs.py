@@ -78,6 +78,3 @@ def reject(door: Door, reference: str) -> Outcome:
 
 def reopen(door: Door, reference: str) -> Outcome:
     return shown(door, verdicts.reopen(door.profile, door.actor, reference)["id"], None)
-
-
-restore = reopen

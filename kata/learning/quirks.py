@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from .. import effects, shell
-from ..miner import Rules
+from ..miner.findings import Rules
 from ..model.history import Call, Json, Turn
 from ..model.spec import Effect
 from ..redaction.capture import digest

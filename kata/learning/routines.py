@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from ..miner.identity import Head, head
-from ..miner.segments import is_compilable
 from ..model.history import Call, Turn
+from ..templating.moves import is_compilable
 from .drafts import one_each
 
 MIN_STEPS, MAX_STEPS = 3, 12

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from .. import effects, miner
-from ..miner import Rules
+from .. import effects
+from ..miner.findings import Rules
+from ..miner.sighting import sightings
 from ..model.history import Call, Turn
 from ..model.spec import Effect, Spec
 from ..redaction.capture import digest
@@ -33,7 +34,8 @@ def skills(
     turns: Sequence[Turn], rules: Rules, active: Sequence[Spec], others: Sequence[Spec]
 ) -> list[Draft]:
     """`turns` is newest first. `others` are the katas that are not active, rejected ones too."""
-    turns = [unfolded(turn) for turn in turns]
+    turns = [unfolded(turn) for turn in turns if not turn.tick]  # a job's words are its skill
+    active, others = ([spec for spec in some if not spec.duty] for some in (active, others))
     about = {turn.id: topics(turn.message[:MESSAGE_CHARS]) for turn in turns}
     found: dict[str, Draft] = {}
     for routine in routines(turns, rules.min_support):
@@ -106,7 +108,7 @@ def _wording(text: str) -> str:
 
 def _covered(spec: Spec, turn: Turn, *, fitting: bool) -> Iterator[set[str]]:
     if set(spec.tools) <= {call.tool for call in turn.calls}:
-        for seen in miner.sightings(spec, turn):
+        for seen in sightings(spec, turn):
             if seen.inputs is not None or not fitting:
                 yield {call.id for call in seen.calls}
 

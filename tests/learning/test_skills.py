@@ -4,7 +4,8 @@ from dataclasses import replace
 from lessons import NOTES, changelog, ran, turns
 
 from kata.learning.skills import skills
-from kata.miner import Rules, mine
+from kata.miner.findings import Rules
+from kata.miner.mining import mine
 
 THREE = list(NOTES)[:3]
 

@@ -8,7 +8,7 @@ from ...learning import ladder, quirks, skills
 from ...learning.drafts import Draft
 from ...learning.recall import cue_words
 from ...learning.uses import use_in
-from ...miner import Sighting
+from ...miner.findings import Sighting
 from ...model.history import Turn
 from ...redaction.capture import digest
 from ...store import katas, turn_notes, turns
