@@ -57,7 +57,7 @@ class Job:
         fire, message = self.host.fire, before + self.entry["prompt"]
         fire("pre_llm_call", user_message=message, platform="cron", **ids)
         while tick.reply is None:
-            request = {"tools": self.host._definitions()}
+            request = {"tools": self.host.definitions()}
             (response,) = fire("llm_execution", request=request, next_call=model, **ids)
             said, name = response.choices[0].message, uuid.uuid4().hex
             about = {"assistant_message": said, "response_model": response.model, **ids}

@@ -5,12 +5,14 @@ from argparse import Namespace
 from ..model.history import Json
 from ..model.text import count, one_line
 from ..service.jobs import roster
+from .kata_verbs import do_what_is_due
 from .verb import Door, Outcome, Verb, paragraphs
 
 _SAVES = {"taken": "Kata saves", "proposed": "Kata could save"}
 
 
 def _jobs(door: Door, args: Namespace) -> Outcome:
+    do_what_is_due(door)
     jobs = roster.listed(door.profile)
     none = (
         "There is no scheduled job. `hermes cron create` makes one, and `import` reads old ticks."

@@ -76,7 +76,7 @@ class Turn:
     @property
     def moment(self) -> datetime:
         """When a tick began, on the owner's clock."""
-        return on_owners_clock(self.at, self.tick and self.tick.utc_offset)
+        return on_owners_clock(self.at, self.tick.utc_offset if self.tick else None)
 
 
 @dataclass(frozen=True, slots=True)

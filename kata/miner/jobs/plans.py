@@ -12,6 +12,7 @@ from ...model.history import Call, Json
 from ...model.run import Status, StopError
 from ...model.spec import Concatenation, Constant, Day, Expression, Item, Reference, Spec, Step
 from ...redaction.redact import is_masked
+from ...templating.inference.steps import unattended
 from ...templating.kinds import Scope
 from ...templating.moves import Move, is_compilable, moves_of
 from ...templating.rendering import render
@@ -226,15 +227,10 @@ def _meaning(step: Step, today: date, folder: str | None, rules: Rules) -> Hasha
 
 def _inferred(plan: Plan, going: Sequence[Retrace], rules: Rules) -> Iterator[Step]:
     """A step whose values come from the results so far: once, or for each item of a list."""
-    try:
-        from ...templating.inference.steps import unattended
-    except ImportError:
-        return
     examples: dict[Hashable, list[list[Sequence[Call]]]] = {}
     for trace in going if plan.steps else ():
-        for kind, first in {
-            _kind(moves): moves[0] for _, moves in [*_offered(trace)][::-1]
-        }.items():
+        firsts = {_kind(moves): moves[0] for _, moves in [*_offered(trace)][::-1]}
+        for kind, first in firsts.items():
             rest = {id(m.event.call): m.event.call for m in trace.left if m.at >= first.at}
             calls = [c for c in rest.values() if _kind(trace.record.moves_of_call(c)) == kind]
             examples.setdefault(kind, []).append([*trace.steps, calls])

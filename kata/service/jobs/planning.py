@@ -10,7 +10,7 @@ from ...miner.jobs.proposal import Proposal, proposed
 from ...miner.jobs.retracing import Record
 from ...model.duty import Duty
 from ...model.spec import Spec
-from ...store import audit, katas, offers, ticks
+from ...store import audit, job_ticks, katas, offers
 from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
 from ..lifecycle import validation, versions
@@ -24,7 +24,7 @@ ACTOR = "kata"
 def catch_up(profile: Profile, after_turn: int) -> None:
     """For each job with a tick that is newer than this turn."""
     with profile.store.read() as db:
-        jobs = ticks.jobs(db, after_turn)
+        jobs = job_ticks.jobs(db, after_turn)
     named = cron_jobs.read(profile.home)
     for job in jobs:
         try:
@@ -37,16 +37,16 @@ def catch_up(profile: Profile, after_turn: int) -> None:
 def own_ticks(profile: Profile, job: str) -> list[Record]:
     """The newest that the model made alone, of the job as it was in its last tick."""
     with profile.store.read() as db:
-        last = next(ticks.newest(db, job), None)
+        last = next(job_ticks.newest(db, job), None)
         duty = Duty(job, last.tick.setting if last and last.tick else "")
-        turns = ticks.handled(db, duty, TICKS_STUDIED, alone=True)
+        turns = job_ticks.handled(db, duty, TICKS_STUDIED, alone=True)
     effects = validation.tool_effects(profile.settings())
     return [Record(turn, effects) for turn in turns]
 
 
 def katas_of(db: Db, job: str) -> list[Kata]:
     """The one that has most say comes first: active, then waiting, and rejected ones last."""
-    found = [find(db, kata) for kata in ticks.katas_of(db, job)]
+    found = [find(db, kata) for kata in job_ticks.katas_of(db, job)]
     rank = {State.ACTIVE: 0, State.REJECTED: 2}
     return sorted(found, key=lambda kata: (rank.get(kata.status, 1), -kata.id))
 

@@ -6,7 +6,7 @@ from ...miner.jobs.rehearsal import Rehearsed, rehearsed
 from ...miner.jobs.retracing import Record
 from ...model.history import Turn
 from ...model.spec import Spec
-from ...store import ticks
+from ...store import job_ticks
 from ..lifecycle import validation
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
@@ -19,7 +19,7 @@ def replay(trained: Profile, later: Iterable[Turn]) -> list[tuple[Spec, list[Reh
     effects = validation.tool_effects(settings)
     own = sorted((t for t in later if t.tick and not t.tick.issued), key=lambda turn: turn.at)
     with trained.store.read() as db:
-        katas = [kata for job in sorted(ticks.jobs(db)) for kata in planning.katas_of(db, job)]
+        katas = [kata for job in sorted(job_ticks.jobs(db)) for kata in planning.katas_of(db, job)]
         shown = [(kata, version_of(db, kata, kata.shown)) for kata in katas]
     for kata, version in shown:
         duty = version.spec.duty

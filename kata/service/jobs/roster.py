@@ -15,7 +15,7 @@ from ...miner.jobs.retracing import Record
 from ...model.history import Json, Turn
 from ...model.text import count, one_line
 from ...redaction.redact import redact
-from ...store import ticks
+from ...store import job_ticks
 from ...store.katas import Kata, State, Version
 from ..lifecycle import validation
 from ..lifecycle.lookup import version_of
@@ -43,8 +43,8 @@ def _jobs(profile: Profile) -> list[Job]:
     """Those that Hermes has, and those that only history knows. Each has words if it ever had."""
     jobs = cron_jobs.read(profile.home)
     with profile.store.read() as db:
-        for job in set(ticks.jobs(db)) - set(jobs):
-            jobs[job] = Job(job, next(ticks.newest(db, job)).message)
+        for job in set(job_ticks.jobs(db)) - set(jobs):
+            jobs[job] = Job(job, next(job_ticks.newest(db, job)).message)
     return [job._replace(words=redact(job.words), name=redact(job.name)) for job in jobs.values()]
 
 
@@ -54,14 +54,14 @@ def _title(job: Job) -> str:
 
 def _entry(profile: Profile, job: Job) -> dict[str, Json]:
     with profile.store.read() as db:
-        recent = list(islice(ticks.newest(db, job.id), STRIP))[::-1]
+        recent = list(islice(job_ticks.newest(db, job.id), STRIP))[::-1]
         last = recent[-1].at if recent else 0
-        tally = ticks.tally(db, job.id, last - RATE_DAYS * DAY_S)
+        tally = job_ticks.tally(db, job.id, last - RATE_DAYS * DAY_S)
         kata = next(iter(planning.katas_of(db, job.id)), None)
         version = version_of(db, kata, kata.shown) if kata else None
         if kata and version and kata.pending and not _holds(job, version, recent):
             version = version_of(db, kata, kata.pending)
-        runs = ticks.runs_by_session(db, kata.id, recent[0].at - 60) if kata and recent else {}
+        runs = job_ticks.runs_by_session(db, kata.id, recent[0].at - 60) if kata and recent else {}
     days = max(1.0, (last - tally.first) / DAY_S * tally.ticks / max(1, tally.ticks - 1))
     each = tally.tokens / tally.measured_requests if tally.measured_requests else ASSUMED_TOKENS
     is_fit = bool(kata and version and _holds(job, version, recent))
@@ -146,7 +146,7 @@ def _warning(profile: Profile, job: Job) -> str | None:
     effects = validation.tool_effects(profile.settings())
     for shows, what in ((symptoms.has_failed, "failed"), (symptoms.is_blank, "printed nothing")):
         with profile.store.read() as db:
-            records = (Record(turn, effects) for turn in ticks.newest(db, job.id))
+            records = (Record(turn, effects) for turn in job_ticks.newest(db, job.id))
             times: list[float] = []
             for record in takewhile(shows, records):
                 times.append(record.turn.at)
@@ -209,7 +209,7 @@ def _answers(profile: Profile, kata: Kata, version: Version) -> list[str]:
 
 def _doubts(profile: Profile, kata: Kata, version: Version) -> list[str]:
     with profile.store.read() as db:
-        doubts = ticks.doubts(db, ticks.Of(kata.id, version.number)).values()
+        doubts = job_ticks.doubts(db, job_ticks.Of(kata.id, version.number)).values()
     return [
         f"A spot check disagreed on {profile.moment(at):%Y-%m-%d}, so the model gets such ticks."
         for why, at in doubts
@@ -221,6 +221,6 @@ def _rehearsed(profile: Profile, kata: Kata, version: Version) -> list[Rehearsed
     assert version.spec.duty
     evidence = studying.evidence_of(profile, kata, version)
     with profile.store.read() as db:
-        turns = ticks.handled(db, version.spec.duty, STRIP)
+        turns = job_ticks.handled(db, version.spec.duty, STRIP)
     effects = validation.tool_effects(profile.settings())
     return list(in_hindsight(version.spec, evidence, (Record(turn, effects) for turn in turns)))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ...miner.jobs.evidence import Evidence, Sight, Why
 from ...miner.jobs.retracing import Record, Retrace
 from ...model.duty import Duty
-from ...store import audit, offers, ticks
+from ...store import audit, job_ticks, offers
 from ...store.database import WAIT_S, Db, Store
 from ...store.katas import Kata, Version
 from ..lifecycle import validation
@@ -24,16 +24,16 @@ def evidence_of(profile: Profile, kata: Kata, version: Version) -> Evidence:
 
 def known(profile: Profile, kata: Kata, version: Version, wait_s: float = WAIT_S) -> Evidence:
     """What has been studied so far. It is shared, so nothing may be added to it."""
-    of = ticks.Of(kata.id, version.number)
+    of = job_ticks.Of(kata.id, version.number)
     with profile.store.read(wait_s) as db:
-        stamp = ticks.stamp(db, of)
+        stamp = job_ticks.stamp(db, of)
     return _cached(profile.store, of, version.spec.duty, stamp)
 
 
-def _loaded(store: Store, of: ticks.Of, duty: Duty, _stamp: object = None) -> Evidence:
+def _loaded(store: Store, of: job_ticks.Of, duty: Duty, _stamp: object = None) -> Evidence:
     with store.read() as db:
-        words = "".join(turn.message for turn in ticks.handled(db, duty, 1))
-        return Evidence(words, duty, ticks.sights(db, of), ticks.doubts(db, of))
+        words = "".join(turn.message for turn in job_ticks.handled(db, duty, 1))
+        return Evidence(words, duty, job_ticks.sights(db, of), job_ticks.doubts(db, of))
 
 
 _cached = lru_cache(maxsize=32)(_loaded)
@@ -41,10 +41,10 @@ _cached = lru_cache(maxsize=32)(_loaded)
 
 def catch_up(profile: Profile, kata: Kata, version: Version, wait_s: float = WAIT_S) -> bool:
     """Study one batch of new ticks. False if there may be more."""
-    of, duty = ticks.Of(kata.id, version.number), version.spec.duty
+    of, duty = job_ticks.Of(kata.id, version.number), version.spec.duty
     assert duty
     with profile.store.read(wait_s) as db:
-        new = ticks.unstudied(db, of, duty, BATCH)
+        new = job_ticks.unstudied(db, of, duty, BATCH)
     if not new:
         return True
     effects = validation.tool_effects(profile.settings())
@@ -53,9 +53,9 @@ def catch_up(profile: Profile, kata: Kata, version: Version, wait_s: float = WAI
     wrong = list(_disagreeing(_loaded(profile.store, of, duty), checks)) if checks else []
     studied = [(trace.record.turn, trace.sight()) for trace in traces]
     with profile.store.write(wait_s) as db:
-        ticks.add_sights(db, of, studied)
+        job_ticks.add_sights(db, of, studied)
         for about, sight in wrong:
-            if ticks.add_doubt(db, of, about, Why.SPOT_CHECK, sight.moment.timestamp()):
+            if job_ticks.add_doubt(db, of, about, Why.SPOT_CHECK, sight.moment.timestamp()):
                 _tell(db, profile.clock(), kata, sight)
     return len(new) < BATCH
 

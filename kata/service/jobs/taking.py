@@ -7,7 +7,7 @@ from ...miner.jobs.evidence import Answer, Why
 from ...model.errors import StoreError
 from ...model.history import Tick, utc_offset
 from ...model.run import Action, Reply, Status, StopError
-from ...store import offers, ticks
+from ...store import job_ticks, offers
 from ...store.spool import Spool
 from ..profile import Profile
 from ..running import runner
@@ -20,7 +20,7 @@ MOST_CALLS = 40  # each uses up one of the requests that Hermes allows a turn
 class Taking:
     def __init__(self, profile: Profile, caller: runner.Caller, plan: runner.Plan, tick: Tick):
         self._profile, self._plan, self._tick = profile, plan, tick
-        self._of = ticks.Of(plan.kata.id, plan.version.number)
+        self._of = job_ticks.Of(plan.kata.id, plan.version.number)
         self._now, self._issued = profile.moment(), 0
         is_studied = studying.catch_up(profile, plan.kata, plan.version, WAIT_S)
         self._evidence = studying.known(profile, plan.kata, plan.version, WAIT_S)
@@ -56,13 +56,13 @@ class Taking:
         answer = self._evidence.judge(self._issuing.run, self._tick.given, self._now)
         if answer.why is Why.ACTED and answer.ranges:  # it must outlast the tick that shows it
             with self._profile.store.write(WAIT_S) as db:
-                ticks.add_doubt(db, self._of, answer.key, answer.why, self._profile.clock())
+                job_ticks.add_doubt(db, self._of, answer.key, answer.why, self._profile.clock())
         if answer.reply is None:
             return answer
         if not self._is_informed:
             return Answer(Why.UNRECORDED)
         with self._profile.store.write(WAIT_S) as db:
-            answerable = ticks.count_answerable(db, self._of.kata)
+            answerable = job_ticks.count_answerable(db, self._of.kata)
         is_check = self._evidence.is_spot_check(answerable, self._plan.settings.spot_check_every)
         return Answer(Why.SPOT_CHECK) if is_check else answer
 
@@ -86,7 +86,7 @@ def take(profile: Profile, caller: runner.Caller, kata: int, message: str) -> Ta
     if duty.setting == tick.setting:
         return Taking(profile, caller, plan, tick)
     with suppress(StoreError), profile.store.write(WAIT_S) as db:
-        of = ticks.Of(kata, plan.version.number)
-        if ticks.add_doubt(db, of, tick.setting, Why.CHANGED, profile.clock()):
+        of = job_ticks.Of(kata, plan.version.number)
+        if job_ticks.add_doubt(db, of, tick.setting, Why.CHANGED, profile.clock()):
             offers.notify(db, plan.kata.subject, sentences.changed(plan.kata.name))
     return None

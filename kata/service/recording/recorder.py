@@ -99,8 +99,8 @@ class Recorder:
         request = _text(event, "api_request_id") or call_id
         call = captured(call_id, tool, event.get("args"), event.get("result"), request)
         turn.secrets.note_call(call, event.get("args"), event.get("result"))
-        schema = self._profile.catalog and self._profile.catalog.peek(tool)
-        if digest := schema and schema_digest(schema):
+        schema = self._profile.catalog.peek(tool) if self._profile.catalog else None
+        if digest := schema_digest(schema) if schema else None:
             turn.schemas[digest] = schema
         ok = call.ok and event.get("status") != "blocked"
         duration_ms = _number(event.get("duration_ms")) or 0.0
