@@ -255,6 +255,7 @@ def test_imported_ticks_give_a_kata_that_takes_the_live_job(host, tmp_path):
     about = {"words": "Poll the orders.", "job": job.id}
     records = [exported(at, sh("sh poll.sh", "waiting: 0"), **about) for at in past(5, HOUR)]
     host.kata("import", write(tmp_path / "ticks.jsonl", records))
+    host.kata("list")
     host.approve("orders")
     assert cost(job.tick()) == (0, SILENT)
 
