@@ -27,16 +27,17 @@ class Session(NamedTuple):
     utc_offset: int | None = None
     job: Job | None = None  # that it is a tick of
     tokens: int | None = None
+    secrets: Secrets | None = None  # that other sessions have shown
 
 
 @dataclass(slots=True)
 class _Open:
     at: float
+    secrets: Secrets
     message: str = ""
     tick: Tick | None = None
     reply: str | None = None
     calls: list[Call] = field(default_factory=list)
-    secrets: Secrets = field(default_factory=Secrets)
 
 
 def turns_of(
@@ -45,7 +46,7 @@ def turns_of(
     """One turn for each user message. `at` stands in for times that the messages lack."""
     session = session or Session()
     turns: list[_Open] = []
-    folder = session.folder
+    folder, known = session.folder, session.secrets or Secrets()
     for position, message in enumerate(messages):
         if not isinstance(message, dict) or not isinstance(message.get("role"), str):
             raise InvalidError(f'messages[{position}] is not an object with a "role"')
@@ -57,16 +58,15 @@ def turns_of(
             )
         text = text_of(message.get("content")) if role in ("user", "assistant") else ""
         if text.startswith(_SUMMARIES):
-            turns.append(_Open(at))
+            turns.append(_Open(at, Secrets(known)))
         elif role == "user":
-            turns.append(
-                _Open(at, *opened(None if turns else session.job, text, session.utc_offset))
-            )
+            asked = opened(None if turns else session.job, text, session.utc_offset)
+            turns.append(_Open(at, Secrets(known), *asked))
             turns[-1].secrets.note(text)
         elif role == "assistant" and turns:
             turns[-1].reply = None if message.get("tool_calls") else text
         if message.get("tool_calls"):
-            turns = turns or [_Open(at)]
+            turns = turns or [_Open(at, Secrets(known))]
             for call in _calls(messages, position, at, turns[-1].secrets):
                 turns[-1].calls.append(replace(call, folder=folder, utc_offset=session.utc_offset))
                 folder = folder_after(turns[-1].calls[-1])

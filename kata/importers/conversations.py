@@ -10,6 +10,7 @@ from ..events.prompts import job_of, utc_offset_of
 from ..model.errors import InvalidError
 from ..model.history import Json, Turn, utc_offset
 from ..redaction.capture import digest
+from ..redaction.known_secrets import Secrets
 from . import chat, json_records, sessions
 from .cron_jobs import Job
 
@@ -75,6 +76,7 @@ def _conversations(
     report: Report,
     owner: Owner,
 ) -> Iterator[list[Turn]]:
+    secrets = Secrets()
     for place, record in placed:
         try:
             if not isinstance(record, dict) or not isinstance(record.get("messages"), list):
@@ -83,7 +85,7 @@ def _conversations(
             if "parent_session_id" in record:
                 family[name] = _kinship(record)
             started = chat.seconds(record.get("started_at")) or now
-            session = _session(name, record, started, owner)
+            session = _session(name, record, started, owner)._replace(secrets=secrets)
             lineage = sessions.lineage(name, family.get)
             yield chat.turns_of(lineage, record["messages"], started, session)
         except InvalidError as error:

@@ -59,11 +59,6 @@ class Secrets:
             for span in values_in(lines, 0, len(lines), Look.GENERATED):
                 self._add(lines[span.start : span.end])
 
-    def share_with(self, wider: "Secrets") -> None:
-        self._wider = wider
-        for secret in list(self._known):
-            self._add(secret)
-
     def _add(self, secret: str) -> None:
         if len(secret) < SHORTEST or secret.lower() in _WORDS or not look(secret):
             return

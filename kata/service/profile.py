@@ -3,12 +3,16 @@
 import time
 from collections.abc import Callable
 from datetime import datetime, tzinfo
+from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..settings import Settings
 from ..store.database import Store
+
+if TYPE_CHECKING:
+    from ..redaction.known_secrets import Secrets
 
 
 class Catalog(Protocol):
@@ -57,9 +61,16 @@ class Profile:
         """A time on the owner's clock; by default, now."""
         return datetime.fromtimestamp(self.clock() if at is None else at).astimezone(self.zone())
 
+    @cached_property
+    def secrets(self) -> "Secrets":
+        """The credentials that this process has met, in any turn or run."""
+        from ..redaction.known_secrets import Secrets  # not needed to start Hermes
+
+        return Secrets()
+
     @property
     def home(self) -> Path:
         return self.store.path.parents[2]
 
-    def retained_since(self) -> float:
-        return self.clock() - self.settings().retention_days * 86_400
+    def retained_since(self, now: float | None = None) -> float:
+        return (now or self.clock()) - self.settings().retention_days * 86_400

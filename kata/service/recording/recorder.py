@@ -1,13 +1,15 @@
 """Putting queued hook events together into whole turns, away from the agent's thread."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...events.prompts import STAND_IN
 from ...events.recorded import captured
-from ...importers import cron_jobs
+from ...importers import chat, cron_jobs
 from ...importers.contents import text_of
+from ...model.errors import InvalidError
 from ...model.history import Call, Json, Tick, Turn, utc_offset
 from ...redaction.capture import schema_digest
 from ...redaction.known_secrets import Secrets
@@ -15,6 +17,7 @@ from ..profile import Profile
 
 ABANDONED_S = 3600  # Hermes skips its end-of-turn hook on some errors
 TURN_CHARS = 8_000_000  # a longer turn is kept in pieces
+_RECALLED_MESSAGES = 200
 Event = Mapping[str, Any]
 
 
@@ -62,6 +65,7 @@ class Recorder:
         self._keep = keep
         self._open: dict[str, OpenTurn] = {}
         self._current: dict[str, str] = {}
+        self._recalled: set[str] = set()
 
     def pre_llm_call(self, at: float, event: Event) -> None:
         session = _text(event, "session_id")
@@ -74,6 +78,15 @@ class Recorder:
             turn.parent = _text(event, "parent_session_id")
             turn.begun = True
             self._current[session] = self._key(event)
+            self._recall(session, event.get("conversation_history") or ())
+
+    def _recall(self, session: str, messages: Sequence[Json]) -> None:
+        """A session that another process began may have shown credentials already."""
+        if len(messages) > 1 and session not in self._recalled:
+            self._recalled.add(session)
+            with suppress(InvalidError):
+                known = chat.Session(secrets=self._profile.secrets)
+                chat.turns_of(session, messages[-_RECALLED_MESSAGES:], session=known)
 
     def post_api_request(self, at: float, event: Event) -> None:
         if not (turn := self._turn(at, event)):
@@ -134,7 +147,7 @@ class Recorder:
         if key not in self._open:
             if not session:
                 return None
-            self._open[key] = OpenTurn(session, at, at)
+            self._open[key] = OpenTurn(session, at, at, secrets=Secrets(self._profile.secrets))
             self._current.setdefault(session, key)
         self._open[key].last = at
         return self._open[key]
