@@ -116,6 +116,20 @@ def erase(db: Db, is_erased: Callable[[str], bool]) -> None:
     db.execute("UPDATE audit_chains SET head = ? WHERE chain = 'guard'", (head,))
 
 
+def rewrite(db: Db, details: Mapping[int, str]) -> None:
+    """Give entries other details, by id, and chain them afresh. A break stays a break."""
+    for chain, anchor, head in db.execute("SELECT * FROM audit_chains").fetchall():
+        old = new = anchor
+        query = "SELECT * FROM audit WHERE chain = ? ORDER BY id"
+        for row in db.execute(query, (chain,)).fetchall():
+            detail = details.get(row["id"], row["detail"])
+            is_whole, old = _digest(old, *_fields(row)) == row["hash"], row["hash"]
+            new = _digest(new, *_fields(row)[:-1], detail) if is_whole else old
+            db.execute("UPDATE audit SET hash = ?, detail = ? WHERE id = ?", (new, detail, row[0]))
+        if head == old:
+            db.execute("UPDATE audit_chains SET head = ? WHERE chain = ?", (new, chain))
+
+
 def prune(db: Db, before: float, limit: int) -> int:
     """Drop old guard entries. It stops at a break, so that retention never hides one."""
     anchor = db.execute("SELECT anchor FROM audit_chains WHERE chain = 'guard'").fetchone()[0]

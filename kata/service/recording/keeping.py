@@ -1,17 +1,18 @@
-"""Keeping a finished turn, whatever state the database is in."""
+"""Keeping a finished turn, whatever state the database is in, and for as long as is wanted."""
 
 from collections.abc import Mapping
 
 from ...importers.sessions import live_lineage
 from ...model.errors import StoreError
 from ...model.history import Json, Turn
-from ...store import turns
-from ...store.database import WAIT_S, counter
+from ...store import audit, clock, remasking, runs, sighted, turns
+from ...store.database import WAIT_S, Db, counter
 from ...store.spool import Spool
 from ..profile import Profile
 from .recorder import OpenTurn
 
 _OVERDUE_S = 3600  # so that expiry alone starts a process at most once an hour
+_CHUNK = 200  # rows a transaction, so that a recording agent is never kept waiting
 LIVE_WAIT_S = 0.25  # the reply is waiting; after this the turn goes to the spool
 
 
@@ -31,6 +32,7 @@ def keep(profile: Profile, recorded: OpenTurn) -> None:
 def _store(profile: Profile, turn: Turn, schemas: Mapping[str, Json], wait_s: float) -> None:
     gap_s = profile.settings().conversation_gap_h * 3600
     with profile.store.write(wait_s) as db:
+        clock.see(db, profile.clock())
         turns.keep_schemas(db, schemas)
         turns.add(db, turn, gap_s, imported=False)
 
@@ -41,9 +43,41 @@ def take_spooled(profile: Profile) -> None:
         path.unlink(missing_ok=True)
 
 
+def mask_old(profile: Profile) -> None:
+    """The caller is the only miner, or one could write back what it had read."""
+    take_spooled(profile)
+    with profile.store.read() as db:
+        if not remasking.is_due(db):
+            return
+    remasking.remask(profile.store, profile.clock())
+
+
+def tidy(profile: Profile) -> None:
+    """Take in what waits, mask what an older Kata stored, and expire what is old."""
+    mask_old(profile)
+    with profile.store.write() as db:
+        clock.see(db, profile.clock())
+        before = _expired_before(profile, db)
+    for prune in (turns.prune, runs.prune, audit.prune, sighted.prune):
+        pruned = _CHUNK
+        while pruned == _CHUNK:
+            with profile.store.write() as db:
+                pruned = prune(db, before, _CHUNK)
+    for copy in profile.store.safety_copies():  # they hold history too
+        if copy.stat().st_mtime < before:
+            copy.unlink()
+
+
+def _expired_before(profile: Profile, db: Db) -> float:
+    return profile.retained_since(clock.believed(db, profile.clock()))
+
+
 def is_due(profile: Profile, wait_s: float = WAIT_S) -> bool:
-    """Whether there are calls that the miner has not seen, or history to expire."""
+    """Whether there are calls that the miner has not seen, or history to mask or expire."""
     with profile.store.read(wait_s) as db:
-        is_behind = turns.has_calls_after(db, counter(db, "mined"))
-        is_behind = is_behind or turns.has_older(db, profile.retained_since() - _OVERDUE_S)
-    return is_behind or bool(Spool(profile.store.path).waiting())
+        return (
+            turns.has_calls_after(db, counter(db, "mined"))
+            or turns.has_older(db, _expired_before(profile, db) - _OVERDUE_S)
+            or remasking.is_due(db)
+            or bool(Spool(profile.store.path).waiting())
+        )

@@ -19,7 +19,7 @@ def back_up(profile: Profile, path: Path, *, force: bool) -> dict[str, Json]:
     if path.exists() and not (force and path.is_file()):
         raise InvalidError(f"{path} exists. Name another file, or add --force to replace a file.")
     with rounds.only_miner(profile):
-        keeping.take_spooled(profile)
+        keeping.mask_old(profile)
         backups.save(profile.store, path.resolve())
     return _contents(profile, path)
 
