@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import re
 import zlib
 from collections.abc import Generator, Iterator
@@ -38,7 +39,15 @@ def records(path: Path) -> Generator[Record, None, None]:
     except UnicodeError as error:
         raise InvalidError(f"{path} is not readable text ({error}). Save it as UTF-8.") from error
     except OSError as error:
-        raise InvalidError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        raise InvalidError(_unreadable(path, error)) from error
+
+
+def _unreadable(path: Path, error: OSError) -> str:
+    if os.path.isdir(path):
+        return f"{path} is a folder. Name JSON or JSONL files in it, as in {path / '*.json*'}."
+    if isinstance(error, FileNotFoundError) and re.search(r"[*?[]", str(path)):
+        return f"No file matches the pattern {path}. Name JSON or JSONL files that exist."
+    return f"Cannot read {path}: {error.strerror}. Check the path."
 
 
 def streamed(source: IO[bytes]) -> Iterator[Record]:

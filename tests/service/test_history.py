@@ -46,10 +46,46 @@ def test_bad_records_are_named_and_the_rest_are_kept(host):
     ]
 
 
-@pytest.mark.parametrize("records", [[], [{"messages": [{"role": "user", "content": "Hi"}]}]])
-def test_file_without_a_tool_call_says_so(host, records):
-    (problem,) = host.kata("import", write(host, *records), status=1)["problems"]
-    assert "holds no tool calls" in problem
+@pytest.mark.parametrize(
+    ("name", "records", "given"),
+    [
+        ("empty.json", [], "holds no conversations."),
+        ("kata.YML", ["name: backup", "steps:", "- tool: terminal"], "is YAML."),
+        ("notes.txt", ["one", "two"], "holds no conversations (line 1: it is not JSON"),
+        (
+            "rows.json",
+            [[{"a": 1}, {"a": 2}]],
+            'holds no conversations (line 1: it has no list of "',
+        ),
+        ("chat.json", [[{"role": "user", "content": "Hi"}]], "holds no tool calls in its 1 conv"),
+    ],
+)
+def test_file_of_another_kind_is_told_once_what_it_is_and_what_is_taken(host, name, records, given):
+    tally = host.kata("import", path := write(host, *records, name=name), status=1)
+    assert (tally["bad_records"], len(tally["problems"])) == (1, 1)
+    assert tally["problems"][0].startswith(f"{path} {given}")
+    assert "Kata takes JSON or JSONL" in tally["problems"][0]
+
+
+def test_folder_and_pattern_without_a_match_are_named_as_such(host):
+    problems = host.kata("import", host.folder, host.folder / "*.jsonl", status=1)["problems"]
+    assert [problem.split(". ")[0] for problem in problems] == [
+        f"{host.folder} is a folder",
+        f"No file matches the pattern {host.folder / '*.jsonl'}",
+    ]
+
+
+def test_pattern_that_no_shell_expanded_is_expanded(host):
+    write(host, order_record(1), name="a.jsonl")
+    odd = write(host, order_record(2), name="b[1].jsonl")
+    assert host.kata("import", odd)["calls"] == 3
+    assert host.kata("import", host.folder / "*.jsonl")["known_calls"] == 3
+
+
+def test_ticks_without_a_tool_call_are_history(host):
+    messages = [{"role": "user", "content": "Check"}, {"role": "assistant", "content": "[SILENT]"}]
+    path = write(host, {"id": "cron_0123456789ab_20260101_090000", "messages": messages})
+    assert [host.kata("import", path)["conversations"] for _ in range(2)] == [1, 0]
 
 
 def test_old_history_is_left_out_with_the_way_to_include_it(host):
@@ -91,13 +127,29 @@ def test_hermes_own_history_gives_proposals_and_is_left_unchanged(host):
     assert (host.home / "state.db").read_bytes() == before
 
 
+def calls_kept(host, days_later):
+    host.runtime.profile.clock = lambda: time.time() + days_later * 86_400
+    host.kata("mine")
+    return host.kata("status")["history"]["calls"]
+
+
+@pytest.mark.parametrize("days", [[365, 365, 366, 390, 0, 1], [-20_000, -19_999, 0, 1], [40, 43]])
+def test_clock_that_jumps_erases_no_history(host, days):
+    host.teach()
+    assert {calls_kept(host, day) for day in days} == {9}
+
+
+@pytest.mark.parametrize("days", [[40, 45], [365, 0, 40, 45], [-20_000, 40, 45], [365, 380, 402]])
+def test_history_expires_once_the_clock_has_kept_to_its_new_time(host, days):
+    host.teach()
+    assert [calls_kept(host, day) for day in days][-2:] == [9, 0]
+
+
 def test_retention_drops_history_but_a_kata_can_still_be_validated(host):
     host.teach()
     host.approve(1)
     host.kata("disable", 1)
-    host.runtime.profile.clock = lambda: time.time() + 31 * 86_400
-    host.kata("mine")
-    assert host.kata("status")["history"]["calls"] == 0
+    assert [calls_kept(host, days) for days in (15, 29, 31, 32)] == [9, 9, 9, 0]
     host.kata("enable", 1)
     assert {check["status"] for check in host.kata("review", 1)["checks"]} == {"pass"}
 

@@ -1,16 +1,19 @@
 """Bringing history in, and erasing it."""
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from glob import glob
+from itertools import chain
 from pathlib import Path
 
 from ...importers import conversations, cron_jobs
 from ...importers.sessions import live_lineage
 from ...model.errors import InvalidError, NotFoundError
 from ...model.history import Turn
-from ...model.text import one_line
-from ...store import audit, runs, turn_notes, turns
+from ...model.text import count, one_line
+from ...store import audit, clock, runs, turn_notes, turns
 from ...store.spool import Spool
 from ..lessons import drafting
 from ..lifecycle import sharing
@@ -19,6 +22,10 @@ from ..proposing import rounds
 from . import keeping
 
 _PROBLEMS_KEPT = 50
+_TAKEN = (
+    "Kata takes JSON or JSONL: what `hermes sessions export` or `hermes kata export` writes, "
+    "or chat `messages` with OpenAI-style `tool_calls`."
+)
 
 
 @dataclass(slots=True)
@@ -31,10 +38,6 @@ class Imported:
     katas: list[int] = field(default_factory=list)
     bad_records: int = 0
     problems: list[str] = field(default_factory=list)
-
-    @property
-    def read(self) -> int:
-        return self.calls + self.known_calls + self.old_calls + len(self.katas) + self.bad_records
 
     def report(self, problem: str) -> None:
         self.bad_records += 1
@@ -55,19 +58,43 @@ def import_from(
         source = conversations.from_hermes(profile.home / "state.db", now, tally.report, owner)
         keep(profile, source, tally, progress)
         Spool(profile.store.path).forgive_dropped()  # Hermes had them
-    for path in paths:
-        before = tally.read
+    for path in chain.from_iterable(map(_matches, paths)):
         try:
             if sharing.is_kata_file(path):
                 tally.katas += sharing.import_file(profile, actor, path)
             else:
-                source = conversations.from_file(path, now, tally.report, owner)
-                keep(profile, source, tally, progress)
+                keep(profile, _history(path, now, tally, owner), tally, progress)
         except InvalidError as error:
             tally.report(str(error))
-        if tally.read == before:
-            tally.report(f"{path} holds no tool calls. Kata reads OpenAI-style `tool_calls`.")
     return tally
+
+
+def _matches(path: Path) -> list[Path]:
+    """For a shell that leaves `~` and patterns to the program, or was given them in quotes."""
+    name = os.path.expanduser(path)
+    matches = [] if os.path.lexists(name) else sorted(glob(name))
+    return [Path(match) for match in matches or [name]]
+
+
+def _history(
+    path: Path, now: float, tally: Imported, owner: conversations.Owner
+) -> Iterator[list[Turn]]:
+    """A file of some other kind gets one message, and not one for each of its lines."""
+    before, count_before = len(tally.problems), tally.bad_records
+    chats, is_of_use = 0, False
+    for conversation in conversations.from_file(path, now, tally.report, owner):
+        chats += 1
+        is_of_use = is_of_use or any(turn.calls or turn.tick for turn in conversation)
+        yield conversation
+    if chats and not is_of_use:
+        held = count(chats, "conversation")
+        raise InvalidError(f"{path} holds no tool calls in its {held}. {_TAKEN}")
+    if not chats:
+        first = [f" ({one.removeprefix(f'{path}, ')})" for one in tally.problems[before:][:1]]
+        tally.problems[before:], tally.bad_records = [], count_before
+        if path.suffix.lower() in (".yaml", ".yml"):
+            raise InvalidError(f"{path} is YAML. {_TAKEN}")
+        raise InvalidError(f"{path} holds no conversations{''.join(first)}. {_TAKEN}")
 
 
 def keep(
@@ -80,6 +107,8 @@ def keep(
     for conversation in source:
         before = tally.calls
         with profile.store.write() as db:
+            clock.see(db, profile.clock())
+            changes = db.total_changes
             for turn in conversation:
                 if turn.at < since:
                     tally.old_calls += len(turn.calls)
@@ -88,7 +117,8 @@ def keep(
                 else:
                     tally.calls += (new := turns.add(db, turn, gap_s, imported=True))
                     tally.known_calls += len(turn.calls) - new
-        tally.conversations += tally.calls > before
+            is_new_tick = db.total_changes > changes and any(turn.tick for turn in conversation)
+        tally.conversations += tally.calls > before or is_new_tick
         progress(tally)
 
 
