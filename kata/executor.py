@@ -168,15 +168,16 @@ class Execution:
             return replace(line, status=stop.status, reason=stop.reason, attempts=attempts)
         # To a lookup that nothing depends on, "not found" is an answer like any other.
         matters = action.effect is not Effect.READ or self._is_used(action.step)
-        error = result.error if matters or faults.is_outage(result.error or "") else None
-        reason = result.failure or error
-        return replace(line, status=Status.FAILED, reason=reason) if reason else line
+        is_error = result.error and (matters or not faults.is_absence(result.error))
+        status = Status.FAILED if result.failure or is_error else Status.OK
+        return replace(line, status=status, reason=result.failure or result.error or "")
 
     def _normal_end(self, action: Action, line: StepRun) -> str | None:
         if not (end := normal_end(action.step, line.reply.text, self._scope)):
             return None
         result = read_result(action.tool, action.args, line.reply.text)
-        return None if result.error or (result.gaps and not result.failure) else end
+        is_doubtful = faults.is_outage(result.failure) if result.failure else result.gaps
+        return None if result.error or is_doubtful else end
 
     def _is_used(self, index: int) -> bool:
         later = self._spec.steps[index + 1 :]
@@ -208,14 +209,16 @@ class Execution:
         flows = render(last.step, self._scope)[last.item].flows
         given = [str(leaf) for flow in flows if flow.input for leaf in leaves(flow.value)]
         said = f"{last.reason}\n{read_result(last.tool, last.args, last.reply.text).said}"
-        return Status.BAD_INPUT if faults.rejects(said, given) else last.status
+        is_lookup = self._spec.steps[last.step].effect is Effect.READ
+        no_match = given and is_lookup and last.reason == "exit code 1"  # as grep says it
+        return Status.BAD_INPUT if no_match or faults.rejects(said, given) else last.status
 
     def _summary(self) -> tuple[Status, str]:
         if failed := self._failed():
             named = (f"step {f.step + 1}, item {f.item + 1} failed: {f.reason}" for f in failed)
             return Status.PARTIAL, "; ".join(named)
-        lacking = (line.reason for line in self._trace if line.reply.text and self._gaps[line.step])
-        return Status.OK, "; ".join(dict.fromkeys(filter(None, lacking)))
+        remarks = (line.reason for line in self._trace if line.reply.text and line.reason)
+        return Status.OK, "; ".join(dict.fromkeys(remarks))
 
 
 @dataclass(frozen=True, slots=True)

@@ -172,12 +172,42 @@ def test_cursor_that_leads_in_a_circle_stops_the_write():
     assert (ended.status, len(issued)) == ("unexpected", 2)
 
 
-def test_rest_of_a_long_file_is_read_for_a_step_that_needs_it():
-    head = {"content": "1|a\n2|b", "total_lines": 3, "truncated": True}
+@pytest.mark.parametrize("page", ["1|a\n2|b", "1|a\n2|b\n3|"], ids=["0.22", "0.19"])
+def test_rest_of_a_long_file_is_read_for_a_step_that_needs_it(page):
+    head = {"content": page, "total_lines": 3, "truncated": True, "hint": "Use offset=3 to go on"}
     rest = {"content": "3|c", "total_lines": 3, "truncated": False}
     _, issued = play([source("read_file", path="f"), taking("content")], head, rest)
     assert (issued[1].args, used(issued)) == ({"path": "f", "offset": 3}, ["a\nb\nc"])
     assert len(play([source("read_file", path="f")], head)[1]) == 1
+
+
+@pytest.mark.parametrize("last", ["", "end"])
+def test_last_line_that_hermes_overlooks_is_read(last):
+    rows = "".join(f"{number}|x\n" for number in range(1, 501))
+    head = {"content": f"{rows}501|", "total_lines": 500, "file_size": 1000 + len(last)}
+    rest = {**head, "content": f"501|{last}"}
+    _, issued = play([source("read_file", path="f"), taking("content")], head, rest)
+    assert used(issued) == ["x\n" * 500 + last]
+
+
+def test_file_that_is_not_utf8_is_not_written_back():
+    run, issued = play([source("read_file"), taking("content")], {"content": "caf\ufffd"})
+    assert ("not UTF-8" in run.reason, used(issued)) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("Not Found", "ok"), ("Unauthorized", "failed"), ("Bad Gateway", "failed")]
+)
+def test_lookup_never_passes_a_servers_error_over(body, status):
+    fetch = source("terminal", command="curl -s https://example.com")
+    run, _ = play([fetch], *[{"output": body, "exit_code": 0}] * 2)
+    assert (run.status, run.reason) == (status, f"the server answered: {body}")
+
+
+def test_search_for_an_input_that_matches_nothing_is_a_bad_input():
+    search = Step("grep", {"for": Input("word")}, Effect.READ)
+    run, _ = play([search], *[{"output": "", "exit_code": 1}] * 2, word="teh")
+    assert run.status is Status.BAD_INPUT
 
 
 def test_empty_page_of_a_list_that_goes_on_is_no_normal_end():
@@ -191,6 +221,9 @@ def test_empty_page_of_a_list_that_goes_on_is_no_normal_end():
     [
         ("no changes added to commit\n\tdenied.txt", "nothing_to_do"),
         ("Permission denied, no changes were made", "failed"),
+        ("Seat limit reached - no changes were made", "failed"),
+        ("Already a member, no changes were made", "nothing_to_do"),
+        ("no changes were made.", "nothing_to_do"),
         ("Could not reach the registry; no changes were made", "failed"),
     ],
 )

@@ -59,7 +59,8 @@ class Pair:
             text = json.dumps({"notice": "moved"}) if is_json else "<html>moved</html>"
         elif not is_json:
             text = "\n".join(items)
-        return json.dumps({field: text, **({"truncated": goes_on} if tool == "read_file" else {})})
+        more = {"truncated": goes_on, "hint": "offset=2"} if tool == "read_file" else {}
+        return json.dumps({field: text, **more})
 
     def example(self, step):
         args, items = {name: e.value for name, e in step.args.items()}, ["one", "two"]

@@ -28,7 +28,10 @@ def with_page(tool: str, so_far: str, page: str) -> str:
     earlier, later = payload(so_far), payload(page)
     both = joined(earlier, later)
     if tool == "read_file":
-        both["content"] = f"{earlier['content']}\n{later.get('content', '')}"
+        # Hermes 0.19 ends a page with an empty row, under the number of the next page's first.
+        rest, (head, _, last) = later.get("content", ""), earlier["content"].rpartition("\n")
+        is_repeated = last.endswith("|") and rest.startswith(last)
+        both["content"] = f"{head if is_repeated else earlier['content']}\n{rest}"
     return both if isinstance(both, str) else json.dumps(both, ensure_ascii=False)
 
 

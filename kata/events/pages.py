@@ -18,8 +18,11 @@ _CURSORS = (
     *("nexturl", "nextpageurl", "nextlink", "@odata.nextlink", "next"),
 )
 _TOTALS = ("totalcount", "totalresults", "totalitems", "totalrecords")
+_PAGES = ("totalpages", "pages", "pagecount", "lastpage")
 _LIMITS = ("limit", "perpage", "pagesize", "maxresults")
 _LIMIT_IN_TEXT = re.compile(r"(?:[?&]|--)(?:limit|per.?page|page.?size|max.?results)[= ](\d{1,6})")
+_LINK = re.compile(r'^[Ll]ink: <.{1,2000}>; rel="next"', re.MULTILINE)
+_SHOWING = re.compile(r"^\W{0,3}[Ss]howing (?:\d+-|first )?(\d{1,9}) of (\d{1,9})\b", re.MULTILINE)
 _URL = re.compile(r"https?://[^\s#]+")
 _DEEPEST = 4
 
@@ -32,6 +35,11 @@ class More(NamedTuple):
 
 def more_in(document: Json, args: Args) -> More | None:
     """What a page says of itself counts first, then its totals, and then whether it is full."""
+    if isinstance(document, str):
+        shown = _SHOWING.search(document)
+        return (
+            More() if _LINK.search(document) or (shown and int(shown[1]) < int(shown[2])) else None
+        )
     objects = list(_objects(document))
     fields = {_folded(key): value for one in reversed(objects) for key, value in one.items()}
     lists = [value for one in objects for value in one.values() if isinstance(value, list)]
@@ -42,7 +50,7 @@ def more_in(document: Json, args: Args) -> More | None:
     said += [not fields["islast"]] if isinstance(fields.get("islast"), bool) else []
     cursors = [_cursor(key, fields[key], fields) for key in _CURSORS if key in fields]
     cursor = next(filter(None, cursors), None)
-    page, pages = (_whole(fields, *keys) for keys in (("page", "currentpage"), ("totalpages",)))
+    page, pages = _whole(fields, "page", "currentpage"), _whole(fields, *_PAGES)
     if page is not None and pages is not None:
         said, cursor = [*said, page < pages], cursor or page + 1
     if any(said):
@@ -50,11 +58,19 @@ def more_in(document: Json, args: Args) -> More | None:
         return More(cursor or fields.get("endcursor") or fields.get("cursor") or last)
     if said or cursors:
         return More(cursor) if cursor and not said else None
-    is_paged = any(key in fields for key in (*_LIMITS, "offset", "startat"))  # else it may be a sum
-    if (total := _whole(fields, *_TOTALS, *["total"] * is_paged)) is not None:
+    if (total := _whole(fields, *_TOTALS, *["total"] * _counts(fields, items))) is not None:
         reached = (_whole(fields, "offset", "startat") or 0) + len(items)
         return More(reached) if reached < total else None
     return More() if items and len(items) == _limit(args) else None
+
+
+def _counts(fields: Args, items: list[Json]) -> bool:
+    """Whether `total` counts items. In an order, say, it is the sum of their prices."""
+    if any(key in fields for key in (*_LIMITS, "offset", "startat", "page")):
+        return True
+    first = items[0] if items and isinstance(items[0], dict) else {"": 0}
+    amounts = (type(v) in (int, float) for k, v in first.items() if k not in ("id", "number"))
+    return len(fields) == 2 and not any(amounts)
 
 
 def _objects(value: Json, depth: int = 0) -> Iterator[dict[str, Json]]:

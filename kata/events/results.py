@@ -9,10 +9,16 @@ from enum import Enum
 from .. import effects
 from ..model.history import Args, Json
 from ..model.run import Status, StopError
-from .faults import got_no_answer, is_error_body
+from .faults import ANSWERED, got_no_answer, is_error_body
 from .pages import more_in
 
-FORMS = ("object", "array", "page", "text")
+FORMS = {
+    "object": "a JSON object",
+    "array": "a JSON list",
+    "page": "a web page",
+    "error": "an error message",
+    "text": "text",
+}
 
 _DECODER = json.JSONDecoder()
 _OPEN, _CLOSE = "<untrusted_tool_result", "</untrusted_tool_result>"
@@ -24,6 +30,8 @@ _REFUSALS = ("blocked", "approval_required", "pending_approval")
 _TIMED_OUT = 124
 _BODIES = ("output", "result")  # where the terminal and MCP tools put what they were given
 _SEARCH_LIMIT, _SEARCH_LINE = 50, 500  # search_files marks neither reliably
+_FILE_PAGE = 500  # lines, on Hermes 0.19
+_NO_VALUE = ("null", "None", "undefined")  # as jq, Python and Node print one
 _CUT_INSIDE = re.compile(r"\[OUTPUT TRUNCATED - [\d,]+ \w+ omitted|─ \[TRUNCATED\] ─")
 _CUT_SHORT = re.compile(
     r"\.\.\. \[truncated\]|\[Truncated: tool response|\[\.\.\. .{0,40}truncated"
@@ -34,9 +42,9 @@ _MASK = re.compile(
     r"|(?<![\w.-])(?![A-Z]?[a-z]+\.\.\.)(?:SG\.[\w-]{3}|[\w+/-]{6})\.\.\.[\w+/=-]{4}(?![\w-])"
     r"|(?i:key|token|secret|passw\w{0,3}|auth\w{0,9}|bearer|basic)\W{1,4}\S{6}\.\.\.\S{4}(?!\w)"
 )
-# Three stars by themselves, in a line that is no rule, banner, emphasis or message from make.
-_STARS = re.compile(
-    r"^(?![ \t]*\*\*\*|make\S*: |.*\*\*\*\w).*?(?<![*\w])\*\*\*(?![*\w])", re.MULTILINE
+_STARS = re.compile(r"(?<![*\w])\*\*\*(?![*\w])")
+_ORNAMENT = re.compile(  # emphasis, a banner, a message from make, or a rule
+    r"\*\*\*\w[^\n*]*\*\*\*|^[ \t]*\*\*\* \S.*|^make\S*: \*\*\*|(?<=\n\n)\*\*\*$", re.MULTILINE
 )
 
 
@@ -79,14 +87,9 @@ def read_result(tool: str, args: Args, text: str) -> Result:
     value = readable(text)
     at, body = _body(value)
     is_error = at and is_error_body(body) and (at != ("output",) or effects.is_remote(tool, args))
-    error = f"the server answered: {str(value[at[0]])[:_REASON_CHARS]}" if is_error else None
-    failed = failure(text)
-    if (
-        failed
-        and at
-        and not body
-        and got_no_answer(str(args.get("command")), value.get("exit_code"))
-    ):
+    error = f"{ANSWERED}: {str(value[at[0]])[:_REASON_CHARS]}" if is_error else None
+    failed, is_silent = failure(text), at and not body
+    if failed and is_silent and got_no_answer(str(args.get("command")), value.get("exit_code")):
         failed += ": the server was unreachable, or refused"
     return Result(value, failed, error, (*_cuts(value), *_pages(tool, args, value)))
 
@@ -132,13 +135,24 @@ def _pages(tool: str, args: Args, value: Json) -> Iterator[Gap]:
         yield from (Gap(Lack.END, at) for at, text in rows if len(text) >= _SEARCH_LINE)
     elif tool == "read_file":
         if fields.get("truncated"):
-            first, shown = args.get("offset", 1), str(fields.get("content")).count("\n") + 1
-            after = max(1, first) + shown if isinstance(first, int) else None
-            yield Gap(Lack.PAGE if "limit" in args else Lack.END, ("content",), after)
+            after = re.search(r"offset=(\d{1,9})", str(fields.get("hint")))
+            lack = Lack.PAGE if "limit" in args else Lack.END
+            yield Gap(lack, ("content",), after and int(after[1]))
+        elif not {"limit", "offset"} & args.keys() and (line := _lost_line(fields)):
+            yield Gap(Lack.END, ("content",), line)
     elif tool != "web_search":  # which ranks, and never gives all
         at, body = _body(value)
         if more := more_in(body, args):
             yield Gap(Lack.PAGE, at, more.cursor)
+
+
+def _lost_line(file: Args) -> int | None:
+    """Hermes 0.19 overlooks a last line with no line end, if it comes right after a full page."""
+    content, lines = str(file.get("content")), file.get("total_lines")
+    if lines == content.count("\n") and not lines % _FILE_PAGE and content.endswith("\n"):
+        is_short = len(content.encode(errors="replace")) < file.get("file_size", 0)
+        return lines + 1 if is_short else None
+    return None
 
 
 def texts(value: Json) -> Iterator[tuple[tuple[str | int, ...], str]]:
@@ -155,7 +169,7 @@ def texts(value: Json) -> Iterator[tuple[tuple[str | int, ...], str]]:
 
 def has_mask(text: str) -> bool:
     """Whether Hermes put a mask where a secret was. No field of a result says so."""
-    return bool(_MASK.search(text) or ("***" in text and _STARS.search(text)))
+    return bool(_MASK.search(text) or ("***" in text and _STARS.search(_ORNAMENT.sub("", text))))
 
 
 def has_cut(text: str) -> bool:
@@ -167,8 +181,10 @@ def form_of(value: Json) -> tuple[str, Json]:
     read = payload(value) if isinstance(value, str) else value
     if isinstance(read, dict | list):
         return "object" if isinstance(read, dict) else "array", read
-    is_page = re.match(r"\s*<(?:!doctype html|html)", str(read), re.IGNORECASE)
-    return "page" if is_page else "text", str(read).strip()
+    text = str(read).strip()
+    if re.match("<(?:!doctype html|html)", text, re.IGNORECASE):
+        return "page", text
+    return "error" if is_error_body(text) else "text", "" if text in _NO_VALUE else text
 
 
 def unwrapped(text: str) -> str:

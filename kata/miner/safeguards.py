@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from .. import effects
-from ..events.faults import is_fault
+from ..events.faults import is_fault, is_outage
 from ..events.paged import Paged
-from ..events.results import Lack, failure, form_of, read_result
+from ..events.results import Lack, form_of, read_result
 from ..model.history import Call, Example
 from ..model.run import Status, StopError
 from ..model.spec import (
@@ -28,12 +28,10 @@ from ..model.spec import (
     View,
 )
 from ..templating.codec import MAX_TIMEOUT_S
-from ..templating.following import leaves
 from ..templating.inputs import type_of
 from ..templating.kinds import Scope
 from ..templating.matching import Trace
 from ..templating.rewrite import references
-from ..templating.views import readable
 
 MIN_CAP, MAX_CAP = 25, 200
 _SLOW_S = 1.0  # no setting gives a step less
@@ -104,13 +102,14 @@ def _measured(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
         paging = next((call.paging for call in calls if isinstance(call, Paged)), step.paging)
         is_used = any(source.step == index for later in spec.steps for source in references(later))
         gaps = (gap for c in calls for gap in read_result(c.tool, c.args, c.result).gaps)
+        is_page = any(gap.lack is Lack.PAGE for gap in gaps)
         issued = [trace for trace in traces if trace.steps[index]]
         steps.append(
             replace(
                 step,
                 shapes=() if step.effect is Effect.READ else tuple(_shapes(spec, step, issued)),
                 paging=paging,
-                first_page=is_used and not paging and any(gap.lack is Lack.PAGE for gap in gaps),
+                first_page=step.first_page or (is_used and not paging and is_page),
                 timeout_s=min(MAX_TIMEOUT_S, math.ceil(_ROOM * slowest)) * (slowest > _SLOW_S),
             )
         )
@@ -210,12 +209,13 @@ def _list_in(path: Path) -> Path:
 
 def failure_end(call: Call) -> FailureEnd | None:
     """The normal end that the call may be: a failure that only says that there is nothing."""
-    if not failure(call.result):
+    result = read_result(call.tool, call.args, call.result)
+    if not result.failure or is_outage(result.failure):
         return None
-    value = readable(call.result)
+    value = result.value
     code = value.get("exit_code") if isinstance(value, dict) else None
     code = code if isinstance(code, int) and 0 < code < 126 else None
-    text = "\n".join(leaf for leaf in leaves(value) if isinstance(leaf, str)).strip()[-2000:]
+    text = result.said.strip()[-2000:]
     if is_fault(text):
         return None
     if nothing := _NOTHING.search(text):

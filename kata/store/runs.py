@@ -85,13 +85,13 @@ def newest(
     return [_run(db, row) for row in rows.fetchall()]
 
 
-def count_since(db: Db, kata: int, since: float, most: int) -> int:
+def count_since(db: Db, kata: int, since: float, until: float, most: int) -> int:
     """Runs that got past their checks, so that being refused does not prolong a refusal."""
     query = (
-        "SELECT count(*) FROM (SELECT 1 FROM runs WHERE kata = ? AND started > ?"
+        "SELECT count(*) FROM (SELECT 1 FROM runs WHERE kata = ? AND started > ? AND started <= ?"
         " AND status NOT IN ('denied', 'bad_input') LIMIT ?)"
     )
-    return int(db.execute(query, (kata, since, most)).fetchone()[0])
+    return int(db.execute(query, (kata, since, until, most)).fetchone()[0])
 
 
 def last_success(db: Db, kata: int) -> float:

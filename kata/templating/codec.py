@@ -202,7 +202,7 @@ def _expectation(field: Field) -> Expectation:
 
 def _shape(field: Field) -> Shape:
     field.only("of", "form", "keys", "filled")
-    form: str | None = field.get("form", lambda form: form.one_of(FORMS), None)
+    form: str | None = field.get("form", lambda form: form.one_of(tuple(FORMS)), None)
     keys, filled = field.many("keys", Field.text), field.get("filled", Field.flag, False)
     return Shape(read_reference(field["of"]), form, keys, filled)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..events.results import FORMS
 from ..model.spec import (
     Each,
     EmptyEnd,
@@ -23,7 +24,6 @@ from .rewrite import expressions, walk
 from .switches import is_left_out
 
 _TYPES = {"string": "text", "number": "a number", "array": "a list", "object": "an object"}
-FORMS = {"object": "a JSON object", "array": "a JSON list", "page": "a web page", "text": "text"}
 _VIEWS = {
     "after": 'Takes the word after "{}"; none, or several that differ, stop the run.',
     "first": "Takes no more than the first {} items of the list.",

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from ..events.results import Gap, Lack, form_of, has_cut, has_mask, texts
+from ..events.results import FORMS, Gap, Lack, form_of, has_cut, has_mask, texts
 from ..model.run import Action, Status, StopError
 from ..model.spec import Each, Effect, Input, Path, Reference, Select, Shape, View
-from .describe import FORMS, describe
+from .describe import describe
 from .following import UnresolvedError, reached
 from .kinds import Scope, plain
 from .rewrite import expressions, references
 
 _LISTS_NAMES = re.compile(r"\bgit\b.*(?:--name-|--numstat|\bstatus\b|\bls-(?:files|tree)|\bgrep\b)")
+_DECODING = ("terminal", "read_file", "search_files")
 _QUOTED = re.compile(r'\A"|"\Z|\\[0-3][0-7]{2}')
 
 
@@ -42,6 +43,8 @@ def check_values(actions: Iterable[Action], scope: Scope) -> None:
                 raise _stop(f"a value from step {source + 1} holds Hermes's mask for a secret")
             if has_cut(text):
                 raise _stop(f"a value from step {source + 1} was cut by Hermes")
+            if "\ufffd" in text and scope.spec.steps[source].tool in _DECODING:
+                raise _stop(f"a value from step {source + 1} is not UTF-8, so Hermes changed it")
             is_quoted = "\n" not in text and _QUOTED.search(text)
             if is_quoted and command and _LISTS_NAMES.search(plain(command)):
                 raise _stop(f"step {source + 1} gave a file's name in Git's quoting: {text[:200]}")

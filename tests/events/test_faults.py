@@ -14,6 +14,8 @@ from kata.events.faults import is_error_body, is_outage, retry_after
         ("curl: (22) The requested URL returned error: 404", False),
         ("503 tests ran, 2 failed", False),
         ("Permission denied", False),
+        ('the server answered: {"detail": "Something went wrong"}', True),
+        ('the server answered: {"message": "Bad credentials"}', False),
     ],
 )
 def test_outage_is_told_from_other_failures(said, outage):
@@ -26,6 +28,7 @@ def test_outage_is_told_from_other_failures(said, outage):
         ("Retry-After: 7", 7),
         ('{\\"retry_after\\": 1.5}', 1.5),
         ("try again in 2 min", 120),
+        ("Retry-After: Wed, 21 Oct 2026 07:28:00 GMT", 60),
         ("", 0),
     ],
 )
@@ -44,6 +47,9 @@ def test_wait_is_read_from_a_header_or_a_body(said, seconds):
         ("<html><head><title>502 Bad Gateway</title>", True),
         ("HTTP/1.1 429 Too Many Requests\r\nRetry-After: 3\r\n\r\nslow down", True),
         ("HTTP/1.1 503 Service Unavailable\r\nServer: x", False),
+        ("error code: 502", True),
+        ("Rate limit exceeded, slow down", True),
+        ("Error count: 0", False),
         ({"message": "Created"}, False),
         ({"id": 4, "message": "The backup timed out"}, False),
         ({"errors": 0, "error": None}, False),

@@ -27,12 +27,26 @@ SITE = "https://example.com"
         ({"page": 2, "total_pages": 2}, None),
         ({"total_count": 3}, More(2)),
         ({"total_count": 2}, None),
-        ({"total": 99}, None),
+        ({"total": 3}, More(2)),
+        ({"total": 99, "id": "order"}, None),
+        ({"total": 99, "items": [{"id": "a", "price": 99}]}, None),
         ({"total": 3, "offset": 0}, More(2)),
     ],
 )
 def test_page_says_whether_the_list_goes_on(fields, more):
     assert more_in({"items": ITEMS, **fields}, {}) == more
+
+
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        ("Showing 2 of 14 issues\na\nb", More()),
+        ("Showing 2 of 2 issues\na\nb", None),
+        (f'HTTP/2 200\r\nlink: <{SITE}/2>; rel="next"\r\n\r\n[]', More()),
+    ],
+)
+def test_text_says_whether_the_list_goes_on(text, more):
+    assert more_in(text, {}) == more
 
 
 @pytest.mark.parametrize(

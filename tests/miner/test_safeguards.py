@@ -42,6 +42,8 @@ def test_shape_is_what_every_example_had():
         (RATES, "", "is empty, which it was in no example"),
         ("a,b", "<!DOCTYPE html>", "is a web page, but was text in every example"),
         ("[1]", "[]", "is empty, which it was in no example"),
+        ("0.91", "null", "is empty, which it was in no example"),
+        ("a,b", "Error: no feed", "is an error message, but was text in every example"),
         ("", "", "ok"),
     ],
 )
@@ -70,3 +72,8 @@ def test_first_page_will_do_where_it_did_in_the_examples_and_the_run_says_there_
 )
 def test_fault_is_never_learned_as_a_normal_end(output, end):
     assert failure_end(printed(output, 1)) == end
+
+
+def test_silence_is_a_normal_end_unless_a_server_gave_no_answer():
+    assert failure_end(printed("", 1, args={"command": "grep a b"})) == FailureEnd("", 1)
+    assert failure_end(printed("", 7, args={"command": "curl -s https://example.com"})) is None

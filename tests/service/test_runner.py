@@ -2,10 +2,12 @@ import json
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from routines import chat_record, kata_file, shell, step
 
+from kata.guard.behaviour import MAX_RUNS_A_MINUTE
 from kata.model.run import Reply, Status, StopError
 from kata.service.running import runner
 from scripts.standin_tools import tool
@@ -48,6 +50,35 @@ def test_work_that_a_failed_run_left_is_owed_until_it_is_resumed(host, sync):
 def test_later_whole_run_pays_what_was_owed(sync):
     runs = sync("draft", "down"), sync("draft"), sync()
     assert [run["status"] for run in runs] == ["failed", "ok", "nothing_to_do"]
+
+
+def test_run_on_other_items_or_none_does_not_hide_what_is_owed(host):
+    names = {"each": {"step": 1, "path": ["output", {"as": "lines"}]}, "cap": 9}
+    take = {**shell("mv inbox/", {"item": []}, " done/"), **names, "folders": ["inbox", "done"]}
+    send = {**shell("test ! -e down && echo ", {"item": []}, " >> log"), **names}
+    host.give(kata_file("send", shell("ls inbox"), take, send))
+    (host.folder / "inbox").mkdir()
+    (host.folder / "done").mkdir()
+
+    def run(*files):
+        (host.folder / "down").unlink(missing_ok=True)
+        for name in files:
+            (host.folder / name).touch()
+        ended = json.loads(host.shell("run", "send", "--yes", "--json")[1])
+        return ended["status"], "resume 1`" in ended["reason"]
+
+    runs = run("inbox/a", "down"), run(), run("inbox/b"), run()
+    assert runs == (("failed", False), ("owed", True), ("ok", True), ("ok", False))
+    host.kata("resume", 1, "--yes")
+    assert log(host.folder) == ["b", "a"]
+
+
+def test_clock_set_back_does_not_count_old_runs_as_this_minutes(host):
+    host.give(kata_file("look", step("search_files", pattern="x")))
+    for _ in range(MAX_RUNS_A_MINUTE):
+        host.kata("run", "look")
+    host.runtime.profile.clock = lambda: time.time() - 3600
+    assert host.kata("run", "look")["status"] == "ok"
 
 
 def test_second_run_stands_back_while_another_process_holds_the_kata(host, monkeypatch):

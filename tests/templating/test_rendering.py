@@ -132,7 +132,13 @@ TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=8
 
 @given(
     st.fixed_dictionaries(
-        {"a": TEXT, "n": st.integers(), "b": TEXT, "c": TEXT, "many": st.lists(TEXT, max_size=5)}
+        {
+            "a": TEXT,
+            "n": st.integers(),
+            "b": TEXT,
+            "c": TEXT,
+            "many": st.lists(TEXT, max_size=5, unique=True),
+        }
     )
 )
 def test_render_then_match_gives_back_the_inputs(inputs):

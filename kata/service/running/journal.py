@@ -19,13 +19,14 @@ from ...redaction.known_secrets import Secrets
 from ...store import debts, katas, runs
 from ...store.database import Db
 from ...store.katas import Kata, State, Version
-from ...templating.rewrite import expressions
+from ...templating.rewrite import expressions, references
 from ..lifecycle import health
 from ..lifecycle.lookup import find
 from ..profile import Profile
 
 WAIT_S = 5.0  # an agent is waiting, and can do the steps by hand
 _PATIENT_S = 600.0
+_MOST_REMARKS = 4
 _ABANDONED_S = 86_400  # by then its process id may be another's
 
 
@@ -70,13 +71,26 @@ class Journal:
             if all(debt.inputs.get(name) == self._inputs.get(name) for name in names):
                 self._debts.append(debt)
 
-    def owed(self, step: int) -> str | None:
-        """Why finding nothing to do at this step does not mean that all is done."""
-        debt = next((d for d in self._debts if d.step >= step and d.run != self._resumes), None)
-        return debt and (
-            f"run {debt.run} stopped after step {debt.step + 1}, and the steps after that are "
-            f"still owed: `hermes kata resume {debt.run}` issues them"
-        )
+    def with_debts(self, run: Run) -> Run:
+        """A run does another's unfinished steps only if it issues them, with the same values."""
+        if not run.succeeded:
+            return run
+        steps = self._version.spec.steps
+        issued = (line.step for line in run.steps if line.args is not None)
+        reached = max((at for at in issued if steps[at].effect is not Effect.READ), default=-1)
+        status, remarks = run.status, [run.reason]
+        for debt in (one for one in self._debts if one.run != self._resumes):
+            rest = [step for step in steps[debt.step + 1 :] if step.effect is not Effect.READ]
+            if rest and reached <= debt.step:
+                status = Status.OWED
+            elif not any(map(references, rest)):
+                continue
+            remarks.append(_owed(debt))
+        return Run(status, run.steps, "; ".join(filter(None, remarks[:_MOST_REMARKS])))
+
+    @property
+    def owed(self) -> str | None:
+        return _owed(self._debts[0]) if self._debts else None
 
     def require_active(self) -> None:
         """Read before every step, so that `disable` in any process stops the run."""
@@ -125,7 +139,7 @@ class Journal:
             runs.finish(
                 db, self.id, now.timestamp(), run.status, self._secrets.scrubbed(run.reason)
             )
-            paid = [debt.run for debt in self._debts if is_tick or run.status is Status.OK]
+            paid = [debt.run for debt in self._debts if is_tick or run.succeeded]
             debts.settle(db, self.id, self._resumes or 0, *paid)
             if not is_tick and (step := self._left_after(run)) is not None:
                 debts.note(db, self.id, step)
@@ -152,6 +166,13 @@ class Journal:
             db, self._kata.id, runs=1, requests=requests, tokens=round(requests * each)
         )
         runs.add_to_day(db, day.isoformat(), requests)
+
+
+def _owed(debt: debts.Debt) -> str:
+    return (
+        f"run {debt.run} stopped after step {debt.step + 1}, and the steps after that are "
+        f"still owed: `hermes kata resume {debt.run}` issues them"
+    )
 
 
 def as_it_stands(run: dict[str, Json], now: float) -> dict[str, Json]:

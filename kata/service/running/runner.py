@@ -181,8 +181,8 @@ def _spec(profile: Profile, kata: Kata, version: Version) -> Spec:
 
 def _current(profile: Profile, reference: str | int) -> tuple[Kata, Version, int]:
     with profile.store.read(journal.WAIT_S) as db:
-        kata = find(db, reference)
-        recent = runs.count_since(db, kata.id, profile.clock() - 60, MAX_RUNS_A_MINUTE)
+        kata, now = find(db, reference), profile.clock()
+        recent = runs.count_since(db, kata.id, now - 60, now, MAX_RUNS_A_MINUTE)
         return kata, version_of(db, kata, kata.shown), recent
 
 
@@ -251,7 +251,7 @@ class Issuing:
             )
         if not refused:
             trace.enter()
-            if self._is_tick and (owed := trace.owed(0)):
+            if self._is_tick and (owed := trace.owed):
                 refused = _unstarted(planned, Status.OWED, owed, ())
         if refused:
             for line in refused.steps:
@@ -292,10 +292,7 @@ class Issuing:
     def run(self) -> Run:
         run = self._execution.run if self._execution else self._unstarted
         assert run
-        end = next((line for line in run.steps if line.status is Status.NOTHING_TO_DO), None)
-        if end and run.succeeded and (owed := self._journal.owed(end.step)):
-            return replace(run, status=Status.OWED, reason=f"{run.reason}, but {owed}")
-        return run
+        return self._journal.with_debts(run)
 
     @property
     def lines(self) -> list[StepRun]:
