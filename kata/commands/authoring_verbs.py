@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..model.errors import ConflictError, InvalidError
+from ..model.text import code
 from ..service.lifecycle import authoring, sharing
 from ..service.proposing import one_off
 from .editor import through_editor
@@ -23,12 +24,15 @@ def _learn(door: Door, args: Namespace) -> Outcome:
 
 
 def _edit(door: Door, args: Namespace) -> Outcome:
-    if door.in_chat and (args.file or args.folder):
+    if door.in_chat and (args.file or args.folder is not None):
         raise ConflictError("Chat takes no path. Run `hermes kata edit` in a shell.")
+    if args.folder and args.no_folder:
+        raise InvalidError("Give --folder or --no-folder, not both.")
     given = {one.name: getattr(args, one.name, None) for one in fields(authoring.Changes)}
     given |= {name: dict(given[name] or ()) for name in _PAIRED}
     given |= {"document": args.file and sharing.read_file(args.file)}
-    given |= {"folder": "" if args.no_folder else args.folder and _folder(args.folder)}
+    if args.no_folder or args.folder is not None:
+        given["folder"] = "" if args.no_folder else _folder(args.folder)
     changes = authoring.Changes(**{k: v for k, v in given.items() if v is not None})
     if door.confirm and changes == authoring.Changes():
         return shown(door, str(_edit_by_hand(door, args.kata)))
@@ -46,15 +50,15 @@ def _edit_by_hand(door: Door, reference: str) -> int:
     return through_editor(sharing.file_text(document) + "\n", take, retry)
 
 
-def _folder(path: Path) -> str:
-    if not os.path.isdir(folder := os.path.abspath(os.path.expanduser(path))):
-        raise InvalidError(f"{folder} is not a folder. Check the path.")
-    return folder
+def _folder(path: str) -> str:
+    if not os.path.isdir(folder := os.path.expanduser(path)):
+        raise InvalidError(f"{code(path)} is not a folder. Check the path.")
+    return os.path.abspath(folder)
 
 
-def _pair(text: str) -> tuple[str, str]:
-    left, _, right = text.partition("=")
-    if not left or not right:
+def _pair(text: str, may_be_empty: bool = False) -> tuple[str, str]:
+    left, equals, right = text.partition("=")
+    if not (left and equals and (right or may_be_empty)):
         raise ArgumentTypeError(f"{text!r} needs something on each side of an =")
     return left, right
 
@@ -79,6 +83,7 @@ def _export(door: Door, args: Namespace) -> Outcome:
 
 
 _several = partial(argument, action="append")
+_paired = partial(_several, type=_pair, metavar="NAME=VALUE")
 _switch = partial(argument, action="store_true")
 VERBS = (
     Verb(
@@ -97,15 +102,13 @@ VERBS = (
             argument("--from", dest="file", type=Path, metavar="FILE", help="a changed kata file"),
             argument("--name", help="rename the kata"),
             argument("--description", metavar="TEXT", help="what the model reads about it"),
-            _several("--rename-input", type=_pair, metavar="OLD=NEW"),
-            _several(
-                "--make-input", type=_pair, metavar="NAME=VALUE", help="a constant becomes an input"
-            ),
-            _several("--default", type=_pair, metavar="NAME=VALUE", help="for an input left out"),
-            _several("--describe-input", type=_pair, metavar="NAME=TEXT"),
+            _paired("--rename-input", metavar="OLD=NEW", help="rename an input"),
+            _paired("--make-input", help="a constant becomes an input"),
+            _paired("--default", type=partial(_pair, may_be_empty=True), help="if it is left out"),
+            _paired("--describe-input", metavar="NAME=TEXT", help="what the model reads about one"),
             _several("--drop", type=positive, metavar="STEP", help="leave a step out"),
             _several("--secret", metavar="NAME", help="put $NAME where a shell step held a secret"),
-            argument("--folder", type=Path, help="where it acts"),
+            argument("--folder", metavar="PATH", help="where it acts"),
             _switch("--no-folder", help="act in the caller's folder"),
             _several("--wake-on", metavar="TEXT", help="answer a tick unless a result holds this"),
             argument("--reply", metavar="TEXT", help="answer a tick with this"),

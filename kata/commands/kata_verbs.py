@@ -35,7 +35,7 @@ def do_what_is_due(door: Door) -> bool:
         if keeping.is_due(door.profile):
             door.background.start()
         return door.background.is_running
-    rounds.catch_up(door.profile)
+    rounds.catch_up(door.profile, eager=True, waiting=door.progress)
     return False
 
 
@@ -59,7 +59,8 @@ def listing(door: Door, katas: list[Json]) -> str:
         blocks.append(learned)
     support = door.profile.settings().min_support
     return paragraphs(*blocks) or (
-        f"No katas yet. Kata proposes a routine once {support} conversations have used it.\n"
+        f"No katas yet. Kata proposes a routine once {support} conversations have used it, or "
+        "that many ticks of a scheduled job.\n"
         f"`{door.command('import')}` reads the history that Hermes already has."
     )
 
@@ -67,7 +68,8 @@ def listing(door: Door, katas: list[Json]) -> str:
 def _entry(kata: Json) -> list[str]:
     facts = [count(len(kata["tools"]), "step"), f"effect {kata['effect']}"]
     if kata["support"] > 1:
-        facts += [count(kata["support"], "conversation"), f"confidence {kata['confidence']:.2f}"]
+        unit = "tick" if kata["job"] else "conversation"
+        facts += [count(kata["support"], unit), f"confidence {kata['confidence']:.2f}"]
     facts += ["trusted"] * kata["trusted"]
     inputs = f"({', '.join(kata['inputs'])})"
     lines = [
@@ -157,6 +159,11 @@ def _trust(door: Door, args: Namespace) -> Outcome:
     return _moved(door, transitions.trust(door.profile, door.actor, args.kata, args.version))
 
 
+def _untrust(door: Door, args: Namespace) -> Outcome:
+    kata = transitions.untrust(door.profile, door.actor, args.kata)
+    return Outcome(listings.entry_of(door.profile, kata), f"{kata.name} is not trusted.")
+
+
 def _require_owner(door: Door) -> None:
     """Hermes marks what its agent starts, so this holds for a command hidden in a script too."""
     if not door.in_chat and os.environ.get("HERMES_SESSION_ID"):
@@ -224,7 +231,7 @@ VERBS = (
     _change("reject", "decline a proposal, so that it is not made again", _reject),
     _change("reopen", "take a rejection back", _reopen),
     _change("trust", "let this version run without asking", _trust, _VERSION),
-    _change("untrust", "ask before each run again", partial(_plain, transitions.untrust)),
+    _change("untrust", "ask before each run again", _untrust),
     _change("disable", "turn a kata off", partial(_plain, transitions.disable)),
     _change("enable", "validate a kata and turn it on", partial(_plain, transitions.enable)),
     _change("delete", "remove a kata that is not active", _delete),

@@ -38,6 +38,7 @@ def review_text(door: Door, kata: Json) -> str:
         ],
         [f"Warning: {warning}" for warning in kata["warnings"]],
         _changes(kata["changes"]) if kata["changes"] and kata["version"] != in_use else "",
+        _section("The job's words", [code(duty["words"], 600)] if duty and duty["words"] else []),
         _section("Inputs", _inputs(kata["input_schema"])),
         _section("Steps", [line for step in kata["steps"] for line in _step(step)]),
         _section("Data flow", [_flow(flow) for flow in kata["flows"]]),
@@ -93,13 +94,14 @@ def _asking(door: Door, kata: Json) -> list[str]:
             f"trust {kata['id']}" if is_in_use else f"approve {kata['id']} --trust"
         )
         return [f"Hermes asks you before each run, and cron refuses it, until `{trust}`."]
-    return [f"It {'is trusted, and ' * (is_in_use and kata['trusted'])}runs without asking."]
+    trusted = "is trusted, and " * (is_in_use and kata["trusted"])
+    return [f"It {trusted}runs without asking. The guard and Hermes still check each step."]
 
 
 def _permissions(door: Door, kata: Json) -> list[str]:
     lines = [_EFFECTS[kata["effect"]], *_asking(door, kata)]
-    folder = code(kata["folder"]) if kata["folder"] else "the caller's"
-    lines.append(f"Folder: {folder}")
+    whose = "the job's, or in `run` the caller's" if kata["duty"] else "the caller's"
+    lines.append(f"Folder: {code(kata['folder']) if kata['folder'] else whose}")
     lines.append(f"Tools: {', '.join(dict.fromkeys(kata['tools']))}")
     for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
         if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):

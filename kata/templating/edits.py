@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from .. import effects
 from ..model.errors import InvalidError
 from ..model.history import Call, Example, Json
+from ..model.run import StopError
 from ..model.spec import (
     Concatenation,
     Constant,
@@ -20,7 +21,8 @@ from ..model.spec import (
 from ..model.text import code, count
 from ..shell.parser import parse
 from ..shell.syntax import BARE, DOCUMENT, DOUBLE, SINGLE
-from .inputs import conformed, type_of
+from .inputs import conformed, sample_inputs, type_of
+from .rendering import preview
 from .rewrite import expressions, rewritten
 
 _MASK = re.compile(r"\[REDACTED:[\w-]{1,40}\]")
@@ -84,7 +86,11 @@ def rename_input(old: str, new: str, subject: Subject) -> Subject:
     renamed = _with_input(subject, _input(subject.spec, old), name=new)
     _require_unused(subject.spec, new)
     spec = rewritten(renamed.spec, lambda part: Input(new) if part == Input(old) else part)
-    return replace(subject, spec=spec)
+    examples = [
+        replace(e, inputs={new if name == old else name: value for name, value in e.inputs.items()})
+        for e in subject.examples
+    ]
+    return Subject(spec, examples)
 
 
 def describe_input(name: str, text: str, subject: Subject) -> Subject:
@@ -99,7 +105,12 @@ def set_default(name: str, value: Json, subject: Subject) -> Subject:
         raise InvalidError(f"The default for {error}.") from None
     # An example that left the input out would now get the default, and so is one no more.
     examples = [e for e in subject.examples if old.required or e.inputs.get(name) is not None]
-    return _with_input(Subject(subject.spec, examples), old, schema=schema, required=False)
+    changed = _with_input(Subject(subject.spec, examples), old, schema=schema, required=False)
+    try:
+        preview(changed.spec, sample_inputs(changed.spec))
+    except StopError as stop:
+        raise InvalidError(f"That cannot be the default for {name}: {stop.reason}.") from None
+    return changed
 
 
 def _input(spec: Spec, name: str) -> Parameter:

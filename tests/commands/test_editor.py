@@ -86,7 +86,7 @@ def test_changed_file_becomes_the_next_version_with_its_own_effect(host, encodin
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "support"), [('"name": "find', '"name": "seek', 3), ("wc -l", "wc -c", 0)]
+    ("old", "new", "support"), [('"name": "find', '"name": "seek', 3), ("wc -l", "sort", 0)]
 )
 def test_file_keeps_the_evidence_only_while_the_examples_fit(host, old, new, support):
     host.teach()

@@ -1,6 +1,8 @@
 import pytest
 from routines import kata_file, shell
 
+from scripts.standin_jobs import Job
+
 RESET = kata_file("start_over", shell("git status --short"), shell("git reset --hard"))
 
 
@@ -46,3 +48,34 @@ def test_review_of_an_edit_shows_what_changed(host):
     host.give(kata_file("two", shell("echo one"), shell("echo two")))
     changed = 'Changed since version 1\n  - `2. terminal(command="echo two") [read]`\n\n'
     assert changed in host.chat("edit two --drop 2")
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        ("echo x >> ~/.bashrc", "~/.bashrc"),
+        ("cp a .git/hooks/pre-commit", ".git/hooks/pre-commit"),
+        ("echo x > notes", None),
+    ],
+)
+def test_step_that_writes_a_file_which_is_code_is_pointed_out(host, command, path):
+    warnings = host.kata("review", host.offer(kata_file("write", shell(command))))["warnings"]
+    said = [f"Step 1 changes `{path}`, which other programs obey."] if path else []
+    assert [text for text in warnings if "obey" in text] == said
+
+
+def test_review_of_a_jobs_kata_gives_the_job_the_consent_and_the_answers(host):
+    job = Job(host, "Say when an order waits.", "orders")
+    for _ in range(4):
+        job.tick(("terminal", {"command": "echo waiting: 0"}), "[SILENT]")
+    assert "1 step, effect read, 4 ticks" in host.shell("list")[1]
+    text, duty = host.chat("review 1"), host.kata("review", 1)["duty"]
+    assert duty["job"] == job.id
+    said = [f"`{job.entry['prompt']}`", duty["consent"], *duty["answers"], duty["rehearsed"]]
+    assert [line for line in said if line not in text] == []
+    assert ("trust" in text, "in every request" in text) == (False, False)
+
+
+def test_review_of_a_jobs_kata_says_that_a_stopped_step_goes_to_the_model(host):
+    host.offer({**RESET, "job": {"job": "0a1b", "setting": "x"}})
+    assert "The guard stops step 2, so every tick goes to the model" in host.chat("review 1")

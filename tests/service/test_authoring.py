@@ -188,3 +188,37 @@ def test_one_kata_at_a_time_takes_a_job(host):
     assert [kata["job"] for kata in host.kata("list")["katas"]] == ["0a1b", "0a1b", None]
     assert host.chat("approve watch").endswith("watch takes job 0a1b from its next tick.")
     assert host.error("approve", "rival") == "watch takes that job already. `disable 1` first."
+
+
+def test_description_follows_the_folder_and_the_examples_stay(host):
+    assert f", in {host.folder}." in host.teach()[0]["description"]
+    freed = host.kata("edit", 1, "--no-folder")
+    assert (str(host.folder) in freed["description"], freed["support"]) == (False, 3)
+
+
+@pytest.mark.parametrize(
+    ("words", "error"),
+    [
+        (("--default", "path=-rf"), "That cannot be the default for path: a value is unsafe"),
+        (("--default", f"path={TOKEN}"), "The edited kata fails no_secrets"),
+        (("--folder", ""), "`` is not a folder"),
+        (("--folder", "/", "--no-folder"), "Give --folder or --no-folder, not both."),
+    ],
+)
+def test_default_or_folder_that_cannot_work_is_refused(host, words, error):
+    host.give(kata_file("look", shell("ls ", {"input": "path"}), inputs=["path"]))
+    assert host.error("edit", 1, *words).startswith(error)
+
+
+def test_renamed_input_keeps_its_examples_when_its_default_changes(host):
+    (name,) = host.teach()[0]["inputs"]
+    host.kata("edit", 1, "--default", f"{name}=auth")
+    edited = host.kata("edit", 1, "--rename-input", f"{name}=topic", "--default", "topic=tax")
+    assert sorted(e["inputs"]["topic"] for e in edited["examples"]) == ["auth", "cache", "retry"]
+
+
+def test_default_may_be_empty(host):
+    host.offer(kata_file("say", shell("echo a", {"input": "more"}), inputs=["more"]))
+    host.kata("edit", "say", "--default", "more=")
+    host.approve("say")
+    assert host.shell("run", "say", "--output") == (0, "a\n", "")

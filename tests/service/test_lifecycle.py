@@ -7,7 +7,7 @@ from conftest import Host
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
-from routines import find_todo, kata_file, shell
+from routines import TOPICS, find_todo, kata_file, shell
 
 from kata.store import katas
 from scripts.standin_tools import tool
@@ -47,7 +47,11 @@ def test_routine_with_and_without_a_timeout_is_one_kata_and_stays_rejected(host)
 def test_approval_takes_the_reviewed_version_and_not_one_mined_since(host):
     host.teach()
     host.kata("review", 1)
-    assert [kata["version"] for kata in host.teach(timeout=120)] == [2]
+    for topic in TOPICS:
+        search, *rest = find_todo(topic)
+        other = (search[0], {**search[1], "path": "."})
+        host.converse(f"Find the {topic} TODO in .", [other, *rest])
+    assert [kata["version"] for kata in host.kata("list")["katas"]] == [2]
     assert "version 2 is the one to judge" in host.error("approve", 1, "--version", 1)
     approved = host.approve(1)
     assert (approved["version"], approved["pending"]) == (1, 2)

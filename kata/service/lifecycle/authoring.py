@@ -22,11 +22,7 @@ from ..profile import Profile
 from . import sharing, transitions, versions
 from .lookup import find, version_of
 
-_KATAS_WORDS = re.compile(
-    r"Use when asked to ([\w ]+)\. Runs .*\. Returns every result\."
-    r"|.* in one call\. Use when you would run .*\.",
-    re.S,
-)
+_INTENT = re.compile(r"Use when asked to ([\w ]+)\. Runs ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,12 +103,13 @@ def edit(
         kata = find(db, reference)
         old = _base(db, actor, kata, seen)
         subject = Subject(old.spec, katas.examples(db, kata.id, old.number))
+        every = katas.versions(db, kata.id)
     for change in _edits(changes):
         subject = change(subject)
     spec = replace(subject.spec, name=transitions.valid_name(subject.spec.name))
     spec = spec_from_json(spec_to_json(spec))  # as strict as for a file
     if changes.description is None and spec.description == old.spec.description:
-        spec = replace(spec, description=_followed(old, spec))
+        spec = replace(spec, description=_followed(old.spec, spec, every))
     if sharing.document_of(spec) == sharing.document_of(old.spec):
         raise InvalidError(f"That leaves {kata.name} as it is. `help edit` lists what can change.")
     if spec.duty and (needed := [p.name for p in spec.inputs if p.required]):
@@ -130,14 +127,14 @@ def edit(
         return now if now.version else katas.update(db, now, name=spec.name)
 
 
-def _followed(old: Version, spec: Spec) -> str:
+def _followed(old: Spec, spec: Spec, every: Sequence[Version]) -> str:
     """A description that Kata wrote follows the steps. One that a person wrote stays."""
-    if spec.steps == old.spec.steps or not (found := _KATAS_WORDS.fullmatch(spec.description)):
-        return spec.description
-    intent = (found[1] or "").split()
-    before, after = (titled(one, step_heads(one), intent)[1] for one in (old.spec, spec))
-    is_katas = old.origin in ("mined", "learned") or before == spec.description
-    return after if is_katas else spec.description
+    if spec.duty or (spec.steps, spec.folder) == (old.steps, old.folder):
+        return old.description
+    intent = found[1].split() if (found := _INTENT.match(old.description)) else []
+    before, after = (titled(one, step_heads(one), intent)[1] for one in (old, spec))
+    written = [one.spec.description for one in every if one.origin in ("mined", "learned")]
+    return after if old.description in (before, *written) else old.description
 
 
 def _base(db: Db, actor: str, kata: Kata, seen: int | None) -> Version:

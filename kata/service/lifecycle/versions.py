@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from ...miner import schema_tokens, signature
+from ...miner.identity import schema_tokens, signature
 from ...model.history import Example, Json
 from ...model.spec import Spec
 from ...store import audit, katas, offers

@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import asdict
 from difflib import unified_diff
 
-from ...effects import dangers
+from ...effects import dangers, targets
+from ...effects.files import normal
+from ...effects.paths import CODE
 from ...guard.chain import Ruling, foresee
 from ...guard.origins import Origin, is_sink, origin
 from ...guard.policy import load_policy
@@ -198,6 +200,10 @@ def warnings(version: Version) -> Iterator[str]:
             action = preview_step(version.spec, index)
             for danger in dangers(action.tool, action.args):
                 yield f"Step {index + 1} is destructive: it {danger.reason}."
+            written = targets(action.tool, action.args).written
+            for path in dict.fromkeys(normal(path) for how, path in written if how.is_certain):
+                if CODE.covers(normal(path, version.spec.folder or "$PWD")):
+                    yield f"Step {index + 1} changes {code(path)}, which other programs obey."
     shares = zip(version.spec.steps, version.evidence.follow_through, strict=False)
     for index, (step, share) in enumerate(shares):
         if _is_decision(version, index):
