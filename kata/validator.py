@@ -11,16 +11,16 @@ from typing import Literal
 
 from .executor import Executor
 from .guard.deadline import timed
-from .miner.findings import MAX_EXAMPLES, MIN_FIT, Rules
 from .model.errors import InvalidError
 from .model.history import Args, Example, Json
+from .model.rules import MAX_EXAMPLES, MIN_FIT, Rules
 from .model.run import Action, Dispatcher, Reply, Run, Status, StopError
 from .model.spec import Effect, EmptyEnd, FailureEnd, Input, Spec, View
 from .model.text import count
 from .redaction.redact import has_secret, is_masked
 from .templating.codec import spec_from_json, spec_to_json
 from .templating.inputs import checked_inputs, conformed, output_schema, sample_inputs
-from .templating.matching import Replay, day_of, rerun, trace
+from .templating.matching import Replay, day_of, trace
 from .templating.moves import Move, is_compilable, moves_of
 from .templating.report import report
 from .templating.rewrite import expressions
@@ -74,6 +74,13 @@ def validate(
     """
     subject = _Subject(spec, examples, tools, rules, mined, fit)
     return tuple(_outcome(check, subject) for check in _CHECKS)
+
+
+def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Move]]:
+    """What the executor makes of the recorded moves, and those that it did not issue."""
+    replay = Replay(spec, moves)
+    run = Executor(replay).run(spec, inputs, day=day_of(moves))
+    return run, [move for move in moves if move not in replay.taken]
 
 
 def _outcome(check: Callable[[_Subject], str], subject: _Subject) -> Check:

@@ -1,5 +1,6 @@
 """Bringing history in, mining it, testing what it would save, and erasing it."""
 
+import re
 import threading
 import time
 from argparse import Namespace
@@ -106,7 +107,11 @@ def _why(door: Door, args: Namespace) -> Outcome:
             *[f'Asked again and again: "{routine["asked"]}"'] * bool(routine["asked"]),
             one_line(" → ".join(routine["steps"]) or "No tool call", 300),
             f"  In {count(routine['support'], 'conversation')}. Not proposed: "
-            + one_line(routine["reason"], 500).replace("`learn`", f"`{door.command('learn')}`"),
+            + re.sub(
+                "`(learn|list)`",
+                lambda m: f"`{door.command(m[1])}`",
+                one_line(routine["reason"], 500),
+            ),
         ]
         for routine in seen
     ]
@@ -126,10 +131,9 @@ def _backtest(door: Door, args: Namespace) -> Outcome:
     if bool(args.train) != bool(args.test):
         raise InvalidError("Give both --train and --test, or neither to split your own history.")
     if args.train:
-        result = backtesting.of_files(door.profile, args.train, args.test, args.top, door.progress)
+        data = backtesting.of_files(door.profile, args.train, args.test, args.top, door.progress)
     else:
-        result = backtesting.of_history(door.profile, args.top)
-    data = result.to_json()
+        data = backtesting.of_history(door.profile, args.top)
     return Outcome(data, _backtest_text(data))
 
 
@@ -142,6 +146,8 @@ def _backtest_text(data: Json) -> str:
         *[f"  and {data['reworded']:,} more, where the agent used other words or took a detour"]
         * bool(data["reworded"]),
         f"  {data['net_tokens']:,} tokens, net of their schemas ({tokens})",
+        *[f"In {count(data['missed_ticks'], 'tick')}, a kata would have got it wrong."]
+        * bool(data["missed_ticks"]),
         data["assumption"],
     ]
     each = [

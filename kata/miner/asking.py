@@ -9,11 +9,12 @@ from itertools import dropwhile, groupby, takewhile
 from ..events.lookups import is_verb
 from ..guard.scan import scan
 from ..model.history import Json, Turn
+from ..model.rules import Rules
 from ..redaction.redact import is_masked
 from ..templating.following import leaves
 from ..templating.inference.cases import Start
 from ..templating.moves import Move
-from .findings import Finding, Objection, Reason, Rules
+from .findings import Finding, Objection, Reason
 from .identity import head
 from .segments import History
 

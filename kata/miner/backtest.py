@@ -4,106 +4,93 @@ It assumes that the model calls a kata whenever one fits.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ..model.history import Call, Json, Turn
 from ..model.spec import Effect, Spec
 from ..templating.codec import spec_to_json
 from ..templating.inference.cases import Start
-from ..templating.matching import is_literal, trace
+from ..templating.inference.slots import key_of
+from ..templating.matching import Trace, trace
+from ..validator import rerun
+from .findings import ASSUMED_TOKENS
 from .identity import schema_tokens
+from .jobs.rehearsal import Rehearsed
 from .ranking import Hit, best_of, by_turn, hit_of
 from .segments import History, tokens
 
 ASSUMPTION = "These figures assume that the model calls a kata whenever one fits."
 
 
-@dataclass(frozen=True, slots=True)
-class Tally:
-    """One kata's share. `follow_through` is how often the rest followed its first step."""
-
-    spec: Spec
-    hits: int
-    saved: int
-    follow_through: float
-
-
-@dataclass(frozen=True, slots=True)
-class Backtest:
-    katas: tuple[Tally, ...]
-    hits: tuple[Hit, ...]  # whose very calls the executor issues
-    reworded: tuple[Hit, ...]  # in other words, or with detours
-    tool_requests: int
-    all_requests: int
-    measured: bool  # whether the tokens were recorded, and not estimated
-
-    @property
-    def saved(self) -> int:
-        return sum(hit.saves for hit in self.hits)
-
-    @property
-    def percent_of_tool_requests(self) -> float:
-        return round(100 * self.saved / max(1, self.tool_requests), 1)
-
-    @property
-    def percent_of_all_requests(self) -> float:
-        return round(100 * self.saved / max(1, self.all_requests), 1)
-
-    @property
-    def net_tokens(self) -> int:
-        """Tokens of the requests saved, less the katas' schemas in every request that is left."""
-        schemas = sum(schema_tokens(tally.spec) for tally in self.katas)
-        hits = (*self.hits, *self.reworded)
-        left = self.all_requests - sum(hit.saves for hit in hits)
-        return sum(map(_tokens, hits)) - schemas * left
-
-    def to_json(self) -> dict[str, Json]:
-        return {
-            "assumption": ASSUMPTION,
-            "saved": self.saved,
-            "reworded": sum(hit.saves for hit in self.reworded),
-            "tool_requests": self.tool_requests,
-            "all_requests": self.all_requests,
-            "percent_of_tool_requests": self.percent_of_tool_requests,
-            "percent_of_all_requests": self.percent_of_all_requests,
-            "net_tokens": self.net_tokens,
-            "tokens_measured": self.measured,
-            "per_kata": {
-                t.spec.name: {"hits": t.hits, "saved": t.saved, "follow_through": t.follow_through}
-                for t in self.katas
-            },
-            "katas": {tally.spec.name: spec_to_json(tally.spec) for tally in self.katas},
-            "hits": [
-                {
-                    "conversation": h.start.turn.conversation,
-                    "kata": h.kata,
-                    "inputs": h.trace.inputs,
-                    "calls": [call.id for call in _calls(h)],
-                }
-                for h in self.hits
-            ],
-        }
+Jobs = Sequence[tuple[Spec, Sequence[Rehearsed]]]
 
 
 def replay(
-    specs: Sequence[Spec], turns: Iterable[Turn], tool_effects: Mapping[str, Effect] | None = None
-) -> Backtest:
-    """Where hits overlap, the choice that saves most is counted. Specs have distinct names."""
+    specs: Sequence[Spec],
+    turns: Iterable[Turn],
+    tool_effects: Mapping[str, Effect] | None = None,
+    jobs: Jobs = (),
+) -> dict[str, Json]:
+    """The report. `specs` are tools, with distinct names; `jobs` have been rehearsed already."""
     history = History(turns, tool_effects or {})
     fits = (hit for spec in specs for start in history.starts[::-1] for hit in _fits(spec, start))
     # A literal hit can be counted again from the record alone, so it goes before any other.
     best = (best_of(own, lambda h: h.saves * (h.is_sure or 1e-3)) for own in by_turn(fits).values())
     chosen = [hit for _, own in best for hit in own]
-    hits = tuple(hit for hit in chosen if hit.is_sure)
-    counts, saved = Counter(hit.kata for hit in hits), Counter[str]()
-    for hit in hits:
-        saved[hit.kata] += hit.saves
-    katas = (Tally(s, counts[s.name], saved[s.name], _follow_through(s, history)) for s in specs)
-    measured = bool(history.starts) and all(start.first.call.tokens for start in history.starts)
-    reworded = tuple(hit for hit in chosen if not hit.is_sure)
-    calling = history.requests - len(history.turns)
-    return Backtest(tuple(katas), hits, reworded, calling, history.requests, measured)
+    hits = [hit for hit in chosen if hit.is_sure]
+    ticks = [(spec.name, tick) for spec, own in jobs for tick in own if tick.calls]
+    saves = [*((hit.kata, hit.saves) for hit in hits), *((name, t.saves) for name, t in ticks)]
+    follow_through = {spec.name: _share(history.traces(spec).values()) for spec in specs} | {
+        spec.name: round(sum(bool(t.calls) for t in own) / max(1, len(own)), 2)
+        for spec, own in jobs
+    }
+    saved, calling = sum(n for _, n in saves), history.requests - len(history.turns)
+    reworded = sum(hit.saves for hit in chosen if not hit.is_sure)
+    saved_calling = saved - sum(tick.reply is not None for _, tick in ticks)
+    gross = sum(map(_tokens, chosen)) + sum(_tick_tokens(tick) for _, tick in ticks)
+    counts = [call.tokens for turn in history.turns for call in turn.calls if not turn.tick]
+    counts += [one.turn.tick.tokens for _, one in ticks if one.turn.tick]
+    return {
+        "assumption": ASSUMPTION,
+        "saved": saved,
+        "reworded": reworded,
+        "tool_requests": calling,
+        "all_requests": history.requests,
+        "percent_of_tool_requests": round(100 * saved_calling / max(1, calling), 1),
+        "percent_of_all_requests": round(100 * saved / max(1, history.requests), 1),
+        "net_tokens": gross
+        - sum(map(schema_tokens, specs)) * (history.requests - saved - reworded),
+        "tokens_measured": bool(counts) and all(counts),
+        "missed_ticks": sum(t.is_missed or t.has_strayed for _, own in jobs for t in own),
+        "per_kata": {
+            name: {"hits": len(own), "saved": sum(own), "follow_through": share}
+            for name, share in follow_through.items()
+            for own in [[count for kata, count in saves if kata == name]]
+        },
+        "katas": {spec.name: spec_to_json(spec) for spec in (*specs, *(s for s, _ in jobs))},
+        "hits": list(map(_hit_json, hits)),
+        "ticks": [_tick_json(*pair) for pair in ticks],
+    }
+
+
+def _hit_json(hit: Hit) -> Json:
+    return {
+        "conversation": hit.start.turn.conversation,
+        "kata": hit.kata,
+        "inputs": hit.trace.inputs,
+        "calls": [call.id for call in _calls(hit)],
+    }
+
+
+def _tick_json(kata: str, tick: Rehearsed) -> Json:
+    return {
+        "conversation": tick.turn.conversation,
+        "kata": kata,
+        "steps": [{"tool": action.tool, "args": action.args} for action in tick.steps],
+        "calls": [call.id for call in tick.calls],
+        "reply": tick.reply,
+    }
 
 
 def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
@@ -114,11 +101,18 @@ def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
             return
         hit = hit_of(start, one, spec.name)
         if one.succeeded and hit.saves and start.context.shows(dict(one.inputs)):
-            is_sure = hit.is_sure and is_literal(one, _calls(hit))
+            is_sure = hit.is_sure and _is_literal(hit)
             yield replace(hit, is_sure=is_sure)
             if is_sure:
                 return
         moves = moves[: hit.end - 1 - start.first.at]
+
+
+def _is_literal(hit: Hit) -> bool:
+    """Whether the executor issues the recorded calls and no others, word for word."""
+    run, _ = rerun(hit.trace.scope.spec, hit.trace.inputs, hit.trace.taken)
+    issued = Counter(key_of([one.tool, one.args]) for one in run.steps if one.attempts)
+    return run.succeeded and issued == Counter(key_of([c.tool, c.args]) for c in _calls(hit))
 
 
 def _calls(hit: Hit) -> Sequence[Call]:
@@ -135,6 +129,11 @@ def _tokens(hit: Hit) -> int:
     return sum(tokens(replace(hit.start, first=move)) for move in [*requests][-hit.saves :])
 
 
-def _follow_through(spec: Spec, history: History) -> float:
-    begun = [one.succeeded for one in history.traces(spec).values()]
-    return round(sum(begun) / max(1, len(begun)), 2)
+def _tick_tokens(one: Rehearsed) -> int:
+    measured = one.turn.tick and one.turn.tick.tokens
+    return one.saves * (measured // one.turn.requests if measured else ASSUMED_TOKENS)
+
+
+def _share(begun: Collection[Trace]) -> float:
+    """How often the rest of a kata followed its first step."""
+    return round(sum(one.succeeded for one in begun) / max(1, len(begun)), 2)

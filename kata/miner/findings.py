@@ -1,22 +1,14 @@
 """What the miner is told, and what it answers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from ..model.history import Args, Call, Example
-from ..model.spec import Effect, Spec
+from ..model.rules import MAX_EXAMPLES as MAX_EXAMPLES
+from ..model.rules import Rules as Rules
+from ..model.spec import Spec
 
-MIN_FIT = 0.9  # the spec's
-MAX_EXAMPLES = 12  # enough to validate and review on, and few enough to keep with each version
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    min_support: int = 3
-    min_confidence: float = 0.75
-    max_steps: int = 8
-    tool_effects: Mapping[str, Effect] = field(default_factory=dict)
+ASSUMED_TOKENS = 15_000  # of Hermes's system prompt and tool definitions, where none were measured
 
 
 class Reason(Enum):

@@ -6,19 +6,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..model.history import Turn
+from ..model.rules import Rules
 from ..model.spec import Spec
 from ..templating.inference.cases import Case, Start
 from ..templating.matching import Trace
 from ..templating.moves import Move
 from ..templating.switches import picks
-from .asking import with_requests
-from .findings import Finding, Objection, Reason, Rules
+from .asking import Found, with_requests
+from .findings import Finding, Objection, Reason
 from .identity import head, schema_tokens, step_heads
 from .objections import against_routine, odd_ones
 from .ranking import Hit, Ledger, hit_of, hits_of
 from .scoring import Scored, scored
-from .search import Candidate, conversations, search
 from .segments import History
+from .sequences import Candidate, conversations, search
 from .titles import distinct
 
 
@@ -145,7 +146,7 @@ class _Choice:
                 own = hits_of(found.occurrences, found.spec.name)
                 heapq.heappush(queue, (-self._worth(found, own), place, found, own))
 
-    def proposed(self, known: Sequence[Spec]) -> list[tuple[Finding, Sequence[Start]]]:
+    def proposed(self, known: Sequence[Spec]) -> Found:
         taken, found = list(known), []
         for one in self._chosen:
             taken.append(distinct(one.spec, taken))
@@ -158,8 +159,7 @@ class _Choice:
     def _loss(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> Objection | None:
         gain, seen = self._ledger.gain(hits)
         if seen < self._rules.min_support:
-            rival = self._ledger.rival(hits)
-            return Objection(Reason.OVERLAP, about=rival) if rival else Objection(Reason.ONE_REPLY)
+            return Objection(Reason.OVERLAP if self._ledger.has_rival(hits) else Reason.ONE_REPLY)
         share = self._ledger.covered(gain, _size(entry))
         return Objection(Reason.COST, share=share) if share <= 1 else None
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from ..model.history import Json
+from ..model.rules import MIN_FIT, Rules
 from ..model.spec import Concatenation, Constant, Input, Item, Step
 from ..templating.following import is_scalar, leaves
 from ..templating.inference.cases import Case
@@ -14,7 +15,7 @@ from ..templating.inference.slots import key_of
 from ..templating.inference.sources import USUALLY
 from ..templating.moves import Move
 from ..templating.rewrite import expressions, uses_result, walk
-from .findings import MIN_FIT, Objection, Reason, Rules, confidence
+from .findings import Objection, Reason, confidence
 from .segments import History, support
 
 SIGMAS = 3  # beyond chance; among the hundreds of pairs that are tried, few get there by luck
@@ -95,7 +96,9 @@ def _fixed_inputs(cases: Cases) -> dict[str, Json]:
 def _is_tied(cases: Cases) -> bool:
     """The spec's coherence: a fixed argument, or data that it shares with the steps before."""
     values, fixed = cases[0].steps[-1].args.values(), _fixed_inputs(cases)
-    is_fixed = (isinstance(v, Constant | Concatenation) or v in map(Input, fixed) for v in values)
+    is_fixed = (
+        isinstance(v, Constant | Concatenation) or v in {*map(Input, fixed)} for v in values
+    )
     return not values or any(is_fixed) or shares_data(cases)
 
 

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 from ..model.errors import InvalidError
 from ..model.history import Turn
+from ..model.rules import Rules
 from ..templating.inference.cases import Case, Start
 from ..templating.inference.slots import Study
 from ..templating.inference.steps import templates
 from ..templating.matching import run_of
 from ..templating.moves import within_reach
-from .findings import Finding, Rules
+from .findings import Finding
 from .ranking import hit_of
 from .safeguards import guarded
 from .scoring import compiled, finding_of
-from .search import SAMPLE
 from .segments import History
+from .sequences import SAMPLE
 
 
 def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:

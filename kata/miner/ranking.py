@@ -109,12 +109,7 @@ class Ledger:
     def priced(self, gain: float) -> float:
         return gain * (1 + REPLY_TOKENS / (CACHED * self._prompt))
 
-    def rival(self, hits: Iterable[Hit]) -> str:
-        """The chosen kata that most often replaces the same moves."""
-        names = Counter(
-            other.kata
-            for hit in hits
-            for other in self._turns[id(hit.start.turn)]
-            if other.begin < hit.end and hit.begin < other.end
-        )
-        return max(names, key=names.__getitem__, default="")
+    def has_rival(self, hits: Iterable[Hit]) -> bool:
+        """Whether a chosen kata replaces some of the same moves."""
+        pairs = ((hit, other) for hit in hits for other in self._turns[id(hit.start.turn)])
+        return any(other.begin < hit.end and hit.begin < other.end for hit, other in pairs)

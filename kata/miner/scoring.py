@@ -6,6 +6,7 @@ from statistics import fmean
 
 from ..model.errors import InvalidError
 from ..model.history import Example, Json
+from ..model.rules import MAX_EXAMPLES, Rules
 from ..model.run import Status
 from ..model.spec import Constant, Input, Spec
 from ..redaction.redact import has_secret, is_masked
@@ -13,16 +14,18 @@ from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.inference.cases import Case, Start
 from ..templating.inference.slots import Study
 from ..templating.inference.steps import infer
-from ..templating.matching import Trace, match
+from ..templating.matching import Trace
+from ..templating.moves import moves_of
 from ..templating.step_effects import code_problems, understated, with_effects
+from ..validator import rerun
 from .asking import intent
-from .findings import MAX_EXAMPLES, Baseline, Finding, Objection, Reason, Rules
+from .findings import Baseline, Finding, Objection, Reason
 from .identity import step_heads
 from .naming import named
 from .objections import odd_ones
 from .safeguards import capped, guarded, with_ends
-from .search import sampled
 from .segments import History, support, tokens
+from .sequences import sampled
 
 ASSUMED_REQUEST_S = 3.0  # a model's delay, where history has none
 Occurrences = Mapping[Start, Trace]
@@ -151,6 +154,11 @@ def _baseline(found: Occurrences) -> Baseline:
     return Baseline(count, prompts, seconds, costs[0][3])
 
 
+def _is_repeated(spec: Spec, example: Example) -> bool:
+    run, left = rerun(spec, example.inputs, moves_of(example.calls, {}, pauses=False))
+    return run.succeeded and not left
+
+
 def _flaw(spec: Spec, examples: Sequence[Example], rules: Rules) -> Objection | None:
     """Why validation would refuse the spec, if it would."""
     data = spec_to_json(spec)
@@ -163,6 +171,6 @@ def _flaw(spec: Spec, examples: Sequence[Example], rules: Rules) -> Objection | 
         spec_from_json(data)
     except InvalidError as error:
         problems.append(str(error))
-    if not problems and any(match(spec, one.calls) is None for one in examples):
+    if not problems and not all(_is_repeated(spec, one) for one in examples):
         problems.append("the executor does not repeat every example")
     return Objection(Reason.UNSOUND, about=problems[0]) if problems else None

@@ -10,12 +10,11 @@ from ..templating.inference.cases import Start, Transcript
 from ..templating.inference.slots import key_of
 from ..templating.matching import Trace
 from ..templating.moves import is_compilable, moves_of
+from .findings import ASSUMED_TOKENS
 from .identity import CHARS_PER_TOKEN
 
 __all__ = ["ASSUMED_PROMPT_TOKENS", "History", "is_compilable", "support", "tokens"]
-
-# Where history has no counts: Hermes's system prompt and tool definitions, and the rest by length.
-ASSUMED_PROMPT_TOKENS = 15_000
+ASSUMED_PROMPT_TOKENS = ASSUMED_TOKENS
 
 
 class History:
@@ -60,5 +59,5 @@ def support(starts: Iterable[Start]) -> int:
 
 def tokens(start: Start) -> int:
     """What the request that made this move cost: as measured, or else estimated."""
-    estimate = ASSUMED_PROMPT_TOKENS + start.context.request_end // CHARS_PER_TOKEN
+    estimate = ASSUMED_TOKENS + start.context.request_end // CHARS_PER_TOKEN
     return start.first.call.tokens or estimate

@@ -29,8 +29,8 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
     """
     lineage, known = storable(turn.conversation), 0
     turn = _without_copies(db, turn) if imported and not turn.message else turn
-    fingerprint = _fingerprint(turn)
-    alike = db.execute("SELECT * FROM turns WHERE fingerprint = ?", (fingerprint,)).fetchall()
+    mark = fingerprint(turn)
+    alike = db.execute("SELECT * FROM turns WHERE fingerprint = ?", (mark,)).fetchall()
     for row in (row for row in alike if imported or row["imported"]):
         if _is_same(turn, from_row(row)):
             is_longer = row["imported"] and len(turn.calls) > row["call_count"]
@@ -48,7 +48,7 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
         "INSERT INTO turns (lineage, conversation, fingerprint, at, ended, imported, call_count,"
         " request_count, size, message, calls, job, tick)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (lineage, conversation, fingerprint, turn.at, ended, imported, *counts, *contents),
+        (lineage, conversation, mark, turn.at, ended, imported, *counts, *contents),
     )
     return max(0, len(turn.calls) - known)
 
@@ -63,7 +63,7 @@ def _without_copies(db: Db, turn: Turn) -> Turn:
     return replace(turn, calls=tuple(dropwhile(lambda call: _mark(call) in seen, turn.calls)))
 
 
-def _fingerprint(turn: Turn) -> str:
+def fingerprint(turn: Turn) -> str:
     """The same for a turn seen live and read from Hermes's history, which has no turn ids."""
     return digest([turn.conversation, _marks(turn)[:1] or turn.message.strip()])
 
@@ -119,6 +119,12 @@ def after(db: Db, turn: int, limit: int) -> Iterator[tuple[Turn, bool]]:
     """The next turns in order of arrival, each with whether it was recorded live."""
     for row in db.execute("SELECT * FROM turns WHERE id > ? ORDER BY id LIMIT ?", (turn, limit)):
         yield from_row(row), not row["imported"]
+
+
+def untaken_after(db: Db, turn: int, limit: int) -> list[Turn]:
+    """The next turns, but for ticks that a kata answered."""
+    query = "SELECT * FROM turns WHERE id > ? AND json_extract(tick, '$.answered') IS NOT 1 LIMIT ?"
+    return list(map(from_row, db.execute(query, (turn, limit))))
 
 
 def has_calls_after(db: Db, turn: int) -> bool:

@@ -11,9 +11,8 @@ from functools import cached_property
 
 from .. import effects
 from ..events.reading import MANNER, Event
-from ..executor import Executor
 from ..model.history import Args, Call, Json
-from ..model.run import Action, Reply, Run, Status, StopError
+from ..model.run import Action, Reply, Status, StopError
 from ..model.spec import Concatenation, Constant, Input, Reference, Spec, Step
 from .following import folded, leaves, sought_in
 from .kinds import Binding, Scope, bind, plain
@@ -152,18 +151,10 @@ def day_of(moves: Sequence[Move]) -> date | None:
     return moves[0].call.moment.date() if moves else None
 
 
-def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Move]]:
-    """What the executor makes of the recorded moves, and those that it did not issue."""
-    replay = Replay(spec, moves)
-    run = Executor(replay).run(spec, inputs, day=day_of(moves))
-    return run, [move for move in moves if move not in replay.taken]
-
-
 def match(spec: Spec, calls: Sequence[Call]) -> Args | None:
-    """The inputs from which the executor does all that these calls did, and succeeds."""
-    inputs = trace(spec, moves := moves_of(calls, {}, pauses=False)).inputs
-    run, left = rerun(spec, inputs, moves)
-    return inputs if run.succeeded and not left else None
+    """The inputs from which the spec does all that these calls did, and succeeds."""
+    one = trace(spec, moves := moves_of(calls, {}, pauses=False))
+    return one.inputs if one.succeeded and len(one.done) == len(moves) else None
 
 
 def trace(
@@ -171,17 +162,6 @@ def trace(
 ) -> Trace:
     """Follow the spec through the moves, reading its inputs off them."""
     return followed(Trace(Scope(spec, {}, day_of(moves)), moves), spec, known, loose=loose)
-
-
-def is_literal(one: Trace, calls: Sequence[Call]) -> bool:
-    """Whether the executor issues these calls and no others, word for word."""
-    run, _ = rerun(one.scope.spec, one.inputs, one.taken)
-    left = [(call.tool, call.args) for call in calls]
-    for line in (line for line in run.steps if line.attempts):
-        if (line.tool, line.args) not in left:
-            return False
-        left.remove((line.tool, line.args))
-    return run.succeeded and not left
 
 
 def followed(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> Trace:

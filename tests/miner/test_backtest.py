@@ -13,7 +13,7 @@ TODO, SYNC, REVIEW = (mine(history(), Rules())[0].spec for history in (todos, sy
 def test_a_hit_saves_all_of_its_requests_but_one():
     hit, other = todo("dee"), turn(todo("eve").calls[0])
     hit = replace(hit, calls=tuple(replace(one, tokens=1000) for one in hit.calls))
-    report = replay([TODO], [hit, other]).to_json()
+    report = replay([TODO], [hit, other])
     ids = [one.id for one in hit.calls]
     assert report["hits"] == [
         {
@@ -31,17 +31,20 @@ def test_a_hit_saves_all_of_its_requests_but_one():
 
 def test_an_input_must_be_on_record_before_the_first_request():
     told = replace(sync("Fix typo"), message="Commit as: fix typo")
-    assert (replay([SYNC], [sync("Fix typo")]).saved, replay([SYNC], [told]).saved) == (0, 2)
+    assert (replay([SYNC], [sync("Fix typo")])["saved"], replay([SYNC], [told])["saved"]) == (0, 2)
 
 
 def test_a_request_with_a_further_call_is_not_replaced():
     calls = todo("dee").calls
-    assert replay([TODO], [turn(*calls, call("other", request=calls[-1].request))]).saved == 0
+    assert replay([TODO], [turn(*calls, call("other", request=calls[-1].request))])["saved"] == 0
 
 
 def test_a_loop_that_the_agent_left_early_is_no_hit():
     whole = pull_requests(1, 2, 3)
-    assert (replay([REVIEW], [whole]).saved, replay([REVIEW], [turn(*whole.calls[:3])]).saved) == (
+    assert (
+        replay([REVIEW], [whole])["saved"],
+        replay([REVIEW], [turn(*whole.calls[:3])])["saved"],
+    ) == (
         3,
         0,
     )
@@ -49,4 +52,7 @@ def test_a_loop_that_the_agent_left_early_is_no_hit():
 
 def test_of_overlapping_katas_the_one_that_saves_most_is_counted():
     short = replace(TODO, name="short", steps=TODO.steps[:2])
-    assert [tally.saved for tally in replay([short, TODO], [todo("dee")]).katas] == [0, 2]
+    assert [one["saved"] for one in replay([short, TODO], [todo("dee")])["per_kata"].values()] == [
+        0,
+        2,
+    ]

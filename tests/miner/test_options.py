@@ -45,7 +45,7 @@ def test_one_kata_has_a_switch_for_each_lookup(spec):
         ["name"],
     )
     assert describe_step(spec, 1).notes[0] == "Left out if {with_load} is false."
-    assert replay([spec], MIXED).saved == 12
+    assert replay([spec], MIXED)["saved"] == 12
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from routines import TOPICS, kata_file, shell, step
 
-from kata.service.proposing import upkeep
+from kata.service.lessons import upkeep
 
 DAY = 86_400
 FILES = [f"src/{name}" for name in list(TOPICS.values())[:3]]

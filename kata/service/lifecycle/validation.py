@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from ...miner.findings import Rules
 from ...model.history import Example
+from ...model.rules import Rules
 from ...model.spec import Effect
 from ...settings import Settings
 from ...store.katas import Version

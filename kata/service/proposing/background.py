@@ -33,6 +33,13 @@ class Background:
     def is_running(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
+    def start_if_news(self, wait_s: float) -> None:
+        from ..recording import keeping
+        from . import pacing
+
+        if keeping.is_due(self._profile, wait_s) or pacing.has_news(self._profile, wait_s):
+            self.start()
+
     def start(self, *, full: bool = False) -> None:
         """Do what is due, unless this process has that under way already."""
         if self.is_running and (self._is_full or not full):

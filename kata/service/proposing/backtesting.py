@@ -8,17 +8,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...importers import conversations
-from ...miner.backtest import Backtest, replay
+from ...miner.backtest import replay
 from ...model.errors import ConflictError, InvalidError
-from ...model.history import Turn
-from ...model.spec import Spec
+from ...model.history import Json, Turn
 from ...store import turns
+from ..jobs import rehearsing
 from ..lifecycle import validation
-from ..lifecycle.lookup import find, version_of
 from ..profile import Profile
 from ..recording import importing
-from ..status import listings
 from . import rounds
+from .proposals import known_katas
 
 _FOREVER_DAYS = 36_500
 _TRAIN_SHARE = 2 / 3
@@ -26,16 +25,15 @@ _TRAIN_SHARE = 2 / 3
 
 def of_files(
     profile: Profile, train: Path, test: Path, top: int, report: conversations.Report
-) -> Backtest:
+) -> Json:
     now = profile.clock()
     held_out = list(chain.from_iterable(conversations.from_file(test, now, report)))
     if not any(turn.calls for turn in held_out):
         raise InvalidError(f"{test} holds no tool calls to replay. Name a file of history.")
-    specs = _best(profile, conversations.from_file(train, now, report), top)
-    return replay(specs, held_out, validation.tool_effects(profile.settings()))
+    return _replayed(profile, conversations.from_file(train, now, report), held_out, top)
 
 
-def of_history(profile: Profile, top: int) -> Backtest:
+def of_history(profile: Profile, top: int) -> Json:
     """The older two thirds of the owner's conversations train, and the newest third tests."""
     with profile.store.read() as db:
         names = turns.conversations(db)
@@ -45,9 +43,8 @@ def of_history(profile: Profile, top: int) -> Backtest:
             "`import` reads Hermes's own history."
         )
     split = min(len(names) - 1, round(len(names) * _TRAIN_SHARE))
-    specs = _best(profile, _stored(profile, names[:split]), top)
-    held_out = chain.from_iterable(_stored(profile, names[split:]))
-    return replay(specs, held_out, validation.tool_effects(profile.settings()))
+    held_out = list(chain.from_iterable(_stored(profile, names[split:])))
+    return _replayed(profile, _stored(profile, names[:split]), held_out, top)
 
 
 def _stored(profile: Profile, names: Iterable[str]) -> Iterator[list[Turn]]:
@@ -57,14 +54,18 @@ def _stored(profile: Profile, names: Iterable[str]) -> Iterator[list[Turn]]:
         yield conversation
 
 
-def _best(profile: Profile, train: Iterable[Sequence[Turn]], top: int) -> list[Spec]:
+def _replayed(
+    profile: Profile, train: Iterable[Sequence[Turn]], test: Sequence[Turn], top: int
+) -> Json:
+    """`top` limits only the katas that are tools, since a job's adds no schema."""
     settings = replace(profile.settings(), retention_days=_FOREVER_DAYS)
     with TemporaryDirectory(prefix="kata-backtest-") as folder:
         scratch = Profile(Path(folder, "plugin-data", "kata", "data.db"), lambda: settings)
         with closing(scratch.store):
             importing.keep(scratch, train, importing.Imported())
-            rounds.catch_up(scratch, full=True)
-            proposals = listings.listed(scratch)[:top]
+            rounds.find_katas(scratch)
             with scratch.store.read() as db:
-                best = [find(db, proposal["id"]) for proposal in proposals]
-                return [version_of(db, kata, kata.shown).spec for kata in best]
+                ranked = sorted(known_katas(db), key=lambda known: -known.kata.saves)
+            tools = [replace(known.shown.spec, name=known.kata.name) for known in ranked[:top]]
+            jobs = rehearsing.replay(scratch, test)
+    return replay(tools, test, validation.tool_effects(settings), jobs)

@@ -1,7 +1,8 @@
 """An objection in words: what a routine lacks, and what its owner can do about it."""
 
-from ...miner.findings import MIN_FIT, Finding, Reason, Rules, label
+from ...miner.findings import Finding, Reason, label
 from ...model.history import Json
+from ...model.rules import MIN_FIT, Rules
 from ...model.text import count, one_line
 from ...redaction.capture import digest
 
@@ -29,7 +30,8 @@ _WORDS = {
     "reading a result, or they are code. State them in the request, or put that in a script.",
     Reason.VARIED: "The agent took other steps each time. "
     f"Tell it which steps to take; after a run that you like, {_LEARN}.",
-    Reason.OVERLAP: "It saves too little beyond {about}, which makes the same calls. Use that.",
+    Reason.OVERLAP: "Most of its calls belong to a routine that was proposed already, and it would "
+    "save too little beyond that. `list` shows it.",
     Reason.HABIT: "It only reads or edits what the caller names, which the model can already do "
     "in one request. A kata would only add a schema.",
     Reason.UNTIED: "Nothing ties step {step} to the steps before it: no fixed argument, and no "

@@ -10,8 +10,8 @@ from ...store.database import Db
 from ...store.katas import Kata, State
 from ..lifecycle import validation, versions
 from ..lifecycle.lookup import version_of
+from ..lifecycle.mined import drafted
 from ..profile import Profile
-from . import proposals
 
 CONTEXT_TURNS = 30  # before the turn: what was said there can be an input
 
@@ -21,7 +21,7 @@ def learn(profile: Profile, actor: str, which: str | None) -> Kata:
     with profile.store.read() as db:
         *context, turn = _turns(profile, db, which)
     finding = one_turn.learn(turn, validation.rules(profile.settings()), context)
-    new = proposals.drafted(profile, "learned", finding)
+    new = drafted(profile, "learned", finding)
     if new.faults:
         raise InvalidError(f"Turn {turn.id} makes no sound kata: it fails {new.faults}.")
     with profile.store.write() as db:

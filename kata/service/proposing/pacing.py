@@ -9,10 +9,9 @@ from ...miner.sighting import sightings
 from ...model.history import Turn
 from ...model.spec import Effect
 from ...redaction.capture import digest
-from ...store import katas, turn_notes, turns
+from ...store import katas, turns
 from ...store.database import Db, counter
 from ...store.katas import State
-from ...store.spool import Spool
 from ...templating.moves import Move, moves_of, within_reach
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
@@ -32,7 +31,8 @@ class Window(NamedTuple):
 
 def window(db: Db) -> Window:
     """The newest history. A turn too big for what is left is passed over."""
-    chosen, calls, chars, ticks = [], 0, 0, 0
+    chosen: list[int] = []
+    calls = chars = ticks = 0
     for row in turns.newest_first(db):
         if row["job"]:
             ticks += 0 if row["answered"] else row["request_count"]
@@ -75,30 +75,30 @@ def is_ripe(db: Db, min_support: int, unstored: Mapping[str, Set[str]]) -> bool:
     return False
 
 
-def is_review_time(db: Db) -> bool:
-    iterations = turn_notes.iterations_after(db, counter(db, "reviewed"), REVIEW_TURNS)
-    return len(iterations) >= REVIEW_TURNS or sum(iterations) >= REVIEW_ITERATIONS
-
-
 def has_news(profile: Profile, wait_s: float) -> bool:
-    """Whether the work that is due could change anything, and so is worth a process now."""
+    """Whether the turns that wait could change anything, and so are worth a process now."""
     with profile.store.read(wait_s) as db:
-        last = counter(db, "indexed")
-        if not turns.calls_after(db, last) or is_review_time(db):
-            return True
-        new = [turn for turn, _ in turns.after(db, last, REVIEW_TURNS)]
+        unreviewed = turns.untaken_after(db, counter(db, "reviewed"), REVIEW_TURNS)
+        new = turns.untaken_after(db, counter(db, "indexed"), REVIEW_TURNS)
+        iterations = sum(turn.requests - 1 for turn in unreviewed)
+        if len(unreviewed) >= REVIEW_TURNS or iterations >= REVIEW_ITERATIONS:
+            return bool(new) and turns.has_calls_after(db, counter(db, "indexed"))
         effects = {glob: Effect(one) for glob, one in profile.settings().tool_effects.items()}
+        read = [(turn, moves_of(turn.calls, effects)) for turn in new if not turn.tick]
         unstored = defaultdict(set)
-        read = [(turn, moves_of(turn.calls, effects)) for turn in new]
         for turn, moves in read:
-            for key in () if turn.tick else keys(moves):
+            for key in keys(moves):
                 unstored[key].add(turn.conversation)
         return (
-            any(turn.tick and not turn.tick.answered for turn in new)
-            or bool(Spool(profile.store.path).waiting())
-            or is_ripe(db, profile.settings().min_support, unstored)
+            any(map(_could_change_a_plan, new))
+            or (bool(unstored) and is_ripe(db, profile.settings().min_support, unstored))
             or _concerns_a_kata(db, read)
         )
+
+
+def _could_change_a_plan(turn: Turn) -> bool:
+    """Whether it is a tick that the model made alone, or in which a kata failed at once."""
+    return bool(turn.tick and not (turn.tick.issued and any(c.ok for c in turn.calls[:1])))
 
 
 def _concerns_a_kata(db: Db, read: Iterable[tuple[Turn, Sequence[Move]]]) -> bool:

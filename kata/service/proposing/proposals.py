@@ -1,6 +1,6 @@
 """What becomes of each finding: a new proposal, a revision of a known kata, or nothing."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ...miner.findings import Finding, Objection, Reason
@@ -9,17 +9,15 @@ from ...miner.titles import distinct
 from ...model.history import Example
 from ...model.spec import Spec
 from ...model.text import count
-from ...store import audit, katas, offers, runs, turns
+from ...store import audit, katas, offers, runs
 from ...store.database import Db
-from ...store.katas import Evidence, Kata, State, Version
+from ...store.katas import Kata, State, Version
 from ...templating.edits import secrets_held
 from ...templating.matching import match
 from ..lifecycle import health, versions
 from ..lifecycle.lookup import find
-from ..lifecycle.pins import Pins, pin
+from ..lifecycle.mined import ACTOR, drafted, evidence
 from ..profile import Profile
-
-ACTOR = "kata"
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,25 +99,6 @@ def _is_held(found: Finding) -> bool:
     return found.held_back is not None and found.held_back.reason is not Reason.KNOWN
 
 
-def drafted(profile: Profile, origin: str, finding: Finding) -> versions.Draft:
-    assert finding.spec
-    with profile.store.read() as db:
-        pins = _recorded_pins(db, finding.examples)
-    return versions.draft(profile, origin, finding.spec, _evidence(finding), finding.examples, pins)
-
-
-def _evidence(found: Finding) -> Evidence:
-    return Evidence(
-        found.support, found.fit, found.confidence, found.baseline, found.follow_through
-    )
-
-
-def _recorded_pins(db: Db, examples: Sequence[Example]) -> Pins:
-    digests = {c.tool: c.schema for e in reversed(examples) for c in e.calls if c.schema}
-    schemas = {tool: turns.schema(db, digest) for tool, digest in digests.items()}
-    return {tool: pin(schema) for tool, schema in schemas.items() if schema}
-
-
 def _same(
     found: Finding, everyone: Sequence[Known], least: int, *, settled: bool = False
 ) -> Known | None:
@@ -128,7 +107,7 @@ def _same(
     if found.held_back:
         return next((k for k in everyone if k.shown.spec.name == found.held_back.about), None)
     spec, calls = found.spec, {(e.turn, call.id) for e in found.examples for call in e.calls}
-    tests = (
+    tests: tuple[Callable[[Known], object], ...] = (
         lambda k: _has_drifted(k, found, least),
         lambda k: any(_fits_most(version.spec, found.examples) for version in k.versions),
         lambda k: _fits_most(spec, k.examples),
@@ -181,7 +160,7 @@ def _refresh(profile: Profile, known: Known, finding: Finding) -> None:
     assert finding.spec
     waiting = known.shown
     is_same = (waiting.spec.steps, waiting.spec.folder) == (finding.spec.steps, finding.spec.folder)
-    if is_same and (waiting.evidence, known.kata.saves) == (_evidence(finding), finding.saves):
+    if is_same and (waiting.evidence, known.kata.saves) == (evidence(finding), finding.saves):
         return
     new = drafted(profile, "mined", finding)
     with profile.store.write() as db:

@@ -1,34 +1,31 @@
 """The work that is due after turns: retention, the index, mining, and watching active katas."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ... import miner
-from ...miner.findings import Rules
 from ...miner.sighting import sightings
-from ...model.errors import ConflictError
 from ...model.history import Turn
+from ...model.rules import Rules
 from ...redaction.capture import digest
-from ...store import audit, katas, runs, sighted, turns
+from ...store import katas, runs, sighted, turns
 from ...store.database import Db, counter, set_counter
 from ...store.katas import State, Version
-from ...store.locks import locked
 from ...templating.moves import moves_of
 from ...templating.step_effects import with_effects
 from ..jobs import planning
 from ..lessons import reviewing
 from ..lifecycle import validation, versions
 from ..lifecycle.lookup import find, version_of
+from ..lifecycle.mined import ACTOR
 from ..profile import Profile
 from ..recording import keeping
+from ..recording.exclusion import WAIT_S, Say, only_miner
 from . import pacing, proposals
 from .explaining import explained
 
-Say = Callable[[str], None]
-WAIT_S = 600
-_CHUNK = 200  # turns or rows a transaction, so that a recording agent is never kept waiting
+_CHUNK = 200  # turns a transaction, so that a recording agent is never kept waiting
 _MISFITS_KEPT = 20
 _MINER = 2  # raise it when the same history would give other findings
 
@@ -38,27 +35,6 @@ class _Watched:
     kata: int
     version: Version
     schema_tokens: int
-
-
-@contextmanager
-def only_miner(
-    profile: Profile, wait_s: float = WAIT_S, waiting: Say | None = None
-) -> Iterator[None]:
-    with ExitStack() as stack:
-        with profile.store.alone():  # names the cause if the folder cannot be written
-            pass
-        lock = profile.store.path.with_name("mine.lock")
-        try:
-            try:
-                stack.enter_context(locked(lock, 0 if waiting else wait_s))
-            except TimeoutError:
-                if not waiting:
-                    raise
-                waiting("Another process is mining. Waiting for it to finish…")
-                stack.enter_context(locked(lock, wait_s))
-        except TimeoutError:
-            raise ConflictError("Another process is mining. Try again in a minute.") from None
-        yield
 
 
 def catch_up(
@@ -79,8 +55,7 @@ def catch_up(
         if full:
             _reclassify(profile)
         while True:
-            keeping.take_spooled(profile)
-            _expire(profile)
+            keeping.tidy(profile)
             through, has_drifted = _index(profile, rules)
             if full or has_drifted or _is_worth_mining(profile, rules, eager):
                 _mine(profile, rules, through)
@@ -94,6 +69,12 @@ def catch_up(
             full, mined = False, through
 
 
+def find_katas(scratch: Profile) -> None:
+    """Only the proposals, for routines and for jobs."""
+    _mine(scratch, validation.rules(scratch.settings()), 0)
+    planning.catch_up(scratch, 0)
+
+
 def _is_worth_mining(profile: Profile, rules: Rules, eager: bool) -> bool:
     with profile.store.read() as db:
         last, size = counter(db, "surveyed"), counter(db, "surveyed_calls")
@@ -101,15 +82,6 @@ def _is_worth_mining(profile: Profile, rules: Rules, eager: bool) -> bool:
         return counter(db, "indexed") > last and (
             is_cheap or pacing.is_ripe(db, rules.min_support, {})
         )
-
-
-def _expire(profile: Profile) -> None:
-    before = profile.retained_since()
-    for prune in (turns.prune, runs.prune, audit.prune, sighted.prune):
-        pruned = _CHUNK
-        while pruned == _CHUNK:
-            with profile.store.write() as db:
-                pruned = prune(db, before, _CHUNK)
 
 
 def _index(profile: Profile, rules: Rules) -> tuple[int, bool]:
@@ -219,4 +191,4 @@ def _reclassify(profile: Profile) -> None:
         with profile.store.write() as db:
             if find(db, kata.id) == kata:
                 why = "the effects of its tools changed"
-                versions.revise(db, proposals.ACTOR, kata, new, why, version.spec.name)
+                versions.revise(db, ACTOR, kata, new, why, version.spec.name)

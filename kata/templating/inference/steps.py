@@ -47,10 +47,10 @@ def infer(aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study) -> It
         blocks = {case: [m for m in own if m.kind == own[0].kind] for case, own in took.items()}
         for found in templates(blocks, replace(study, need=len(took))) if took else ():
             step = found if len(took) == len(cases) else as_optional(found, cases[0].steps)
-            moved = (step and (c.after if c in took else c.without)(step) for c in cases)
-            after = list(takewhile(bool, moved))
-            if [len(c.trace.moves[-1]) for c in after if c] == list(map(len, step_moves)):
-                yield (cases := list(filter(None, after)))
+            moved = ((c.after if c in took else c.without)(step) for c in cases if step)
+            after = [case for case in takewhile(bool, moved) if case]
+            if [len(case.trace.moves[-1]) for case in after] == list(map(len, step_moves)):
+                yield (cases := after)
                 break
         else:
             return

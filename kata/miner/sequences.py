@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import count
 from statistics import fmean
 
+from ..model.rules import Rules
 from ..model.spec import Input, Reference, Step
 from ..templating.inference.cases import Case, Start
 from ..templating.inference.slots import Study
@@ -19,7 +20,7 @@ from ..templating.matching import run_of
 from ..templating.moves import Move, within_reach
 from ..templating.rewrite import expressions
 from ..templating.switches import as_optional
-from .findings import Objection, Reason, Rules
+from .findings import Objection, Reason
 from .objections import against_step, is_chance, is_general, shares_data
 from .segments import History, support
 
@@ -130,7 +131,7 @@ def _recurring(moves: Mapping[Case, Move], chances: int, history: History) -> Ma
 def _next_steps(cases: Cases, study: Study, history: History) -> Iterator[Candidate]:
     """A kind that mostly has a sound lookup before it waits, and comes after that lookup."""
     lookups: list[set[Start]] = []
-    has_option = False
+    has_option: Move | None = None
     for blocks in _upcoming(cases, history):
         starts, ahead = {case.start for case in blocks}, next(iter(blocks.values()))[0]
         led = (starts & first for first in lookups)
@@ -148,7 +149,7 @@ def _next_steps(cases: Cases, study: Study, history: History) -> Iterator[Candid
             elif not (with_option := _as_option(child, cases, study.need)):
                 lookups += [{case.start for case in child}] * ahead.is_detour
                 yield Candidate(child)
-            elif has_option in (False, ahead):
+            elif has_option in (None, ahead):
                 has_option = ahead
                 yield Candidate(with_option)
 

@@ -1,0 +1,68 @@
+"""Keeping katas worth having: revising one that fails, and retiring one that does not pay."""
+
+from dataclasses import replace
+
+from ...learning.repairs import repaired
+from ...model.history import Json
+from ...store import audit, katas, offers, runs, turn_notes, turns
+from ...store.katas import State
+from ...templating.matching import match
+from ..lifecycle import validation, versions
+from ..lifecycle.lookup import find
+from ..lifecycle.mined import ACTOR, drafted
+from ..profile import Profile
+
+FAILURES_READ = 12
+# A fair trial: long enough for a weekly routine to come up twice, with the agent in use.
+TRIAL_DAYS = 14
+TRIAL_REQUESTS = 100
+_WORDED_BY_PEOPLE = ("edited", "imported")
+_SUGGESTED = "retirement_suggested"
+_WHY = "the agent finished its failed runs by hand, the same way each time"
+
+
+def repair(profile: Profile, kata_id: int) -> None:
+    """Offer as a next version what the agent does when this kata fails."""
+    rules = validation.rules(profile.settings())
+    with profile.store.read() as db:
+        kata = find(db, kata_id)
+        known = {version.number: version for version in katas.versions(db, kata.id)}
+        old, limit = known[kata.shown], max(FAILURES_READ, rules.min_support)
+        failed = turn_notes.failed_uses(db, kata.id, old.approved or 0, limit)
+        sample = sorted(turns.load(db, failed), key=lambda turn: -int(turn.id))
+    is_owners = kata.pending and known[kata.pending].origin != "mined"
+    if is_owners or kata.status not in (State.ACTIVE, State.SUSPENDED):
+        return
+    if not (finding := repaired(old.spec, sample, rules)):
+        return
+    for version in known.values():  # a retry by hand, or a revision that was offered before
+        if all(match(version.spec, example.calls) is not None for example in finding.examples):
+            return
+    if finding.spec and old.origin in _WORDED_BY_PEOPLE:
+        finding = replace(finding, spec=replace(finding.spec, description=old.spec.description))
+    new = drafted(profile, "mined", finding)
+    with profile.store.write() as db:
+        now = find(db, kata.id)
+        if not new.faults and (now.status, now.pending) == (kata.status, kata.pending):
+            now = versions.revise(db, ACTOR, now, new, _WHY)
+            state = "" if now.status is State.ACTIVE else f" is {now.status}, and"
+            versions.announce(db, now, f"The kata {now.name}{state} has a revised version: {_WHY}")
+
+
+def retirements(profile: Profile) -> list[dict[str, Json]]:
+    """Active katas whose schemas cost more tokens than their runs saved, after a fair trial."""
+    with profile.store.read() as db:
+        approved_by = profile.clock() - TRIAL_DAYS * 86_400
+        return runs.losing(db, approved_by, TRIAL_REQUESTS)
+
+
+def suggest_retirements(profile: Profile) -> None:
+    """Once for each kata. The audit log remembers that it was said."""
+    for kata in retirements(profile):
+        with profile.store.write() as db:
+            if not audit.entries(db, {"kata": kata["id"], "event": _SUGGESTED}, 1, 0):
+                cost = f"has cost {-kata['net_tokens']:,} tokens more than it saved"
+                detail = {"reason": f"it {cost}"}
+                audit.append(db, profile.clock(), ACTOR, _SUGGESTED, kata["id"], detail)
+                news = f"The kata {kata['name']} {cost} (/kata disable {kata['id']})."
+                offers.notify(db, find(db, kata["id"]).subject, news)
