@@ -12,16 +12,16 @@ if TYPE_CHECKING:
     from kata.model import errors
     from kata.service.lessons import verdicts
     from kata.service.profile import Profile
-    from kata.service.proposing import background, rounds
-    from kata.service.recording import importing
+    from kata.service.proposing import background
+    from kata.service.recording import exclusion, importing
     from kata.service.status import listings
 else:
     from ..kata.host.active_profile import open_profile
     from ..kata.model import errors
     from ..kata.service.lessons import verdicts
     from ..kata.service.profile import Profile
-    from ..kata.service.proposing import background, rounds
-    from ..kata.service.recording import importing
+    from ..kata.service.proposing import background
+    from ..kata.service.recording import exclusion, importing
     from ..kata.service.status import listings
 
 
@@ -88,10 +88,10 @@ class Work:
 
     def _await_other_miner(self, profile: Profile) -> None:
         state = self.state
-        with suppress(errors.ConflictError), rounds.only_miner(profile, 0):
+        with suppress(errors.ConflictError), exclusion.only_miner(profile, 0):
             return
         self.state = state | {"queued": True}
-        with rounds.only_miner(profile):
+        with exclusion.only_miner(profile):
             self.state = state
 
     def _note(self, tally: importing.Imported) -> None:

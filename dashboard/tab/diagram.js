@@ -47,7 +47,7 @@ export function Diagram({ kata }) {
       ),
     h(
       "ol.steps",
-      kata.steps.map((step) => h(Step, { key: step.step, step, flows, colour })),
+      kata.steps.map((step) => h(Step, { key: step.step, step, flows, colour, job: kata.job })),
     ),
   );
 }
@@ -60,7 +60,7 @@ function inputText({ type = "any", description, default: preset }, required) {
 const inExamples = (did, places) =>
   places.length > 0 && `Its examples ${did} ${places.join(", ")}.`;
 
-function Step({ step, flows, colour }) {
+function Step({ step, flows, colour, job }) {
   const effect = EFFECTS[step.effect];
   const into = flows.filter((flow) => flow.step === step.step);
   const loop = into.find((flow) => !flow.argument);
@@ -113,7 +113,7 @@ function Step({ step, flows, colour }) {
         "ul.notes",
         notes.map((note, key) => h("li", { key }, h(Prose, { text: note }))),
       ),
-    step.stops && h(Stop, step.stops),
+    step.stops && h(Stop, { ...step.stops, job }),
     users.size > 0 &&
       h(
         "div.port.result",
@@ -123,10 +123,11 @@ function Step({ step, flows, colour }) {
   );
 }
 
-function Stop({ verdict, reason }) {
+function Stop({ verdict, reason, job }) {
+  const escalated = job ? "It is left to the model" : "It needs your yes on every run";
   return verdict === "deny"
     ? h(Remark, { tone: "bad", text: `The guard denies it: ${reason}` })
-    : h(Remark, { tone: "warn", text: `It needs your yes on every run: ${reason}` });
+    : h(Remark, { tone: "warn", text: `${escalated}: ${reason}` });
 }
 
 function FollowThrough({ follow_through, is_decision }) {

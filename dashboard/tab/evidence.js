@@ -5,23 +5,23 @@ import { Prose } from "./markdown.js";
 import { Block, Diff, Fold, Mark, Panel, Values, When } from "./parts.js";
 import { count, isUnpriced, number, outcome, sentence, standing } from "./words.js";
 
-export function Examples({ kata: { examples } }) {
+export function Examples({ kata: { examples, job } }) {
   return h(
     Panel,
     { title: "Recorded examples" },
     examples.length
       ? h(
           "ul.rows",
-          examples.map((example, key) => h(Example, { key, ...example })),
+          examples.map((example, key) => h(Example, { key, job, ...example })),
         )
       : h("p.empty", "None is kept for this version."),
   );
 }
 
-function Example({ conversation, message, inputs, calls }) {
+function Example({ job, conversation, message, inputs, calls }) {
   const summary = h(
     "div.lines",
-    h("q.clipped", message || conversation),
+    job || !message ? h("span.clipped.signature", conversation) : h("q.clipped", message),
     h(Values, { of: inputs }),
   );
   return h(
@@ -81,7 +81,7 @@ export function Savings({ kata: { baseline, savings, schema_tokens, version_in_u
   const rows = [
     baseline && [
       `By hand, each time (${baseline.measured ? "measured" : "estimated"})`,
-      `${tokens(baseline.tokens)}, ${number(baseline.seconds)} s`,
+      tokens(baseline.tokens) + (baseline.seconds ? `, ${number(baseline.seconds)} s` : ""),
     ],
     !job && ["Its schema, in every request", tokens(schema_tokens)],
     ...(version_in_use

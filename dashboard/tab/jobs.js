@@ -29,7 +29,7 @@ export function JobList() {
       items.length > 0 && h(Figures, { jobs: items }),
       h(
         Panel,
-        { title: "Jobs", aside: items.length > 1 && "the dearest first" },
+        { title: "Jobs", aside: items.length > 1 && "the costliest first" },
         items.length
           ? h(
               "ul.rows",
@@ -58,7 +58,7 @@ export function JobPage({ id }) {
 }
 
 /** It loads by itself, so that rehearsing ticks does not hold up the overview. */
-export function DearestJobs() {
+export function CostliestJobs() {
   const items = useResource("jobs").data?.items ?? [];
   const row = (job) =>
     h(
@@ -71,7 +71,7 @@ export function DearestJobs() {
   const aside = h("a.more", { href: "#jobs" }, "see all");
   return (
     items.length > 0 &&
-    h(Panel, { title: "Dearest jobs", aside }, h("ul.rows", items.slice(0, ON_OVERVIEW).map(row)))
+    h(Panel, { title: "Costliest jobs", aside }, h("ul.rows", items.slice(0, ON_OVERVIEW).map(row)))
   );
 }
 
@@ -130,7 +130,7 @@ function Job({ job, isListed }) {
     warning && h(Remark, { tone: "warn", text: warning }),
     h(
       "p",
-      h(Prose, { text: why }),
+      state !== "proposed" && h(Prose, { text: why }), // that would only say to review it
       " ",
       kata && link(`#katas/${kata.id}`, `${state === "proposed" ? "Review" : "Open"} ${kata.name}`),
     ),

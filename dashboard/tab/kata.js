@@ -108,8 +108,7 @@ function Evidence({ kata, show }) {
 
 function Steps({ kata }) {
   const aside = kata.flows.length > 0 && "arrows show where each value comes from";
-  const place =
-    kata.folder && h("p.place.soft", "Wherever it is called, it acts in ", h("code", kata.folder));
+  const place = kata.folder && h("p.place.soft", "It always acts in ", h("code", kata.folder));
   return h(Panel, { title: "Steps", aside }, place, h(Diagram, { kata }));
 }
 

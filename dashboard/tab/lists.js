@@ -35,18 +35,20 @@ export function NotProposed() {
   return h(
     Panel,
     { title: "Seen but not proposed" },
-    h("div.filters", h(Search, { placeholder: "tool, command or reason" })),
+    h("div.filters", h(Search, { placeholder: "request, tool or reason" })),
     h(Paged, { path: "not-proposed", empty: "No routine has been held back." }, (routine) =>
       h(
         "li.row",
         { key: routine.signature },
         h(
           "div.lines",
+          routine.asked && h("p", "Asked again and again: ", h("q", routine.asked)),
           h(
             "div.line",
             h(
               "ol.chain",
               routine.steps.map((step, key) => h("li", { key }, h("span.link", step))),
+              !routine.steps.length && h("li.soft", "No tool call"),
             ),
             h("span.soft", count(routine.support, "conversation")),
           ),

@@ -3,7 +3,7 @@ import { useResource } from "./api.js";
 import { KataRow, Row } from "./cards.js";
 import { Chart } from "./chart.js";
 import { Card, React, h } from "./host.js";
-import { DearestJobs } from "./jobs.js";
+import { CostliestJobs } from "./jobs.js";
 import { LessonRow } from "./lessons.js";
 import { Loaded, Notice, Panel, Tile, Warnings } from "./parts.js";
 import { RunRow } from "./runs.js";
@@ -24,7 +24,7 @@ export function Overview({ work }) {
           "Some history has not been mined yet.",
         ),
       h(isEmpty ? Welcome : Summary, { ...data, work }),
-      isEmpty && h(DearestJobs),
+      isEmpty && h(CostliestJobs),
     );
   });
 }
@@ -128,7 +128,7 @@ function Summary({
           all: "#lessons",
           row: lessonRow,
         }),
-        h(DearestJobs),
+        h(CostliestJobs),
       ),
       h(
         "div.stack",

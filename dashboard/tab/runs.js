@@ -86,14 +86,16 @@ function Run({ run, named }) {
   );
 }
 
-function Outline({ name, named, status, inputs, steps, started }) {
+function Outline({ name, named, actor, status, reason, inputs, steps, started }) {
   return h(
     "span.entry",
     h("span", h(Mark, outcome(status))),
     h(
       "span.clipped.signature",
       named && h("b", name, " "),
-      Object.values(inputs).map(valueText).join(", "),
+      actor === "job"
+        ? h("span.soft", h(Prose, { text: sentence(reason) }))
+        : Object.values(inputs).map(valueText).join(", "),
     ),
     h(
       "span.strip",
@@ -118,7 +120,7 @@ function Timeline({ id, version, actor, reason, steps, resumed_by }) {
       `Run ${id} · version ${version} · by ${actor} · ${duration(total)}`,
       resumed_by && ` · resumed as run ${resumed_by}`,
     ),
-    reason && !steps.some((step) => step.reason) && said(reason),
+    reason && !steps.some((step) => step.reason === reason) && said(reason),
     h(
       "ol.timeline",
       steps.map((step, index) =>

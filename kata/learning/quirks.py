@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from .. import effects, shell
-from ..miner.findings import Rules
 from ..model.history import Call, Json, Turn
+from ..model.rules import Rules
 from ..model.spec import Effect
 from ..redaction.capture import digest
 from .drafts import ELSE, Draft, common_error, is_fit, one_each

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from .. import effects
-from ..miner.findings import Rules
 from ..miner.sighting import sightings
 from ..model.history import Call, Turn
+from ..model.rules import Rules
 from ..model.spec import Effect, Spec
 from ..redaction.capture import digest
 from . import skill_text

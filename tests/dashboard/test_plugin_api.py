@@ -193,6 +193,10 @@ def test_overview_has_the_runs_that_went_wrong_in_the_last_week(api, host):
         db.execute("UPDATE runs SET started = started - 8 * 86400 WHERE id = 1")
     assert [run["id"] for run in api.get("overview")["failures"]] == [3]
     assert [run["id"] for run in api.get("runs", unsuccessful=True)["items"]] == [3, 1]
+    host.give(kata_file("broken", step("read_file", path="no")))
+    for _ in range(2):
+        host.use("broken")
+    assert [run["id"] for run in api.get("overview")["failures"]] == [5, 3]
 
 
 def test_only_the_version_on_screen_is_trusted_or_edited(api, host):

@@ -4,7 +4,7 @@ import pytest
 from lessons import FACT, python_quirk, ran, turns
 
 from kata.learning.quirks import facts
-from kata.miner.findings import Rules
+from kata.model.rules import Rules
 
 TOPICS = ("auth", "cache", "retry")
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from lessons import NOTES, changelog, ran, turns
 
 from kata.learning.skills import skills
-from kata.miner.findings import Rules
 from kata.miner.mining import mine
+from kata.model.rules import Rules
 
 THREE = list(NOTES)[:3]
 

@@ -242,8 +242,9 @@ def test_forget_takes_back_what_was_drafted_from_that_history(host, is_rejected)
 def test_proposal_goes_when_its_history_expires(host):
     teach(host, python_quirk)
     profile = host.runtime.profile
-    profile.clock = lambda now=profile.clock: now() + 40 * 86_400
-    host.kata("mine")
+    for days in (40, 5) * 2:  # a clock that has jumped is believed only after a while
+        profile.clock = lambda now=profile.clock, days=days: now() + days * 86_400
+        host.kata("mine")
     with profile.store.read() as db:
         assert stored.every(db) == []
         assert db.execute("SELECT count(*) FROM turn_words").fetchone()[0] == 0

@@ -10,8 +10,8 @@ from ...model.text import count
 from ...store import lessons, offers
 from ...store.database import Db
 from ...store.lessons import Lesson
+from ..lifecycle.mined import ACTOR
 from ..profile import Profile
-from ..proposing.proposals import ACTOR
 from .verdicts import note
 
 MAX_WAITING = 3  # new proposals of each kind; the next comes when the owner has decided one

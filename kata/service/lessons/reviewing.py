@@ -17,8 +17,7 @@ from ...store.katas import State
 from ..lifecycle import validation
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
-from ..proposing import upkeep
-from . import drafting
+from . import drafting, upkeep
 
 REVIEW_TURNS = 10
 REVIEW_ITERATIONS = 15

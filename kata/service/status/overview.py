@@ -22,6 +22,7 @@ DAYS = 30
 SHOWN = 6  # of each kind; the lists hold the rest
 _LABEL_CHARS = 26
 _WEEK_S = 7 * 86_400
+_FAILURES_READ = 100
 _OUTLINED = ("step", "tool", "status", "duration_ms")
 
 
@@ -65,7 +66,9 @@ def cards(
 
 def not_proposed(profile: Profile, words: str) -> list[dict[str, Json]]:
     routines = listings.not_proposed(profile, sighted.KEPT)
-    return [r for r in routines if _mentions(words, r["reason"], *r["steps"], *r["tools"])]
+    return [
+        r for r in routines if _mentions(words, r["reason"], r["asked"], *r["steps"], *r["tools"])
+    ]
 
 
 def run_outlines(
@@ -82,9 +85,12 @@ def run_outlines(
 
 
 def _failures(profile: Profile) -> list[dict[str, Json]]:
-    since = profile.clock() - _WEEK_S
-    latest = run_outlines(profile, None, SHOWN, 0, unsuccessful=True)
-    return [run for run in latest if run["started"] > since and run["status"] != Status.RUNNING]
+    """Each kata's last, so that a job which fails all day hides no other's."""
+    since, last = profile.clock() - _WEEK_S, dict[int, dict[str, Json]]()
+    for run in run_outlines(profile, None, _FAILURES_READ, 0, unsuccessful=True):
+        if run["started"] > since and run["status"] != Status.RUNNING:
+            last.setdefault(run["kata"], run)
+    return list(last.values())[:SHOWN]
 
 
 def _needs_attention(kata: Kata) -> bool:

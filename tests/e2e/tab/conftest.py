@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from rig import HERMES, Hermes
 
-from kata.service.proposing import rounds
+from kata.service.recording.exclusion import only_miner
 from kata.store.database import Store
 
 from .driver import WAIT_S, Tab, expect, playwright
@@ -58,7 +58,7 @@ def profile(hermes, tmp_path):
     """Kata's service on the dashboard's database, which starts each test empty."""
     profile, empty = hermes.profile(), Store(tmp_path / "empty.db")
     with closing(profile.store), closing(empty):
-        with rounds.only_miner(profile), empty.alone() as source, profile.store.alone() as target:
+        with only_miner(profile), empty.alone() as source, profile.store.alone() as target:
             source.backup(target)
         yield profile
 

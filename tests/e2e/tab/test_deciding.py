@@ -108,6 +108,19 @@ def test_fields_of_the_editor_make_one_version(tab, profile):
     expect(tab.view.locator(".k-step .k-value")).to_have_text(["echo text", "ls folder"])
 
 
+def test_folder_is_set_and_taken_back_and_a_step_that_always_asks_says_so(tab, hermes):
+    hermes.give(kata_file("force", shell("git status"), shell("git push --force origin main")))
+    tab.open("katas/force")
+    tab.shows("step 2 asks, even if trusted")
+    expect(tab.button("Trust")).to_have_count(0)
+    for folder, shown in ((f" {hermes.folder} ", [f"It always acts in {hermes.folder}"]), ("", [])):
+        tab.press("Edit")
+        tab.view.get_by_label("Folder").fill(folder)
+        tab.press("Save as a new version")
+        tab.shows("Saved as version")
+        expect(tab.view.locator(".k-place")).to_have_text(shown)
+
+
 def test_refused_kata_file_stays_in_the_editor(tab, profile):
     load(profile, kata_file("show", step("read_file", path="a.md", limit=2**60 + 1)))
     tab.open("katas/show")

@@ -5,6 +5,7 @@ from routines import chat_record
 
 from kata.service.lifecycle import transitions
 from kata.service.proposing import rounds
+from kata.service.recording.exclusion import only_miner
 
 from .driver import GREET, SHOW, edit, expect, load, run, todo_record
 
@@ -82,7 +83,7 @@ def test_mine_waits_for_another_miner_and_counts_lessons_too(tab, profile):
     load(profile, [todo_record(topic) for topic in topics])
     load(profile, [chat_record(topic, *python_quirk(topic)) for topic in topics])
     tab.open()
-    with rounds.only_miner(profile):
+    with only_miner(profile):
         tab.press("Mine")
         tab.shows("Waiting for another process that is mining")
     tab.says("Mining found 2 new proposals.")
@@ -94,6 +95,8 @@ def test_routines_not_proposed_are_searched_and_name_no_rejected_kata(tab, profi
     for tools in ("ab", "cd"):
         calls = [(f"tool_{letter}", {}, "1") for letter in tools]
         load(profile, [chat_record(f"{tools}{n}", "Go", calls) for n in range(2)])
+    asked = [chat_record(n, "Check the ledger", [(f"look_{n}", {}, "1")]) for n in "xyz"]
+    load(profile, asked)
     rounds.catch_up(profile)
     name = transitions.reject(profile, "test", "1").name
     rounds.catch_up(profile, full=True)
@@ -102,3 +105,5 @@ def test_routines_not_proposed_are_searched_and_name_no_rejected_kata(tab, profi
     expect(tab.view).not_to_contain_text(name)
     tab.view.get_by_label("Search").fill("TOOL_D")
     expect(tab.view.locator(".k-link")).to_have_text(["tool_c", "tool_d"])
+    tab.view.get_by_label("Search").fill("ledger")
+    expect(tab.view.locator("q")).to_have_text("Check the ledger")
