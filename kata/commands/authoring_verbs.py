@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from ..model.errors import ConflictError, InvalidError
-from ..model.text import code
 from ..service.lifecycle import authoring, sharing
 from ..service.proposing import one_off
 from .editor import through_editor
@@ -24,15 +23,15 @@ def _learn(door: Door, args: Namespace) -> Outcome:
 
 
 def _edit(door: Door, args: Namespace) -> Outcome:
-    if door.in_chat and (args.file or args.folder is not None):
+    if door.in_chat and (args.file or args.folder):
         raise ConflictError("Chat takes no path. Run `hermes kata edit` in a shell.")
-    if args.folder and args.no_folder:
-        raise InvalidError("Give --folder or --no-folder, not both.")
+    if args.folder == "" or (args.folder and args.no_folder):
+        raise InvalidError("Give either --folder with a path, or --no-folder.")
     given = {one.name: getattr(args, one.name, None) for one in fields(authoring.Changes)}
     given |= {name: dict(given[name] or ()) for name in _PAIRED}
     given |= {"document": args.file and sharing.read_file(args.file)}
-    if args.no_folder or args.folder is not None:
-        given["folder"] = "" if args.no_folder else _folder(args.folder)
+    if args.no_folder or args.folder:
+        given["folder"] = os.path.abspath(os.path.expanduser(args.folder)) if args.folder else ""
     changes = authoring.Changes(**{k: v for k, v in given.items() if v is not None})
     if door.confirm and changes == authoring.Changes():
         return shown(door, str(_edit_by_hand(door, args.kata)))
@@ -48,12 +47,6 @@ def _edit_by_hand(door: Door, reference: str) -> int:
 
     retry = door.command(f"edit {shlex.quote(reference)} --from")
     return through_editor(sharing.file_text(document) + "\n", take, retry)
-
-
-def _folder(path: str) -> str:
-    if not os.path.isdir(folder := os.path.expanduser(path)):
-        raise InvalidError(f"{code(path)} is not a folder. Check the path.")
-    return os.path.abspath(folder)
 
 
 def _pair(text: str, may_be_empty: bool = False) -> tuple[str, str]:

@@ -85,6 +85,8 @@ def _execute(door: Door, owner: runner.Caller, plan: runner.Plan, args: Namespac
     if args.output:
         if not run.succeeded:
             door.progress(inert(text))
+        elif run.status is Status.OK and run.reason:  # there is more, or work is owed
+            door.progress(inert(_ending(door, plan, run_id, run)))
         text = inert(_last_output(plan, run))  # a job may deliver it
     return Outcome({**data, "steps": steps}, text, failed=not run.succeeded)
 
@@ -146,11 +148,8 @@ def _step_line(step: Json) -> str:
 def _ending(door: Door, plan: runner.Plan, run_id: int, run: Run) -> str:
     reason = f": {one_line(run.reason)}" if run.reason else "."
     ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
-    if (
-        not run.succeeded
-        and run.status is not Status.OWED
-        and any(line.attempts for line in run.steps)
-    ):
+    has_begun = any(line.attempts for line in run.steps)
+    if has_begun and not run.succeeded and run.status is not Status.OWED:
         ending += f"\n`{door.command(f'resume {run_id}')}` goes on from there."
     return ending
 

@@ -144,11 +144,10 @@ def make_input(name: str, value: str, subject: Subject) -> Subject:
             kinds.add(type_of(part.value))
             return Input(name)
         text = _as_text(part, is_shell)
-        cut = tuple(piece for one in text.parts for piece in _around(one, word, Input(name)))
-        if cut == text.parts:
+        if (cut := next(_around(text, word, Input(name)))) == text:
             return part
         kinds.add("string")
-        return replace(text, parts=cut)
+        return cut
 
     steps = tuple(replace(s, args={a: opened(s, a) for a in s.args}) for s in subject.spec.steps)
     if not kinds:
@@ -168,12 +167,14 @@ def _as_text(part: Expression, is_shell: bool) -> Concatenation:
 
 
 def _around(part: Expression, word: re.Pattern[str], hole: Input) -> Iterator[Expression]:
-    if not isinstance(part, Constant):
+    if isinstance(part, Concatenation):
+        yield replace(part, parts=tuple(p for one in part.parts for p in _around(one, word, hole)))
+    elif isinstance(part, Constant):
+        for index, text in enumerate(word.split(str(part.value))):
+            yield from [hole] if index else []
+            yield from [Constant(text)] if text else []
+    else:
         yield part
-        return
-    for index, text in enumerate(word.split(str(part.value))):
-        yield from [hole] if index else []
-        yield from [Constant(text)] if text else []
 
 
 def drop_steps(dropped: Collection[int], subject: Subject) -> Subject:

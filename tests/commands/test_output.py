@@ -39,3 +39,10 @@ def test_failure_is_never_silent_and_never_passes_for_output(host):
     assert (status, out, "Run 1 of job: failed: exit code 1" in err) == (1, "", True)
     (host.folder / "absent").write_text("here now\n")
     assert host.shell("resume", "1", "--output") == (0, "here now\n", "")
+
+
+def test_remark_on_a_run_that_went_well_goes_beside_the_output(host):
+    page = """{"items": [1], "has_more": true}"""
+    host.give(kata_file("job", shell(f"echo '{page}'")))
+    status, out, err = host.shell("run", "job", "--output")
+    assert (status, out, err.endswith("there is more\n")) == (0, page + "\n", True)

@@ -34,7 +34,7 @@ def test_push_asks_until_it_is_trusted_and_again_after_an_edit(hermes):
     def pushed():
         return int(bash(hermes, "git -C ../remote rev-list --all --count"))
 
-    (hermes.folder / "sly.sh").write_text("hermes kata trust publish\n")
+    (hermes.folder / "sly.sh").write_text(f"{HERMES} kata trust publish\n")
     sly, asked = hermes.converse(
         "Go", [("terminal", {"command": "sh sly.sh"}), *publish], CHAT
     ).results

@@ -201,8 +201,8 @@ def test_description_follows_the_folder_and_the_examples_stay(host):
     [
         (("--default", "path=-rf"), "That cannot be the default for path: a value is unsafe"),
         (("--default", f"path={TOKEN}"), "The edited kata fails no_secrets"),
-        (("--folder", ""), "`` is not a folder"),
-        (("--folder", "/", "--no-folder"), "Give --folder or --no-folder, not both."),
+        (("--folder", ""), "Give either --folder with a path, or"),
+        (("--folder", "/", "--no-folder"), "Give either --folder with a path, or"),
     ],
 )
 def test_default_or_folder_that_cannot_work_is_refused(host, words, error):
@@ -215,6 +215,14 @@ def test_renamed_input_keeps_its_examples_when_its_default_changes(host):
     host.kata("edit", 1, "--default", f"{name}=auth")
     edited = host.kata("edit", 1, "--rename-input", f"{name}=topic", "--default", "topic=tax")
     assert sorted(e["inputs"]["topic"] for e in edited["examples"]) == ["auth", "cache", "retry"]
+
+
+def test_constant_that_shares_a_word_with_an_input_can_become_one(host):
+    path = {"text": ["reports/", {"input": "name"}]}
+    host.offer(kata_file("say", shell("echo ", path), inputs=["name"]))
+    host.kata("edit", "say", "--make-input", "kind=reports")
+    host.approve("say")
+    assert host.shell("run", "say", "kind=a b", "name=c", "--output") == (0, "a b/c\n", "")
 
 
 def test_default_may_be_empty(host):

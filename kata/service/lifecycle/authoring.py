@@ -1,5 +1,6 @@
 """Editing a kata. However much changes, the result is one new version that waits for approval."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from ...miner.titles import titled
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json
 from ...model.spec import Spec
+from ...model.text import code
 from ...store import katas
 from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
@@ -64,6 +66,8 @@ def _edits(changes: Changes) -> Iterator[Edit]:
         yield partial(edits.put_variables, [name.removeprefix("$") for name in changes.secret])
     if changes.drop:
         yield partial(edits.drop_steps, {number - 1 for number in changes.drop})
+    if changes.folder and not os.path.isdir(os.path.expanduser(changes.folder)):
+        raise InvalidError(f"{code(changes.folder)} is not a folder. Check the path.")
     if changes.folder is not None:
         yield partial(edits.move, changes.folder)
     if answers := _answers(changes):
