@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any
 
+from kata.service.lifecycle import transitions
 from kata.service.proposing.background import Background
 
 from . import histories
@@ -27,6 +28,7 @@ ROOT = Path(__file__).parents[1]
 KATAS, CALLS, ROUNDS = 50, 20, 7
 SETTINGS = {
     "policy_rules": [{"finding": "fast_rate", "action": "allow"}],
+    "spot_check_every": 0,
 }
 
 
@@ -66,6 +68,20 @@ def mining(hermes: Any) -> Iterator[None]:
         thread.join()
 
 
+def take_job(hermes: Any) -> None:
+    """The usual job: one command, and silence."""
+    hermes.configure(plugins={"entries": {"kata": {"settings": SETTINGS}}})
+    (hermes.folder / "poll.sh").write_text("echo waiting: 0")
+    hermes.run("cron", "create", "every 10m", "Poll.", "--name", "poll", "--workdir", hermes.folder)
+    for _ in range(3):
+        hermes.scripted(
+            [("terminal", {"command": "sh poll.sh"}), "[SILENT]"], "cron", "run", "poll"
+        )
+    hermes.settle()
+    with closing((profile := hermes.profile()).store):
+        transitions.approve(profile, "bench", "poll")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", nargs="+", type=Path, help="chat-format JSONL")
@@ -81,10 +97,11 @@ def main() -> None:
         loaded.configure(plugins={"entries": {"kata": {"settings": SETTINGS}}})
         with closing((profile := busy.profile()).store):
             histories.fill(profile, histories.copies(shapes, "old", time.time()), 10_000)
-        report(plain, loaded, busy)
+        take_job(ticking := rig.Hermes(Path(scratch, "d")).link_kata())
+        report(plain, loaded, busy, ticking)
 
 
-def report(plain: Any, loaded: Any, busy: Any) -> None:
+def report(plain: Any, loaded: Any, busy: Any, ticking: Any) -> None:
     without, beside = [], []
     for _ in range(ROUNDS):
         without.append(sum(turn_ms(plain)))
@@ -95,6 +112,7 @@ def report(plain: Any, loaded: Any, busy: Any) -> None:
     loads = [inside(loaded, "load") for _ in range(ROUNDS)]
     load, host = (median(one[key] for one in loads) for key in ("kata", "host"))
     step, hook = inside(loaded, "step"), inside(loaded, "hook")
+    alone, tick = inside(loaded, "alone"), inside(ticking, "tick")
     with mining(busy):
         p99 = inside(loaded, "hook")["p99"]
     print(
@@ -106,6 +124,10 @@ def report(plain: Any, loaded: Any, busy: Any) -> None:
         f"{load / host:.1%} (target: under 3%)\n"
         f"A run of one read step: {step:.2f} ms against {gap:.0f} ms from call to call: "
         f"{step / gap:.2%} (target: under 1%)\n"
+        f"A request that Kata leaves alone: {alone * 1000:.0f} us: "
+        f"1/{gap / alone:,.0f} of call to call (target: under 1/1,000)\n"
+        f"A tick that Kata answers: {tick['kata']:.1f} ms of {tick['tick']:.0f} ms: "
+        f"{tick['kata'] / tick['tick']:.2%} (target: under 2%); the first: {tick['first']:.0f} ms\n"
         f"A turn of {CALLS} calls while mining: {median(beside):.0f} ms against "
         f"{median(without):.0f} ms: median ratio {median(ratios):.3f}, "
         f"from {ratios[0]:.2f} to {ratios[-1]:.2f} (target: at most 1.05)"

@@ -6,12 +6,12 @@ import sqlite3
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from importlib import import_module
 from statistics import median, quantiles
 from typing import Any
 
-REPEATS = 1000
+REPEATS, TICKS = 1000, 40
 
 
 def timed(job: Callable[[], object]) -> float:
@@ -67,6 +67,44 @@ def step() -> float:
     return median(timed(partial(run, number)) for number in range(REPEATS))
 
 
+def alone() -> float:
+    """The middleware, in a request with Hermes's real tools that it only passes on."""
+    load()
+    manager = import_module("hermes_cli.plugins").get_plugin_manager()
+    (callback,) = manager._middleware["llm_execution"]
+    request = {"tools": import_module("model_tools").get_tool_definitions(quiet_mode=True)}
+    passing = partial(callback, request=request, next_call=id, session_id="s", turn_id="t")
+    return median(timed(passing) for _ in range(REPEATS))
+
+
+def tick() -> dict[str, float]:
+    """Ticks that a kata answers, in one process as in a gateway, and the time in Kata's hooks."""
+    plugins = import_module("hermes_cli.plugins")
+    plugins.discover_plugins()
+    manager, spent = plugins.get_plugin_manager(), [0.0]
+
+    def counted(callback: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(callback)
+        def counting(**event: Any) -> Any:
+            answers: list[Any] = []
+            spent[-1] += timed(lambda: answers.append(callback(**event)))
+            return answers[0]
+
+        return counting
+
+    for callbacks in (*manager._hooks.values(), *manager._middleware.values()):
+        callbacks[:] = map(counted, callbacks)
+    (job,) = import_module("cron.jobs").list_jobs()
+
+    def run() -> None:
+        spent.append(0.0)
+        reply = import_module("cron.scheduler").run_job(job)[2]
+        assert reply == "[SILENT]", reply
+
+    whole = [timed(run) for _ in range(TICKS)]
+    return {"kata": median(spent[2:]), "tick": median(whole[1:]), "first": spent[1]}
+
+
 if __name__ == "__main__":
-    jobs: dict[str, Callable[[], Any]] = {"load": load, "hook": hook, "step": step}
-    print(json.dumps(jobs[sys.argv[1]]()))
+    jobs: list[Callable[[], Any]] = [load, hook, step, alone, tick]
+    print(json.dumps({job.__name__: job for job in jobs}[sys.argv[1]]()))

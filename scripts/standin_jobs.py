@@ -26,10 +26,10 @@ class Tick:
 class Job:
     def __init__(self, host: StandIn, words: str, name: str = "", schedule: str = "") -> None:
         self.host, self.id, self._ticks = host, uuid.uuid4().hex[:12], 0
-        self.entry = {"id": self.id, "name": name, "schedule_display": schedule}
+        self.entry: dict[str, Any] = {"id": self.id, "name": name, "schedule_display": schedule}
         self.edit(prompt=words)
 
-    def edit(self, **changes: str) -> None:
+    def edit(self, **changes: Any) -> None:
         self.entry |= changes
         (path := self.host.home / "cron" / "jobs.json").parent.mkdir(parents=True, exist_ok=True)
         jobs = json.loads(path.read_text())["jobs"] if path.exists() else []

@@ -18,6 +18,7 @@ class Job(NamedTuple):
     name: str = ""
     schedule: str | None = None
     folder: str = ""
+    minutes: int | None = None  # between ticks, if its schedule is an interval
 
 
 def read(home: Path) -> dict[str, Job]:
@@ -43,7 +44,9 @@ def _job(entry: Json) -> Job:
 
     # Hermes runs a job whose folder is gone in its own.
     folder = text("workdir") if os.path.isdir(text("workdir")) else ""
-    return Job(text("id"), text("prompt"), text("name"), text("schedule_display") or None, folder)
+    job = Job(text("id"), text("prompt"), text("name"), text("schedule_display") or None, folder)
+    minutes = entry["schedule"].get("minutes") if isinstance(entry.get("schedule"), dict) else None
+    return job._replace(minutes=minutes) if isinstance(minutes, int) and minutes > 0 else job
 
 
 def opened(job: Job | None, message: str, utc_offset: int | None) -> tuple[str, Tick | None]:

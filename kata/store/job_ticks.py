@@ -29,8 +29,7 @@ class Of(NamedTuple):
 class Tally(NamedTuple):
     ticks: int
     first: float
-    requests: int  # the model's
-    measured_requests: int
+    measured_requests: int  # the model's
     tokens: int  # of those
 
 
@@ -63,7 +62,7 @@ def handled(db: Db, duty: Duty, limit: int, *, alone: bool = False) -> list[Turn
 def tally(db: Db, job: str, since: float) -> Tally:
     tokens = "json_extract(tick, '$.tokens')"
     row = db.execute(
-        f"SELECT count(*), coalesce(min(at), 0), total(request_count - ({_KATAS})),"
+        "SELECT count(*), coalesce(min(at), 0),"
         f" total(iif({tokens}, request_count - ({_KATAS}), 0)), total({tokens})"
         " FROM turns WHERE job = ? AND at >= ?",
         (storable(job), since),

@@ -41,6 +41,7 @@ def taken(tmp_path_factory):
     if not HERMES:
         pytest.skip("hermes-agent is not installed; scripts/test installs it")
     with closing(Hermes(tmp_path_factory.mktemp("job")).link_kata()) as hermes:
+        hermes.env["AWS_EC2_METADATA_DISABLED"] = "true"
         (hermes.folder / "poll.sh").write_text("echo x >> polls; cat queue\n")
         job = ("every 10m", "Poll the orders.", "--name", "orders", "--workdir", hermes.folder)
         assert hermes.run("cron", "create", *job).returncode == 0
@@ -76,8 +77,8 @@ def test_it_answers_and_hands_over_in_each_api_mode(taken, monkeypatch, mode, pa
     provider = ThreadingHTTPServer(("127.0.0.1", 0), Refusing)
     provider.sent, url = [], f"http://127.0.0.1:{provider.server_port}"
     threading.Thread(target=provider.serve_forever, args=(0.05,), daemon=True).start()
-    aws = {"ENDPOINT_URL": url, "EC2_METADATA_DISABLED": "true", "REGION": "eu-west-1"}
-    for name, value in (aws | {"ACCESS_KEY_ID": "none", "SECRET_ACCESS_KEY": "none"}).items():
+    keys = {"ACCESS_KEY_ID": "none", "SECRET_ACCESS_KEY": "none"}
+    for name, value in {"ENDPOINT_URL": url, "REGION": "eu-west-1", **keys}.items():
         monkeypatch.setitem(taken.env, f"AWS_{name}", value)
     config = (taken.home / "config.yaml").read_text()
     taken.configure(

@@ -56,6 +56,31 @@ def test_an_action_that_is_left_out_at_one_hour_is_a_decision():
     assert issued(history(script, 40, words=words)) == ["cat /a"]
 
 
+def test_a_later_action_waits_until_the_day_that_the_job_names_is_covered():
+    script = lambda *_: [sh("cat /a", "a"), sh("./ring.sh")]  # noqa: E731
+    words = "Read a, and ring unless it is Sunday."
+    assert issued(history(script, 4, DAY, words=words)) == ["cat /a"]
+    assert issued(history(script, 9, DAY, words="Read a and ring, on Sunday too.")) == [
+        "cat /a",
+        "./ring.sh",
+    ]
+
+
+def test_a_script_is_the_same_whoever_runs_it_and_however_home_is_spelled():
+    ways = ["python3 ~/p.py", "python /home/o/p.py", "python3 ~/p.py", "python3 ~/p.py | tail -5"]
+    assert issued(history(lambda n, _: [sh(ways[n % 4], "ok")])) == ["python3 ~/p.py"]
+
+
+def test_a_first_step_that_the_model_sometimes_skips_is_one_if_the_job_names_it():
+    script = lambda n, _: [sh("./poll.sh", "ok")] * (n % 3 > 0)  # noqa: E731
+    assert issued(history(script, 11, words="Run poll.sh.")) == ["./poll.sh"]
+    assert issued(history(script, 11)) == []
+
+
+def test_a_failure_in_every_tick_is_no_normal_end_though_the_model_is_silent():
+    assert spec_of(history(lambda *_: [sh("sh backup.sh", "no such host", 6)])) is None
+
+
 def test_an_action_never_goes_without_the_check_that_always_came_first():
     down = [sh("systemctl is-active web", "failed", 3), sh("systemctl restart web")]
     assert issued(history(lambda *_: down)) == []

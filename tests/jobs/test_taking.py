@@ -58,7 +58,7 @@ def test_a_tick_costs_nothing_until_something_happens(host, job):
         "answered",
         "handed_over",
     ]
-    assert (listed["state"], listed["requests_a_day"], listed["saves_a_day"]) == ("taken", 9, 3)
+    assert (listed["state"], listed["requests_a_day"], listed["saves_a_day"]) == ("taken", 3, 9)
 
 
 def test_the_owner_sees_what_approval_means(host):
@@ -273,6 +273,16 @@ def test_a_job_that_is_unwell_for_days_is_pointed_out_though_the_model_is_silent
     host.kata("import", write(tmp_path / "more.jsonl", days))
     assert warning in host.kata("jobs")["jobs"][0]["warning"]
     assert warning in host.shell("status")[1]
+
+
+def test_a_new_jobs_cost_goes_by_its_interval_and_counts_spot_checks(host):
+    prints(host, "waiting: 0")
+    host.settings["spot_check_every"] = 4
+    (job := Job(host, "Poll the orders.")).edit(schedule={"kind": "interval", "minutes": 10})
+    for _ in range(4):
+        job.tick(POLL, SILENT)
+    (listed,) = host.kata("jobs")["jobs"]
+    assert (listed["requests_a_day"], listed["saves_a_day"]) == (288, 252)
 
 
 def test_backtest_replays_ticks_with_spot_checks_and_whatever_top_is(host, tmp_path):

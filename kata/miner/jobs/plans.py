@@ -9,6 +9,7 @@ from statistics import fmean
 from ... import effects
 from ...events.days import Dated, dated
 from ...model.history import Call, Json
+from ...model.rules import MAX_EXAMPLES, Rules
 from ...model.run import Status, StopError
 from ...model.spec import Concatenation, Constant, Day, Expression, Item, Reference, Spec, Step
 from ...redaction.redact import is_masked
@@ -18,7 +19,6 @@ from ...templating.moves import Move, is_compilable, moves_of
 from ...templating.rendering import render
 from ...templating.rewrite import expressions
 from ...templating.step_effects import with_effects
-from ..findings import MAX_EXAMPLES, Rules
 from ..safeguards import capped, failure_end, with_ends
 from . import moments
 from .retracing import Record, Retrace, acts, is_glance, is_set_up
@@ -92,13 +92,18 @@ def _next(plan: Plan, rules: Rules) -> _Trial | None:
 
 
 def _tried(plan: Plan, step: Step, going: Sequence[Retrace], rules: Rules) -> _Trial:
-    """With its normal ends: the failures that only say that there is nothing to do."""
+    """With its normal ends: failures that say nothing, or that there is nothing to do.
+
+    Any other failure stays one, however often the model kept silent about it.
+    """
     spec = with_effects(replace(plan.spec, steps=(*plan.steps, step)), rules.tool_effects)
     traces = [Retrace(spec, trace.record) for trace in going]
     failed = [
         (t.record.turn.conversation, t, not t.acted) for t in traces if t.status is Status.FAILED
     ]
-    if (ended := with_ends(spec, failed, rules.min_support)) != spec:
+    ends = (failure_end(trace.calls[-1]) for _, trace, _ in failed if trace.calls)
+    enough = len(failed) + 1 if any(end and end.says for end in ends) else rules.min_support
+    if (ended := with_ends(spec, failed, enough)) != spec:
         traces = [Retrace(ended, trace.record) for trace in going]
     return _Trial(ended.steps[-1], len(plan.steps), traces)
 
@@ -119,13 +124,26 @@ def _is_routine(trial: _Trial, rules: Rules) -> bool:
     issued = [trace for trace in followers if trial.moves(trace)]
     if sum(t.run.succeeded and t.exact == t.made for t in issued) < rules.min_support:
         return False
+    # Before a first step the model has seen no result, so its other ways are seldom decisions.
+    is_opening = not trial.index and 2 * len(issued) > total
     if not trial.acts:
-        return len(followers) >= USUAL * total
-    return len(issued) >= SURE * total and not _is_decided(trial) and not _is_checked(trial)
+        return len(followers) >= USUAL * total or (is_opening and not _is_decided(trial))
+    is_usual = len(issued) >= SURE * total or (is_opening and _is_asked_for(trial))
+    return is_usual and not _is_decided(trial) and not _is_checked(trial)
+
+
+def _is_asked_for(trial: _Trial) -> bool:
+    """Whether the job's own words name the script that the step runs."""
+    trace = next(trace for trace in reversed(trial.followers) if trial.moves(trace))
+    names = [move.event.symbol.partition(" ")[0] for move in trial.moves(trace) if acts(move)]
+    return all("." in name and name in trace.record.turn.message for name in names)
 
 
 def _is_decided(trial: _Trial) -> bool:
-    """Whether the ticks without it had seen something else, or came at their own hours."""
+    """Whether the ticks without it had seen something else, or came at their own hours.
+
+    A later step may be, too, while the job names a moment that no tick has covered.
+    """
 
     def seen(trace: Retrace) -> Hashable:
         before = (line.reply.text for line in trace.run.steps if line.step < trial.index)
@@ -135,7 +153,8 @@ def _is_decided(trial: _Trial) -> bool:
     some, every = ([t.record.turn.moment for t in own] for own in (without, trial.traces))
     named = moments.named_in(trial.traces[-1].record.turn.message)
     is_explained = not set(map(seen, without)) <= set(map(seen, trial.followers))
-    return is_explained or moments.goes_with_clock(some, every, named)
+    is_open = bool(trial.index and moments.uncovered(named, every, every[-1]))
+    return is_explained or is_open or moments.goes_with_clock(some, every, named)
 
 
 def _is_checked(trial: _Trial) -> bool:

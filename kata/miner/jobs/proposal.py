@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from ...model.duty import Duty
 from ...model.history import Example
+from ...model.rules import MAX_EXAMPLES, Rules
 from ...model.run import Status
 from ...model.spec import Spec
 from ...model.text import one_line
-from ..findings import MAX_EXAMPLES, Baseline, Rules
+from ..findings import ASSUMED_TOKENS, Baseline
 from ..safeguards import guarded
 from .plans import plan_of
 from .retracing import Record, Retrace
 
-ASSUMED_TOKENS = 12_000  # of a request, where none was measured
 _FILLERS = re.compile(r"\b(?:an?|and|any|as|at|for|from|if|in|is|me|my|of|on|the|to|you|your)\b")
 
 

@@ -30,23 +30,17 @@ class Rehearsed:
 
 
 def rehearsed(
-    spec: Spec, evidence: Evidence, ticks: Iterable[Record], spot_check_every: int
+    spec: Spec, evidence: Evidence, ticks: Iterable[Record], spot_check_every: int, *, are_new: bool
 ) -> Iterator[Rehearsed]:
-    """Ticks that the model would still have handled add to the evidence, as they do live."""
+    """New ticks that the model would still have handled add to the evidence, as they do live."""
     answerable = 0
     for record in ticks:
         trace, answer = _played(spec, evidence, record)
         answerable += answer.reply is not None
         is_answered = answer.reply and not evidence.is_spot_check(answerable, spot_check_every)
         yield _claimed(trace, evidence, answer if is_answered else Answer())
-        if not is_answered and (sight := Retrace(spec, record).sight()):
+        if are_new and not is_answered and (sight := Retrace(spec, record).sight()):
             evidence.learn(sight, answer)
-
-
-def in_hindsight(spec: Spec, evidence: Evidence, ticks: Iterable[Record]) -> Iterator[Rehearsed]:
-    """For ticks that the evidence holds already."""
-    for trace, answer in (_played(spec, evidence, record) for record in ticks):
-        yield _claimed(trace, evidence, answer)
 
 
 def _played(spec: Spec, evidence: Evidence, record: Record) -> tuple[Retrace, Answer]:

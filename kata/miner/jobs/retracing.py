@@ -1,6 +1,7 @@
 """Following a plan through a recorded tick: the executor asks, and the record answers."""
 
 import json
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from .patterns import pattern_of
 
 _SET_UP = frozenset({"source", ".", "export", "set", "unset"})
 _GLANCES = frozenset("cat date echo find git grep head ls pwd tail wc which".split())  # noqa: SIM905
+_HOME = re.compile(r"(?:/home/[\w.-]+|/Users/[\w.-]+|/root|\$HOME|\$\{HOME\})/")
 _TIMED_OUT, _NOT_RUN = 124, (126, 127)  # exit codes
 
 
@@ -75,8 +77,9 @@ def is_glance(move: Move) -> bool:
 
 
 def sense(move: Move) -> Hashable:
-    """Equal for moves that do the same, though what they print may differ."""
-    return move.gist if move.event.is_lookup or move.is_check else move.attempt
+    """Equal for moves that do the same, though what they print, or call home, may differ."""
+    meant = move.gist if move.event.is_lookup or move.is_check else move.attempt
+    return _HOME.sub("~/", repr(meant))
 
 
 def exit_code(call: Call) -> object:

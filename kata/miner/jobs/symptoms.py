@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ... import effects
+from ...model.rules import Rules
 from ...model.text import call_text, code, count
 from ...redaction.redact import is_masked
-from ..findings import Rules
 from .evidence import SCRIPT_FAILED
 from .patterns import lines_of
 from .plans import USUAL

@@ -15,10 +15,9 @@ from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
 from ..lifecycle import validation, versions
 from ..lifecycle.lookup import find, version_of
+from ..lifecycle.mined import ACTOR
 from ..profile import Profile
 from . import studying
-
-ACTOR = "kata"
 
 
 def catch_up(profile: Profile, after_turn: int) -> None:

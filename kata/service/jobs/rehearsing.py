@@ -29,6 +29,6 @@ def replay(trained: Profile, later: Iterable[Turn]) -> list[tuple[Spec, list[Reh
         )
         evidence = studying.evidence_of(trained, kata, version)
         records = (Record(turn, effects) for turn in its)
-        played = rehearsed(version.spec, evidence, records, settings.spot_check_every)
+        played = rehearsed(version.spec, evidence, records, settings.spot_check_every, are_new=True)
         found.append((version.spec, list(played)))
     return found

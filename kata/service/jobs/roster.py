@@ -1,16 +1,16 @@
 """Every job with what it costs, and what Kata saves, could save, or why it cannot."""
 
 from collections.abc import Sequence
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from statistics import fmean
 
 from ...events.prompts import is_silent
 from ...importers import cron_jobs
 from ...importers.cron_jobs import Job
+from ...miner.findings import ASSUMED_TOKENS
 from ...miner.jobs import symptoms
 from ...miner.jobs.evidence import Why
-from ...miner.jobs.proposal import ASSUMED_TOKENS
-from ...miner.jobs.rehearsal import Rehearsed, in_hindsight
+from ...miner.jobs.rehearsal import Rehearsed, rehearsed
 from ...miner.jobs.retracing import Record
 from ...model.history import Json, Turn
 from ...model.text import count, one_line
@@ -55,49 +55,63 @@ def _title(job: Job) -> str:
 def _entry(profile: Profile, job: Job) -> dict[str, Json]:
     with profile.store.read() as db:
         recent = list(islice(job_ticks.newest(db, job.id), STRIP))[::-1]
-        last = recent[-1].at if recent else 0
-        tally = job_ticks.tally(db, job.id, last - RATE_DAYS * DAY_S)
         kata = next(iter(planning.katas_of(db, job.id)), None)
-        version = version_of(db, kata, kata.shown) if kata else None
-        if kata and version and kata.pending and not _holds(job, version, recent):
-            version = version_of(db, kata, kata.pending)
+        versions = (
+            [version_of(db, kata, n) for n in (kata.shown, kata.pending) if n] if kata else []
+        )
         runs = job_ticks.runs_by_session(db, kata.id, recent[0].at - 60) if kata and recent else {}
-    days = max(1.0, (last - tally.first) / DAY_S * tally.ticks / max(1, tally.ticks - 1))
-    each = tally.tokens / tally.measured_requests if tally.measured_requests else ASSUMED_TOKENS
-    is_fit = bool(kata and version and _holds(job, version, recent))
-    played = _rehearsed(profile, kata, version) if kata and version and is_fit else []
-    state, why = _standing(profile, job, kata if is_fit else None, version)
-    if kata and not is_fit and kata.status is not State.REJECTED:
-        why = f"{kata.name} was learned before {sentences.BECAUSE[Why.CHANGED]}. {why}"
-    saves = [one.saves for one in played] if state == "proposed" else list(map(_saved, recent))
+    version = next((version for version in versions if _holds(job, version, recent)), None)
+    played = _rehearsed(profile, kata, version) if kata and version else []
+    state, why = _standing(profile, job, kata, version)
     answerable = {one.turn.id for one in played if one.reply and not one.is_missed}
-    quiet = [turn.id in answerable or _is_quiet(turn) for turn in recent]
     effects = validation.tool_effects(profile.settings())
+    records = [Record(turn, effects) for turn in recent]
+    quiet = [record.turn.id in answerable or _is_quiet(record) for record in records]
     return {
         "id": job.id,
         "name": _title(job),
         "words": job.words,
         "schedule": job.schedule,
-        "ticks": tally.ticks,
-        "days": round(days, 1),
-        "requests_a_day": round(tally.requests / days, 1),
-        "tokens_a_day": round(tally.requests * each / days),
-        "tokens_measured": bool(tally.measured_requests),
+        **_rates(profile, job, recent, played if state == "proposed" else ()),
         "quiet_share": round(fmean(quiet or [0]), 2),
         "kata": kata and {"id": kata.id, "name": kata.name, "status": kata.status},
         "state": state,
-        "saves_a_day": round(fmean(saves or [0]) * tally.ticks / days, 1),
         "why": why,
         "warning": _warning(profile, job),
         "strip": [
             {
-                "at": turn.at,
-                "outcome": _outcome(Record(turn, effects)),
-                "conversation": turn.conversation,
-                "run": runs.get(turn.conversation),
+                "at": record.turn.at,
+                "outcome": _outcome(record),
+                "conversation": record.turn.conversation,
+                "run": runs.get(record.turn.conversation),
             }
-            for turn in recent
+            for record in records
         ],
+    }
+
+
+def _rates(
+    profile: Profile, job: Job, recent: Sequence[Turn], played: Sequence[Rehearsed]
+) -> dict[str, Json]:
+    """As the job runs now: once a kata takes it, the ticks before that are left out."""
+    last = recent[-1].at if recent else 0
+    with profile.store.read() as db:
+        tally = job_ticks.tally(db, job.id, last - RATE_DAYS * DAY_S)
+    days = (last - tally.first) / DAY_S * tally.ticks / max(1, tally.ticks - 1)
+    # Less than a day says little about a job that is also run by hand, or only at some hours.
+    a_day = 24 * 60 / job.minutes if job.minutes and days < 1 else tally.ticks / max(1, days)
+    if recent and _saved(recent[-1]):
+        recent = list(dropwhile(lambda turn: not _saved(turn), recent))
+    requests = a_day * fmean([turn.requests - _saved(turn) for turn in recent] or [0])
+    saves = [one.saves for one in played] or list(map(_saved, recent))
+    each = tally.tokens / tally.measured_requests if tally.measured_requests else ASSUMED_TOKENS
+    return {
+        "ticks": tally.ticks,
+        "days": round(days, 1),
+        "requests_a_day": round(requests, 1),
+        "tokens_a_day": round(requests * each),
+        "tokens_measured": bool(tally.measured_requests),
+        "saves_a_day": round(a_day * fmean(saves or [0]), 1),
     }
 
 
@@ -114,7 +128,10 @@ def _standing(
 ) -> tuple[str, str]:
     if kata is None or version is None:
         rules = validation.rules(profile.settings())
-        return "model", symptoms.no_plan(planning.own_ticks(profile, job.id), rules)
+        why = symptoms.no_plan(planning.own_ticks(profile, job.id), rules)
+        if kata and kata.status is not State.REJECTED:
+            why = f"{kata.name} was learned before {sentences.BECAUSE[Why.CHANGED]}. {why}"
+        return "model", why
     if kata.status is State.ACTIVE and version.number == kata.version:
         answers = _answers(profile, kata, version)[:1]
         return "taken", " ".join(answers + _doubts(profile, kata, version))
@@ -127,10 +144,9 @@ def _saved(turn: Turn) -> int:
     return turn.tick.issued + turn.tick.answered if turn.tick else 0
 
 
-def _is_quiet(turn: Turn) -> bool:
-    return bool(
-        turn.tick and turn.tick.reply and (turn.tick.answered or is_silent(turn.tick.reply))
-    )
+def _is_quiet(record: Record) -> bool:
+    tick = record.tick
+    return tick.answered or (is_silent(tick.reply or "?") and not symptoms.has_failed(record))
 
 
 def _outcome(record: Record) -> str:
@@ -223,4 +239,5 @@ def _rehearsed(profile: Profile, kata: Kata, version: Version) -> list[Rehearsed
     with profile.store.read() as db:
         turns = job_ticks.handled(db, version.spec.duty, STRIP)
     effects = validation.tool_effects(profile.settings())
-    return list(in_hindsight(version.spec, evidence, (Record(turn, effects) for turn in turns)))
+    records, every = (Record(turn, effects) for turn in turns), profile.settings().spot_check_every
+    return list(rehearsed(version.spec, evidence, records, every, are_new=False))
