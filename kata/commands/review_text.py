@@ -25,15 +25,14 @@ _ORIGINS = {"input": "an input", "local": "a local result", "web": "a web or MCP
 def review_text(door: Door, kata: Json) -> str:
     reason = f": {one_line(kata['reason'])}" if kata["reason"] else ""
     in_use = kata["version_in_use"]
-    other = (
-        f" (version {in_use} is the approved one)" if in_use not in (None, kata["version"]) else ""
-    )
+    state = "a candidate" if kata["status"] == "candidate" else kata["status"]
+    state += f", at version {in_use}" * (in_use not in (None, kata["version"]))
     name, duty = kata["proposed_name"], kata["duty"]
     title = f"{name}, for a job" if duty else f"kata_{name}({', '.join(kata['inputs'])})"
     return paragraphs(
         [
             f"#{kata['id']} {title}",
-            f"Version {kata['version']}{other}, {kata['origin']}; {kata['status']}{reason}",
+            f"Version {kata['version']}, {kata['origin']}. The kata is {state}{reason}.",
             one_line(kata["description"]),
         ],
         [f"Warning: {warning}" for warning in kata["warnings"]],

@@ -101,16 +101,6 @@ def to_be_named(db: Db, name: str) -> Kata | None:
     return row and _kata(row)
 
 
-def signed(db: Db, signature: str) -> list[Kata]:
-    """The katas that have, or once had, this signature."""
-    rows = db.execute(
-        "SELECT * FROM katas WHERE id IN"
-        " (SELECT kata FROM versions WHERE json_extract(summary, '$.signature') = ?)",
-        (storable(signature),),
-    )
-    return [_kata(row) for row in rows]
-
-
 def names(db: Db) -> list[str]:
     return [row[0] for row in db.execute("SELECT name FROM katas")]
 

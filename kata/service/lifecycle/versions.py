@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from ...miner.identity import schema_tokens, signature
+from ...miner.identity import schema_tokens
 from ...model.history import Example, Json
 from ...model.spec import Spec
 from ...store import audit, katas, offers
@@ -93,7 +93,6 @@ def _summary(version: Version) -> Json:
         "inputs": [parameter.name for parameter in spec.inputs],
         "job": spec.duty and spec.duty.job,
         "secrets": secrets_held(spec),
-        "signature": signature(spec),
         "schema_tokens": schema_tokens(spec),
     }
 
