@@ -26,7 +26,7 @@ class Name(NamedTuple):
 
 _STAND_IN = (
     r"\[REDACTED|\$[{(]|\$(?:[a-z_]+|[A-Z_][A-Z\d_]*|\d)(?:$|/)|[A-Z]+(?:_[A-Z]+)+$|\{.*\}$|\{\{|<.*>$"
-    r"|\$_?[A-Za-z]+(?:\[|->)|(?i:sha\d{1,3}|md5)[:-]"
+    r"|\$_?[A-Za-z]+(?:\[|->|-$)|(?i:sha\d{1,3}|md5)[:-]"
     r"|%[s(]|%\w+%$|[\W_xX]*$(?<!\0)|--[a-z]|.{0,12}(?:\.\.\.|\*\*\*|xxxxxx)|\w{2,10}://|\s"
     r"|[~.]{0,2}/[a-z_.-]+/|[~.]{0,2}/[A-Z][a-z]+/|Password:?$|(?i:.* pass(?:word|phrase)\b"
     r"|your[_ -]|(?:none|null|true|false|undefined|string|bytes|bool|boolean|optional|required"
@@ -43,7 +43,7 @@ _UNBROKEN = (
     r"|-[\da-f]{4}-[\da-f]{12}"
 )
 _CHOSEN = r"(?=.*[a-z])(?=.*[A-Z])(?=.{9})(?:[A-Za-z\d]*\d$|.*[!#$%*^~+]|(?=.*\d).*[&?@])"
-_CODE = r"(?:[A-Z]?[a-z]{2,}|[_.])++[(\[][^!#%^@$]*|[\w.]+=[A-Za-z_.]+|#[\da-f]{6}"
+_CODE = r"(?:[A-Z]?[a-z]{2,}|[_.]|::)++[(\[][^!#%^@$]*|[\w.]+=[A-Za-z_.]+|#[\da-f]{6}"
 
 
 def look(value: str) -> Look:
@@ -89,7 +89,7 @@ def _is_random(value: str) -> bool:
 # The words that make a name a credential's, the strongest first. Those that start with `.*` also
 # count at the end of a longer word, as in PGPASSWORD.
 _WORDS = (
-    (r".*pass(?:word|wd|phrase|code)|.*(?<!by)(?<!com)(?<!sur)(?<!over)pass|.*pwd?|pin|psk",
+    (r".*pass(?:word|wd|phrase|code)|.*(?<!by)(?<!com)(?<!sur)(?<!over)pass|.*pwd?|pin|.*psk",
      Name("password", Look.WORD)),
     (r".*secret|credentials?|creds|mnemonic", Name("secret", Look.LONG)),
     (r"(?:api|access|secret|private|priv|app|auth|license)key", Name("api_key", Look.LONG)),
@@ -99,7 +99,7 @@ _WORDS = (
     (r"cookies?", Name("cookie", Look.RANDOM)),
     (r"passwords|secrets|tokens|.*salt|pepper|hmac|t?otp|seed|pat|licen[cs]e|.+sess(?:ion)?id",
      Name("secret", Look.RANDOM)),
-    (r"session|sid|sig|signature|dsn|encrypt", Name("secret", Look.GENERATED)),
+    (r"session|sid|sig|signature|dsn|encrypt|access|refresh", Name("secret", Look.GENERATED)),
 )  # fmt: skip
 
 
@@ -110,14 +110,15 @@ def _listed(words: str) -> frozenset[str]:
 # A name that holds none of these is not worth judging.
 ANCHORS = _listed(
     """pass pw secret token key cred auth cookie sess salt seed pepper hmac otp psk jwt bearer dsn
-    licen mnemonic phrase signature encrypt code(?<=[pyr][_\\W]code)"""
+    licen mnemonic phrase signature encrypt access refresh code(?<=[pyr][_\\W]code)"""
 ) | {rf"{word}(?<![a-z]{word})(?![a-z])" for word in ("pin", "pat", "sid", "sig")}
-_PAIRS = r"(?:recovery|backup) (?:codes?|phrase)"
+_PAIRS = r"(?:recovery|backup|enc\w*|unlock) (?:codes?|phrase)"
 # The word before `key` or `token` says whose it is: a credential's, a record's, or nobody's secret.
 _GRANTING = _listed(
     """api access secret private signing encryption master auth app account subscription license
     shared preshared refresh bearer bot hub lab"""
 )
+_ANY_KEY = _listed("key keys Key Keys")
 _INDEXING = _listed("primary foreign sort partition row object s issue project")
 _NOT_SECRET = _listed(
     """page next continuation pagination sync cursor resume idempotency cancel cache dedup public
@@ -125,7 +126,7 @@ _NOT_SECRET = _listed(
 )
 # After the word, these make it a name for something about the credential.
 _ABOUT = _listed(
-    """file path dir url uri endpoint address host id ids uid uuid name names ref arn type kind
+    """file path dir url uri endpoint address host id ids kid uid uuid name names ref arn type kind
     count length len size limit min max usage rate ttl timeout expiry expires expiration at date
     time age policy method mode provider algorithm format version prefix header field label env
     fingerprint user username email domain scope status error message prompt command stdin
@@ -149,7 +150,7 @@ def judged(name: str) -> Name | None:
     """What a name says of its value, by its words in any order."""
     words = words_of(name)
     if compiled(_PAIRS).search(" ".join(words)) or words[-2:] == ["secret", "id"]:
-        return Name("secret", Look.RANDOM)
+        return Name("secret", Look.LONG if words[-1] == "phrase" else Look.RANDOM)
     for pattern, (kind, needs) in _WORDS:
         if found := [at for at, word in enumerate(words) if compiled(pattern).fullmatch(word)]:
             before, word, after = words[: found[-1]], words[found[-1]], words[found[-1] + 1 :]
@@ -160,12 +161,7 @@ def judged(name: str) -> Name | None:
                 return None
             if is_owned and _GRANTING & {*before[-1:]}:
                 needs = Look.LONG
-            elif (is_owned and _INDEXING & {*before[-1:]}) or name in (
-                "key",
-                "keys",
-                "Key",
-                "Keys",
-            ):
+            elif (is_owned and _INDEXING & {*before[-1:]}) or name in _ANY_KEY:
                 needs = Look.GENERATED  # any mapping has keys
             if {*after} - _STAGES and not name.isupper():  # as in password_strength
                 needs = max(needs, Look.MIXED if kind == "password" else Look.RANDOM)

@@ -60,7 +60,8 @@ class Secrets:
                 self._add(lines[span.start : span.end])
 
     def _add(self, secret: str) -> None:
-        if len(secret) < SHORTEST or secret.lower() in _WORDS or not look(secret):
+        is_name = "_" in secret and look(secret) is Look.WORD and judged(secret)  # new_password
+        if len(secret) < SHORTEST or secret.lower() in _WORDS or is_name or not look(secret):
             return
         self._known.pop(secret, None)
         self._known[secret] = None

@@ -36,12 +36,12 @@ _JOINS = (
      r"""(?:[brN](?=["']))?""",
      Look.WORD, Look.WORD),
     # <password>x</password>   <key>password</key><string>x</string>
-    (r"""(?:["']|</\w+>\s*<\w+| [^<>"\n]{0,80})?>\s*(?:<[vV]alue>|<!\[CDATA\[)?"""
+    (r"""(?:["']|</[\w:-]+>\s*<[\w:-]+| [^<>"\n]{0,80})?>\s*(?:<[vV]alue>|<!\[CDATA\[)?"""
      r"""(?=[^<\n]{1,4096}(?:\]\]>|</))""",
      Look.WORD, Look.WORD),
     # name: PASSWORD, value: x   --name password --value x
     (rf"""["']?[,{{\s]++(?:{MARGIN}{_OTHER_FIELD}){{0,3}}?{MARGIN} *-*"?\w*?"""
-     r"""(?i:value|body|string|default)["']?\s?[:= ]\s*""", Look.WORD, Look.MIXED),
+     r"""(?i:value|body|string|default)["']?\s?[:= ]\s*""", Look.WORD, Look.LONG),
     # define('DB_PASSWORD', 'x')   setPassword("x")   env.PASSWORD || "x"
     (r"""(?:["'],\s*|\(|["']?[\])]? (?:\|\||\?\?|or) )(?=["'])""", Look.WORD, Look.MIXED),
     # PASSWORD 'x'   set the password to 'x'
@@ -63,8 +63,12 @@ _VALUE = (
 )
 WORD_START = r"""(?<![^\s"'`=:>])"""
 LOOSE = r"""([\w!#$%&*+?@^~-][\w!#$%&*+?@^~/-]{8,200}+=*+)(?![\w(\[/\\]|[.:]\w)"""
-# The rest of a line, up to the next field of a record.
-_REST = r"""(?:(?!["'] ?: ?["'\d{\[tfn])[^\n]){0,200}+[^\s"']{0,99}+"""
+# The rest of a line, up to the next field of a record; after a colon, the next word too.
+_REST = r"""(?:(?!["'] ?: ?["'\d{\[tfn])[^\n]){0,200}+[^\s"']{0,99}+(?:(?<=:)\s+\S{1,200})?"""
+_VALUE_FIRST = (
+    r"""(?i:value)["']? ?[:=] ?["']([^\s"'\\]++)["'],?\s*(?i:where )?"""
+    r"""["'`]?\w*(?i:name|key)["'`]? ?[:=] ?["']\Z"""
+)
 _EVERYDAY = r"^(?:[Pp]ass|PASS|[Pp]in)$|^(?i:[a-z-]*(?:token|secret|auth|bearer|key|cred)[a-z-]*)$"
 _NO_NAME_AFTER = (MASK, " !", 'for="', 'class="')  # a tag of YAML's, a label or style in HTML
 _CODE = r"[{<(\[]|[\w.]*[(\[{][^!#%^]*$|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+:?$"
@@ -100,7 +104,7 @@ def by_name(text: str, names: list[tuple[int, int, Name]]) -> Iterator[Span]:
     for start, end, name in names:
         if start < done:
             continue
-        if span := _value_of(text, start, end, name):
+        if span := _value_of(text, start, end, name) or _value_before(text, start, name):
             done = span.end
             yield span
         elif start >= read:
@@ -111,12 +115,23 @@ def by_name(text: str, names: list[tuple[int, int, Name]]) -> Iterator[Span]:
                 yield from _nearby(text, end, read, name)
 
 
+def _value_before(text: str, start: int, name: Name) -> Span | None:
+    """As in `value="x" name="password"`, or `SET value = 'x' WHERE name = 'password'`."""
+    found = compiled(_VALUE_FIRST).search(text, max(0, start - 200), start)
+    is_secret = found and meets(found[1], max(name.needs, Look.MIXED))
+    return masked(*found.span(1), name.kind) if found and is_secret else None
+
+
 def _nearby(text: str, start: int, end: int, name: Name) -> Iterator[Span]:
     """Where no rule knows the syntax: what stands later in the line, and could be nothing else."""
     for found in compiled(WORD_START + LOOSE).finditer(text, start, end + 2):
-        is_chosen = name.needs < Look.MIXED and is_password(found[1]) and not judged(found[1])
         before = text[max(0, found.start() - 14) : found.start()]
-        if (is_chosen or look(found[1]) is Look.GENERATED) and not is_about(before):
+        is_next = name.kind == "api_key" and found.start() == start + 1
+        is_chosen = (is_next or name.needs < Look.MIXED) and is_password(found[1])
+        needs = Look.RANDOM if compiled(r" -[kt] $").search(before) else Look.GENERATED
+        if (look(found[1]) >= needs or (is_chosen and not judged(found[1]))) and not is_about(
+            before
+        ):
             yield masked(*found.span(1), name.kind)
 
 

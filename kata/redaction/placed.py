@@ -75,8 +75,10 @@ _PLACES = (
     ("securestring", "password", Look.WORD, rf"-SecureString (?:-String )?{_QUOTE}{_WORD}"),
     ("create secret", "secret", Look.WORD, rf"""--from-literal[= ]["']?[\w.-]+={_QUOTE}{_WORD}"""),
     ("login", "token", Look.RANDOM, rf"login(?<=[ .]login)[ =]{_QUOTE}{_WORD}"),
-    ("echo ", "password", Look.MIXED,
-     rf"""echo (?:-n )?{_QUOTE}(?:\w+:)?(?![\w-]+=){_WORD}["']? *(?:\||>+) *(?:{_READER})"""),
+    *((printer, "password", Look.MIXED,
+       rf"""{printer}(?:-n |\S?%s\S* )?{_QUOTE}(?:\w+:)?(?![\w-]+=){_WORD}["']? *"""
+       rf"(?:\||>+) *(?:{_READER})") for printer in ("echo ", "printf ")),
+    ("rtmp", "token", Look.RANDOM, r"rtmps?://[\w.:-]{1,200}/\w{1,40}/([\w-]{1,200})"),
     (" -", "password", Look.GENERATED, rf" -[pPwkt] ?{_QUOTE}(?!\S*/){_WORD}"),
     *((program, "password", Look.WORD, rf"{program}\w* {_MORE}{option}{_QUOTE}{_WORD}")
       for program, option in _OPTIONS.items()),
@@ -88,6 +90,7 @@ _PLACES = (
 # What looks like a password is one after these: mostly, after a user's name.
 _HINTS = (
     (" -p", r""" -p(?= ?["']?[\w!#$%*@-]++(?!/)) ?["']?"""),
+    ("setuser ", r"setuser [\w -]{1,80} >"),
     (" /p", r""" /p\w{0,7}:["']?"""),
     ("user", r"""user(?:name)?[:= ] ?["']?[\w.@\\-]{1,60}["']?(?::|,? (?:/ )?)["']?"""),
     ("login", r"""login(?: as| with|:)? ["']?[\w.@-]{1,60}["']?(?::|,? (?:/ |and )?)["']?"""),
