@@ -37,7 +37,7 @@ class Background:
         from ..recording import keeping
         from . import pacing
 
-        if keeping.is_due(self._profile, wait_s) or pacing.has_news(self._profile, wait_s):
+        if keeping.is_untidy(self._profile, wait_s) or pacing.has_news(self._profile, wait_s):
             self.start()
 
     def start(self, *, full: bool = False) -> None:

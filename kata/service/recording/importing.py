@@ -18,8 +18,8 @@ from ...store.spool import Spool
 from ..lessons import drafting
 from ..lifecycle import sharing
 from ..profile import Profile
-from ..proposing import rounds
 from . import keeping
+from .exclusion import only_miner
 
 _PROBLEMS_KEPT = 50
 _TAKEN = (
@@ -124,7 +124,7 @@ def keep(
 
 def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
     """Erase one conversation, or all: turns, examples, runs and guard decisions. Katas stay."""
-    with rounds.only_miner(profile):  # or it could write back what it had read
+    with only_miner(profile):  # or it could write back what it had read
         keeping.take_spooled(profile)
         with profile.store.write(durable=True) as db:
             family = cache(lambda session: live_lineage(profile.home / "state.db", session))

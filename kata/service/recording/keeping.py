@@ -72,12 +72,17 @@ def _expired_before(profile: Profile, db: Db) -> float:
     return profile.retained_since(clock.believed(db, profile.clock()))
 
 
-def is_due(profile: Profile, wait_s: float = WAIT_S) -> bool:
-    """Whether there are calls that the miner has not seen, or history to mask or expire."""
+def is_untidy(profile: Profile, wait_s: float = WAIT_S) -> bool:
     with profile.store.read(wait_s) as db:
         return (
-            turns.has_calls_after(db, counter(db, "mined"))
-            or turns.has_older(db, _expired_before(profile, db) - _OVERDUE_S)
+            turns.has_older(db, _expired_before(profile, db) - _OVERDUE_S)
             or remasking.is_due(db)
             or bool(Spool(profile.store.path).waiting())
         )
+
+
+def is_due(profile: Profile, wait_s: float = WAIT_S) -> bool:
+    """Whether there are calls that the miner has not seen, or history to tidy."""
+    with profile.store.read(wait_s) as db:
+        is_behind = turns.has_calls_after(db, counter(db, "mined"))
+    return is_behind or is_untidy(profile, wait_s)

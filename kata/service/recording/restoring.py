@@ -6,8 +6,8 @@ from ...model.errors import InvalidError
 from ...model.history import Json
 from ...store import audit, backups, katas, turns
 from ..profile import Profile
-from ..proposing import rounds
 from . import keeping
+from .exclusion import only_miner
 
 
 def back_up(profile: Profile, path: Path, *, force: bool) -> dict[str, Json]:
@@ -18,7 +18,7 @@ def back_up(profile: Profile, path: Path, *, force: bool) -> dict[str, Json]:
         raise InvalidError(f"{path} is in Kata's own folder. Name a file somewhere else.")
     if path.exists() and not (force and path.is_file()):
         raise InvalidError(f"{path} exists. Name another file, or add --force to replace a file.")
-    with rounds.only_miner(profile):
+    with only_miner(profile):
         keeping.mask_old(profile)
         backups.save(profile.store, path.resolve())
     return _contents(profile, path)
