@@ -136,7 +136,8 @@ def plan(
         kata, version, recent = _current(profile, reference)
     if not trial and kata.status is not State.ACTIVE:
         raise transitions.refusal(kata, "run")
-    settings, secrets, day = profile.settings(), Secrets(), profile.moment().date()
+    settings, secrets = profile.settings(), Secrets(profile.secrets)
+    day = profile.moment().date()
     place = Place(caller.at, version.spec.folder or folder)
     surroundings = Surroundings(
         validation.tool_effects(settings),
