@@ -11,6 +11,9 @@ MAKERS = names(
     mogrify strip trash venv fallocate"""
 )
 COPIERS = keys("cp, mv, ln, install, rsync, scp, git mv")
+GIT_WRITERS = keys(
+    "git restore, git format-patch, git bundle create, git merge-file, git submodule add"
+)
 # Programs that print their operands or all that is in them, unless one of these options is given.
 LISTERS = name_sets(
     {

@@ -13,10 +13,11 @@ from .command_effects import call_effect
 from .expansions import Expansions
 from .files import joined, mirrors, spellings, with_folders
 
-# A program, subcommand, option or method with one of these words removes, discards or stops.
+# A program, subcommand, option or method with one of these words removes, stops or shuts out.
 _REMOVING = re.compile(
     r"(?i)\b(?:rm[ib]?|del|delete|remove|unlink|shred|rimraf|trash|truncate|prune|purge|drop|clean"
-    r"|destroy|uninstall|p?kill(?:all)?|checkout|restore|reset|sync|stop|restart|disable)\b"
+    r"|destroy|uninstall|p?kill(?:all)?|checkout|restore|reset|sync|stop|restart|disable|down"
+    r"|chmod|chown|chgrp)\b"
 )
 # A value that names nothing, everything, or what lies above or beside the place meant for it.
 _VAGUE = re.compile(
@@ -61,16 +62,30 @@ class Filled:
         }
 
     def values(self, word: Token) -> Sequence[str]:
-        fixed = self.before[word].split(self._hole) if word in self.before else []
-        found = fixed and re.fullmatch("(.*?)".join(map(re.escape, fixed)), word.value, re.S)
-        return found.groups() if found else ()
+        return _values(word.value, self.before[word], self._hole)
 
     def is_whole(self, word: Token) -> bool:
         return self.before.get(word) == self._hole
 
     def is_part_of_path(self, word: Token) -> bool:
-        fixed = self.before[word].replace(self._hole, "\0")
-        return len(fixed.split()) == 1 and re.search("[/*]\0|\0[/*]", fixed) is not None
+        return _is_part_of_path(self.before[word], self._hole)
+
+
+def _values(text: str, template: str, hole: str) -> Sequence[str]:
+    found = re.fullmatch("(.*?)".join(map(re.escape, template.split(hole))), text, re.S)
+    return found.groups() if found else ()
+
+
+def _is_part_of_path(template: str, hole: str) -> bool:
+    fixed = template.replace(hole, "\0")
+    return len(fixed.split()) == 1 and re.search("[/*]\0|\0[/*]", fixed) is not None
+
+
+def widened_path(text: str, template: str, hole: str) -> Iterator[str]:
+    """The same for another tool's argument, such as `build/{name}` or an item's address."""
+    values = _values(text, template, hole) if _is_part_of_path(template, hole) else ()
+    if any(map(_VAGUE.fullmatch, values)):
+        yield f'widens the call to "{text}"'
 
 
 def changed_meanings(filled: Filled, files: Files) -> Iterator[str]:

@@ -10,7 +10,7 @@ from ..shell import programs
 from ..shell.cache import remembered
 from ..shell.calls import Call, calls
 from ..shell.syntax import MAX_LENGTH
-from . import command_rules, files, tool_rules
+from . import command_rules, file_rules, files, tool_rules
 from .command_effects import call_effect
 from .expansions import Expansions
 from .files import How, is_socket, joined, normal, remote_host, spellings
@@ -94,15 +94,18 @@ def _written(
         # A writer that does not say where, such as `git commit`, writes where it runs.
         if effect is Effect.WRITE and not call.elsewhere:
             yield How.INTO, folder
-        # What git is given is staged or brought back, but gets no new content.
-        if call.program != "git" and not call.wraps:
-            how = How.MAYBE if effect is Effect.WRITE else How.GIVEN
-            yield from ((how, joined(text, folder)) for text in _possible_paths(call, how))
+        how = How.MAYBE if effect is Effect.WRITE else How.GIVEN
+        yield from ((how, joined(text, folder)) for text in _possible_paths(call, how))
 
 
 def _possible_paths(call: Call, how: How) -> list[str]:
     """Its operands and options' values, each less a leading `name=` or `host:`."""
     arguments = call.arguments
+    if call.key == "git checkout":
+        return [word.value for word in (*arguments.operands[1:], *arguments.protected)]
+    # Most of what git is given is a branch or a message, or a file that is only staged.
+    if call.wraps or (call.program == "git" and call.key not in file_rules.GIT_WRITERS):
+        return []
     # A title or a message names no file.
     known = arguments.valued if how is How.GIVEN else ()
     values = [o.value for o in arguments.options if o.value and o.name not in known]

@@ -125,6 +125,11 @@ def test_ordinary_file_is_saved_unasked(home, path):
         ("curl -sO https://example.org/{x}", "a/.envrc"),
         ("patch {x} a.diff", ".git/config"),
         ("git config -f {x} user.name a", ".git/config"),
+        ("git checkout topic -- {x}", ".github/workflows/ci.yml"),
+        ("git checkout -- {x}", ".envrc"),
+        ("git restore --source topic {x}", ".envrc"),
+        ("git format-patch -o {x} -1", ".git/hooks"),
+        ("git bundle create {x} main", ".git/config"),
         ("python3 report.py --output {x}", "~/.bashrc"),
         ("./save.sh --out={x}", ".git/config"),
         ("aws s3 cp s3://a/b {x}", ".git/config"),
@@ -243,6 +248,8 @@ def test_spellings_of_a_drive_are_one_folder(home, path):
         ("git add notes/{x}", "a.md", ""),
         ("mv inbox/{x} done/", "a.md", "."),
         ("chmod -R 700 site/{x}", "alpha", ".."),
+        ("chmod -R 600 {x}", "docs", "."),
+        ("docker compose -p {x} down", "shop", ""),
         ("ls | grep {x} | xargs rm", "draft", "."),
         ("docker stop $(docker ps -qf name={x})", "web", ""),
         ("systemctl stop app-{x}", "web", "*"),
@@ -288,6 +295,8 @@ def test_value_does_not_change_what_a_command_means(home, template, ordinary, va
         ("find . -name {x} -delete", "*.pyc"),
         ("cp {x} .env", "staging.env"),
         ("git checkout -b {x}", "docs"),
+        ("git checkout {x}", "fix/.eslintrc"),
+        ("git add {x}", "AGENTS.md"),
         ("git checkout {x} --", "docs"),
         ("git restore --staged {x}", "docs"),
         ("git switch {x}", "docs"),
@@ -296,6 +305,19 @@ def test_value_does_not_change_what_a_command_means(home, template, ordinary, va
 )
 def test_value_that_changes_no_meaning_is_let_through(home, template, value):
     assert judge(home / "work", command(template), value).decisions == ()
+
+
+@pytest.mark.parametrize("fixed", ["build/", "https://example.org/items/"])
+@pytest.mark.parametrize("value", ["", " ", ".", "*", "7/.."])
+def test_value_does_not_widen_a_path_for_another_tool(home, fixed, value):
+    args = {"target": Concatenation((Constant(fixed), VALUE), "text"), "note": VALUE}
+    step = Step("mcp_store_clear", args, Effect.UNKNOWN)
+    assert judge(home / "work", step, "7").decisions == ()
+    assert judge(home / "work", step, value).reason == (
+        f'a value widens the call to "{fixed}{value}" (balanced preset)'
+    )
+    assert not judge(home / "work", replace(step, args={"note": VALUE}), value).stops
+    assert not judge(home / "work", Step("web_search", args, Effect.READ), value).stops
 
 
 @pytest.mark.parametrize(
