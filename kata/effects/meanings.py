@@ -67,8 +67,10 @@ class Filled:
     def is_whole(self, word: Token) -> bool:
         return self.before.get(word) == self._hole
 
-    def is_part_of_path(self, word: Token) -> bool:
-        return _is_part_of_path(self.before[word], self._hole)
+    def is_part_of_path(self, word: Token, is_operand: bool) -> bool:
+        """Blanks make a message of a word, unless it is an operand."""
+        template = self.before[word]
+        return _is_part_of_path(template.replace(" ", "_") if is_operand else template, self._hole)
 
 
 def _values(text: str, template: str, hole: str) -> Sequence[str]:
@@ -109,7 +111,7 @@ def _widened(filled: Filled, acting: list[Call]) -> Iterator[str]:
     operands = {word for call in acting for word in _bare_operands(call)}
     for word in filled.before:
         is_near = is_fed or bool(removing and word in places)
-        in_path = filled.is_part_of_path(word)
+        in_path = filled.is_part_of_path(word, word in operands)
         must_name = is_near or in_path or word in removed or word in places or word in operands
         # Only where to work may be left as wide as `.`, and only if the whole of it is the value.
         is_scope = word in places and filled.is_whole(word)

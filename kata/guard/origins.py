@@ -7,7 +7,17 @@ from enum import StrEnum
 
 from ..effects import is_remote
 from ..model.history import Args
-from ..model.spec import Concatenation, Constant, Day, Effect, Item, Reference, Spec, Step
+from ..model.spec import (
+    Concatenation,
+    Constant,
+    Day,
+    Effect,
+    Expression,
+    Item,
+    Reference,
+    Spec,
+    Step,
+)
 from ..templating.kinds import Scope, Values, kind_of
 from ..templating.rewrite import walk
 
@@ -59,9 +69,15 @@ def origins(spec: Spec, index: int, argument: str) -> set[Origin]:
 def outline(step: Step, day: date | None = None) -> Args:
     """The step's arguments, with UNKNOWN for each value, and for each date if there is no day."""
     fixed = _Fixed if day else Constant
-    values, args = Values(Scope(Spec("", "", (), (step,)), {}, day)), {}
-    for name, whole in step.args.items():
-        text = whole if isinstance(whole, Concatenation) else None
-        parts = [p if isinstance(p, fixed) else _BLANK for p in (text.parts if text else [whole])]
-        args[name] = values.of(replace(text, parts=tuple(parts)) if text else parts[0])
-    return args
+
+    def blanked(e: Expression) -> Expression:
+        if not isinstance(e, Concatenation):
+            return e if isinstance(e, fixed) else _BLANK
+        # Text that may be a number is one value: some places in a command take nothing else.
+        words = "".join(str(part.value) for part in e.parts if isinstance(part, Constant))
+        if words.isdigit() and e.syntax == "text":
+            return _BLANK
+        return replace(e, parts=tuple(map(blanked, e.parts)))
+
+    values = Values(Scope(Spec("", "", (), (step,)), {}, day))
+    return {name: values.of(blanked(whole)) for name, whole in step.args.items()}

@@ -205,6 +205,15 @@ def test_a_date_in_a_path_was_approved_with_the_step(home, spelling):
     assert judge(home, step, "a").decisions == ()
 
 
+def test_text_nested_in_a_command_keeps_its_fixed_part(home):
+    path = Concatenation((Constant("my reports/"), VALUE), "text")
+    step = command("mkdir -p {x}", ("my reports/a", "my reports/b"), path)
+    assert judge(home / "work", step, "c").decisions == ()
+    assert layers(judge(home / "work", step, "../c")) == {"taint", MEANING}
+    tens = Concatenation((VALUE, Constant("0")), "text")
+    assert judge(home / "work", command("sed -n '{x}p' a > b", value=tens), "7").decisions == ()
+
+
 def test_folders_that_are_code_under_any_name(home, monkeypatch):
     paths = ["tools/git", "mirror/config", "tools/notes/a.md"]
     assert [judge(home, save(), path).stops for path in paths] == [False] * 3
