@@ -79,3 +79,11 @@ def test_review_of_a_jobs_kata_gives_the_job_the_consent_and_the_answers(host):
 def test_review_of_a_jobs_kata_says_that_a_stopped_step_goes_to_the_model(host):
     host.offer({**RESET, "job": {"job": "0a1b", "setting": "x"}})
     assert "The guard stops step 2, so every tick goes to the model" in host.chat("review 1")
+
+
+def test_review_says_that_an_imported_katas_folder_is_not_here(host):
+    host.offer({**kata_file("look", shell("ls")), "folder": str(host.folder / "notes")})
+    said = f"Warning: On this machine, its folder {host.folder}/notes does not exist; `edit"
+    assert said in host.chat("review 1")
+    (host.folder / "notes").mkdir()
+    assert said not in host.chat("review 1")

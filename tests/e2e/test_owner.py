@@ -105,4 +105,4 @@ def test_kata_learned_from_one_turn_is_used_here_and_in_another_profile(hermes, 
         (kata,) = other.kata("import", tmp_path / "report.json")["katas"]
         other.kata("approve", kata)
         other.kata("run", "start_report", f"{name}=gamma")
-    assert (other.folder / "reports" / "gamma" / "year").is_file()
+    assert (hermes.folder / "reports" / "gamma" / "year").is_file()  # the kata's own folder

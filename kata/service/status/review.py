@@ -39,6 +39,7 @@ from ..lifecycle import transitions, validation
 from ..lifecycle.lookup import find, version_of
 from ..lifecycle.pins import is_missing, redescribed, tool_problem
 from ..profile import Profile
+from ..running.place import Place, Session
 from . import listings
 
 EXAMPLES = 3
@@ -84,7 +85,7 @@ def review(
         "flows": list(_flows(spec)),
         "input_schema": input_schema(spec),
         "output_schema": output_schema(spec),
-        "warnings": [*warnings(version), *_warnings_here(profile, kata, every, examples)],
+        "warnings": [*warnings(version), *_warnings_here(profile, kata, spec, every, examples)],
         "checks": _checks(profile, version),
         "examples": [_example(example) for example in examples],
         "savings": {**savings, "missed": kata.missed},
@@ -214,9 +215,11 @@ def warnings(version: Version) -> Iterator[str]:
 
 
 def _warnings_here(
-    profile: Profile, kata: Kata, every: Sequence[Version], examples: Sequence[Example]
+    profile: Profile, kata: Kata, spec: Spec, every: Sequence[Version], examples: Sequence[Example]
 ) -> Iterator[str]:
     """What this profile's tools and settings add."""
+    if problem := Place(Session(), spec.folder).problem:
+        yield f"On this machine, {one_line(problem)}."
     pins = next((one.pins for one in every if one.number == kata.version), {})
     for tool in redescribed(profile.catalog, pins):
         words = str(profile.catalog and profile.catalog.peek(tool).get("description"))
