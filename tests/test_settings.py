@@ -5,8 +5,8 @@ import pytest
 
 from kata import __version__
 from kata.guard.policy import load_policy
+from kata.host.context import HOOKS
 from kata.model.errors import InvalidError
-from kata.runtime import HOOKS
 from kata.settings import PARSERS, Settings, read_settings, written_in
 
 

@@ -21,7 +21,7 @@ def test_eight_processes_record_mine_and_approve_at_once(host):
 
     assert [errors for _, errors in outputs] == [""] * 8
     answers = [answer for out, _ in outputs for answer in json.loads(out)]
-    assert [err for _, _, err in answers if "lock" in err or "mining" in err] == []
+    assert [err for _, _, err in answers if "Try again" in err] == []
     approvals = [out.split(".")[0] for _, out, _ in answers if out.startswith("Approved")]
     versions = host.kata("review", 1)["versions"]
     assert sorted(approvals) == [
