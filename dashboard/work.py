@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from contextvars import copy_context
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -88,10 +88,11 @@ class Work:
 
     def _await_other_miner(self, profile: Profile) -> None:
         state = self.state
-        with suppress(errors.ConflictError), exclusion.only_miner(profile, 0):
-            return
-        self.state = state | {"queued": True}
-        with exclusion.only_miner(profile):
+
+        def queued(_: str) -> None:
+            self.state = state | {"queued": True}
+
+        with exclusion.only_miner(profile, waiting=queued):
             self.state = state
 
     def _note(self, tally: importing.Imported) -> None:

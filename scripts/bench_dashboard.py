@@ -25,9 +25,10 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from kata.model.history import Call, Turn
+from kata.model.history import Call, Tick, Turn
 from kata.model.run import Reply, Status, StepRun
 from kata.redaction.known_secrets import Secrets
+from kata.service.jobs import planning
 from kata.service.lifecycle import versions
 from kata.service.profile import Profile
 from kata.service.proposing import rounds
@@ -37,10 +38,11 @@ from kata.store.database import Db
 
 CONVERSATIONS = 12
 TURNS = 10_000
+JOBS, TICKS, TICK_S = 10, 672, 900  # a week of each
 TIMES = 50
 MONTH_S = 29 * 86_400
 CONTENT = json.dumps({"content": "1|import os\n" * 40})
-PATHS = ("overview", "katas/1", "runs?kata=1&limit=10", "katas", "katas?q=wc", "audit")
+PATHS = ("overview", "jobs", "katas/1", "runs?kata=1&limit=10", "katas", "katas?q=wc", "audit")
 
 
 def conversation(number: int) -> list[Turn]:
@@ -53,6 +55,13 @@ def conversation(number: int) -> list[Turn]:
     ]
     calls = tuple(Call(f"{topic}.{i}", *step, True, f"{topic}.{i}") for i, step in enumerate(steps))
     return [Turn("", topic, f"Find the {topic} TODO", calls, time.time())]
+
+
+def tick(number: int) -> list[Turn]:
+    job, at = f"{number % JOBS:012x}", time.time() - TICK_S * (TICKS - number // JOBS)
+    name, result = f"cron_{job}_{number}", json.dumps({"output": "waiting: 0", "exit_code": 0})
+    call = Call(name, "terminal", {"command": f"cat queue{number % JOBS}"}, result, True, name, at)
+    return [Turn("", name, "Poll the queue.", (call,), at, Tick(job, reply="[SILENT]"))]
 
 
 def fill(profile: Profile, kata_count: int, run_count: int) -> None:
@@ -71,10 +80,12 @@ def fill(profile: Profile, kata_count: int, run_count: int) -> None:
         for number in range(run_count):
             kata = active[number // 2 % len(active) if number % 2 else 0]
             add_run(db, kata.id, time.time() - MONTH_S * (1 - number / run_count))
+    importing.keep(profile, map(tick, range(JOBS * TICKS)), importing.Imported())
+    planning.catch_up(profile, 0)
 
 
 def add_run(db: Db, kata: int, at: float) -> None:
-    run = runs.start(db, kata, 1, "session", "agent", at, {"pattern": "topic"})
+    run = runs.start(db, kata, 1, "session", "agent", at, {"pattern": "topic"}, "")
     for index, call in enumerate(conversation(0)[0].calls):
         line = StepRun(index, call.tool, Status.OK, 0, call.args, Reply(call.result), attempts=1)
         runs.add_steps(db, run, [line], Secrets())

@@ -110,7 +110,7 @@ function Trace({ id }) {
   return h(Loaded, { resource: useResource(`runs/${id}`) }, (run) => h(Timeline, run));
 }
 
-function Timeline({ id, version, actor, reason, steps, resumed_by }) {
+function Timeline({ id, version, actor, folder, reason, steps, resumed_by }) {
   const total = totalMs(steps);
   const share = (ms) => `${(100 * ms) / (total || 1)}%`;
   return h(
@@ -118,6 +118,7 @@ function Timeline({ id, version, actor, reason, steps, resumed_by }) {
     h(
       "p.soft",
       `Run ${id} · version ${version} · by ${actor} · ${duration(total)}`,
+      folder && ` · in ${folder}`,
       resumed_by && ` · resumed as run ${resumed_by}`,
     ),
     reason && !steps.some((step) => step.reason === reason) && said(reason),

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from .. import effects
+from ..events.reading import events_of
 from ..miner.sighting import sightings
 from ..model.history import Call, Turn
 from ..model.rules import Rules
-from ..model.spec import Effect, Spec
+from ..model.spec import Spec
 from ..redaction.capture import digest
 from . import skill_text
 from .drafts import Draft, one_each
@@ -23,7 +24,6 @@ ELSEWHERE = 0.5  # the largest share of the conversations with its triggers that
 WRITTEN_WORDS = 4  # a shorter text is a name or a query
 _SEEN_CHARS = 100_000
 _WORD_CHARS = 18
-_LOOKS = frozenset({"get", "list", "search", "find", "read", "check", "view", "show", "lookup"})
 _TEXT_IN_COMMAND = re.compile(r""""[^"]*"|'[^']*'|\n.*""", re.DOTALL)  # quoted, or a here-document
 # A word that is capitalised inside a sentence is a name, unless it is all capitals.
 _NAME = re.compile(r"(?<=[^.!?\n] )[A-Z][a-z]+")
@@ -69,10 +69,8 @@ def _draft(routine: Routine, triggers: Sequence[str], parts: Sequence[Part]) -> 
 
 def _is_decision(stage: Stage, rules: Rules) -> bool:
     """A step that acts, taken only sometimes. One more look now and then is no judgement."""
-    call = stage.taken[0][0]
-    effect = effects.classify(call.tool, call.args, rules.tool_effects)
-    is_named_a_look = effect is Effect.UNKNOWN and not _LOOKS.isdisjoint(words(call.tool))
-    return stage.is_optional and effect is not Effect.READ and not is_named_a_look
+    events = events_of(stage.taken[0][0], rules.tool_effects)
+    return stage.is_optional and not all(event.is_lookup for event in events)
 
 
 def _written(stage: Stage, examples: Sequence[Turn]) -> tuple[str, ...]:
