@@ -305,3 +305,10 @@ def test_input_that_finds_nothing_is_a_bad_input():
     assert play([search, taking(0)], [], name="tpyo")[0].status == "bad_input"
     assert play([source(), taking(Select((), "name"))], ["a"], name="b")[0].status == "bad_input"
     assert play([source(), taking(0)], [])[0].status == "unexpected"
+
+
+@pytest.mark.parametrize(("code", "status"), [(22, "bad_input"), (7, "failed")])
+def test_silent_refusal_of_an_address_with_an_input_is_put_down_to_the_input(code, status):
+    command = Concatenation((Constant("curl -sf https://example.com/"), Input("city")), "shell")
+    fetch = Step("terminal", {"command": command}, Effect.READ)
+    assert play([fetch], *[{"output": "", "exit_code": code}] * 2, city="olso")[0].status == status

@@ -62,7 +62,12 @@ _RETRY_AFTER = re.compile(
 )
 _RETRY_AT = re.compile(r"retry.?after\W{1,5}[a-z]{3}, \d", re.IGNORECASE)
 _SECONDS = {"": 1.0, "ms": 0.001, "m": 60.0}
-_NO_ANSWER = {"curl": (5, 6, 7, 18, 22, 28, 35, 52, 55, 56), "wget": (4, 8), "ssh": (255,)}
+_SOME_STATUS = f"{ANSWERED} with an error status"  # a 404 and a 503 look the same
+_NO_ANSWER = [("wget", 4), ("ssh", 255), *(("curl", n) for n in (5, 6, 7, 18, 28, 35, 52, 55, 56))]
+_EXIT_CODES = {
+    **dict.fromkeys(_NO_ANSWER, "the server was unreachable"),
+    **dict.fromkeys([("curl", 22), ("wget", 8)], _SOME_STATUS),
+}
 _MESSAGES, _CODES = ("message", "detail", "title"), ("status", "code", "statusCode", "status_code")
 _ERROR_CHARS = 200
 _ERROR_KEYS = 5  # an error's body is small; a record that has a `message` is not
@@ -97,7 +102,7 @@ def rejects(said: str, values: Iterable[str]) -> bool:
     if not (values := list(values)) or _OUTAGE.search(said) or _NO_ACCESS.search(said):
         return False
     is_named = any(re.search(rf"(?<!\w){re.escape(v)}(?!\w)", said) for v in values if v)
-    return is_absence(said) or bool(is_named and _REJECTION.search(said))
+    return is_absence(said) or _SOME_STATUS in said or bool(is_named and _REJECTION.search(said))
 
 
 def retry_after(said: str) -> float:
@@ -130,7 +135,7 @@ def is_error_body(body: Json) -> bool:
     return not is_record and bool(_STATUS.fullmatch(said) or is_fault(said))
 
 
-def got_no_answer(command: str, exit_code: Json) -> bool:
-    """By the exit code, for programs that are often told to print nothing."""
+def meaning_of(command: str, exit_code: int) -> str | None:
+    """What an exit code says, for programs that are often told to print nothing."""
     programs = (head.split()[0] for head in shell.heads(command) if head)
-    return any(exit_code in _NO_ANSWER.get(program, ()) for program in programs)
+    return next(filter(None, (_EXIT_CODES.get((one, exit_code)) for one in programs)), None)

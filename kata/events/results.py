@@ -9,7 +9,7 @@ from enum import Enum
 from .. import effects
 from ..model.history import Args, Json
 from ..model.run import Status, StopError
-from .faults import ANSWERED, got_no_answer, is_error_body
+from .faults import ANSWERED, is_error_body, meaning_of
 from .pages import more_in
 
 FORMS = {
@@ -88,9 +88,9 @@ def read_result(tool: str, args: Args, text: str) -> Result:
     at, body = _body(value)
     is_error = at and is_error_body(body) and (at != ("output",) or effects.is_remote(tool, args))
     error = f"{ANSWERED}: {str(value[at[0]])[:_REASON_CHARS]}" if is_error else None
-    failed, is_silent = failure(text), at and not body
-    if failed and is_silent and got_no_answer(str(args.get("command")), value.get("exit_code")):
-        failed += ": the server was unreachable, or refused"
+    failed, code = failure(text), value.get("exit_code") if at and not body else None
+    if isinstance(code, int) and code and (meaning := meaning_of(str(args.get("command")), code)):
+        failed = f"{failed}: {meaning}"
     return Result(value, failed, error, (*_cuts(value), *_pages(tool, args, value)))
 
 

@@ -30,7 +30,6 @@ from ..model.spec import (
 from ..templating.codec import MAX_TIMEOUT_S
 from ..templating.inputs import type_of
 from ..templating.kinds import Scope
-from ..templating.matching import Trace
 from ..templating.rewrite import references
 
 MIN_CAP, MAX_CAP = 25, 200
@@ -52,6 +51,16 @@ class Occurrence(Protocol):
 
     @property
     def steps(self) -> Sequence[Sequence[Call]]: ...
+
+
+class Try(Occurrence, Protocol):
+    """An occurrence that may have ended early."""
+
+    @property
+    def status(self) -> Status: ...
+
+    @property
+    def calls(self) -> Sequence[Call]: ...
 
 
 class _Replayed(NamedTuple):
@@ -164,7 +173,7 @@ def _is_direct(path: Path) -> bool:
     return not any(isinstance(part, Each | Select) for part in path)
 
 
-def with_ends(spec: Spec, tried: Iterable[tuple[str, Trace, bool]], min_support: int) -> Spec:
+def with_ends(spec: Spec, tried: Iterable[tuple[str, Try, bool]], min_support: int) -> Spec:
     """The spec with the empty lists and failures after which the agent simply stopped.
 
     Each try is its conversation, its trace, and whether the agent stopped there.
@@ -183,7 +192,7 @@ def with_ends(spec: Spec, tried: Iterable[tuple[str, Trace, bool]], min_support:
     return replace(spec, steps=tuple(steps))
 
 
-def _possible_ends(spec: Spec, trace: Trace) -> Iterator[tuple[int, EmptyEnd | FailureEnd]]:
+def _possible_ends(spec: Spec, trace: Try) -> Iterator[tuple[int, EmptyEnd | FailureEnd]]:
     if trace.status is Status.FAILED:
         index = len(trace.steps) - 1
         if spec.steps[index].each is None and (end := failure_end(trace.calls[-1])):

@@ -123,4 +123,4 @@ def test_error_body_counts_only_where_a_server_sent_it(command, is_error):
 
 def test_silent_curl_that_got_no_answer_says_so():
     read = read_result("terminal", {"command": "curl -s https://example.com"}, printed("", 7))
-    assert read.failure == "exit code 7: the server was unreachable, or refused"
+    assert read.failure == "exit code 7: the server was unreachable"

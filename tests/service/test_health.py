@@ -111,27 +111,25 @@ def test_fault_of_its_own_after_a_pause_suspends_for_good(host, outage):
     assert "`enable` turns it on again" in host.error("run", "check")
 
 
-def count_words_instead(host):
-    for topic in list(TOPICS)[:3]:
-        search, read, (_, count) = find_todo(topic)
-        changed = ("terminal", {"command": count["command"].replace("-l", "-w")})
-        host.converse(f"Find the {topic} TODO", [search, read, changed])
+def search_elsewhere(host, topics):
+    for topic in topics:
+        (name, search), *rest = find_todo(topic)
+        host.converse(f"Find the {topic} TODO", [(name, {**search, "path": "."}), *rest])
 
 
 def test_runs_by_hand_that_no_longer_fit_make_it_stale_with_a_revision(host):
     host.teach()
     host.approve(1, "as", "todo")
-    count_words_instead(host)
+    search_elsewhere(host, list(TOPICS)[:3])
     assert host.katas() == [("todo", "stale")]
-    assert "wc -w" in host.kata("review", "todo")["steps"][2]["call"]
+    assert 'path="."' in host.kata("review", "todo")["steps"][0]["call"]
 
 
 def test_use_never_makes_it_stale(host):
     (name,) = host.teach()[0]["inputs"]
     host.approve(1, "as", "todo")
     for topic in list(TOPICS)[:3]:
-        search, read, _ = find_todo(topic)
-        host.converse("Find", [search, read, ("terminal", {"command": f"wc -w {read[1]['path']}"})])
+        search_elsewhere(host, [topic])
         assert host.use("todo", **{name: topic})["status"] == "ok"
     assert ("todo", "active") in host.katas()
 

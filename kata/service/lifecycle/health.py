@@ -56,9 +56,9 @@ def set_aside(db: Db, at: float, kata: Kata, event: str, reason: str) -> Kata:
     return kata
 
 
-def end_pauses(profile: Profile) -> None:
+def end_pauses(profile: Profile, wait_s: float | None = None) -> None:
     """The count of failures stands, so that one more brings a longer pause."""
-    with profile.store.write() as db:
+    with profile.store.write(wait_s) as db:
         for kata in (kata for kata, left_s in pauses.left(db).items() if not left_s):
             transitions.move(db, profile.clock(), "kata", find(db, kata), "enabled")
 

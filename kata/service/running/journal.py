@@ -9,7 +9,7 @@ from datetime import date, datetime
 from functools import partial
 from threading import Thread
 
-from ...miner.segments import ASSUMED_PROMPT_TOKENS
+from ...miner.findings import ASSUMED_TOKENS
 from ...model.errors import ConflictError, StoreError
 from ...model.history import Args, Json
 from ...model.run import Action, Run, Status, StepRun, StopError
@@ -161,7 +161,7 @@ class Journal:
 
     def _credit(self, db: Db, day: date, requests: int) -> None:
         baseline = self._version.evidence.baseline
-        each = baseline.tokens / max(1, baseline.requests) if baseline else ASSUMED_PROMPT_TOKENS
+        each = baseline.tokens / max(1, baseline.requests) if baseline else ASSUMED_TOKENS
         runs.add_savings(
             db, self._kata.id, runs=1, requests=requests, tokens=round(requests * each)
         )
