@@ -149,7 +149,7 @@ def _ending(door: Door, plan: runner.Plan, run_id: int, run: Run) -> str:
     reason = f": {one_line(run.reason)}" if run.reason else "."
     ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
     has_begun = any(line.attempts for line in run.steps)
-    if has_begun and not run.succeeded and run.status is not Status.OWED:
+    if has_begun and not run.succeeded and run.status not in (Status.OWED, Status.BAD_INPUT):
         ending += f"\n`{door.command(f'resume {run_id}')}` goes on from there."
     return ending
 

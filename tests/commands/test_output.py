@@ -46,3 +46,12 @@ def test_remark_on_a_run_that_went_well_goes_beside_the_output(host):
     host.give(kata_file("job", shell(f"echo '{page}'")))
     status, out, err = host.shell("run", "job", "--output")
     assert (status, out, err.endswith("there is more\n")) == (0, page + "\n", True)
+
+
+def test_resume_is_offered_only_where_it_can_help(host):
+    (name,) = host.teach()[0]["inputs"]
+    host.approve(1)
+    host.give(kata_file("job", shell("echo first"), shell("cat absent")))
+    assert "resume 1" in host.shell("run", "job")[1]
+    status, out, _ = host.shell("run", "1", f"{name}=absent")
+    assert (status, "bad input" in out, "resume" in out) == (1, True, False)
