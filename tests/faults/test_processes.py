@@ -19,7 +19,9 @@ def test_eight_processes_record_mine_and_approve_at_once(host):
         print(file=process.stdin, flush=True)
     outputs = [process.communicate(timeout=300) for process in crowd]
 
-    assert [errors for _, errors in outputs] == [""] * 8
+    # On a busy machine a turn goes by way of the spool, with a warning.
+    logged = [line for _, errors in outputs for line in errors.splitlines()]
+    assert [line for line in logged if "keeps it locked" not in line] == []
     answers = [answer for out, _ in outputs for answer in json.loads(out)]
     assert [err for _, _, err in answers if "Try again" in err] == []
     approvals = [out.split(".")[0] for _, out, _ in answers if out.startswith("Approved")]
