@@ -4,14 +4,17 @@ import json
 from collections.abc import Iterable, Sequence
 from sqlite3 import Row
 
-from .database import Db, pack, storable
+from .database import Db, counter, pack, storable
 
+REVIEW_TURNS, REVIEW_ITERATIONS = 10, 15
 CUES_KEPT = 3
 MAX_HINTS = 3  # at one kata, while the agent goes on without it
 # For each way to match: the newest hits that are read, and those kept. A request and its calls
 # may lie a few turns apart, with questions between them.
 _LIMITS = {"read": 5000, "limit": 100, "ahead": 4}
 _NEAR_WORDS = 40
+_ANSWERED = "json_extract(tick, '$.answered')"
+_MODELS = f"{_ANSWERED} IS NOT 1"  # a tick that a kata answered teaches nothing
 
 
 def add_cue(db: Db, turn: int, kata: int, words: Iterable[str]) -> None:
@@ -67,24 +70,30 @@ def failed_uses(db: Db, kata: int, since: float, limit: int) -> list[int]:
     return [row[0] for row in rows]
 
 
-def iterations_after(db: Db, turn: int, limit: int) -> list[int]:
-    """For each of the next turns, how many of its requests called tools."""
-    query = "SELECT request_count - 1 FROM turns WHERE id > ? ORDER BY id LIMIT ?"
-    return [row[0] for row in db.execute(query, (turn, limit))]
+def is_review_due(db: Db) -> bool:
+    """By the model's turns since the last review, or by their requests that called tools."""
+    query = f"SELECT request_count - 1 FROM turns WHERE id > ? AND {_MODELS} ORDER BY id LIMIT ?"
+    iterations = [row[0] for row in db.execute(query, (counter(db, "reviewed"), REVIEW_TURNS))]
+    return len(iterations) >= REVIEW_TURNS or sum(iterations) >= REVIEW_ITERATIONS
 
 
-def newest_turns(db: Db, limit: int) -> list[Row]:
-    """The id, size and count of calls of each turn with calls, among the newest."""
+def newest_turns(db: Db, limit: int, of_a_job: int) -> list[Row]:
+    """The id, size and count of calls of the newest turns with calls, and of a few of each job."""
     return db.execute(
-        "SELECT id, size, call_count FROM turns WHERE call_count"
-        " AND id IN (SELECT id FROM turns ORDER BY at DESC LIMIT ?) ORDER BY at DESC, id DESC",
-        (limit,),
+        "WITH chat AS (SELECT id FROM turns WHERE job IS NULL ORDER BY at DESC LIMIT ?),"
+        " tick AS (SELECT id, row_number() OVER (PARTITION BY job ORDER BY id DESC) place"
+        f" FROM turns WHERE job IS NOT NULL AND NOT {_ANSWERED})"
+        " SELECT id, size, call_count FROM turns WHERE call_count"
+        " AND id IN (SELECT id FROM chat UNION SELECT id FROM tick WHERE place <= ?)"
+        " ORDER BY at DESC, id DESC",
+        (limit, of_a_job),
     ).fetchall()
 
 
 def index(db: Db, turn: int, words: str) -> None:
     db.execute(
-        "INSERT OR REPLACE INTO turn_words (rowid, words) SELECT id, ? FROM turns WHERE id = ?",
+        "INSERT OR REPLACE INTO turn_words (rowid, words)"
+        f" SELECT id, ? FROM turns WHERE id = ? AND {_MODELS}",
         (words, turn),
     )
 
@@ -110,7 +119,10 @@ def _quoted(text: str) -> str:
 
 def _hits(db: Db, query: str, lineage: str) -> list[Row]:
     """Matching turns outside a lineage. `learn` is the first turn from there on with a routine."""
-    hits = "SELECT rowid FROM turn_words(:query) ORDER BY rowid DESC LIMIT :read"
+    hits = (  # of a job's ticks, only the last
+        "SELECT max(id) last FROM (SELECT rowid FROM turn_words(:query) ORDER BY rowid DESC"
+        " LIMIT :read) one CROSS JOIN turns ON id = one.rowid GROUP BY coalesce(job, id)"
+    )
     onward = (
         "SELECT id, call_count FROM turns"
         " WHERE conversation = said.conversation AND id >= said.id ORDER BY id LIMIT :ahead"
@@ -118,7 +130,7 @@ def _hits(db: Db, query: str, lineage: str) -> list[Row]:
     return db.execute(
         f"SELECT id, conversation, at, (SELECT min(id) FROM ({onward}) WHERE call_count > 1) learn,"
         " (SELECT words FROM turn_words WHERE rowid = said.id) words"
-        f" FROM ({hits}) hit CROSS JOIN turns said ON id = hit.rowid"
+        f" FROM ({hits} ORDER BY last DESC LIMIT :read) CROSS JOIN turns said ON id = last"
         " WHERE lineage != :lineage AND learn LIMIT :limit",
         {"query": query, "lineage": storable(lineage), **_LIMITS},
     ).fetchall()

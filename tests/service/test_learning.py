@@ -1,8 +1,12 @@
+from datetime import UTC, datetime
+
 import pytest
-from lessons import history_file, python_quirk
+from lessons import NOTES, changelog, history_file, python_quirk, ran
 from routines import find_todo, kata_file, shell
+from ticks import HOUR, SILENT, exported, write
 
 from kata.service.lessons import reviewing
+from scripts.standin_jobs import Job
 
 HINT = (
     "[Kata] A request like this one was done by hand before. "
@@ -100,6 +104,45 @@ def test_review_reads_no_more_than_its_sample(host, unreviewed, monkeypatch):
     monkeypatch.setattr(reviewing, "SAMPLE_CALLS", 6)
     host.kata("mine")
     assert unreviewed() == ["f1"]
+
+
+def import_ticks(host, scripts, words):
+    start = datetime.now(UTC) - HOUR / 2
+    ticks = [exported(start + n * HOUR / 999, *one, words=words) for n, one in enumerate(scripts)]
+    host.kata("import", write(host.home.parent / "ticks.jsonl", ticks))
+    host.kata("mine")
+
+
+def test_busy_job_crowds_no_chat_out_of_the_review_or_the_search(host, monkeypatch):
+    monkeypatch.setattr(reviewing, "SAMPLE_TURNS", 20)
+    requests = {topic: python_quirk(topic) for topic in ("auth", "cache", "retry")}
+    host.kata("import", history_file(host.home.parent, requests))
+    with host.runtime.profile.store.write() as db:
+        db.execute("UPDATE turns SET at = at - 3600")
+    import_ticks(host, [[ran("ls"), ran("date")]] * 120, "Try auth")
+    assert [lesson["id"] for lesson in host.kata("list")["lessons"]] == ["f1"]
+    found = host.kata("search", "try auth")["turns"]
+    assert [turn["conversation"][:4] for turn in found] == ["cron", "auth"]
+
+
+def test_job_teaches_a_fact_but_no_skill(host):
+    scripts = [changelog(topic, *python_quirk("lint")[1])[1] for topic in NOTES]
+    import_ticks(host, scripts, "Update the changelog")
+    assert [lesson["kind"] for lesson in host.kata("list")["lessons"]] == ["fact"]
+
+
+def test_ticks_that_kata_answers_make_no_review_due(host):
+    host.settings["policy_rules"] = [{"finding": "fast_rate", "action": "allow"}]
+    job = Job(host, "Poll the orders.", "orders")
+    for _ in range(4):
+        job.tick(("terminal", {"command": "echo none"}), SILENT)
+    host.kata("list")
+    host.approve("orders")
+    host.kata("mine")
+    requests = {topic: python_quirk(topic) for topic in ("auth", "cache", "retry")}
+    host.kata("import", history_file(host.home.parent, requests))
+    assert [job.tick().requests for _ in range(10)] == [0] * 10
+    assert host.kata("list")["lessons"] == []
 
 
 def test_review_runs_in_the_process_that_follows_a_turn(real_host):

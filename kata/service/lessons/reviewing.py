@@ -19,10 +19,9 @@ from ..lifecycle.lookup import version_of
 from ..profile import Profile
 from . import drafting, upkeep
 
-REVIEW_TURNS = 10
-REVIEW_ITERATIONS = 15
 # What one review reads, from the newest turn back.
 SAMPLE_TURNS = 2000
+SAMPLE_TICKS = 12  # of each job, or one that ticks all day would crowd out the rest
 SAMPLE_CALLS = 5000
 SAMPLE_CHARS = 16_000_000
 
@@ -66,7 +65,8 @@ def review(profile: Profile, through: int, *, full: bool) -> None:
         # Drafts call the active katas by name, so a change to those makes a review due too.
         active = [(kata.id, kata.version) for kata in known if kata.status is State.ACTIVE]
         stamp = int(digest(active)[:12], 16)
-        if not (full or failed or stamp != counter(db, "reviewed_katas") or _is_time(db, last)):
+        is_due = stamp != counter(db, "reviewed_katas") or turn_notes.is_review_due(db)
+        if not (full or failed or is_due):
             return
         specs = [(kata.status, version_of(db, kata, kata.shown).spec) for kata in known]
         sample = _sample(db)
@@ -83,16 +83,11 @@ def review(profile: Profile, through: int, *, full: bool) -> None:
         set_counter(db, "reviewed_katas", stamp)
 
 
-def _is_time(db: Db, last: int) -> bool:
-    iterations = turn_notes.iterations_after(db, last, REVIEW_TURNS)
-    return len(iterations) >= REVIEW_TURNS or sum(iterations) >= REVIEW_ITERATIONS
-
-
 def _sample(db: Db) -> list[Turn]:
     """Newest first. A turn too big for what is left is passed over."""
     chosen: dict[int, int] = {}
     calls, chars = SAMPLE_CALLS, SAMPLE_CHARS
-    for row in turn_notes.newest_turns(db, SAMPLE_TURNS):
+    for row in turn_notes.newest_turns(db, SAMPLE_TURNS, SAMPLE_TICKS):
         if row["call_count"] <= calls and row["size"] <= chars:
             chosen[row["id"]] = len(chosen)
             calls, chars = calls - row["call_count"], chars - row["size"]
