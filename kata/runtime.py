@@ -9,6 +9,7 @@ from functools import cached_property, partial, wraps
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
+from .events.prompts import job_of
 from .host import audience, context
 from .host.active_profile import open_profile
 from .host.names import WrittenNames
@@ -120,8 +121,6 @@ class Runtime:
         return {"context": hint} if hint else None
 
     def _begin_tick(self, event: dict[str, Any]) -> None:
-        from .events.prompts import job_of
-
         if kata := self._offer.jobs.get(job_of(event["session_id"]) or ""):
             from .host.ticks import Ticks
 

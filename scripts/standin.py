@@ -175,8 +175,6 @@ class StandIn:
         usable = [tool for name, tool in list(self.tools.items()) if name not in hidden]
         return [{"type": "function", "function": schema} for schema, _ in usable]
 
-    _definitions = definitions
-
     def call(self, tool: str, args: Json, **ids: str) -> str:
         """A call by the model: guards and approval, the tool, and the hook after it."""
         event = {"tool_name": tool, "args": args, "tool_call_id": uuid.uuid4().hex, **ids}

@@ -10,6 +10,7 @@ import pytest
 from routines import find_todo, kata_file, shell
 
 from kata.store import turns
+from scripts.standin_jobs import Job
 
 TOPICS = ("auth", "cache", "retry")
 
@@ -170,3 +171,15 @@ def test_password_that_one_place_gives_away_is_masked_everywhere(host):
     assert host.use("login", text="maple-4-comet")["status"] == "ok"
     host.settle()
     assert not any(word in host.stored_bytes() for word in (b"tulip-9", b"maple-4"))
+
+
+def test_status_sums_up_the_jobs(host):
+    assert "Jobs" not in host.chat("status")
+    job = Job(host, "List the files.", "files")
+    for _ in range(4):
+        job.tick(("terminal", {"command": "ls"}), "[SILENT]")
+    host.kata("list")
+    assert "Jobs: 1, making 8 requests a day; Kata could save 8 a day." in host.chat("status")
+    assert [(one["id"], one["state"]) for one in host.kata("status")["jobs"]] == [
+        (job.id, "proposed")
+    ]

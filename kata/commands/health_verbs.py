@@ -3,7 +3,7 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from ..host import diagnosis
+from ..host import context, diagnosis
 from ..model.history import Json
 from ..model.text import count, one_line
 from ..service.jobs import roster
@@ -14,6 +14,8 @@ from .verb import Door, Outcome, Verb
 
 def _status(door: Door, args: Namespace) -> Outcome:
     data = condition.status(door.profile)
+    if context.is_isolated():
+        data["warnings"].append(f"{context.ISOLATED}.")
     lines = [f"Recording is {'on' if data['recording'] else 'paused'}."]
     if data["problem"]:
         lines.append(data["problem"])

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..events.prompts import job_of
 from .context import loaded, module
 
 _AT_THE_MACHINE = ("cli", "tui", "desktop", "acp")
@@ -74,19 +75,19 @@ def reaches_owner(platform: str, session: str, reply: str) -> bool:
         return "HERMES_KANBAN_TASK" not in os.environ  # a worker's output goes to a log
     if platform == "cron":
         is_silent = module("cron.scheduler")._is_cron_silence_response
-        return not is_silent(reply) and _delivers_to_owner(session.split("_")[1])
+        return not is_silent(reply) and _delivers_to_owner(job_of(session))
     if platform == "subagent" or not (speaker := _of_turn()).chat:
         return False
     is_silent = module("gateway.response_filters").is_intentional_silence_response
     return not is_silent(reply) and _is_owner(speaker)
 
 
-def _delivers_to_owner(job: str) -> bool:
+def _delivers_to_owner(job: str | None) -> bool:
     """A job that was made at the machine is the owner's, unless they have named another home."""
     platform, chat = (_bound(f"HERMES_CRON_AUTO_DELIVER_{key}") for key in _KEYS[:2])
     if not chat:
         return False
-    origin = module("cron.jobs").get_job(job).get("origin") or {}
+    origin = (module("cron.jobs").get_job(job) or {}).get("origin") or {}
     if not origin and not _home_chat(platform):
         return True
     maker = origin.get("user_id") if str(origin.get("chat_id")) == chat else None

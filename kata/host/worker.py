@@ -88,11 +88,9 @@ class Worker:
             self._after_turn()
 
     def _after_turn(self) -> None:
-        from ..service.recording import keeping
-
         self._safely(self._recorder.close_idle, time.time())
-        if self._profile.store.path.exists() and keeping.is_due(self._profile, offering.WAIT_S):
-            self.background.start()
+        if self._profile.store.path.exists():
+            self.background.start_if_news(offering.WAIT_S)
 
     def _check_schemas(self) -> None:
         from ..service.lifecycle.pins import changed_tools, redescribed

@@ -21,6 +21,7 @@ def test_isolated_kata_refuses_every_step_with_the_reason(host, monkeypatch):
     assert host.use("mark")["error"].startswith("plugins.isolation is host")
     assert host.dispatched == []
     assert "in_process" in host.kata("doctor", status=1)["checks"][0]["fix"]
+    assert "Warning: plugins.isolation is host" in host.chat("status")
 
 
 def test_isolated_kata_tells_its_news_without_calling_other_plugins(host, monkeypatch, caplog):

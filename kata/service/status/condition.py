@@ -12,8 +12,8 @@ from ...store import katas, offers, runs, turns
 from ...store.migrations import format_of
 from ...store.spool import Spool
 from ..jobs import roster
+from ..lessons import upkeep
 from ..profile import Profile
-from ..proposing import upkeep
 from ..proposing.background import LOG
 
 _DOCTOR_WAIT_S = 3.0
