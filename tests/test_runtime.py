@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import pytest
 from routines import find_todo, kata_file, shell
 
-from kata.store import turns
+from kata.service.lifecycle import offering
+from kata.store import pauses, turns
 from scripts.standin_jobs import Job
 
 TOPICS = ("auth", "cache", "retry")
@@ -183,3 +184,21 @@ def test_status_sums_up_the_jobs(host):
     assert [(one["id"], one["state"]) for one in host.kata("status")["jobs"]] == [
         (job.id, "proposed")
     ]
+
+
+def test_pause_that_a_locked_database_cannot_end_costs_no_other_kata(host):
+    host.approve(paused := host.offer(kata_file("paused", shell("ls"))))
+    host.give(kata_file("other", shell("pwd")))
+    profile = host.runtime.profile
+
+    def offered():
+        return [tool["name"] for tool in offering.current(profile, offering.Offer()).tools]
+
+    with host.runtime._syncing, closing(sqlite3.connect(profile.store.path)) as rival:
+        with profile.store.write() as db:
+            db.execute("UPDATE katas SET status = 'suspended' WHERE id = ?", (paused,))
+            pauses.begin(db, paused, 0)
+        rival.execute("BEGIN IMMEDIATE")
+        assert offered() == ["kata_other"]
+        rival.rollback()
+        assert offered() == ["kata_paused", "kata_other"]

@@ -32,7 +32,8 @@ def current(profile: Profile, known: Offer) -> Offer:
     if is_pause_over:
         from . import health
 
-        health.end_pauses(profile)
+        with suppress(StoreError):  # the next poll tries again
+            health.end_pauses(profile, WAIT_S)
     with profile.store.read(WAIT_S) as db:
         if (stamp := offers.stamp(db)) != known.stamp:
             known = Offer(stamp, tuple(offers.tools(db)), offers.jobs(db))
