@@ -9,7 +9,6 @@ from routines import find_todo
 from scripts.standin import StandIn
 
 with StandIn(Path(sys.argv[1]), Path(sys.argv[2])) as host:
-    host.runtime.profile.store.wait_s = 120  # a miner that holds the lock runs at low priority
     print("ready", flush=True)
     input()
     answers = []
