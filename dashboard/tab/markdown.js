@@ -1,7 +1,7 @@
 // The little Markdown that Kata writes. Links and HTML stay text, so that nothing can hide in them.
 import { h } from "./host.js";
 
-const SPAN = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\*\*(\w[^*`\n]*)\*\*(?![\w/])/g;
+const SPAN = /(?<![`])(`+)(?![`])(.+?)(?<![`])\1(?![`])|\*\*(\w[^*`\n]*)\*\*(?![\w/])/g;
 
 /** Text with its `code` and **bold** spans. */
 export function Prose({ text }) {

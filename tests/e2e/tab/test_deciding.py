@@ -113,6 +113,11 @@ def test_folder_is_set_and_taken_back_and_a_step_that_always_asks_says_so(tab, h
     tab.open("katas/force")
     tab.shows("step 2 asks, even if trusted")
     expect(tab.button("Trust")).to_have_count(0)
+    tab.press("Edit")
+    tab.view.get_by_label("Folder").fill(f"{hermes.folder}/typo")
+    tab.press("Save as a new version")
+    tab.was_refused(422, "is not a folder")
+    tab.press("Cancel")
     for folder, shown in ((f" {hermes.folder} ", [f"It always acts in {hermes.folder}"]), ("", [])):
         tab.press("Edit")
         tab.view.get_by_label("Folder").fill(folder)
