@@ -168,7 +168,7 @@ def _value_of(text: str, start: int, end: int, name: Name) -> Span | None:
 
 def _is_config_line(text: str, start: int, value: int) -> bool:
     """As in `requirepass x` or `ENV DB_PASSWORD x`: a name that is no word, and one value."""
-    opens = compiled(rf'(?:\A|[\n"]){MARGIN}\s*(?:(?i:env|set|setenv)(?: -\w+)? )?\Z')
+    opens = compiled(rf'(?:\A|[\n"]){MARGIN}\s*(?:(?i:set|setenv|env)(?: -\w+)? )?\Z')
     is_word = text[start:value].strip().lower() in ("password", "pass", "secret", "token", "auth")
     is_alone = compiled(rf"[^\s\"]+{LINE_END}").match(text, value)
     return bool(is_alone and not is_word and opens.search(text, max(0, start - 24), start))

@@ -46,7 +46,7 @@ _LOGINS = {
     "curl": r"-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =]", "http": "-a ", "smbclient": "-U ?",
     "lftp": "-u ", "sqlplus": "",
 }  # fmt: skip
-_READER = r"sudo -\w*S|chpasswd|[^|\n\"]{0,200}(?i:passw|secret|token|login)"
+_READER = r"(?:sudo|doas) -\w*S|chpasswd|[^|\n\"]{0,200}(?i:passw|secret|token|login)"
 # A word that the text holds, the kind, the least look, and a pattern whose last group is masked.
 _PLACES = (
     ("private key", "private_key", Look.NONE, PRIVATE_KEY),
