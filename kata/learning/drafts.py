@@ -9,8 +9,8 @@ from ..events.results import failure
 from ..model.history import Call, Turn
 
 ELSE = "…"
-# An address, an id or a long number is somebody's. `!` and `${` make Hermes run or fill in a
-# skill's text, and `§` ends an entry of its memory.
+# An address, an id or a long number is somebody's. "!" and "${" make Hermes run or fill in a
+# skill's text, and "§" ends an entry of its memory.
 _UNFIT = re.compile(r"[@`!§|]|\$\{|\[REDACTED|\d{6}|[A-Za-z#][-_]?\d{3}|\d{3}[-_A-Za-z]")
 _WORD_CHARS = 80
 _ERROR_CHARS = 100
