@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from routines import TOPICS, find_todo, kata_file, shell
 
+from kata.service.proposing.background import Background
 from kata.store import katas
 from scripts.standin_tools import tool
 
@@ -175,6 +176,8 @@ class Lifecycle(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
+        self.patches = pytest.MonkeyPatch()  # a miner's process could outlive the folder
+        self.patches.setattr(Background, "start", lambda self, full=False: None)
         self.scratch = tempfile.TemporaryDirectory()
         self.host = Host(Path(self.scratch.name, "home"), Path(self.scratch.name)).__enter__()
         self.host.settings["record"] = False
@@ -227,6 +230,7 @@ class Lifecycle(RuleBasedStateMachine):
 
     def teardown(self):
         self.host.__exit__()
+        self.patches.undo()
         self.scratch.cleanup()
 
 
