@@ -15,7 +15,7 @@ from ..service.jobs.taking import Taking, take
 from ..service.profile import Profile
 from . import kata_calls
 from .catalog import current_name
-from .session_tools import Reach
+from .session_tools import BRIDGE, Reach
 from .worker import Worker
 
 Event = Mapping[str, Any]
@@ -103,7 +103,7 @@ def _addressed(action: Action, hidden: frozenset[str]) -> tuple[str, Args]:
     tool = current_name(action.tool)
     if tool not in hidden:
         return tool, action.args
-    return "tool_call", {"calls": [{"name": tool, "arguments": dict(action.args)}]}
+    return BRIDGE, {"calls": [{"name": tool, "arguments": dict(action.args)}]}
 
 
 def _calling(call: str, tool: str, args: Args) -> Part:

@@ -24,6 +24,19 @@ def test_one_command_in_five_wordings_is_one_step_that_hides_no_failure():
     assert issued(history(lambda n, _: [ways[n]], 5)) == ["/opt/p/poll.sh"]
 
 
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("Move the board's new cards to ready. Then rest.", "move_board_new_cards"),
+        ("Run the tank monitor. Tell me only of an ALERT.", "run_tank_monitor"),
+        ("On the 1st, remind me of the rent", "remind_rent"),
+        ("检查订单", "job_0a1b2c3d4e5f"),
+    ],
+)
+def test_a_job_with_no_name_is_named_by_its_first_sentence(words, name):
+    assert spec_of(history(lambda *_: [sh("cat /a", "a")], 4, words=words)).name == name
+
+
 def test_lookups_in_any_order_and_chains_against_calls_are_the_same_plan():
     a, b = sh("cat /a", "a"), sh("cat /b", "b")
     ways = [[a, b], [b, a], [[a, b]], [sh("cat /a && cat /b", "a\nb")], [a, b]]

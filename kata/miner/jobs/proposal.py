@@ -17,7 +17,10 @@ from ..safeguards import guarded
 from .plans import plan_of
 from .retracing import Record, Retrace
 
-_FILLERS = re.compile(r"\b(?:an?|and|any|as|at|for|from|if|in|is|me|my|of|on|the|to|you|your)\b")
+_FILLERS = re.compile(
+    r"['\u2019]s\b|\b(?:\d\w*|an?|and|any|are|as|at|do|for|from|i|if|in|is|it|me|my|of|on|that"
+    r"|the|to|up|when|whom?|you|your)\b"
+)
 
 
 class Proposal(NamedTuple):
@@ -38,7 +41,7 @@ def proposed(records: Sequence[Record], job_name: str, rules: Rules) -> Proposal
     tick, title = records[-1].tick, job_name or records[-1].turn.message
     spec = replace(
         guarded(plan.spec, [trace for trace in plan.traces if trace.status is Status.OK]),
-        name=_name(title) or f"job_{_name('job ' + tick.job)[4:]}",
+        name=_name(title) or re.sub(r"[^a-z0-9]", "_", f"job_{tick.job.lower()}")[:48],
         description=f"Takes the ticks of the scheduled job “{one_line(_title(title), 80)}”.",
         duty=Duty(tick.job, tick.setting),
     )
@@ -60,7 +63,8 @@ def _title(words: str) -> str:
 
 
 def _name(title: str) -> str:
-    words = re.findall(r"[a-z][a-z0-9]*", _FILLERS.sub(" ", _title(title).lower()))
+    sentence = _title(title).partition(". ")[0]
+    words = re.findall(r"[a-z][a-z0-9]*", _FILLERS.sub(" ", sentence.lower()))
     return "_".join(words[:4])[:48].strip("_")
 
 

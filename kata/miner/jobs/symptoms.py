@@ -9,7 +9,7 @@ from ...model.text import call_text, code, count
 from ...redaction.redact import is_masked
 from .evidence import SCRIPT_FAILED
 from .patterns import lines_of
-from .plans import USUAL
+from .plans import SURE, USUAL
 from .retracing import Record, is_glance, sense
 
 
@@ -43,7 +43,8 @@ def no_plan(records: Sequence[Record], rules: Rules) -> str:
         "it holds a secret; have the job read that from a variable": is_masked(call.args),
         "it runs in the background": call.args.get("background"),
         "it is destructive": effects.dangers(call.tool, call.args),
-        "the model goes another way in the others": True,
+        "the model goes another way in the others": times < SURE * len(records),
+        "Kata could not replay it as these ticks had it": True,
     }
     why = next(text for text, holds in barred.items() if holds)
     first = code(call_text(call.tool, call.args), 120)

@@ -16,6 +16,7 @@ from ...model.history import Json, Turn
 from ...model.text import count, one_line
 from ...redaction.redact import redact
 from ...store import job_ticks
+from ...store.database import counter
 from ...store.katas import Kata, State, Version
 from ..lifecycle import validation
 from ..lifecycle.lookup import version_of
@@ -23,7 +24,7 @@ from ..profile import Profile
 from . import planning, sentences, studying
 
 DAY_S = 86_400
-STRIP = 96  # ticks shown, and rehearsed
+STRIP, REHEARSED = 96, 40  # ticks
 RATE_DAYS = 7  # before a job's last tick
 SICK_DAYS = 2
 
@@ -66,7 +67,7 @@ def _entry(profile: Profile, job: Job) -> dict[str, Json]:
     answerable = {one.turn.id for one in played if one.reply and not one.is_missed}
     effects = validation.tool_effects(profile.settings())
     records = [Record(turn, effects) for turn in recent]
-    quiet = [record.turn.id in answerable or _is_quiet(record) for record in records]
+    quiet = [record.turn.id in answerable or _is_quiet(record) for record in records[-REHEARSED:]]
     return {
         "id": job.id,
         "name": _title(job),
@@ -108,11 +109,15 @@ def _rates(
     return {
         "ticks": tally.ticks,
         "days": round(days, 1),
-        "requests_a_day": round(requests, 1),
-        "tokens_a_day": round(requests * each),
+        "requests_a_day": _rounded(requests),
+        "tokens_a_day": int(round(requests * each, -3)),
         "tokens_measured": bool(tally.measured_requests),
-        "saves_a_day": round(a_day * fmean(saves or [0]), 1),
+        "saves_a_day": _rounded(a_day * fmean(saves or [0])),
     }
+
+
+def _rounded(rate: float) -> float:
+    return round(rate) if rate >= 10 else round(rate, 1)
 
 
 def _holds(job: Job, version: Version, recent: Sequence[Turn]) -> bool:
@@ -128,7 +133,10 @@ def _standing(
 ) -> tuple[str, str]:
     if kata is None or version is None:
         rules = validation.rules(profile.settings())
-        why = symptoms.no_plan(planning.own_ticks(profile, job.id), rules)
+        own = planning.own_ticks(profile, job.id)
+        with profile.store.read() as db:
+            is_mined = len(own) < rules.min_support or int(own[-1].turn.id) <= counter(db, "mined")
+        why = symptoms.no_plan(own, rules) if is_mined else "Its newest ticks wait to be mined."
         if kata and kata.status is not State.REJECTED:
             why = f"{kata.name} was learned before {sentences.BECAUSE[Why.CHANGED]}. {why}"
         return "model", why
@@ -237,7 +245,7 @@ def _rehearsed(profile: Profile, kata: Kata, version: Version) -> list[Rehearsed
     assert version.spec.duty
     evidence = studying.evidence_of(profile, kata, version)
     with profile.store.read() as db:
-        turns = job_ticks.handled(db, version.spec.duty, STRIP)
+        turns = job_ticks.handled(db, version.spec.duty, REHEARSED)
     effects = validation.tool_effects(profile.settings())
     records, every = (Record(turn, effects) for turn in turns), profile.settings().spot_check_every
     return list(rehearsed(version.spec, evidence, records, every, are_new=False))
