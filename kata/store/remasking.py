@@ -6,7 +6,8 @@ It uses only the columns of format 1, so that it also serves the copy made befor
 import json
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
 from sqlite3 import Row
 
 from ..learning.ladder import searchable
@@ -14,7 +15,7 @@ from ..model.history import Call, Json, Turn
 from ..redaction.known_secrets import Secrets
 from ..redaction.redact import redact
 from . import audit, offers, sighted, turn_notes, turns
-from .database import Db, Store, counter, pack, set_counter
+from .database import Db, Store, counter, pack, set_counter, unusable
 
 Transaction = Callable[[], AbstractContextManager[Db]]
 _CHUNK = 50  # rows a transaction
@@ -41,13 +42,21 @@ def remask(store: Store, now: float) -> None:
     """If it is cut short, it stays due, and doing it again changes nothing twice."""
     _mask_all(store.read, store.write, now)
     store.scrub()
-    for path in (path for path in store.safety_copies() if path.suffix == ".db"):
-        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as copy:
+    for path in store.safety_copies():
+        if path.suffix == ".db" and path != store.safety_copy("damaged"):
+            _mask_copy(path, now)
+    with store.write() as db:
+        set_counter(db, "unmasked", 0)
+
+
+def _mask_copy(path: Path, now: float) -> None:
+    try:
+        with closing(sqlite3.connect(path)) as copy:
             copy.row_factory = Row
             _mask_all(lambda: copy, lambda: copy, now)
             copy.execute("VACUUM")
-    with store.write() as db:
-        set_counter(db, "unmasked", 0)
+    except sqlite3.Error as error:
+        raise unusable(path, error) from error
 
 
 def _mask_all(read: Transaction, write: Transaction, now: float) -> None:
@@ -125,6 +134,6 @@ def _follow(db: Db, row: Row, calls: str, message: str) -> None:
     turn, at = Turn("", row["lineage"], message, made), row["id"]
     query = "UPDATE turns SET fingerprint = ?, size = ? WHERE id = ?"
     db.execute(query, (turns.fingerprint(turn), len(message) + len(calls), at))
-    turn_notes.index(db, at, searchable(turn))
+    db.execute("UPDATE turn_words SET words = ? WHERE rowid = ?", (searchable(turn), at))
     for table in ("turn_keys", "cues"):
         db.execute(f"DELETE FROM {table} WHERE turn = ?", (at,))
