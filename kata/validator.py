@@ -12,11 +12,11 @@ from typing import Literal
 from .executor import Executor
 from .guard.deadline import timed
 from .model.errors import InvalidError
-from .model.history import Args, Example, Json
-from .model.rules import MAX_EXAMPLES, MIN_FIT, Rules
+from .model.history import Args, Call, Example, Json
 from .model.run import Action, Dispatcher, Reply, Run, Status, StopError
 from .model.spec import Effect, EmptyEnd, FailureEnd, Input, Spec, View
 from .model.text import count
+from .model.thresholds import MAX_EXAMPLES, MIN_FIT, Rules
 from .redaction.redact import has_secret, is_masked
 from .templating.codec import spec_from_json, spec_to_json
 from .templating.inputs import checked_inputs, conformed, output_schema, sample_inputs
@@ -81,6 +81,15 @@ def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Mo
     replay = Replay(spec, moves)
     run = Executor(replay).run(spec, inputs, day=day_of(moves))
     return run, [move for move in moves if move not in replay.taken]
+
+
+def is_literal(spec: Spec, inputs: Args, calls: Sequence[Call]) -> bool:
+    """Whether the executor issues these calls and no others, word for word."""
+    run, _ = rerun(spec, inputs, moves_of(calls, {}, pauses=False))
+    issued = [(line.tool, line.args) for line in run.steps if line.attempts]
+    made = [(call.tool, call.args) for call in calls]
+    is_same = all(issued.count(one) == made.count(one) for one in made)
+    return run.succeeded and is_same and len(issued) == len(made)
 
 
 def _outcome(check: Callable[[_Subject], str], subject: _Subject) -> Check:
@@ -309,7 +318,8 @@ def _require_stop(run: Run, index: int, status: Status, issued_rightly: bool, fa
 def _ending(end: EmptyEnd | FailureEnd) -> str:
     """A result that should count as this normal end."""
     if isinstance(end, FailureEnd):
-        return json.dumps({"output": end.says, "exit_code": end.exit_code, "success": False})
+        ended = {"output": end.says, "exit_code": end.exit_code}
+        return json.dumps(ended if end.exit_code else {"error": end.says})
     value: Json = []
     for part in reversed(end.path):
         if isinstance(part, str):

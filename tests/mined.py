@@ -1,8 +1,10 @@
 """What the miner proposes for a history, and whether that runs as it was recorded."""
 
 from kata.executor import Executor
-from kata.miner import Rules, mine
+from kata.miner.mining import mine
 from kata.model.run import Reply
+from kata.model.thresholds import Rules
+from kata.templating.describe import describe_step
 from kata.validator import validate
 
 
@@ -12,6 +14,11 @@ def proposals(turns, covered=()):
         checks = validate(finding.spec, finding.examples, lambda _: None, Rules(), fit=finding.fit)
         assert [check for check in checks if check.status != "pass"] == []
     return [finding.spec for finding in found]
+
+
+def steps(spec):
+    texts = (describe_step(spec, index).call for index in range(len(spec.steps)))
+    return [text.removeprefix('terminal(command="').removesuffix('")') for text in texts]
 
 
 def assert_runs(spec, inputs, recorded):

@@ -4,7 +4,7 @@ import pytest
 from histories import nothing_to_sync, pull_requests, reviews, syncs, todos
 
 from kata import validator
-from kata.miner import Rules, mine
+from kata.miner.mining import mine
 from kata.model.run import Reply
 from kata.model.spec import (
     Constant,
@@ -16,6 +16,7 @@ from kata.model.spec import (
     Reference,
     Select,
 )
+from kata.model.thresholds import Rules
 from kata.validator import validate
 
 RULES = Rules()

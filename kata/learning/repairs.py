@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from .. import miner
-from ..miner import Finding, Rules
+from ..miner.findings import Finding
+from ..miner.mining import recurring
 from ..model.errors import InvalidError
 from ..model.history import Args, Turn
 from ..model.spec import Effect, Spec
+from ..model.thresholds import Rules
 from ..templating import edits
 from ..templating.matching import match
 from .drafts import one_each
@@ -28,9 +29,9 @@ def repaired(spec: Spec, turns: Sequence[Turn], rules: Rules) -> Finding | None:
     rescues = [found[turn.id] for turn in one_each([one.turn for one in found.values()])]
     if len(newest := rescues[: rules.min_support]) < rules.min_support:
         return None
-    for finding in miner.mine([rescue.turn for rescue in reversed(rescues)], rules):
+    for finding in recurring([rescue.turn for rescue in reversed(rescues)], rules):
         new = finding.spec
-        if new and not finding.held_back and all(_finishes(spec, new, finding, r) for r in newest):
+        if new and all(_finishes(spec, new, finding, r) for r in newest):
             return _with_its_names(spec, new, finding, rescues)
     return None
 
@@ -38,7 +39,7 @@ def repaired(spec: Spec, turns: Sequence[Turn], rules: Rules) -> Finding | None:
 def _rescue(kata: str, turn: Turn) -> _Rescue | None:
     for at in reversed(range(len(turn.calls))):
         if (use := use_in(turn.calls[at])) and use.kata == kata:
-            done = [call for call in use.calls if call.ok]
+            done = [replace(call, folder=turn.calls[at].folder) for call in use.calls if call.ok]
             by_hand = [call for call in turn.calls[at + 1 :] if call.ok]
             if not use.failed or not by_hand:
                 return None
@@ -52,7 +53,7 @@ def _rescue(kata: str, turn: Turn) -> _Rescue | None:
 def _finishes(old: Spec, new: Spec, finding: Finding, rescue: _Rescue) -> bool:
     """Whether the new steps go past the failure and do the job, and not just look into it."""
     calls = next((e.calls for e in finding.examples if e.turn == rescue.turn.id), ())
-    if len(calls) <= rescue.own or calls[0] != rescue.turn.calls[0]:
+    if len(calls) <= rescue.own or calls[0].id != rescue.turn.calls[0].id:
         return False
     tools = iter(new.tools)
     return all(tool in tools for tool in old.tools) and _acts(new) >= _acts(old)

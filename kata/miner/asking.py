@@ -2,20 +2,21 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from itertools import dropwhile, groupby, takewhile
+from statistics import mode
 
 from ..events.lookups import is_verb
 from ..guard.scan import scan
 from ..model.history import Json, Turn
-from ..model.rules import Rules
+from ..model.thresholds import Rules
 from ..redaction.redact import is_masked
 from ..templating.following import leaves
 from ..templating.inference.cases import Start
 from ..templating.moves import Move
 from .findings import Finding, Objection, Reason
-from .identity import head
+from .identity import Head, head_of
 from .segments import History
 
 _MESSAGE_CHARS = 400  # a longer message asks for more than one thing
@@ -27,6 +28,7 @@ _SKIPPED = re.compile(
 )
 _BREAKS = re.compile("about|and|as|at|by|for|from|if|in|into|of|on|or|so|then|to|with")
 _QUESTION = re.compile("wh.*|how.*|is|are|was|were|has|have|here.*|there.*|thanks?|yes|no")
+_STATE = re.compile(r"(?i:how|what)(?:'s| is| are) (.*\?)")  # asks to check something
 Found = Sequence[tuple[Finding, Sequence[Start]]]
 
 
@@ -51,15 +53,19 @@ def _phrase(message: str, values: Json = ()) -> list[str]:
         return []
     for value in (str(leaf) for leaf in leaves(values) if 0 < len(str(leaf)) < _MESSAGE_CHARS):
         message = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", " ", message, flags=re.IGNORECASE)
-    verb, *rest = [*dropwhile(_SKIPPED.fullmatch, message.split())] or [""]
-    verb = verb.lower()
-    has_object = rest and rest[0] in _ARTICLES and not _QUESTION.fullmatch(verb)
-    if not _PLAIN.fullmatch(verb) or not (is_verb(verb) or verb == "run" or has_object):
+    said = [*dropwhile(_SKIPPED.fullmatch, message.split())] or [""]
+    verb, rest = said[0].lower().rstrip(".!"), said[1:]
+    if state := _STATE.match(" ".join(said)):
+        verb, rest = "check", state[1].split()
+    elif _QUESTION.fullmatch(verb):
         return []
+    elif not (is_verb(verb) or verb == "run" or (rest and rest[0] in _ARTICLES)):
+        verb, rest = "run", [verb, *rest] * (1 < len(said) <= 3)  # as in "Morning report"
     clause = re.split(r"[,.:;!?](?: |$)", " ".join(rest))[0].split()
     topic = takewhile(lambda w: not _BREAKS.fullmatch(w), dropwhile(_BREAKS.fullmatch, clause))
-    plain = [word.lower() for word in topic if _PLAIN.fullmatch(word)]
-    return [verb, *[word for word in plain if not _SKIPPED.fullmatch(word)][:3]]
+    plain = [w.lower() for w in topic if _PLAIN.fullmatch(w) and not _SKIPPED.fullmatch(w)]
+    is_request = _PLAIN.fullmatch(verb) and (plain or verb == said[0].lower().rstrip(".!"))
+    return [verb, *plain[:3]] if is_request else []
 
 
 def with_requests(proposed: Found, held: Found, history: History, rules: Rules) -> list[Finding]:
@@ -68,7 +74,8 @@ def with_requests(proposed: Found, held: Found, history: History, rules: Rules) 
         pair for pair in held if pair[0].held_back and pair[0].held_back.reason is Reason.KNOWN
     ]
     met = {id(start.turn) for _, starts in (*proposed, *known) for start in starts}
-    missed = sorted((pair for pair in held if pair[0].heads), key=lambda pair: _distance(pair[0]))
+    missed = [pair for pair in held if pair[0].heads and not _is_noise(*pair, met)]
+    missed.sort(key=lambda pair: _distance(pair[0]))
     turns = [{id(start.turn) for start in starts} for _, starts in missed]
     findings, moves = (
         [found for found, _ in missed],
@@ -88,9 +95,22 @@ def with_requests(proposed: Found, held: Found, history: History, rules: Rules) 
     return [*(found for found, _ in proposed), *sorted(findings, key=_distance)]
 
 
-def _distance(found: Finding) -> tuple[bool, int, int, int]:
+def _is_noise(found: Finding, starts: Sequence[Start], met: Set[int]) -> bool:
+    """Whether it is only a loose pair of moves, in turns that a kata serves."""
+    is_loose = found.held_back and found.held_back.reason in (Reason.UNTIED, Reason.CHANCE)
+    return bool(is_loose) and all(id(start.turn) in met for start in starts)
+
+
+def _distance(found: Finding) -> tuple[float, ...]:
     assert found.held_back
-    return not found.asked, found.held_back.reason.value, -found.support, -len(found.heads)
+    is_wanted = found.asked and found.held_back.reason is not Reason.ONE_REPLY
+    return (
+        not is_wanted,
+        found.held_back.reason.value,
+        -found.held_back.share,
+        -found.support,
+        -len(found.heads),
+    )
 
 
 def _asked_alike(turns: Sequence[Turn]) -> list[list[Turn]]:
@@ -105,11 +125,14 @@ def _asked_alike(turns: Sequence[Turn]) -> list[list[Turn]]:
     return list(alike.values())
 
 
-def _diagnosis(turns: Sequence[Sequence[Move]]) -> tuple[tuple[tuple[str, ...], ...], Objection]:
-    """For turns that hold no routine: the newest one's calls, and why they make none."""
-    heads = tuple(head(move.call.tool, move.call.args) for move in turns[-1][:8])
-    requests = [{move.call.request for move in moves if move.may_be_step} for moves in turns]
-    if 2 * sum(len(own) > 1 for own in requests) >= len(turns):
-        return heads, Objection(Reason.VARIED)
-    is_retry = 2 * sum(any(move.is_retry for move in moves) for moves in turns) >= len(turns)
-    return heads, Objection(Reason.RETRY if is_retry else Reason.ONE_REPLY)
+def _diagnosis(turns: Sequence[Sequence[Move]]) -> tuple[tuple[Head, ...], Objection]:
+    """For turns that hold no routine: the commonest reason, and the newest calls that show it."""
+
+    def reason(moves: Sequence[Move]) -> Reason:
+        if len({move.call.request for move in moves if move.may_be_step}) > 1:
+            return Reason.VARIED
+        return Reason.RETRY if any(move.is_retry for move in moves) else Reason.ONE_REPLY
+
+    usual = mode(map(reason, turns))
+    shown = next(moves for moves in reversed(turns) if reason(moves) is usual)
+    return tuple(head_of(move.call.tool, move.call.args) for move in shown[:8]), Objection(usual)

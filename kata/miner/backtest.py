@@ -3,7 +3,6 @@
 It assumes that the model calls a kata whenever one fits.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -11,9 +10,8 @@ from ..model.history import Call, Json, Turn
 from ..model.spec import Effect, Spec
 from ..templating.codec import spec_to_json
 from ..templating.inference.cases import Start
-from ..templating.inference.slots import key_of
 from ..templating.matching import Trace, trace
-from ..validator import rerun
+from ..validator import is_literal
 from .findings import ASSUMED_TOKENS
 from .identity import schema_tokens
 from .jobs.rehearsal import Rehearsed
@@ -36,9 +34,9 @@ def replay(
     history = History(turns, tool_effects or {})
     fits = (hit for spec in specs for start in history.starts[::-1] for hit in _fits(spec, start))
     # A literal hit can be counted again from the record alone, so it goes before any other.
-    best = (best_of(own, lambda h: h.saves * (h.is_sure or 1e-3)) for own in by_turn(fits).values())
+    best = (best_of(own, lambda h: h.saves * (h.is_tidy or 1e-3)) for own in by_turn(fits).values())
     chosen = [hit for _, own in best for hit in own]
-    hits = [hit for hit in chosen if hit.is_sure]
+    hits = [hit for hit in chosen if hit.is_tidy]
     ticks = [(spec.name, tick) for spec, own in jobs for tick in own if tick.calls]
     saves = [*((hit.kata, hit.saves) for hit in hits), *((name, t.saves) for name, t in ticks)]
     follow_through = {spec.name: _share(history.traces(spec).values()) for spec in specs} | {
@@ -46,7 +44,7 @@ def replay(
         for spec, own in jobs
     }
     saved, calling = sum(n for _, n in saves), history.requests - len(history.turns)
-    reworded = sum(hit.saves for hit in chosen if not hit.is_sure)
+    reworded = sum(hit.saves for hit in chosen if not hit.is_tidy)
     saved_calling = saved - sum(tick.reply is not None for _, tick in ticks)
     gross = sum(map(_tokens, chosen)) + sum(_tick_tokens(tick) for _, tick in ticks)
     counts = [call.tokens for turn in history.turns for call in turn.calls if not turn.tick]
@@ -101,18 +99,11 @@ def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
             return
         hit = hit_of(start, one, spec.name)
         if one.succeeded and hit.saves and start.context.shows(dict(one.inputs)):
-            is_sure = hit.is_sure and _is_literal(hit)
-            yield replace(hit, is_sure=is_sure)
-            if is_sure:
+            is_tidy = hit.is_tidy and is_literal(spec, one.inputs, _calls(hit))
+            yield replace(hit, is_tidy=is_tidy)
+            if is_tidy:
                 return
         moves = moves[: hit.end - 1 - start.first.at]
-
-
-def _is_literal(hit: Hit) -> bool:
-    """Whether the executor issues the recorded calls and no others, word for word."""
-    run, _ = rerun(hit.trace.scope.spec, hit.trace.inputs, hit.trace.taken)
-    issued = Counter(key_of([one.tool, one.args]) for one in run.steps if one.attempts)
-    return run.succeeded and issued == Counter(key_of([c.tool, c.args]) for c in _calls(hit))
 
 
 def _calls(hit: Hit) -> Sequence[Call]:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ..model.history import Args, Call, Example
-from ..model.rules import MAX_EXAMPLES as MAX_EXAMPLES
-from ..model.rules import Rules as Rules
 from ..model.spec import Spec
 
 ASSUMED_TOKENS = 15_000  # of Hermes's system prompt and tool definitions, where none were measured
@@ -19,7 +17,7 @@ class Reason(Enum):
     UNSURE = auto()
     MISFIT = auto()
     COST = auto()
-    UNCHECKED = auto()
+    PART = auto()
     UNSOUND = auto()
     RARE = auto()
     DECISION = auto()

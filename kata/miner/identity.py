@@ -3,6 +3,7 @@
 import json
 
 from .. import effects, shell
+from ..events.chains import links
 from ..model.history import Args
 from ..model.run import StopError
 from ..model.spec import Spec
@@ -19,11 +20,19 @@ def head(tool: str, args: Args) -> Head:
     return (tool, *shell.heads(command)) if isinstance(command, str) else (tool,)
 
 
+def head_of(tool: str, args: Args) -> Head:
+    command = args.get(effects.shell_argument(tool) or "")
+    if not isinstance(command, str):
+        return (tool,)
+    runs = [run for link in links(command) for run in link.symbol.split(" | ")]
+    return (tool, *([run for run in runs if run != "cd"] or runs))
+
+
 def step_heads(spec: Spec) -> list[Head]:
     heads = []
     for index, step in enumerate(spec.steps):
         try:
-            heads.append(head(step.tool, preview_step(spec, index).args))
+            heads.append(head_of(step.tool, preview_step(spec, index).args))
         except StopError:
             heads.append((step.tool,))
     return heads
@@ -32,7 +41,7 @@ def step_heads(spec: Spec) -> list[Head]:
 def signature(spec: Spec) -> str:
     """What it always runs, chained or not. Arguments and optional steps may change."""
     always = (one for one, step in zip(step_heads(spec), spec.steps, strict=True) if not step.when)
-    return digest([run for one in always for run in one[1:] or one if run != "cd"])[:16]
+    return digest([run for one in always for run in one[1:] or one])[:16]
 
 
 def schema_tokens(spec: Spec) -> int:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..model.history import Turn
-from ..model.rules import Rules
 from ..model.spec import Spec
+from ..model.thresholds import MIN_FIT, Rules
 from ..templating.inference.cases import Case, Start
 from ..templating.matching import Trace
 from ..templating.moves import Move
 from ..templating.switches import picks
 from .asking import Found, with_requests
 from .findings import Finding, Objection, Reason
-from .identity import head, schema_tokens, step_heads
+from .identity import head_of, schema_tokens, step_heads
 from .objections import against_routine, odd_ones
 from .ranking import Hit, Ledger, hit_of, hits_of
 from .scoring import Scored, scored
@@ -43,6 +43,16 @@ def mine(
     return with_requests(choice.proposed(known), held, history, rules)
 
 
+def recurring(turns: Iterable[Turn], rules: Rules) -> Iterator[Finding]:
+    """Every sound routine, the longest first, whether or not a tool for it would pay."""
+    history = History(turns, rules.tool_effects)
+    sound = (one.cases for one in search(history, rules) if not one.objection)
+    for cases in sorted(sound, key=lambda cases: -len(cases[0].steps)):
+        found = scored(cases, history, rules)
+        if found and not found.finding.held_back and found.finding.fit >= MIN_FIT:
+            yield found.finding
+
+
 def _judged(candidate: Candidate, rules: Rules) -> Candidate:
     """An odd occurrence is set aside where the others are enough."""
     if candidate.objection:
@@ -56,18 +66,19 @@ def _judged(candidate: Candidate, rules: Rules) -> Candidate:
 
 
 def _without_parts(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
-    """Leave out each that hardly occurs but inside a longer one, which is no worse than it is."""
+    """Leave out each that hardly occurs but inside a longer one, or inside ones that act more."""
     holding: dict[Move, list[tuple[int, frozenset[Move]]]] = defaultdict(list)
     for index, candidate in enumerate(candidates):
         for case in () if candidate.ahead else candidate.cases:
             for move in case.trace.done:
                 holding[move].append((index, case.trace.done))
     for part in candidates:
-        inside: dict[int, set[Case]] = defaultdict(set)
+        inside: dict[int | None, set[Case]] = defaultdict(set)
         for case in part.cases:
             for index, moves in holding[case.start.first]:
                 if case.trace.done < moves and (part.objection or not candidates[index].objection):
-                    inside[index].add(case)
+                    acts_more = not all(move.is_detour for move in moves - case.trace.done)
+                    inside[None if acts_more else index].add(case)
         outside = (set(part.cases) - cases for cases in inside.values())
         if part.ahead or all(conversations(cases) >= min(3, part.support) for cases in outside):
             yield part
@@ -87,7 +98,7 @@ def _starts(candidate: Candidate) -> list[Start]:
 
 def _missed(candidate: Candidate) -> Finding:
     heads = step_heads(spec := candidate.cases[0].trace.scope.spec)
-    heads += [head(move.call.tool, move.call.args) for move in [candidate.ahead] if move]
+    heads += [head_of(move.call.tool, move.call.args) for move in [candidate.ahead] if move]
     return Finding(tuple(heads), candidate.support, candidate.objection, spec=spec)
 
 
@@ -113,11 +124,12 @@ class _Choice:
         self._ledger.add(hits_of(done, spec.name))
         same = {essence for one in done.values() for essence in (_essence(one), one.done)}
         self._known |= dict.fromkeys(same, spec.name)
+        inside = {move for one in done.values() for move in one.done}
         rest, alike = [], []
         for one in candidates:
             own = [case for case in one.cases if {_essence(case.trace), case.trace.done} & same]
-            others = [case for case in one.cases if case not in own]
-            if not own:
+            others = [c for c in one.cases if c not in own and not c.trace.done <= inside]
+            if len(others) == len(one.cases):
                 rest.append(one)
             elif conversations(others) >= self._rules.min_support:
                 rest.append(replace(one, cases=others))
@@ -158,8 +170,10 @@ class _Choice:
 
     def _loss(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> Objection | None:
         gain, seen = self._ledger.gain(hits)
-        if seen < self._rules.min_support:
-            return Objection(Reason.OVERLAP if self._ledger.has_rival(hits) else Reason.ONE_REPLY)
+        if seen < self._rules.min_support and self._ledger.has_rival(hits):
+            return Objection(Reason.OVERLAP if seen else Reason.KNOWN)
+        if not seen:
+            return Objection(Reason.ONE_REPLY)
         share = self._ledger.covered(gain, _size(entry))
         return Objection(Reason.COST, share=share) if share <= 1 else None
 

@@ -20,12 +20,19 @@ _OPTIONS = {"-m": "message", "-b": "branch", "-o": "output", "-d": "data", "-n":
 _LOOKS = (
     ("url", r"https?://\S+"),
     ("number", r"\d+"),
+    ("version", r"v?\d+(?:\.\d+)+\S*"),
     ("date", r"\d{4}-\d\d-\d\d"),
     ("email", r"[^\s@]+@[^\s@]+"),
     ("path", r"[^/]*/.*|.*\.[A-Za-z]\w{0,4}"),
     ("name", r"[\w.-]+"),
 )
 _EXAMPLE_CHARS = 60
+_USES = {
+    "read_file": "to read",
+    "write_file": "to write",
+    "search_files": "to search the files with",
+    "web_search": "to search the web for",
+}
 _FIRST_VALUES = {
     "grep": "pattern",
     "rg": "pattern",
@@ -65,7 +72,9 @@ def named(spec: Spec, examples: Sequence[Args], intent: Sequence[str]) -> Spec:
 def _input_name(old: str, values: Sequence[Json], head: Head) -> str:
     hint = old.partition("@")[0]
     is_list, hint = hint.endswith("*"), hint.removesuffix("*")
-    if hint.startswith("$"):
+    if hint == "workdir":
+        hint = "folder"
+    elif hint.startswith("$"):
         flat = [item for value in values for item in value] if is_list else values
         hint = _shell_name(hint[1:], [str(value) for value in flat], head)
     name = (
@@ -109,10 +118,13 @@ def _parameter(
 ) -> Parameter:
     name, given = names[old.name], [value for value in values if value is not None]
     schema = _schema(given) | ({"maxItems": step.cap} if step.each == old else {})
-    short = (
-        json.dumps(v[:2] if isinstance(v, list) else v, ensure_ascii=False) for v in given if v
+    shown = (v[: 2 - isinstance(v[0], dict)] if isinstance(v, list) else v for v in given if v)
+    example = min(
+        (json.dumps(v, ensure_ascii=False) for v in shown),
+        key=lambda text: len(text) > _EXAMPLE_CHARS,
+        default="",
     )
-    example = next((text for text in short if len(text) <= _EXAMPLE_CHARS), "")
+    example = example if len(example) <= 2 * _EXAMPLE_CHARS else example[:_EXAMPLE_CHARS] + "…"
     text = _meaning(names, old, step, head)
     text += f", such as {example}." if example and is_quotable(example) else "."
     return Parameter(name, schema, text, len(given) == len(values) and SOUGHT not in old.name)
@@ -120,9 +132,11 @@ def _parameter(
 
 def _meaning(names: Mapping[str, str], old: Input, step: Step, head: Head) -> str:
     what, doing = names[old.name].replace("_", " "), _doing(head)
-    use = f"with which to {doing}" if head[1:] or acts(step) else "to look up"
+    use = _USES.get(step.tool, f"with which to {doing}" if head[1:] or acts(step) else "to look up")
     if old.name.endswith(SOUGHT):
-        return "Stop at the first result with this exact value"
+        return f"Optional: stop going through the list once {step.tool} shows this exact value"
+    if step.args.get("workdir") == old:
+        return f"The folder in which to {doing}"
     paths = (value.path for value in expressions(step) if isinstance(value, Reference))
     if any(isinstance(part, Select) and part.input == old.name for path in paths for part in path):
         what = f"exact {what}, as listed,"
@@ -133,8 +147,10 @@ def _meaning(names: Mapping[str, str], old: Input, step: Step, head: Head) -> st
     )
     texts = (v for v in step.args.values() if isinstance(v, Concatenation))
     frame = next((sketch(text) for text in texts if Input(names[old.name]) in walk(text)), "")
-    is_shown = 0 < len(frame) <= _EXAMPLE_CHARS and is_quotable(frame)
-    return f"The {what} in `{frame}`" if is_shown else f"The {what} {use}"
+    is_shown = len(frame) <= _EXAMPLE_CHARS and "\n" not in frame and is_quotable(frame)
+    if frame and not is_shown:
+        return f"The part of the {what} that changes; the text around it is fixed"
+    return f"The {what} in `{frame}`" if frame else f"The {what} {use}"
 
 
 def _schema(values: Sequence[Json], depth: int = 0) -> dict[str, Json]:

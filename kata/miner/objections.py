@@ -7,30 +7,32 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from ..model.history import Json
-from ..model.rules import MIN_FIT, Rules
 from ..model.spec import Concatenation, Constant, Input, Item, Step
+from ..model.thresholds import MIN_FIT, Rules
 from ..templating.following import is_scalar, leaves
 from ..templating.inference.cases import Case
 from ..templating.inference.slots import key_of
 from ..templating.inference.sources import USUALLY
-from ..templating.moves import Move
+from ..templating.moves import Move, within_reach
 from ..templating.rewrite import expressions, uses_result, walk
 from .findings import Objection, Reason, confidence
 from .segments import History, support
 
 SIGMAS = 3  # beyond chance; among the hundreds of pairs that are tried, few get there by luck
-_FILE_TOOLS = ("read_file", "write_file", "patch", "search_files")
+_FILE_TOOLS = {"read_file", "write_file", "patch", "search_files"}
 Cases = Sequence[Case]
 
 
 def against_step(cases: Cases, before: Cases, history: History) -> Objection | None:
     """`cases` took their last step, and `before` are all that got as far as the one before it."""
     step, number = cases[0].steps[-1], len(cases[0].steps)
-    if not _is_tied(cases) or _is_blend(cases):
+    if not _is_tied(cases):
         return Objection(Reason.UNTIED, number)
     took, fixed = {case.start for case in cases}, _fixed_inputs(cases)
     alike = [c for c in before if all(c.trace.inputs.get(n, v) == v for n, v in fixed.items())]
-    share, move = len(cases) / len(alike), cases[0].trace.moves[-1][0]
+    move = cases[0].trace.moves[-1][0]
+    alike = [case for case in alike if case.start in took or not has_tried(case, move)]
+    share = len(cases) / len(alike)
     if not move.is_detour and not move.is_check:
         cue = "" if uses_result(step) else _cue(alike, [case.start in took for case in alike])
         if cue or share < 1 - USUALLY:
@@ -42,10 +44,18 @@ def against_step(cases: Cases, before: Cases, history: History) -> Objection | N
     return None
 
 
+def has_tried(case: Case, step: Move) -> bool:
+    """Whether its next move was such a step that failed, or one with other options."""
+    near = (m for m in within_reach(case.trace.left, case.last) if m.at > case.last)
+    alike = (move for move in near if move.event.symbol == step.event.symbol)
+    return any(not move.call.ok or move.kind != step.kind for move in alike)
+
+
 def is_chance(pairs: Sequence[tuple[float, Move]], chances: int, history: History) -> bool:
-    """Whether moves of a kind came after these positions no more often than they come anyway."""
+    """Whether moves of a kind came after these positions no more often than they come elsewhere."""
     reach = fmean(max(1, move.at - last) for last, move in pairs)
-    anyway = min(1, reach * len(history.by_kind[pairs[0][1].kind]) / len(history.starts))
+    elsewhere = max(1, len(history.by_kind[pairs[0][1].kind]) - len(pairs))
+    anyway = min(1, reach * elsewhere / max(1, len(history.starts) - len(pairs)))
     share = len(pairs) / chances
     return share < min(USUALLY, anyway + SIGMAS * math.sqrt(anyway * (1 - anyway) / chances))
 
@@ -62,8 +72,9 @@ def against_routine(cases: Cases, rules: Rules) -> Objection | None:
         return Objection(Reason.HABIT)
     if seen < rules.min_support:
         return Objection(Reason.RARE)
-    if all(checks := [_check_left_out(case) for case in cases]):
-        return Objection(Reason.UNCHECKED, about=checks[0])
+    left = [_left_out(case) for case in cases]
+    if always := [text for kind, text in left[0].items() if all(kind in own for own in left)]:
+        return Objection(Reason.PART, about=always[0])
     if fit < MIN_FIT:
         return Objection(Reason.MISFIT, share=fit)
     if confidence(fit, seen) < rules.min_confidence:
@@ -128,8 +139,8 @@ def _is_about_the_same(case: Case, own: set[str], earlier: set[str]) -> bool:
     return given <= ids(results) or bool((before - given) & ids(result))
 
 
-def _is_blend(cases: Cases) -> bool:
-    """Whether it is several routines in one: inputs that nobody gave only ever change together."""
+def unblended(cases: Cases) -> list[Cases]:
+    """Several routines in one, apart: inputs that nobody gave only ever change together."""
     splits: Counter[frozenset[frozenset[Case]]] = Counter()
     for values in _columns(cases):
         alike: dict[str, set[Case]] = defaultdict(set)
@@ -138,7 +149,9 @@ def _is_blend(cases: Cases) -> bool:
         if len(alike) > 1 and min(map(len, alike.values())) > 2:
             is_given = any(case.start.context.knew(value) for case, value in values.items())
             splits[frozenset(map(frozenset, alike.values()))] += 1 if is_given else 2
-    return any(weight > 2 for weight in splits.values())
+    groups = next((split for split, weight in splits.items() if weight > 2), [frozenset(cases)])
+    apart = ([case for case in cases if case in group] for group in groups)
+    return sorted(apart, key=lambda group: cases.index(group[0]))
 
 
 def _cue(cases: Cases, followed: Sequence[bool]) -> str:
@@ -153,28 +166,45 @@ def _cue(cases: Cases, followed: Sequence[bool]) -> str:
 
 
 def _is_habit(cases: Cases) -> bool:
-    """Reading and editing whatever the caller names, which takes one request as it is."""
-    steps = cases[0].steps
-    open_ = {Input(name) for step in steps for name in _inputs(step)}
-    open_ -= set(map(Input, _fixed_inputs(cases)))
-
-    def is_plain(step: Step) -> bool:
-        about = (step.args[name] for name in ("path", "pattern", "command") if name in step.args)
-        is_open = any(e in open_ or isinstance(e, Item) for one in about for e in walk(one))
-        is_general = step.tool in _FILE_TOOLS or ("command" in step.args and len(steps) == 1)
-        return is_open and is_general and not uses_result(step)
-
-    is_action = (
-        len(steps) == 1 and "command" in steps[0].args and not cases[0].start.first.is_detour
-    )
-    return all(map(is_plain, steps)) and not is_action
+    """Looking at whatever the caller names, or editing it and looking: one request as it is."""
+    steps, fixed = cases[0].steps, _fixed_inputs(cases).keys()
+    moves = [move for case in cases for move in case.trace.done]
+    about = [set() if step.when else set(_subjects(step)) - fixed for step in steps]
+    tools = {step.tool for step, own in zip(steps, about, strict=True) if own}
+    if tools & {"patch", "write_file"}:
+        return all(m.is_detour or m.is_check or m.call.tool in tools & _FILE_TOOLS for m in moves)
+    if not (tools & _FILE_TOOLS or all(about)) or any(map(uses_result, steps)):
+        return False
+    is_shared = sum(map(len, about)) > len(set().union(*about))
+    is_plain = not is_shared or set(cases[0].trace.scope.spec.tools) <= _FILE_TOOLS
+    return is_plain and all(is_general(move) and move.is_detour for move in moves)
 
 
-def _check_left_out(case: Case) -> str:
-    """A check that came before the occurrence's side effects, where it makes none itself."""
+def _subjects(step: Step) -> Iterator[str]:
+    """The inputs that say which file a step is about."""
+    about = (step.args[name] for name in ("path", "pattern", "command") if name in step.args)
+    for part in (part for value in about for part in walk(value)):
+        given = step.each if isinstance(part, Item) else part
+        yield from [given.name] if isinstance(given, Input) else []
+
+
+def _left_out(case: Case) -> dict[str, str]:
+    """What came before its side effects and is not among its steps, by kind.
+
+    A command that checks the work counts wherever it stood. Other commands, and a lookup that
+    checks, count only up to the next action.
+    """
     taken = case.trace.taken
     acts = [move.at for move in taken if not move.is_detour and not move.is_check]
-    earlier = [move for move in case.start.stretch[: max(acts, default=0)] if move.is_check]
-    kinds = {move.kind for move in taken}
-    left = (move for move in earlier if move.call.ok and move.kind not in kinds)
-    return next((move.event.command or move.call.tool for move in left), "")
+    kinds, checks, near = {move.kind for move in taken}, {}, {}
+    for move in case.start.stretch[: max(acts, default=0)]:
+        said = move.event.command or move.call.tool
+        if not move.may_be_step or move.kind in kinds:
+            continue
+        if move.is_check and (move.event.command or not move.is_detour):
+            checks["check"] = said
+        elif move.is_check:
+            near[move.kind] = said
+        elif not move.is_detour:
+            near = {move.event.symbol: said} if move.event.command else {}
+    return checks | near

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from ..model.errors import InvalidError
 from ..model.history import Turn
-from ..model.rules import Rules
+from ..model.spec import Constant
+from ..model.thresholds import Rules
+from ..templating.following import leaves
 from ..templating.inference.cases import Case, Start
 from ..templating.inference.slots import Study
-from ..templating.inference.steps import templates
+from ..templating.inference.steps import templates, values_of
 from ..templating.matching import run_of
 from ..templating.moves import within_reach
+from ..templating.rewrite import expressions
 from .findings import Finding
 from .ranking import hit_of
 from .safeguards import guarded
@@ -51,5 +54,15 @@ def _followed(start: Start, rules: Rules) -> Case:
         afters = filter(None, map(case.after, steps))
         if not (after := max(afters, key=lambda after: len(after.trace.done), default=None)):
             break
+        if _freezes_a_summary(case, after):
+            break
         case = after
     return case
+
+
+def _freezes_a_summary(before: Case, after: Case) -> bool:
+    """With one example, a phrase that the model wrote from a result looks like a constant."""
+    fixed = [e.value for e in expressions(after.steps[-1]) if isinstance(e, Constant)]
+    text = "\n".join(map(str, leaves(fixed)))
+    phrases = ((str(v), move) for move in after.trace.moves[-1] for v in values_of(move))
+    return any(" " in v and v in text and not before.can_supply(v, m) for v, m in phrases)

@@ -14,7 +14,7 @@ REPLY_TOKENS = 750  # a saved reply of 150 tokens, at five times the price of fr
 LAPSED_S = 7 * 86_400  # of silence, after which a burst of work may have been all there was
 MARGIN = 1.5  # by which all katas together must pay, since work drifts away from what was seen
 KEPT_S = 365 * 86_400  # how long a kata is expected to serve, after the cache that it cost
-DOUBTFUL = 0.5  # the weight of what has detours, inputs that no record shows, or has lapsed
+DOUBTFUL = 0.5  # the weight of what has detours, or has lapsed
 BY_LUCK = 2  # conversations; among many candidates, some recur this often and never again
 
 
@@ -28,11 +28,11 @@ class Hit:
     begin: int
     end: int
     saves: int  # requests
-    is_sure: bool
+    is_tidy: bool  # its requests made these moves and no others
 
     @property
     def expected(self) -> float:
-        return self.saves * (1 if self.is_sure else DOUBTFUL)
+        return self.saves * (1 if self.is_tidy else DOUBTFUL)
 
 
 def hit_of(start: Start, one: Trace, kata: str = "") -> Hit:
@@ -41,8 +41,7 @@ def hit_of(start: Start, one: Trace, kata: str = "") -> Hit:
     whole = {move.call.request for move in taken if made[move.call.request] == move.peers}
     begin, end = taken[0].at, taken[-1].at + 1
     is_tidy = end - begin == len(taken) and len(whole) == len(made)
-    is_sure = is_tidy and start.context_of(taken[0]).shows(dict(one.inputs))
-    return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_sure)
+    return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_tidy)
 
 
 def hits_of(occurrences: Mapping[Start, Trace], kata: str = "") -> list[Hit]:

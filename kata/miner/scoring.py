@@ -6,9 +6,9 @@ from statistics import fmean
 
 from ..model.errors import InvalidError
 from ..model.history import Example, Json
-from ..model.rules import MAX_EXAMPLES, Rules
 from ..model.run import Status
 from ..model.spec import Constant, Input, Spec
+from ..model.thresholds import MAX_EXAMPLES, Rules
 from ..redaction.redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.inference.cases import Case, Start
@@ -40,7 +40,8 @@ class Scored:
 
 def scored(cases: Sequence[Case], history: History, rules: Rules) -> Scored | None:
     """The search inferred each step among more occurrences, so these are looked at alone."""
-    own = {case.start: case.trace.moves for case in sampled(cases)}
+    takers = ([c for c in cases if c.trace.moves[at]] for at in range(len(cases[0].steps)))
+    own = {case.start: case.trace.moves for some in takers for case in sampled(some)}
     again = [cases, *infer(own, Study(len(own), history.varied))][-1]
     spec = compiled(again if len(again[0].steps) == len(cases[0].steps) else cases, rules)
     tried = history.traces(spec, history.by_kind[cases[0].start.first.kind])
@@ -90,13 +91,7 @@ def _asked(case: Case) -> tuple[str, Json]:
     """The request, with its values. It is blank if the routine was only a part of the answer."""
     rest = [m for m in case.start.stretch if m.may_be_step and m not in case.trace.done]
     is_whole = all(move.is_detour for move in rest) and len(rest) <= len(case.trace.done)
-    fixed = [
-        value.value
-        for step in case.steps
-        for name, value in step.args.items()
-        if isinstance(value, Constant) and name not in ("path", "workdir", "command")
-    ]
-    return case.start.turn.message * is_whole, [dict(case.trace.inputs), fixed]
+    return case.start.turn.message * is_whole, dict(case.trace.inputs)
 
 
 def _stopped(start: Start, one: Trace) -> bool:

@@ -9,12 +9,9 @@ from ..model.spec import Effect, Spec
 from ..templating.inference.cases import Start, Transcript
 from ..templating.inference.slots import key_of
 from ..templating.matching import Trace
-from ..templating.moves import is_compilable, moves_of
+from ..templating.moves import moves_of
 from .findings import ASSUMED_TOKENS
 from .identity import CHARS_PER_TOKEN
-
-__all__ = ["ASSUMED_PROMPT_TOKENS", "History", "is_compilable", "support", "tokens"]
-ASSUMED_PROMPT_TOKENS = ASSUMED_TOKENS
 
 
 class History:

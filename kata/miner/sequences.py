@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import count
 from statistics import fmean
 
-from ..model.rules import Rules
 from ..model.spec import Input, Reference, Step
+from ..model.thresholds import Rules
 from ..templating.inference.cases import Case, Start
 from ..templating.inference.slots import Study
 from ..templating.inference.sources import USUALLY
@@ -21,11 +21,12 @@ from ..templating.moves import Move, within_reach
 from ..templating.rewrite import expressions
 from ..templating.switches import as_optional
 from .findings import Objection, Reason
-from .objections import against_step, is_chance, is_general, shares_data
+from .objections import against_step, has_tried, is_chance, is_general, shares_data, unblended
 from .segments import History, support
 
 SAMPLE = 24  # occurrences that a template is inferred from; it is then tried on all
 RARE = 300  # requests; a loose pair that comes up less than once in so many pays for no schema
+STRAY = 0.1  # of the occurrences; a lookup that fewer make is not worth its words in a schema
 MAX_WORK = 40_000  # occurrences followed one step further, the best supported first
 Cases = Sequence[Case]
 
@@ -54,13 +55,14 @@ def sampled(cases: Iterable[Case]) -> list[Case]:
 
 
 def search(history: History, rules: Rules) -> Iterator[Candidate]:
-    order, seen, work = count(), set(), 0
+    order, work = count(), 0
     queue = [
         (-conversations(cases), next(order), cases, need)
         for starts in history.by_kind.values()
         for cases, need in _first_steps(starts, history, rules.min_support)
     ]
     heapq.heapify(queue)
+    seen = {_shape(cases) for _, _, cases, _ in queue}
     while queue and work < MAX_WORK:
         _, _, cases, need = heapq.heappop(queue)
         work += len(cases)
@@ -68,12 +70,16 @@ def search(history: History, rules: Rules) -> Iterator[Candidate]:
             yield Candidate(settled)
         if len(cases[0].steps) < rules.max_steps:
             for child in _next_steps(cases, Study(need, history.varied), history):
-                shape = frozenset(case.trace.done for case in child.cases)
                 if child.objection:
                     yield child
-                elif shape not in seen:
+                elif (shape := _shape(child.cases)) not in seen:
                     seen.add(shape)
                     heapq.heappush(queue, (-child.support, next(order), child.cases, need))
+
+
+def _shape(cases: Cases) -> frozenset[frozenset[Move]]:
+    """Equal for templates that give the same moves."""
+    return frozenset(case.trace.done for case in cases)
 
 
 def _first_steps(
@@ -108,21 +114,24 @@ def _upcoming(cases: Cases, history: History) -> list[Blocks]:
         for move in within_reach(case.trace.left, case.last):
             if move.may_be_step and move is not case.start.first:
                 found[move.kind].setdefault(case, move)
-    recurring = filter(None, (_recurring(own, len(cases), history) for own in found.values()))
+    recurring = filter(None, (_recurring(own, cases, history) for own in found.values()))
     nearest = sorted(
         recurring, key=lambda own: fmean(max(0, m.at - c.last) for c, m in own.items())
     )
     return [{case: run_of(move, case.trace) for case, move in own.items()} for own in nearest]
 
 
-def _recurring(moves: Mapping[Case, Move], chances: int, history: History) -> Mapping[Case, Move]:
+def _recurring(moves: Mapping[Case, Move], cases: Cases, history: History) -> Mapping[Case, Move]:
     """Those worth a template. Commands and file tools meet by chance, unless word for word."""
     ahead = sum(move.at > case.last for case, move in moves.items())
     if 3 * ahead < len(moves) or len({id(case.start.turn) for case in moves}) < 2:
         return {}  # a lookup that nearly always came before the last step belongs before it
     pairs = [(case.last, move) for case, move in moves.items()]
+    if not is_general(step := pairs[0][1]):
+        return moves
+    chances = sum(case in moves or not has_tried(case, step) for case in cases)
     is_common = len(moves) >= (1 - USUALLY) * chances or len(moves) * RARE >= history.requests
-    if not is_general(pairs[0][1]) or (is_common and not is_chance(pairs, chances, history)):
+    if is_common and not is_chance(pairs, chances, history):
         return moves
     alike = Counter((case.start.first.gist, move.gist) for case, move in moves.items())
     return {c: move for c, move in moves.items() if alike[c.start.first.gist, move.gist] > 1}
@@ -140,13 +149,16 @@ def _next_steps(cases: Cases, study: Study, history: History) -> Iterator[Candid
         ):
             continue
         children = _children(blocks, study)
-        if not children and len(cases[0].steps) == 1 and ahead.kind != cases[0].start.first.kind:
+        is_second = len(cases[0].steps) == 1 and not lookups and not has_option
+        if not children and is_second and ahead.kind != cases[0].start.first.kind:
             yield Candidate(list(blocks), Objection(Reason.UNKNOWABLE, 2), ahead)
-        for child in children:
+        for child in (part for whole in children for part in unblended(whole)):
             if objection := against_step(child, cases, history):
                 took = {case.start for case in child}
                 yield Candidate([case for case in cases if case.start in took], objection, ahead)
-            elif not (with_option := _as_option(child, cases, study.need)):
+            elif ahead.is_detour and _is_stray(child, cases):
+                continue
+            elif not (with_option := _as_option(child, cases, study)):
                 lookups += [{case.start for case in child}] * ahead.is_detour
                 yield Candidate(child)
             elif has_option in (None, ahead):
@@ -159,7 +171,7 @@ def _children(blocks: Blocks, study: Study) -> list[Cases]:
     found: dict[frozenset[frozenset[Move]], Cases] = {}
     for step in templates({case: blocks[case] for case in sampled(blocks)}, study):
         if not _is_unrolled(step, blocks) and (moved := _moved(blocks, step, study.need)):
-            found.setdefault(frozenset(case.trace.done for case in moved), moved)
+            found.setdefault(_shape(moved), moved)
     return [
         cases
         for shape, cases in found.items()
@@ -190,18 +202,25 @@ def _is_unrolled(step: Step, blocks: Mapping[Case, Sequence[Move]]) -> bool:
     )
 
 
-def _as_option(child: Cases, before: Cases, need: int) -> Cases | None:
+def _is_stray(child: Cases, before: Cases) -> bool:
+    """Whether a lookup that shares no data came so seldom that it is a glance, and no step."""
+    return len(child) < STRAY * len(before) and not shares_data(child)
+
+
+def _as_option(child: Cases, before: Cases, study: Study) -> Cases | None:
     """A lookup about the same thing that many did without is the caller's to leave out."""
     took, (*steps, step) = {case.start: case for case in child}, child[0].steps
     others = [case for case in before if case.start not in took]
-    moves = child[0].trace.moves[-1]
-    is_lookup, kind = all(move.is_detour for move in moves), moves[0].kind
-    if not is_lookup or conversations(others) < need or (step.args and not shares_data(child)):
+    move = child[0].trace.moves[-1][0]
+    if not move.is_detour or conversations(others) < study.need:
         return None
+    is_one_of_many = move.event.command is None and any(map(study.varied.get, step.args))
+    earlier = (pair for case in before for pair in zip(steps, case.trace.moves, strict=True))
+    is_again = any(
+        own[0].kind == move.kind for one, own in earlier if own and (one.when or step.each)
+    )
     option = as_optional(step, steps)
-    if not option or (
-        step.each and any(m.kind == kind for case in before for m in case.trace.done)
-    ):
+    if not option or is_again or (is_one_of_many and not shares_data(child)):
         return None
     return [(case.start in took and case.after(option)) or case.without(option) for case in before]
 

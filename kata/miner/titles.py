@@ -7,7 +7,17 @@ from posixpath import basename, splitext
 
 from ..effects import shell_argument
 from ..events.lookups import ACTING, LOOKING, is_lookup, words
-from ..model.spec import Concatenation, Constant, Effect, Expression, Input, Reference, Spec, Step
+from ..model.spec import (
+    Concatenation,
+    Constant,
+    Day,
+    Effect,
+    Expression,
+    Input,
+    Reference,
+    Spec,
+    Step,
+)
 from ..redaction.redact import is_masked
 from ..templating.describe import plain
 from ..templating.rewrite import expressions, walk
@@ -71,7 +81,9 @@ def head_words(head: Head) -> list[str]:
     if len(head) == 1:
         return words(head[0])
     runs = [run for run in head[1:] if run not in _GLUE] or head[1:]
-    found = (word for run in runs for part in run.split() for word in words(basename(part)))
+    found = (
+        word for run in runs for part in run.split() for word in words(splitext(basename(part))[0])
+    )
     return list(dict.fromkeys(_PLAIN_WORDS.get(word, word) for word in found))
 
 
@@ -87,11 +99,10 @@ def singular(word: str) -> str:
 
 def _is_apt(intent: Sequence[str], steps: Sequence[Step], heads: Sequence[Head]) -> bool:
     """A name must neither promise an action that the steps lack, nor hide one that they end in."""
-    if len(intent) < 2:
-        return False
-    if intent[0] in ACTING:
+    if intent and intent[0] in ACTING:
         return any(map(acts, steps))
-    return not acts(steps[-1]) or not ACTING.intersection(head_words(heads[-1])) - {"write"}
+    hides = acts(steps[-1]) and ACTING.intersection(head_words(heads[-1])) - {"write"}
+    return len(intent) > 1 and not (hides and intent[0] in LOOKING)
 
 
 def _phrases(steps: Sequence[Step], heads: Sequence[Head]) -> list[str]:
@@ -184,7 +195,11 @@ def _name(gist: str) -> str:
 def _fixed_call(step: Step, head: Head) -> str:
     """A step with its fixed text, which tells a model whether this is the routine that it wants."""
     fixed = {k: sketch(v) for k, v in step.args.items() if _is_fixed_text(v)}
-    fixed = {k: text for k, text in fixed.items() if len(text) <= 80 and not is_masked(text)}
+    fixed = {
+        k: text
+        for k, text in fixed.items()
+        if len(text) <= 80 and "\n" not in text and not is_masked(text)
+    }
     if len(head) > 1:
         return f"`{fixed.get(shell_argument(step.tool) or '', ', '.join(head[1:]))}`"
     return step.tool + (f"({', '.join(map('='.join, fixed.items()))})" if fixed else "")
@@ -204,8 +219,9 @@ def _call(step: Step, head: Head) -> str:
 
 def sketch(value: Expression) -> str:
     """Text with its inputs by name. How a result is reached is nothing that a caller needs."""
-    parts = value.parts if isinstance(value, Concatenation) else (value,)
-    return "".join(plain(p) if isinstance(p, Constant | Input) else "…" for p in parts)
+    if isinstance(value, Concatenation):
+        return "".join(map(sketch, value.parts))
+    return plain(value) if isinstance(value, Constant | Input | Day) else "…"
 
 
 def _is_fixed_text(value: Expression) -> bool:

@@ -1,17 +1,5 @@
-"""What a routine must meet to become a kata."""
+"""Moved to `thresholds.py`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from .thresholds import MAX_EXAMPLES, MIN_FIT, Rules
 
-from .spec import Effect
-
-MIN_FIT = 0.9  # the spec's
-MAX_EXAMPLES = 12  # enough to validate and review on, and few enough to keep with each version
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    min_support: int = 3
-    min_confidence: float = 0.75
-    max_steps: int = 8
-    tool_effects: Mapping[str, Effect] = field(default_factory=dict)
+__all__ = ["MAX_EXAMPLES", "MIN_FIT", "Rules"]

@@ -18,7 +18,7 @@ from .following import folded, leaves, sought_in
 from .kinds import Binding, Scope, bind, plain
 from .moves import QUIET, Move, doings, gist, moves_of, within_reach
 from .rendering import is_found, normal_end, render
-from .rewrite import expressions
+from .rewrite import expressions, references
 from .switches import is_left_out
 from .views import readable
 
@@ -178,14 +178,21 @@ def advance(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> 
             scope = so_far.scope.fork(spec, inputs)
             replay = Replay(spec, so_far.left, so_far.last, loose)
             calls, status = _follow(index, scope, replay)
-            if status is not Status.SKIPPED:
+            if status is not Status.SKIPPED and _is_in_time(step, so_far, replay.taken):
                 steps, moves = (*so_far.steps, calls), (*so_far.moves, tuple(replay.taken))
                 return Trace(scope, replay.left, replay.last, steps, moves, status)
         if not step.when:
             return replace(so_far, status=Status.SKIPPED)
         so_far = replace(so_far, scope=so_far.scope.fork(spec, {**so_far.inputs, step.when: False}))
-    scope = so_far.scope.fork(spec, so_far.inputs)
+    no_items: Args = {step.each.name: []} if isinstance(step.each, Input) else {}
+    scope = so_far.scope.fork(spec, {**no_items, **so_far.inputs})
     return replace(so_far, scope=scope, steps=(*so_far.steps, ()), moves=(*so_far.moves, ()))
+
+
+def _is_in_time(step: Step, so_far: Trace, taken: Sequence[Move]) -> bool:
+    """A move cannot have used a result that came after it."""
+    used = (so_far.moves[source.step] for source in references(step))
+    return all(move.at > min(m.at for m in own) for own in used if own for move in taken)
 
 
 def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...], Status]:

@@ -1,6 +1,6 @@
 """A turn's events as moves: each could stand alone as a step, or be passed over as a detour."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -36,6 +36,7 @@ class Move:
     is_retry: bool
     is_late: bool  # a long pause came before it
     rest: str | None  # the whole chain, if it is the first of several links
+    is_doubt: bool = False  # a look between an action and its retry
 
     @cached_property
     def is_detour(self) -> bool:
@@ -47,7 +48,8 @@ class Move:
 
     @property
     def may_be_step(self) -> bool:
-        return self.call.ok and not self.is_retry and is_compilable(self.call.tool)
+        is_meant = not self.is_retry and not self.is_doubt
+        return self.call.ok and is_meant and is_compilable(self.call.tool)
 
     @property
     def attempt(self) -> Hashable:
@@ -103,6 +105,10 @@ def moves_of(
         is_late = pauses and call.at - call.duration_ms / 1000 - before.at > MAX_PAUSE_S
         for event in chain:
             is_retry = (attempt := _attempt(event)) in since_action
+            if is_retry and not event.is_lookup and not is_check(event):
+                looks = takewhile(lambda move: move.event.is_lookup, reversed(found))
+                for look in list(looks):
+                    found[look.at] = replace(look, is_doubt=True)
             alone = _alone(event, calls[0].folder, is_last=event is chain[-1])
             is_first = event is chain[0]
             late, rest = is_late and is_first, event.rest if is_first and chain[1:] else None
@@ -155,6 +161,14 @@ def gist(event: Event, is_lookup: bool) -> Hashable:
     is_narrow = "-k" in event.values or any("." in str(word).strip("./") for word in operands)
     is_suite = _named(event) & _TESTS and is_check(event) and not (is_lookup or is_narrow)
     return _TESTS if is_suite else (event.symbol, operands)
+
+
+def wordings(calls: Sequence[Call]) -> list[str]:
+    """The commands of lookups and checks that were taken as one though their options differ."""
+    ways: dict[Hashable, dict[Hashable, str]] = defaultdict(dict)
+    for event in (event for call in calls for event in doings(call, {})):
+        ways[gist(event, event.is_lookup)].setdefault(event.values, event.command or "")
+    return [command for own in ways.values() if len(own) > 1 for command in own.values()]
 
 
 def _named(event: Event) -> set[str]:

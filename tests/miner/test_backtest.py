@@ -2,9 +2,10 @@ from dataclasses import replace
 
 from histories import call, pull_requests, reviews, sync, syncs, todo, todos, turn
 
-from kata.miner import Rules, mine
 from kata.miner.backtest import replay
 from kata.miner.identity import schema_tokens
+from kata.miner.mining import mine
+from kata.model.thresholds import Rules
 from kata.templating.codec import spec_to_json
 
 TODO, SYNC, REVIEW = (mine(history(), Rules())[0].spec for history in (todos, syncs, reviews))

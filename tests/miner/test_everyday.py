@@ -5,18 +5,13 @@ from dataclasses import replace
 
 import pytest
 from histories import call, sh, turn
-from mined import assert_runs, proposals
+from mined import assert_runs, proposals, steps
 
 from kata.templating.describe import describe_step
 
 NAMES = ("alder", "birch", "cedar", "damson", "elder")
 NOTES = ("Add the soup recipe", "Monday's meeting", "Tidy old lists", "Plan a trip", "Fix typos")
 NOTHING = "On branch main\nYour branch is up to date.\n\nnothing to commit, working tree clean"
-
-
-def steps(spec):
-    texts = (describe_step(spec, index).call for index in range(len(spec.steps)))
-    return [text.removeprefix('terminal(command="').removesuffix('")') for text in texts]
 
 
 def wrapped(tool, value):

@@ -17,10 +17,12 @@ from histories import (
 )
 
 from kata.executor import Executor
-from kata.miner import Rules, mine
+from kata.miner.findings import Objection, Reason
 from kata.miner.identity import signature
+from kata.miner.mining import mine
 from kata.model.run import Reply, Status
 from kata.model.spec import Effect, FailureEnd
+from kata.model.thresholds import Rules
 from kata.templating.describe import describe_step
 from kata.validator import validate
 
@@ -50,7 +52,7 @@ def notes(spec, index):
 
 
 def reasons(turns, covered=()):
-    return [finding.held_back for finding in mine(turns, RULES, covered)]
+    return [found.held_back for found in mine(turns, RULES, covered)]
 
 
 def run(spec, inputs, *results):
@@ -83,12 +85,12 @@ def test_a_fourth_conversation_raises_the_confidence():
 
 def test_thirty_repeats_in_one_conversation_prove_nothing():
     history = [todo(f"user{n}", conversation="chat") for n in range(30)]
-    assert reasons(history) == ["It was seen in 1 conversation, and a proposal needs 3."]
+    assert reasons(history) == [Objection(Reason.RARE)]
 
 
 def test_a_routine_below_the_confidence_says_so():
     (finding,) = mine(todos(), Rules(min_confidence=0.8))
-    assert finding.held_back.startswith("Its confidence is 0.78, and a proposal needs 0.8.")
+    assert finding.held_back == Objection(Reason.UNSURE, share=pytest.approx(0.784))
 
 
 def test_a_routine_is_no_longer_than_max_steps():
@@ -109,8 +111,7 @@ def test_calls_with_unrelated_arguments_are_no_routine():
         turn(call("weather", "sun", city=n), call("stock", "up", symbol=n * 2)) for n in NAMES
     ]
     (finding,) = mine(history, RULES)
-    assert (finding.spec, finding.tools) == (None, ("weather", "stock"))
-    assert finding.held_back.startswith("The second call is not tied to the first")
+    assert (finding.tools, finding.held_back) == (("weather", "stock"), Objection(Reason.UNTIED, 2))
 
 
 def test_a_routine_ends_before_a_value_that_the_model_wrote_from_a_result():
@@ -126,7 +127,7 @@ def test_a_routine_ends_before_a_value_that_the_model_wrote_from_a_result():
     assert only(map(summarise, NAMES, summaries)).tools == ("find", "fetch")
 
 
-@pytest.mark.parametrize("tool", ["clarify", "memory", "kata_other"])
+@pytest.mark.parametrize("tool", ["clarify", "delegate_task", "kata_other"])
 def test_some_tools_break_a_run(tool):
     history = [turn(sh("git fetch", "ok"), call(tool, "ok"), sh("git status", "ok")) for _ in NAMES]
     assert mine(history, RULES) == []
@@ -140,9 +141,7 @@ def test_a_failure_or_a_long_pause_breaks_a_run():
 
 def test_calls_made_in_one_reply_save_nothing():
     history = [turn(sh("git fetch", request="r"), sh("git status", request="r")) for _ in NAMES]
-    assert reasons(history) == [
-        "It would save too few requests: the agent makes these calls in one reply."
-    ]
+    assert reasons(history) == [Objection(Reason.ONE_REPLY)]
 
 
 def test_unrelated_commands_do_not_dilute_a_routine():
@@ -163,7 +162,7 @@ def test_one_signature_holds_several_routines():
         ['fetch(url="db")', 'log(topic="backup")'],
         ['fetch(url="feed")', 'log(topic="news")'],
     ]
-    assert found[0].signature == found[1].signature
+    assert signature(found[0].spec) == signature(found[1].spec)
 
 
 def test_an_odd_occurrence_does_not_sink_a_routine():
@@ -180,20 +179,20 @@ def test_a_template_that_the_other_examples_do_not_predict_is_held_back():
         return turn(call("status", "ok", region=region), call("report", "ok", style="short"))
 
     assert reasons(map(look, ("eu", "eu", "us"))) == [
-        "A template built from the other examples gives only 67% of them, and a proposal needs 90%."
+        Objection(Reason.MISFIT, share=pytest.approx(2 / 3))
     ]
 
 
-def test_an_optional_argument_neither_splits_a_routine_nor_its_signature():
+def test_a_timeout_neither_splits_a_routine_nor_becomes_an_input():
     spec = only([*syncs()[:2], sync("Tidy up", timeout=120)])
-    assert [(p.name, p.required) for p in spec.inputs] == [("message", True), ("timeout", False)]
+    assert [(p.name, p.required) for p in spec.inputs] == [("message", True)]
     always = only([sync(name, timeout=120) for name in NAMES])
     assert signature(spec) == signature(always) == signature(only(syncs()))
 
 
 def test_a_decided_kata_stays_away_in_every_form_with_its_fragments():
     history = [sync(name, timeout=120) for name in NAMES]
-    assert reasons(history, [only(syncs())]) == ["It has the same steps as sync_notes."]
+    assert reasons(history, [only(syncs())]) == [Objection(Reason.KNOWN, about="sync_notes")]
 
 
 def test_what_an_active_kata_saves_is_not_counted_again():
@@ -217,7 +216,7 @@ def test_a_fault_that_the_agent_gave_up_on_is_no_normal_end():
 
 def test_an_empty_search_ends_normally_where_history_shows_it():
     empty = turn(call("search_files", {"total_count": 0}, pattern="TODO(zed)", path="src"))
-    assert run(only(todos()), {"pattern": "x"}, *empty.calls)[0].status is Status.UNEXPECTED
+    assert run(only(todos()), {"pattern": "x"}, *empty.calls)[0].status is Status.BAD_INPUT
     spec = only([*todos(), empty])
     assert notes(spec, 0) == ["Ends with nothing to do if <step 1.matches> is empty."]
     assert run(spec, {"pattern": "x"}, *empty.calls)[0].status is Status.NOTHING_TO_DO
@@ -279,7 +278,7 @@ def test_the_item_that_the_user_named_is_selected():
     spec = only(map(visit, NAMES))
     assert calls(spec)[1] == "book(id=<step 1[name = {name}].id>)"
     assert run(spec, {"name": "Bob room"}, visit("bob").calls[0])[1][1] == {"id": "id-bob"}
-    assert run(spec, {"name": "attic"}, visit("bob").calls[0])[0].status is Status.UNEXPECTED
+    assert run(spec, {"name": "attic"}, visit("bob").calls[0])[0].status is Status.BAD_INPUT
 
 
 def test_a_pick_that_no_rule_explains_is_not_frozen_as_a_position():
@@ -341,7 +340,7 @@ def test_a_step_with_side_effects_expects_the_one_match_that_there_always_was():
         return turn(todo(name, matches).calls[0], sh(f"rm src/{name}.py"))
 
     spec = only(map(remove, NAMES))
-    assert notes(spec, 1) == ["Runs only if <step 1.matches> has exactly 1 item."]
+    assert notes(spec, 1)[0] == "Runs only if <step 1.matches> has exactly 1 item."
     ended, issued = run(spec, {"pattern": "x"}, *remove("dee", 7).calls)
     assert (ended.status, len(issued)) == (Status.UNEXPECTED, 1)
 
@@ -362,9 +361,7 @@ def test_a_step_that_followed_only_one_answer_is_a_decision():
         return turn(call("check_radio", f"Radio: {state}"), *then)
 
     history = [t for _ in NAMES for t in (check("off", call("toggle_radio", "on")), check("on"))]
-    assert reasons(history) == [
-        'Step 2 is a decision: it came only after step 1 said "radio: off".'
-    ]
+    assert reasons(history) == [Objection(Reason.DECISION, 2, 0.5, "radio: off")]
 
 
 @pytest.mark.parametrize(
@@ -388,7 +385,7 @@ def test_a_routine_that_takes_code_as_an_input_is_no_routine(code):
 def test_a_routine_that_held_a_secret_is_held_back_with_its_spec():
     command = "curl -H 'Authorization: Bearer [REDACTED:token]' https://api.example/x"
     (finding,) = mine([turn(sh("git pull"), sh(command)) for _ in NAMES], RULES)
-    assert finding.held_back.startswith("Step 2 held a secret")
+    assert finding.held_back == Objection(Reason.SECRET, 2)
     assert "REDACTED" not in finding.spec.description
 
 
@@ -397,14 +394,17 @@ def test_steps_remember_where_the_examples_sent_things():
     assert only(history).steps[1].hosts == ("hooks.example",)
 
 
-def test_a_rare_routine_is_found_among_random_calls_and_nothing_else_is():
+def test_a_routine_is_found_among_random_calls_and_proposed_once_it_pays():
     dice = random.Random(1)
 
     def any_call():
         return call(f"tool{dice.randrange(30)}", "ok", query=f"v{dice.randrange(999)}")
 
     noise = [turn(*(any_call() for _ in range(6))) for _ in range(300)]
-    assert [finding.spec.name for finding in proposals([*todos(), *noise])] == ["find_todo"]
+    nearest = next(found for found in mine([*todos(), *noise], RULES) if len(found.tools) > 2)
+    assert (nearest.tools, nearest.held_back.reason) == (only(todos()).tools, Reason.COST)
+    often = [todo(f"user{n}") for n in range(15)]
+    assert [finding.spec.name for finding in proposals([*often, *noise])] == ["find_todo"]
 
 
 def test_mining_is_deterministic():

@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 from histories import call, reviews, sh, syncs, turn
 
-from kata.miner import Rules, mine
 from kata.miner.identity import schema_tokens
+from kata.miner.mining import mine
 from kata.miner.titles import plural, singular
+from kata.model.thresholds import Rules
 
 
 def spec_of(history):
@@ -16,7 +17,8 @@ def test_the_description_starts_with_the_gist_and_shows_what_is_fixed():
     spec = spec_of(syncs())
     assert spec.description == (
         "Use when asked to sync notes. Runs `git add -A`, "
-        'then `git commit -m "{message}"`, then `git push`. Returns every result.'
+        'then `git commit -m "{message}"`, then `git push`. '
+        "Can change more than local files. Returns every result."
     )
     assert 60 < schema_tokens(spec) < 120
 

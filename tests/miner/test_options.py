@@ -9,10 +9,11 @@ from mined import assert_runs, proposals
 from routines import kata_file, shell, step
 
 from kata.executor import Executor
-from kata.miner import Rules, mine
 from kata.miner.backtest import replay
 from kata.miner.identity import signature
+from kata.miner.mining import mine
 from kata.model.run import Reply
+from kata.model.thresholds import Rules
 from kata.templating.describe import describe_step
 from kata.templating.inputs import input_schema
 
@@ -77,14 +78,14 @@ def test_a_lookup_that_nearly_always_follows_is_not_optional():
     assert [one.when for one in found.steps] == [None, None, None]
 
 
-def test_lookups_that_never_come_together_make_two_routines():
-    found = proposals(servers([LOAD], [DISK]))
-    assert sorted(spec.tools[1:] for spec in found) == [(DISK,), (LOAD,)]
+def test_lookups_that_never_come_together_still_share_one_schema():
+    (found,) = proposals(servers([LOAD], [DISK]))
+    assert {one.tool for one in found.steps if one.when} == {LOAD, DISK}
 
 
-def test_its_special_cases_are_not_proposed_where_its_schema_costs_more_than_theirs(spec):
+def test_neither_it_nor_a_special_case_is_proposed_where_schemas_cost_too_much():
     chatter = [turn(message="Hello") for _ in range(5000)]
-    assert proposals([*MIXED, *chatter]) == [spec]
+    assert proposals([*MIXED, *chatter]) == []
 
 
 def test_a_step_that_acts_is_never_mined_as_optional():
@@ -105,13 +106,13 @@ def test_more_options_revise_a_kata_and_do_not_double_it(spec):
     assert signature(shorter) == signature(spec)
     findings = mine(MIXED, Rules(), [shorter])
     assert [f.spec.name for f in findings if not f.held_back] == []
-    assert [f.tools for f in findings if f.signature == signature(spec)] == [spec.tools]
+    assert [f.tools for f in findings if f.examples] == [spec.tools]
 
 
 def test_rare_options_are_among_the_examples():
     turns = [*servers([LOAD, DISK]), *(server(number, LOAD) for number in range(10, 40))]
     (found,) = [finding for finding in mine(turns, Rules()) if not finding.held_back]
-    assert (len(found.examples), sum(bool(e.steps[2]) for e in found.examples)) == (12, 3)
+    assert (len(found.examples), sum(bool(e.steps[2]) for e in found.examples)) == (12, 1)
 
 
 def test_a_rejected_kata_stays_away_in_every_form(host):
@@ -156,5 +157,8 @@ def test_what_a_kata_with_options_overtakes_leaves_the_lists(host):
         host.kata("import", history_file(host.home.parent, requests))
         katas, seen = host.kata("list")["katas"], host.kata("why")["routines"]
         if not number:
-            assert [routine["steps"] for routine in seen] == [["git status", "git diff"]]
+            assert [routine["steps"] for routine in seen] == [
+                ["git status", "git diff"],
+                ["git status", "git log"],
+            ]
     assert ([kata["inputs"] for kata in katas], seen) == ([["with_diff", "with_log"]], [])

@@ -1,6 +1,8 @@
 from histories import sh, sync, syncs, todo, turn
 
-from kata.miner import Rules, mine, sightings
+from kata.miner.mining import mine
+from kata.miner.sighting import sightings
+from kata.model.thresholds import Rules
 
 SPEC = mine(syncs(), Rules())[0].spec
 

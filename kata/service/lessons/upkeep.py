@@ -1,12 +1,15 @@
 """Keeping katas worth having: revising one that fails, and retiring one that does not pay."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...learning.repairs import repaired
-from ...model.history import Json
+from ...model.history import Call, Json
+from ...model.spec import Spec
 from ...store import audit, katas, offers, runs, turn_notes, turns
 from ...store.katas import State
 from ...templating.matching import match
+from ...validator import is_literal
 from ..lifecycle import validation, versions
 from ..lifecycle.lookup import find
 from ..lifecycle.mined import ACTOR, drafted
@@ -36,7 +39,7 @@ def repair(profile: Profile, kata_id: int) -> None:
     if not (finding := repaired(old.spec, sample, rules)):
         return
     for version in known.values():  # a retry by hand, or a revision that was offered before
-        if all(match(version.spec, example.calls) is not None for example in finding.examples):
+        if all(_gives(version.spec, example.calls) for example in finding.examples):
             return
     if finding.spec and old.origin in _WORDED_BY_PEOPLE:
         finding = replace(finding, spec=replace(finding.spec, description=old.spec.description))
@@ -47,6 +50,12 @@ def repair(profile: Profile, kata_id: int) -> None:
             now = versions.revise(db, ACTOR, now, new, _WHY)
             state = "" if now.status is State.ACTIVE else f" is {now.status}, and"
             versions.announce(db, now, f"The kata {now.name}{state} has a revised version: {_WHY}")
+
+
+def _gives(spec: Spec, calls: Sequence[Call]) -> bool:
+    """Word for word, since it may be an option that fails."""
+    inputs = match(spec, calls)
+    return inputs is not None and is_literal(spec, inputs, calls)
 
 
 def retirements(profile: Profile) -> list[dict[str, Json]]:

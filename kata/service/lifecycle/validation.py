@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ...model.history import Example
-from ...model.rules import Rules
 from ...model.spec import Effect
+from ...model.thresholds import Rules
 from ...settings import Settings
 from ...store.katas import Version
 from ...validator import validate

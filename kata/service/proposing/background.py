@@ -1,4 +1,4 @@
-"""Mining in a process of its own, at the lowest priority.
+"""Mining in a process of its own, at a low priority.
 
 A thread would share the interpreter's lock with the agent, and die with a one-shot process.
 """
@@ -70,7 +70,7 @@ class Background:
 
 def main(database: str, written: str, full: str) -> None:
     if sys.platform != "win32":
-        os.nice(19)
+        os.nice(10)  # any lower, and a busy machine starves it while it holds the write lock
     from . import rounds  # here, so that the agent's process never pays for the import
 
     settings = read_settings(json.loads(written))

@@ -2,8 +2,8 @@
 
 from ...miner.findings import Finding, Reason, label
 from ...model.history import Json
-from ...model.rules import MIN_FIT, Rules
 from ...model.text import count, one_line
+from ...model.thresholds import MIN_FIT, Rules
 from ...redaction.capture import digest
 
 _LEARN = "`learn` makes a kata of the last turn"
@@ -16,8 +16,8 @@ _WORDS = {
     f"proposal needs {MIN_FIT:.0%}. One more conversation that does it should settle that.",
     Reason.COST: "It comes up too seldom: it would save {share:.0%} of the tokens that its schema "
     f"adds to every request. If you want it for its speed, {_LEARN}.",
-    Reason.UNCHECKED: "It would leave out `{about}`, which always came first. "
-    "Have the agent run the check in the same way just before these steps.",
+    Reason.PART: "It would leave out `{about}`, which always came first. "
+    "Have the agent run that in the same way each time, just before these steps.",
     Reason.UNSOUND: "It would not be sound: {about}. Put that part in a script with arguments.",
     Reason.RARE: "It was seen in {seen}, and a proposal needs {rules.min_support}. "
     f"Do it again in a new conversation, or {_LEARN} now.",

@@ -9,7 +9,7 @@ from ...miner.sighting import sightings
 from ...model.history import Turn
 from ...model.spec import Effect
 from ...redaction.capture import digest
-from ...store import katas, turns
+from ...store import katas, turn_notes, turns
 from ...store.database import Db, counter
 from ...store.katas import State
 from ...templating.moves import Move, moves_of, within_reach
@@ -20,7 +20,6 @@ from ..profile import Profile
 WINDOW_CALLS, WINDOW_CHARS = 5000, 12_000_000
 GROWTH = 1.25  # of a pair's count, or of history, after which another look may find more
 SMALL_CALLS = 500  # so little is mined at once; more, only when a tenth of it is new
-REVIEW_TURNS, REVIEW_ITERATIONS = 10, 15  # the learning loop's
 
 
 class Window(NamedTuple):
@@ -78,11 +77,9 @@ def is_ripe(db: Db, min_support: int, unstored: Mapping[str, Set[str]]) -> bool:
 def has_news(profile: Profile, wait_s: float) -> bool:
     """Whether the turns that wait could change anything, and so are worth a process now."""
     with profile.store.read(wait_s) as db:
-        unreviewed = turns.untaken_after(db, counter(db, "reviewed"), REVIEW_TURNS)
-        new = turns.untaken_after(db, counter(db, "indexed"), REVIEW_TURNS)
-        iterations = sum(turn.requests - 1 for turn in unreviewed)
-        if len(unreviewed) >= REVIEW_TURNS or iterations >= REVIEW_ITERATIONS:
-            return bool(new) and turns.has_calls_after(db, counter(db, "indexed"))
+        new = turns.untaken_after(db, counter(db, "indexed"), turn_notes.REVIEW_TURNS)
+        if turn_notes.is_review_due(db) and turns.has_calls_after(db, counter(db, "reviewed")):
+            return True
         effects = {glob: Effect(one) for glob, one in profile.settings().tool_effects.items()}
         read = [(turn, moves_of(turn.calls, effects)) for turn in new if not turn.tick]
         unstored = defaultdict(set)

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ... import miner
+from ...miner.mining import mine
 from ...miner.sighting import sightings
 from ...model.history import Turn
-from ...model.rules import Rules
+from ...model.thresholds import Rules
 from ...redaction.capture import digest
 from ...store import katas, runs, sighted, turns
 from ...store.database import Db, counter, set_counter
@@ -159,7 +159,7 @@ def _mine(profile: Profile, rules: Rules, through: int) -> None:
     try:
         keys = {turn.id: pacing.keys(moves_of(turn.calls, rules.tool_effects)) for turn in history}
         settled = [one.shown.spec for one in known if one.is_settled]
-        findings = miner.mine(history, rules, settled, window.tick_requests)
+        findings = mine(history, rules, settled, window.tick_requests)
     except Exception:  # history is anyone's data, and one odd turn must not stop all upkeep
         logging.getLogger("kata").exception("Kata could not mine its history")
     else:

@@ -32,6 +32,7 @@ from ...store import katas, offers, runs
 from ...store.katas import Kata, State, Version
 from ...templating.describe import describe, describe_step, links
 from ...templating.inputs import input_schema, output_schema
+from ...templating.moves import wordings
 from ...templating.rendering import preview_step
 from ...templating.switches import picks
 from ..jobs import roster
@@ -60,7 +61,7 @@ def review(
         kata = find(db, reference)
         version = version_of(db, kata, number or kata.pending or kata.shown)
         summary = katas.summary(db, kata.id, version.number)
-        examples = katas.examples(db, kata.id, version.number, EXAMPLES)
+        examples = katas.examples(db, kata.id, version.number)
         every, savings = katas.versions(db, kata.id), runs.savings(db, kata.id)
     if door and kata.pending and not version.approved and version.number != kata.reviewed.get(door):
         with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
@@ -81,13 +82,15 @@ def review(
         "baseline": evidence.baseline and asdict(evidence.baseline),
         "schema_tokens": summary["schema_tokens"],
         "needs_approval": bool(stops) or (spec.effect.needs_approval and not is_unasked),
-        "steps": [_step(version, index, stops.get(index)) for index in range(len(spec.steps))],
+        "steps": [
+            _step(version, index, stops.get(index), examples) for index in range(len(spec.steps))
+        ],
         "flows": list(_flows(spec)),
         "input_schema": input_schema(spec),
         "output_schema": output_schema(spec),
         "warnings": [*warnings(version), *_warnings_here(profile, kata, spec, every, examples)],
         "checks": _checks(profile, version),
-        "examples": [_example(example) for example in examples],
+        "examples": [_example(example) for example in examples[:EXAMPLES]],
         "savings": {**savings, "missed": kata.missed},
         "versions": [_version(kata, one) for one in every],
         "changes": _changes(kata, version, every),
@@ -108,16 +111,21 @@ def _stops(profile: Profile, spec: Spec) -> dict[int, Ruling]:
     return foresee(spec, policy, validation.tool_effects(settings))
 
 
-def _step(version: Version, index: int, stop: Ruling | None) -> dict[str, Json]:
+def _step(
+    version: Version, index: int, stop: Ruling | None, examples: Sequence[Example]
+) -> dict[str, Json]:
     step, text = version.spec.steps[index], describe_step(version.spec, index)
     shares = version.evidence.follow_through
+    ways = wordings([call for e in examples for own in e.steps[index : index + 1] for call in own])
+    varied = f"The agent worded this in several ways: {', '.join(map(code, ways[:5]))}."
+    chosen = " This is the commonest." * (version.origin == "mined")
     return {
         "step": index + 1,
         "tool": step.tool,
         "call": text.call,
         "arguments": [{"name": k, "pieces": _argument(v)} for k, v in step.args.items()],
         "each": step.each and list(_pieces(step.each)),
-        "notes": text.notes,
+        "notes": [*text.notes, *[varied + chosen] * bool(ways)],
         "effect": step.effect,
         "stops": stop and {"verdict": stop.verdict, "reason": stop.reason},
         "loop_cap": step.cap if step.each else None,

@@ -212,7 +212,7 @@ def _result_loops(blocks: Blocks, study: Study) -> Iterator[Step]:
                     )
 
 
-def _values(move: Move) -> list[Json]:
+def values_of(move: Move) -> list[Json]:
     if move.event.command is not None:
         return [slot.value for slot in slots(move.event.command)]
     return list(leaves(dict(move.call.args)))[:20]
@@ -220,7 +220,7 @@ def _values(move: Move) -> list[Json]:
 
 def _lists_holding(case: Case, block: Sequence[Move]) -> Iterator[Reference]:
     """Lists that hold what differs between the first two moves."""
-    for one, other in zip(_values(block[0]), _values(block[1]), strict=False):
+    for one, other in zip(values_of(block[0]), values_of(block[1]), strict=False):
         for value in dict.fromkeys([one, *differing(one, other)]) if one != other else ():
             for step in range(len(case.steps)):
                 for place, _ in sources.places_in(case, step, value):
@@ -234,7 +234,7 @@ def _paired(case: Case, block: Sequence[Move], each: Reference, key: Path) -> tu
         wanted = [str(follow(item, key, {})) for item in items]
     except (StopError, UnresolvedError, TypeError):
         return [], 0
-    left, rows = {move: list(map(str, _values(move))) for move in block}, []
+    left, rows = {move: list(map(str, values_of(move))) for move in block}, []
     for item, text in zip(items, wanted, strict=True):
         exact = (move for move, values in left.items() if text in values)
         inside = (move for move, values in left.items() if any(text in one for one in values))
