@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..model.history import Json
 from ..model.text import code, one_line
-from ..service.recording import search
+from ..service.status import search
 from .kata_verbs import do_what_is_due
 from .verb import Door, Outcome, Verb, argument, paragraphs, positive, when
 

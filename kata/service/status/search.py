@@ -11,7 +11,7 @@ from ...store import katas, turn_notes, turns
 from ...store.database import Db
 from ...store.katas import State
 from ..profile import Profile
-from ..status import listings
+from . import listings
 
 DEFAULT_RESULTS, MAX_RESULTS = 3, 5
 _EXAMPLES = 3
