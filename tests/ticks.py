@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from kata.importers import chat
 from kata.importers.cron_jobs import Job
-from kata.miner.findings import Rules
 from kata.miner.jobs.proposal import proposed
 from kata.miner.jobs.retracing import Record
+from kata.model.thresholds import Rules
 from scripts.standin_jobs import PREAMBLE
 
 SILENT = "[SILENT]"

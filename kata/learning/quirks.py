@@ -9,8 +9,8 @@ from itertools import takewhile
 
 from .. import effects, shell
 from ..model.history import Call, Json, Turn
-from ..model.rules import Rules
 from ..model.spec import Effect
+from ..model.thresholds import Rules
 from ..redaction.capture import digest
 from .drafts import ELSE, Draft, common_error, is_fit, one_each
 from .words import words

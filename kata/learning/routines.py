@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from ..miner.identity import Head, head
-from ..model.history import Call, Turn
+from .. import effects, shell
+from ..miner.identity import Head
+from ..model.history import Args, Call, Turn
 from ..templating.moves import is_compilable
 from .drafts import one_each
 
@@ -82,7 +83,7 @@ def _steps(turn: Turn) -> _Steps | None:
     calls = [c for c in turn.calls if is_compilable(c.tool) and not c.tool.startswith("skill")]
     if not MIN_STEPS <= len(calls) <= MAX_CALLS or not calls[-1].ok:
         return None
-    steps = [(name, tuple(run)) for name, run in groupby(calls, lambda c: head(c.tool, c.args))]
+    steps = [(name, tuple(run)) for name, run in groupby(calls, lambda c: _head(c.tool, c.args))]
     return steps if len(steps) <= MAX_STEPS else None
 
 
@@ -106,3 +107,9 @@ def _aligned(examples: Sequence[_Steps], min_support: int) -> tuple[Stage, ...]:
     )
     usual = tuple(stage for stage in stages if not stage.is_optional)
     return stages if 2 * len(usual) > len(stages) else usual  # the rest was for other requests
+
+
+def _head(tool: str, args: Args) -> Head:
+    """Stored skills are known by this, so reading it another way would bring rejected ones back."""
+    command = args.get(effects.shell_argument(tool) or "")
+    return (tool, *shell.heads(command)) if isinstance(command, str) else (tool,)

@@ -9,8 +9,8 @@ from .. import effects
 from ..events.reading import events_of
 from ..miner.sighting import sightings
 from ..model.history import Call, Turn
-from ..model.rules import Rules
 from ..model.spec import Spec
+from ..model.thresholds import Rules
 from ..redaction.capture import digest
 from . import skill_text
 from .drafts import Draft, one_each

@@ -9,9 +9,9 @@ from statistics import fmean
 from ... import effects
 from ...events.days import Dated, dated
 from ...model.history import Call, Json
-from ...model.rules import MAX_EXAMPLES, Rules
 from ...model.run import Status, StopError
 from ...model.spec import Concatenation, Constant, Day, Expression, Item, Reference, Spec, Step
+from ...model.thresholds import MAX_EXAMPLES, Rules
 from ...redaction.redact import is_masked
 from ...templating.inference.steps import unattended
 from ...templating.kinds import Scope

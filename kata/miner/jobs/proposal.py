@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ...model.duty import Duty
 from ...model.history import Example
-from ...model.rules import MAX_EXAMPLES, Rules
 from ...model.run import Status
 from ...model.spec import Spec
 from ...model.text import one_line
+from ...model.thresholds import MAX_EXAMPLES, Rules
 from ..findings import ASSUMED_TOKENS, Baseline
 from ..safeguards import guarded
 from .plans import plan_of

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ... import effects
-from ...model.rules import Rules
 from ...model.text import call_text, code, count
+from ...model.thresholds import Rules
 from ...redaction.redact import is_masked
 from .evidence import SCRIPT_FAILED
 from .patterns import lines_of
