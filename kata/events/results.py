@@ -86,12 +86,22 @@ class Result:
 def read_result(tool: str, args: Args, text: str) -> Result:
     value = readable(text)
     at, body = _body(value)
-    is_error = at and is_error_body(body) and (at != ("output",) or effects.is_remote(tool, args))
-    error = f"{ANSWERED}: {str(value[at[0]])[:_REASON_CHARS]}" if is_error else None
     failed, code = failure(text), value.get("exit_code") if at and not body else None
     if isinstance(code, int) and code and (meaning := meaning_of(str(args.get("command")), code)):
         failed = f"{failed}: {meaning}"
-    return Result(value, failed, error, (*_cuts(value), *_pages(tool, args, value)))
+    gaps = (*_cuts(value), *_pages(tool, args, value))
+    return Result(value, failed, _error(tool, args, value), gaps)
+
+
+def worked(tool: str, args: Args, text: str) -> bool:
+    """The tool reports no failure, and no server sent an error in place of an answer."""
+    return not (failure(text) or _error(tool, args, payload(text)))
+
+
+def _error(tool: str, args: Args, value: Json) -> str | None:
+    at, body = _body(value)
+    is_error = at and is_error_body(body) and (at != ("output",) or effects.is_remote(tool, args))
+    return f"{ANSWERED}: {str(value[at[0]])[:_REASON_CHARS]}" if is_error else None
 
 
 def unfinished(tool: str, value: Json) -> StopError | None:
