@@ -16,6 +16,7 @@ from routines import find_todo, kata_file, order_record, shell, step, write_proj
 
 from kata.service.proposing.background import Background
 from kata.store.migrations import MIGRATIONS
+from scripts.standin_jobs import Job
 
 FIXTURES = Path(__file__).parent / "fixtures"
 QUESTIONS = (
@@ -31,7 +32,9 @@ QUESTIONS = (
     "review s2",
     "export backup",
     "export todo",
+    "export orders",
 )
+FOLDER = "/project"  # stands for the scratch folder
 WORDING = ("steps", "flows", "output_schema", "warnings", "changes")  # of `review`; not stored
 
 
@@ -54,6 +57,29 @@ def live(host):
     path.write_text("\n".join(json.dumps(order_record(number)) for number in (1, 2, 3)))
     host.kata("import", path)
     host.kata("mine")
+    with_job(host)
+    with_faults(host)
+
+
+def with_job(host):
+    """A kata that takes a job, and a spot check that disagrees."""
+    host.settings["spot_check_every"] = 2
+    job = Job(host, "Is an order waiting?", "orders")
+    for _ in range(4):
+        job.tick(("terminal", {"command": "ls src"}), "[SILENT]")
+    host.kata("list")
+    host.approve("orders")
+    job.tick()
+    job.tick("An order is stuck.")
+
+
+def with_faults(host):
+    """A trusted kata that owes work, and is paused."""
+    push = shell("echo 'Connection refused' | tee log; false")
+    host.give(kata_file("sync", shell("touch synced"), push))
+    host.kata("trust", "sync")
+    for _ in range(3):
+        host.use("sync")
 
 
 def asked(host, question):
@@ -85,18 +111,20 @@ def literal(value):
     return "NULL" if value is None else repr(value)
 
 
-def write_sql(database, path):
+def write_sql(database, path, folder=FOLDER):
     # Mode "x", since a released fixture is never replaced.
     with closing(sqlite3.connect(database)) as db, path.open("x", encoding="utf-8") as file:
-        file.writelines(f"{statement};\n" for statement in as_sql(db))
+        file.writelines(f"{statement};\n".replace(str(folder), FOLDER) for statement in as_sql(db))
 
 
-def thaw(number, path):
+def thaw(number, path, folder=FOLDER):
     """The fixture of a format, as the file that its release kept."""
     path.parent.mkdir(parents=True, exist_ok=True)
     script = (FIXTURES / f"database-{number}.sql").read_text(encoding="utf-8")
     with closing(sqlite3.connect(path)) as db:
-        db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {script} COMMIT;")
+        db.executescript(
+            f"PRAGMA journal_mode = WAL; BEGIN; {script.replace(FOLDER, str(folder))} COMMIT;"
+        )
     return path
 
 
@@ -107,8 +135,8 @@ def main():
         with Host(folder / "home", folder) as host:
             live(host)
             answers = {question: asked(host, question) for question in QUESTIONS}
-        write_sql(host.runtime.profile.store.path, stem.with_suffix(".sql"))
-    stem.with_suffix(".json").write_text(json.dumps(answers) + "\n")
+        write_sql(host.runtime.profile.store.path, stem.with_suffix(".sql"), folder)
+    stem.with_suffix(".json").write_text(json.dumps(answers).replace(scratch, FOLDER) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The database's layout, as an append-only list: a released entry is never edited."""
 
 import sqlite3
-from pathlib import Path
 
 from ..model.errors import StoreError
 
@@ -174,7 +173,63 @@ MIGRATIONS: tuple[str, ...] = (
     ) WITHOUT ROWID;
     INSERT INTO audit_chains VALUES ('lifecycle', '', ''), ('guard', '', '')
     """,
-    ";\n".join(part.read_text() for part in sorted(Path(__file__).parent.glob("format2_*.sql"))),
+    """
+    ALTER TABLE turns ADD COLUMN job TEXT;
+    ALTER TABLE turns ADD COLUMN tick TEXT;
+    CREATE INDEX turns_by_job ON turns (job, at) WHERE job IS NOT NULL;
+    CREATE INDEX handled_ticks ON turns (job, id)
+        WHERE job IS NOT NULL AND NOT json_extract(tick, '$.answered');
+    CREATE TABLE sights (
+        kata INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+        sight TEXT,
+        PRIMARY KEY (kata, number, turn),
+        FOREIGN KEY (kata, number) REFERENCES versions ON DELETE CASCADE
+    ) WITHOUT ROWID;
+    CREATE INDEX sights_by_turn ON sights (turn);
+    CREATE TABLE doubts (
+        kata INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        about TEXT NOT NULL,
+        why TEXT NOT NULL,
+        at REAL NOT NULL,
+        PRIMARY KEY (kata, number, about),
+        FOREIGN KEY (kata, number) REFERENCES versions ON DELETE CASCADE
+    ) WITHOUT ROWID;
+
+    ALTER TABLE runs ADD COLUMN folder TEXT;
+    CREATE TABLE debts (
+        run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        step INTEGER NOT NULL
+    );
+    CREATE TABLE pauses (
+        kata INTEGER PRIMARY KEY REFERENCES katas ON DELETE CASCADE,
+        began REAL NOT NULL,
+        seconds REAL NOT NULL
+    );
+
+    ALTER TABLE katas ADD COLUMN trusted INTEGER;
+    UPDATE katas SET reviewed = json_object('chat', reviewed, 'shell', reviewed) WHERE reviewed;
+    CREATE TABLE lasting_savings (
+        kata INTEGER PRIMARY KEY,
+        runs INTEGER NOT NULL,
+        requests INTEGER NOT NULL,
+        tokens INTEGER NOT NULL,
+        schema_tokens INTEGER NOT NULL
+    );
+    INSERT INTO lasting_savings SELECT * FROM savings;
+    DROP TABLE savings;
+    ALTER TABLE lasting_savings RENAME TO savings;
+
+    CREATE INDEX unsuccessful_runs ON runs (started) WHERE status NOT IN ('ok', 'nothing_to_do');
+    UPDATE lessons SET reviewed = json_object('chat', reviewed, 'shell', reviewed) WHERE reviewed;
+
+    ALTER TABLE sighted ADD COLUMN asked TEXT NOT NULL DEFAULT '';
+
+    INSERT INTO counters SELECT 'unmasked', 1 FROM sqlite_sequence LIMIT 1;
+    INSERT INTO counters SELECT 'clock_believed', ended FROM turns ORDER BY at DESC LIMIT 1
+    """,
 )
 
 
