@@ -58,6 +58,13 @@ def mark_resumed(db: Db, run: int, by: int) -> bool:
     return bool(db.execute(query, (by, run)).rowcount)
 
 
+def began(db: Db, run: int) -> float:
+    """When it started, or the first of the runs that it goes on from."""
+    while earlier := db.execute("SELECT id FROM runs WHERE resumed_by = ?", (run,)).fetchone():
+        run = earlier[0]
+    return float(db.execute("SELECT started FROM runs WHERE id = ?", (run,)).fetchone()[0])
+
+
 def _run(db: Db, row: Row) -> dict[str, Json]:
     query = "SELECT line FROM run_steps WHERE run = ? ORDER BY step, item"
     steps = [json.loads(line[0]) for line in db.execute(query, (row["id"],))]

@@ -7,13 +7,7 @@ from ..events.faults import is_fault
 from ..events.results import failure
 from ..model.history import Args, Json
 from ..model.run import Action, Flow, Status, StopError
-from ..model.spec import (
-    EmptyEnd,
-    Expectation,
-    FailureEnd,
-    Input,
-    Spec,
-)
+from ..model.spec import EmptyEnd, Expectation, FailureEnd, Input, Spec
 from .describe import describe, describe_end, describe_expectation
 from .following import UnresolvedError, folded, follow, leaves, sought_in
 from .inputs import TYPES, checked_inputs, type_of

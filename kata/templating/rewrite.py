@@ -4,15 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from ..model.spec import (
-    Expectation,
-    Expression,
-    Input,
-    Reference,
-    Shape,
-    Spec,
-    Step,
-)
+from ..model.spec import Expectation, Expression, Input, Reference, Shape, Spec, Step
 from .kinds import Rewrite, kind_of, renamed, rewrite
 
 _Check = TypeVar("_Check", Expectation, Shape)

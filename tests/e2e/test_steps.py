@@ -51,30 +51,36 @@ def audit_of(hermes, event):
         return listings.audit_entries(profile, {"event": event}, 50)
 
 
-def test_awkward_values_repeated_reads_and_many_matches(hermes):
+def test_awkward_values_repeated_reads_many_matches_and_a_long_file(hermes):
+    rows = "\n".join(f"row {number}" for number in range(2001))
+    (hermes.folder / "long.csv").write_text(rows)
+    save = step("write_file", path="copy.csv", content={"step": 1, "path": ["content"]})
     for number in range(20):
         (hermes.folder / f"note{number:02}.txt").write_text(f"common\nrare{number:02}\n")
     first_match = {"step": 1, "path": ["matches", 0, "path"]}
     search = step("search_files", pattern=VALUE, path=str(hermes.folder))
     hermes.give(
         ECHO,
+        kata_file("copy", step("read_file", path="long.csv"), save),
         kata_file("reread", step("read_file", path="note07.txt")),
         kata_file("first", search, step("read_file", path=first_match), inputs=["value"]),
     )
     script = [("kata_echo", {"value": value}) for value in AWKWARD]
     script += [("kata_first", {"value": value}) for value in ("rare03", "common")]
     script += [("kata_reread", {})] * 5
+    script += [("kata_copy", {})]
     script += [("kata_echo_all", {"value": "a name that Hermes would take for kata_echo"})]
 
     talk = hermes.converse("Go", script)
 
     assert [last_output(report) for report in talk.results[:6]] == [f"[{v}]" for v in AWKWARD]
     one, twenty = (report["steps"][1]["result"]["content"] for report in talk.results[6:8])
+    assert (hermes.folder / "copy.csv").read_text() == rows
     assert "rare03" in one
     assert "common" in twenty
     rereads = [report["steps"][0]["result"]["content"] for report in talk.results[8:13]]
     assert ["rare07" in content for content in rereads] == [True] * 5
-    assert talk.results[13]["error"].startswith("There is no tool kata_echo_all")
+    assert talk.results[14]["error"].startswith("There is no tool kata_echo_all")
     # Hermes appends this to the results that it takes for repeated failures.
     assert "failure_warning" not in json.dumps(talk.requests[-1]["messages"])
 

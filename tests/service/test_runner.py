@@ -136,6 +136,19 @@ def test_resumed_run_acts_where_the_first_did(host, tmp_path):
     assert (log(other), log(host.folder)) == (["a", "b"], [])
 
 
+def test_resumed_run_keeps_the_day_of_the_first(host):
+    today = {"days_back": 0, "spelling": "%Y-%m-%d"}
+    note = shell("echo ", today, " >> log")
+    host.give(kata_file("note", note, shell("cat needed >> log"), note))
+    host.kata("run", "note", status=1)
+    host.runtime.profile.clock = lambda: time.time() + 86_400
+    host.kata("resume", 1, status=1)
+    (host.folder / "needed").touch()
+    host.kata("resume", 2)
+    first, second = log(host.folder)
+    assert first == second
+
+
 @pytest.mark.parametrize(
     ("args", "needed", "given"),
     [({"timeout": 900}, 0, 600), ({}, 300, 300), ({"timeout": 30}, 90, 90), ({}, 90, None)],

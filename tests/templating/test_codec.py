@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kata.miner import Rules
 from kata.model.errors import InvalidError
 from kata.model.spec import Effect
+from kata.model.thresholds import Rules
 from kata.templating.codec import spec_from_json, spec_to_json
 from kata.templating.describe import describe_step, links
 from kata.validator import validate

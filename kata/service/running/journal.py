@@ -13,13 +13,13 @@ from ...miner.findings import ASSUMED_TOKENS
 from ...model.errors import ConflictError, StoreError
 from ...model.history import Args, Json
 from ...model.run import Action, Run, Status, StepRun, StopError
-from ...model.spec import Effect, Input
+from ...model.spec import Day, Effect, Input, Reference
 from ...redaction.capture import kept_args
 from ...redaction.known_secrets import Secrets
 from ...store import debts, katas, runs
 from ...store.database import Db
 from ...store.katas import Kata, State, Version
-from ...templating.rewrite import expressions, references
+from ...templating.rewrite import expressions
 from ..lifecycle import health
 from ..lifecycle.lookup import find
 from ..profile import Profile
@@ -83,7 +83,7 @@ class Journal:
             rest = [step for step in steps[debt.step + 1 :] if step.effect is not Effect.READ]
             if rest and reached <= debt.step:
                 status = Status.OWED
-            elif not any(map(references, rest)):
+            elif not any(isinstance(e, Reference | Day) for s in rest for e in expressions(s)):
                 continue
             remarks.append(_owed(debt))
         return Run(status, run.steps, "; ".join(filter(None, remarks[:_MOST_REMARKS])))

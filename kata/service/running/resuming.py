@@ -10,6 +10,7 @@ from ...model.run import Action, Reply, Status, StepRun, StopError
 from ...model.spec import Effect, Spec
 from ...redaction.capture import CUT
 from ...redaction.redact import is_masked
+from ...store import runs
 from ...templating.rendering import Preview
 from ..profile import Profile
 from ..status import listings
@@ -23,7 +24,11 @@ _IN_DOUBT = (Status.TIMED_OUT, Status.INTERRUPTED)
 def plan(profile: Profile, caller: runner.Caller, run_id: int, word: Word | None) -> runner.Plan:
     """`word` is the owner's, on the step that stopped the run: issue it again, or it is done."""
     run = _resumable(profile, run_id)
-    planned = runner.plan(profile, caller, run["kata"], run["inputs"], folder=run["folder"])
+    with profile.store.read() as db:
+        day = profile.moment(runs.began(db, run_id)).date()
+    planned = runner.plan(
+        profile, caller, run["kata"], run["inputs"], folder=run["folder"], day=day
+    )
     if planned.version.number != run["version"]:
         raise ConflictError(
             f"Run {run_id} was of version {run['version']}, and version "

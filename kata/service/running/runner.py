@@ -125,6 +125,7 @@ def plan(
     *,
     trial: bool = False,
     folder: str | None = None,
+    day: date | None = None,
 ) -> Plan:
     """A trial is not audited, and may be of a kata that is not active. It must never be run."""
     kata, version, recent = _current(profile, reference)
@@ -137,7 +138,7 @@ def plan(
     if not trial and kata.status is not State.ACTIVE:
         raise transitions.refusal(kata, "run")
     settings, secrets = profile.settings(), Secrets(profile.secrets)
-    day = profile.moment().date()
+    day = day or profile.moment().date()
     place = Place(caller.at, version.spec.folder or folder)
     surroundings = Surroundings(
         validation.tool_effects(settings),
