@@ -100,7 +100,7 @@ def _why(door: Door, args: Namespace) -> Outcome:
     if door.in_chat:
         do_what_is_due(door)
     else:
-        rounds.catch_up(door.profile, eager=True, waiting=door.progress)
+        rounds.catch_up(door.profile, thorough=True, waiting=door.progress)
     seen = listings.not_proposed(door.profile, args.limit)
     blocks = [
         [

@@ -4,7 +4,7 @@ import json
 
 from ..model.history import Call
 from ..redaction.capture import bounded, kept_args, kept_text
-from .results import failure
+from .results import worked
 
 
 def captured(call_id: str, tool: str, args: object, result: object, request: str) -> Call:
@@ -12,4 +12,4 @@ def captured(call_id: str, tool: str, args: object, result: object, request: str
     kept, whole = kept_args(args)
     text = result if isinstance(result, str) else json.dumps(bounded(result))
     text = kept_text(text)
-    return Call(call_id, tool, kept, text, whole and failure(text) is None, request)
+    return Call(call_id, tool, kept, text, whole and worked(tool, kept, text), request)

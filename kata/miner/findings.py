@@ -6,6 +6,7 @@ from enum import Enum, auto
 from ..model.history import Args, Call, Example
 from ..model.spec import Spec
 
+RARE = 300  # requests; a pair of calls that comes up less than once in so many pays for no schema
 ASSUMED_TOKENS = 15_000  # of Hermes's system prompt and tool definitions, where none were measured
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from .. import effects, shell
+from .. import effects
 from ..events.chains import links
 from ..model.history import Args
 from ..model.run import StopError
@@ -13,11 +13,6 @@ from ..templating.rendering import preview_step
 
 CHARS_PER_TOKEN = 4
 Head = tuple[str, ...]  # the tool, then whatever its command runs
-
-
-def head(tool: str, args: Args) -> Head:
-    command = args.get(effects.shell_argument(tool) or "")
-    return (tool, *shell.heads(command)) if isinstance(command, str) else (tool,)
 
 
 def head_of(tool: str, args: Args) -> Head:

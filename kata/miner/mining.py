@@ -15,7 +15,7 @@ from ..templating.switches import picks
 from .asking import Found, with_requests
 from .findings import Finding, Objection, Reason
 from .identity import head_of, schema_tokens, step_heads
-from .objections import against_routine, odd_ones
+from .objections import against_routine, fit_of, odd_ones
 from .ranking import Hit, Ledger, hit_of, hits_of
 from .scoring import Scored, scored
 from .segments import History
@@ -99,7 +99,8 @@ def _starts(candidate: Candidate) -> list[Start]:
 def _missed(candidate: Candidate) -> Finding:
     heads = step_heads(spec := candidate.cases[0].trace.scope.spec)
     heads += [head_of(move.call.tool, move.call.args) for move in [candidate.ahead] if move]
-    return Finding(tuple(heads), candidate.support, candidate.objection, spec=spec)
+    fit = fit_of(candidate.cases)
+    return Finding(tuple(heads), candidate.support, candidate.objection, fit, spec)
 
 
 def _essence(one: Trace) -> frozenset[Move]:

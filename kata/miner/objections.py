@@ -67,7 +67,7 @@ def is_general(move: Move) -> bool:
 
 def against_routine(cases: Cases, rules: Rules) -> Objection | None:
     seen = support(case.start for case in cases)
-    fit = 1 - len(odd_ones(cases)) / len(cases)
+    fit = fit_of(cases)
     if _is_habit(cases):
         return Objection(Reason.HABIT)
     if seen < rules.min_support:
@@ -80,6 +80,11 @@ def against_routine(cases: Cases, rules: Rules) -> Objection | None:
     if confidence(fit, seen) < rules.min_confidence:
         return Objection(Reason.UNSURE, share=confidence(fit, seen))
     return None
+
+
+def fit_of(cases: Cases) -> float:
+    """The spec's leave-one-out fit, by counting."""
+    return 1 - len(odd_ones(cases)) / len(cases)
 
 
 def odd_ones(cases: Cases) -> set[Case]:

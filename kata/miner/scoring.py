@@ -22,7 +22,7 @@ from .asking import intent
 from .findings import Baseline, Finding, Objection, Reason
 from .identity import step_heads
 from .naming import named
-from .objections import odd_ones
+from .objections import fit_of
 from .safeguards import capped, guarded, with_ends
 from .segments import History, support, tokens
 from .sequences import sampled
@@ -56,7 +56,7 @@ def scored(cases: Sequence[Case], history: History, rules: Rules) -> Scored | No
         return None
     ends = ((s.turn.conversation, one, _stopped(s, one)) for s, one in tried.items())
     spec = with_ends(guarded(spec, list(found.values())), ends, rules.min_support)
-    finding = finding_of(spec, found, 1 - len(odd_ones(cases)) / len(cases), rules)
+    finding = finding_of(spec, found, fit_of(cases), rules)
     shares = _follow_through(spec, list(tried.values()))
     return Scored(spec, replace(finding, follow_through=shares), found)
 

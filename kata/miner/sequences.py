@@ -20,12 +20,11 @@ from ..templating.matching import run_of
 from ..templating.moves import Move, within_reach
 from ..templating.rewrite import expressions
 from ..templating.switches import as_optional
-from .findings import Objection, Reason
+from .findings import RARE, Objection, Reason
 from .objections import against_step, has_tried, is_chance, is_general, shares_data, unblended
 from .segments import History, support
 
 SAMPLE = 24  # occurrences that a template is inferred from; it is then tried on all
-RARE = 300  # requests; a loose pair that comes up less than once in so many pays for no schema
 STRAY = 0.1  # of the occurrences; a lookup that fewer make is not worth its words in a schema
 MAX_WORK = 40_000  # occurrences followed one step further, the best supported first
 Cases = Sequence[Case]

@@ -132,6 +132,11 @@ def has_calls_after(db: Db, turn: int) -> bool:
     return db.execute(query, (turn,)).fetchone() is not None
 
 
+def has_imports_after(db: Db, turn: int) -> bool:
+    query = "SELECT 1 FROM turns WHERE id > ? AND imported AND job IS NULL LIMIT 1"
+    return db.execute(query, (turn,)).fetchone() is not None
+
+
 def last_with_calls(db: Db, conversation: str | None) -> int | None:
     """The newest turn with several calls: of a conversation or lineage, or of any."""
     row = db.execute(

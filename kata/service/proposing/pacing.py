@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
 from typing import NamedTuple
 
+from ...miner.findings import RARE
 from ...miner.sighting import sightings
 from ...model.history import Turn
 from ...model.spec import Effect
@@ -19,7 +20,8 @@ from ..profile import Profile
 # A routine that pays for its schema comes up every few hundred requests, so many times in this.
 WINDOW_CALLS, WINDOW_CHARS = 5000, 12_000_000
 GROWTH = 1.25  # of a pair's count, or of history, after which another look may find more
-SMALL_CALLS = 500  # so little is mined at once; more, only when a tenth of it is new
+SMALL_CALLS = 500  # so few are mined in about a second
+PAUSE = 0.1  # of a larger history, which must be new before it is mined again unasked
 
 
 class Window(NamedTuple):
@@ -59,17 +61,26 @@ def keys(moves: Sequence[Move]) -> set[str]:
     }
 
 
-def is_ripe(db: Db, min_support: int, unstored: Mapping[str, Set[str]]) -> bool:
+def is_worth_mining(db: Db, min_support: int, eager: bool, thorough: bool) -> bool:
+    last = counter(db, "surveyed")
+    if counter(db, "indexed") <= last:
+        return False
+    is_small = counter(db, "surveyed_calls") <= SMALL_CALLS
+    is_asked = thorough or (eager and turns.has_imports_after(db, last))
+    return is_small or is_asked or _is_ripe(db, min_support, {}, eager)
+
+
+def _is_ripe(db: Db, min_support: int, unstored: Mapping[str, Set[str]], eager: bool) -> bool:
     """Whether a count has crossed a threshold since the miner last looked."""
     last, size = counter(db, "surveyed"), counter(db, "surveyed_calls")
     share = turns.calls_after(db, last) / max(1, size)
-    if size > SMALL_CALLS and not 0.1 <= share < GROWTH - 1:
+    if size > SMALL_CALLS and (share >= GROWTH - 1 or (share < PAUSE and not eager)):
         return share >= GROWTH - 1
     for key in {*turns.keys_since(db, last), *unstored}:
         seen = turns.with_key(db, key)
         then = {conversation for turn, conversation in seen if turn <= last}
         now = {conversation for _, conversation in seen}.union(unstored.get(key, ()))
-        if len(now) >= max(min_support, GROWTH * len(then)):
+        if len(now) >= max(min_support, size / RARE, GROWTH * len(then)):
             return True
     return False
 
@@ -88,7 +99,7 @@ def has_news(profile: Profile, wait_s: float) -> bool:
                 unstored[key].add(turn.conversation)
         return (
             any(map(_could_change_a_plan, new))
-            or (bool(unstored) and is_ripe(db, profile.settings().min_support, unstored))
+            or (bool(unstored) and _is_ripe(db, profile.settings().min_support, unstored, False))
             or _concerns_a_kata(db, read)
         )
 

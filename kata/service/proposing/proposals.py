@@ -159,7 +159,7 @@ def _refresh(profile: Profile, known: Known, finding: Finding) -> None:
     """A proposal follows history until the owner decides."""
     assert finding.spec
     waiting = known.shown
-    is_same = (waiting.spec.steps, waiting.spec.folder) == (finding.spec.steps, finding.spec.folder)
+    is_same = _is_unchanged(waiting.spec, finding.spec)
     if is_same and (waiting.evidence, known.kata.saves) == (evidence(finding), finding.saves):
         return
     new = drafted(profile, "mined", finding)
@@ -172,8 +172,22 @@ def _refresh(profile: Profile, known: Known, finding: Finding) -> None:
             versions.save(db, kata, measured)
             katas.save_examples(db, kata.id, waiting.number, new.examples)
         else:
+            is_other = signature(finding.spec) != signature(waiting.spec)
+            if is_other and not kata.reviewed and finding.spec.name not in katas.names(db):
+                kata = katas.update(db, kata, name=finding.spec.name)
             kata = versions.revise(db, ACTOR, kata, new, "new examples changed it")
         katas.update(db, kata, saves=finding.saves)
+
+
+def _is_unchanged(old: Spec, new: Spec) -> bool:
+    """A step's time need only be about right, and a run measures the shapes that a spec lacks."""
+    if (old.folder, old.tools) != (new.folder, new.tools):
+        return False
+    return all(
+        two.timeout_s <= 2 * one.timeout_s
+        and one == replace(two, timeout_s=one.timeout_s, shapes=one.shapes and two.shapes)
+        for one, two in zip(old.steps, new.steps, strict=True)
+    )
 
 
 def _withdraw(profile: Profile, stale: Kata) -> None:

@@ -42,10 +42,14 @@ def catch_up(
     *,
     full: bool = False,
     eager: bool = False,
+    thorough: bool = False,
     wait_s: float = WAIT_S,
     waiting: Say | None = None,
 ) -> None:
-    """Note each new turn, and mine if that could find more; with `eager`, if any call is new."""
+    """Note each new turn, and mine if that could find more.
+
+    `eager` is for an owner who is looking, `thorough` mines for any new call, and `full` always.
+    """
     with only_miner(profile, wait_s, waiting):
         rules = validation.rules(profile.settings())
         rules_key = int(digest([_MINER, repr(rules)])[:12], 16)
@@ -57,8 +61,10 @@ def catch_up(
         while True:
             keeping.tidy(profile)
             through, has_drifted = _index(profile, rules)
-            if full or has_drifted or _is_worth_mining(profile, rules, eager):
-                _mine(profile, rules, through)
+            with profile.store.read() as db:
+                is_due = pacing.is_worth_mining(db, rules.min_support, eager, thorough)
+            if full or has_drifted or is_due:
+                _mine(profile, rules, through, waiting)
             planning.catch_up(profile, mined)
             reviewing.review(profile, through, full=full)
             with profile.store.write() as db:
@@ -73,15 +79,6 @@ def find_katas(scratch: Profile) -> None:
     """Only the proposals, for routines and for jobs."""
     _mine(scratch, validation.rules(scratch.settings()), 0)
     planning.catch_up(scratch, 0)
-
-
-def _is_worth_mining(profile: Profile, rules: Rules, eager: bool) -> bool:
-    with profile.store.read() as db:
-        last, size = counter(db, "surveyed"), counter(db, "surveyed_calls")
-        is_cheap = eager or size <= pacing.SMALL_CALLS
-        return counter(db, "indexed") > last and (
-            is_cheap or pacing.is_ripe(db, rules.min_support, {})
-        )
 
 
 def _index(profile: Profile, rules: Rules) -> tuple[int, bool]:
@@ -151,10 +148,12 @@ class _Note:
         return most
 
 
-def _mine(profile: Profile, rules: Rules, through: int) -> None:
+def _mine(profile: Profile, rules: Rules, through: int, say: Say | None = None) -> None:
     with profile.store.read() as db:
         window, known = pacing.window(db), proposals.known_katas(db)
         history = list(turns.load(db, window.turns))
+    if say and window.calls > pacing.SMALL_CALLS:
+        say(f"Mining the newest {window.calls:,} calls…")
     held, keys = [], {}
     try:
         keys = {turn.id: pacing.keys(moves_of(turn.calls, rules.tool_effects)) for turn in history}

@@ -1,0 +1,61 @@
+"""When the miner looks."""
+
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+from routines import find_todo
+
+from kata.commands.kata_verbs import do_what_is_due
+from kata.service.proposing import pacing, rounds
+from kata.service.proposing.background import Background
+from kata.service.recording.exclusion import only_miner
+
+
+@pytest.fixture
+def starts(host, monkeypatch):
+    """Whether a conversation starts a mining process."""
+    started = []
+    monkeypatch.setattr(Background, "start", lambda self, full=False: started.append(full))
+
+    def converse(calls):
+        started.clear()
+        host.converse("Have a look", calls)
+        host.settle()
+        return bool(started)
+
+    return converse
+
+
+def test_only_a_turn_that_takes_a_count_to_its_threshold_starts_a_process(host, starts):
+    lone = [("read_file", {"path": "src/login.py"})]
+    turns = ([], lone, find_todo("auth"), find_todo("cache"), find_todo("retry"))
+    assert list(map(starts, turns)) == [False, False, False, False, True]
+    assert host.katas() == [("find_todo", "candidate")]
+    assert starts(lone) is False
+
+
+def test_a_large_history_is_not_mined_again_for_one_turn_unless_the_owner_asks_why(
+    host, monkeypatch
+):
+    monkeypatch.setattr(pacing, "SMALL_CALLS", 5)
+    for _ in range(2):
+        host.teach()
+    looks = []
+    monkeypatch.setattr(rounds, "mine", lambda *_: looks.append(1) or [])
+    host.converse("Have a look", [("read_file", {"path": "src/login.py"})])
+    host.kata("list")
+    assert looks == []
+    assert "Mining the newest 19 calls…" in host.shell("why")[2]
+    assert looks == [1]
+
+
+def test_list_says_that_it_waits_for_another_miner(host):
+    host.teach()
+    with ExitStack() as other:
+        other.enter_context(only_miner(host.runtime.profile))
+        said = []
+        door = SimpleNamespace(in_chat=False, profile=host.runtime.profile)
+        door.progress = lambda text: (said.append(text), other.close())
+        do_what_is_due(door)
+    assert said == ["Another process is mining. Waiting for it to finish…"]
