@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kata.service.lessons import verdicts
     from kata.service.lifecycle import authoring, sharing, transitions
     from kata.service.profile import Profile
+    from kata.service.running import journal
     from kata.service.status import listings, overview, review
 else:  # Hermes loads this file outside any package, and the plugin's folder under this name.
     from hermes_plugins.kata.dashboard.answers import Answer, Route
@@ -24,6 +25,7 @@ else:  # Hermes loads this file outside any package, and the plugin's folder und
     from hermes_plugins.kata.kata.service.lessons import verdicts
     from hermes_plugins.kata.kata.service.lifecycle import authoring, sharing, transitions
     from hermes_plugins.kata.kata.service.profile import Profile
+    from hermes_plugins.kata.kata.service.running import journal
     from hermes_plugins.kata.kata.service.status import listings, overview, review
 
 ACTOR = "dashboard"
@@ -183,7 +185,7 @@ def list_runs(
 
 @router.get("/runs/{run}")
 def get_run(profile: Reading, run: Annotated[int, Path(ge=1)]) -> Answer:
-    return Answer(listings.one_run(profile, run))
+    return Answer(journal.one_run(profile, run))
 
 
 @router.get("/lessons")

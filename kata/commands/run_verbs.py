@@ -14,7 +14,7 @@ from ..model.run import Run, Status, StepRun, Verdict
 from ..model.text import call_text, code, one_line, shortened
 from ..redaction.redact import redact
 from ..service.recording import keeping
-from ..service.running import resuming, runner
+from ..service.running import journal, resuming, runner
 from ..service.status import listings
 from ..templating.switches import is_left_out
 from ..templating.views import readable
@@ -69,7 +69,7 @@ def _run(door: Door, args: Namespace) -> Outcome:
 def _resume(door: Door, args: Namespace) -> Outcome:
     if args.retry and args.skip:
         raise InvalidError("Give --retry or --skip, not both.")
-    owner = resuming.careful(_caller(door, listings.one_run(door.profile, args.run)["kata"]))
+    owner = resuming.careful(_caller(door, journal.one_run(door.profile, args.run)["kata"]))
     word: resuming.Word | None = "retry" if args.retry else "skip" if args.skip else None
     return _execute(door, owner, resuming.plan(door.profile, owner, args.run, word), args)
 

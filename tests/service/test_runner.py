@@ -225,3 +225,15 @@ def test_tick_after_one_that_died_in_a_change_is_handed_over_once(host):
         statuses.append(issuing.run.status)
         issuing.close()
     assert statuses == [Status.OWED, Status.SKIPPED]
+
+
+def test_jobs_kata_run_by_hand_acts_in_the_jobs_folder(host, tmp_path):
+    (shop := tmp_path / "shop").mkdir()
+    host.give(kata_file("job", shell("echo a >> log")))
+    with host.runtime.profile.store.write() as db:
+        duty = json.dumps({"job": "j1", "setting": "s"})
+        db.execute("UPDATE versions SET spec = json_set(spec, '$.job', json(?))", (duty,))
+    (host.home / "cron").mkdir(exist_ok=True)
+    (host.home / "cron/jobs.json").write_text(json.dumps([{"id": "j1", "workdir": str(shop)}]))
+    host.kata("run", "job")
+    assert (log(shop), log(host.folder)) == (["a"], [])

@@ -10,7 +10,7 @@ from functools import partial
 from threading import Thread
 
 from ...miner.findings import ASSUMED_TOKENS
-from ...model.errors import ConflictError, StoreError
+from ...model.errors import ConflictError, NotFoundError, StoreError
 from ...model.history import Args, Json
 from ...model.run import Action, Run, Status, StepRun, StopError
 from ...model.spec import Day, Effect, Input, Reference
@@ -100,12 +100,12 @@ class Journal:
                 state = kata.status if kata else "deleted"
                 raise StopError(Status.DENIED, f"the kata is {state} now")
 
-    def before(self, action: Action) -> None:
+    def before(self, action: Action, *, durable: bool) -> None:
         if action.effect is Effect.READ:
             return
         line = StepRun(action.step, action.tool, Status.RUNNING, action.item, action.args)
         try:
-            with self._profile.store.write(WAIT_S, durable=True) as db:
+            with self._profile.store.write(WAIT_S, durable=durable) as db:
                 runs.add_steps(db, self.id, [*self._unwritten, line], self._secrets)
                 debts.note(db, self.id, action.step)  # in case the process dies
         except StoreError as error:
@@ -173,6 +173,13 @@ def _owed(debt: debts.Debt) -> str:
         f"run {debt.run} stopped after step {debt.step + 1}, and the steps after that are "
         f"still owed: `hermes kata resume {debt.run}` issues them"
     )
+
+
+def one_run(profile: Profile, run_id: int) -> dict[str, Json]:
+    with profile.store.read() as db:
+        if (run := runs.get(db, run_id)) is None:
+            raise NotFoundError(f"No run {run_id}. `runs` lists those that are kept.")
+    return as_it_stands(run, profile.clock())
 
 
 def as_it_stands(run: dict[str, Json], now: float) -> dict[str, Json]:

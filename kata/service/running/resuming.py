@@ -13,8 +13,7 @@ from ...redaction.redact import is_masked
 from ...store import runs
 from ...templating.rendering import Preview
 from ..profile import Profile
-from ..status import listings
-from . import runner
+from . import journal, runner
 
 Word = Literal["retry", "skip"]
 _ENDED_WELL = (Status.OK, Status.NOTHING_TO_DO)
@@ -68,7 +67,7 @@ def _is_behind(shown: Preview, done: Sequence[StepRun], spec: Spec) -> bool:
 
 
 def _resumable(profile: Profile, run_id: int) -> Json:
-    run = listings.one_run(profile, run_id)
+    run = journal.one_run(profile, run_id)
     if run["status"] in _ENDED_WELL:
         raise ConflictError(f"Run {run_id} finished, so there is nothing to resume.")
     if run["status"] == Status.OWED:

@@ -10,6 +10,7 @@ from ...guard.behaviour import MAX_RUNS_A_MINUTE
 from ...guard.chain import Ask, Guard, Ruling, Surroundings
 from ...guard.deadline import Threads, timed
 from ...guard.policy import load_policy
+from ...importers import cron_jobs
 from ...miner.safeguards import measured
 from ...model.history import Args, Json
 from ...model.run import (
@@ -139,6 +140,9 @@ def plan(
         raise transitions.refusal(kata, "run")
     settings, secrets = profile.settings(), Secrets(profile.secrets)
     day = day or profile.moment().date()
+    if version.spec.duty and caller.actor != JOB and not folder:  # a tick is there already
+        job = cron_jobs.read(profile.home).get(version.spec.duty.job)
+        folder = job.folder if job else None
     place = Place(caller.at, version.spec.folder or folder)
     surroundings = Surroundings(
         validation.tool_effects(settings),
@@ -307,7 +311,8 @@ class Issuing:
         try:
             self._journal.require_active()
             self._ruling = self._plan.guard.admit(action, self._caller.ask)
-            self._journal.before(action)
+            # A tick skips the sync: after a power cut, a job starts afresh without Kata too.
+            self._journal.before(action, durable=not self._is_tick)
         except StopError as stop:
             self.give(stop)
             return False

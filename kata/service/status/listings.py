@@ -70,13 +70,6 @@ def recent_runs(
     return [as_it_stands(run, profile.clock()) for run in found]
 
 
-def one_run(profile: Profile, run_id: int) -> dict[str, Json]:
-    with profile.store.read() as db:
-        if (run := runs.get(db, run_id)) is None:
-            raise NotFoundError(f"No run {run_id}. `runs` lists those that are kept.")
-    return as_it_stands(run, profile.clock())
-
-
 def audit_entries(
     profile: Profile, filters: Mapping[str, str | None], limit: int, offset: int = 0
 ) -> list[dict[str, Json]]:
