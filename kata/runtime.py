@@ -163,9 +163,10 @@ class Runtime:
             self.calls.after_turn(event)
         if self._is_ours():
             self._observe("on_session_end", event)
-            if self._ticks:
-                self._harmless(self._ticks.end)(event=event)
-            self.worker.flush()
+            if self._ticks and self._harmless(self._ticks.end)(event=event):
+                self.worker.flush_by_exit()  # its run is stored, and it is no evidence
+            else:
+                self.worker.flush()
 
     def _observe(self, hook: str, event: dict[str, Any]) -> None:
         if not context.in_background_review():

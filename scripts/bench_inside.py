@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import sys
+import threading
 import time
 from collections.abc import Callable
 from functools import partial, wraps
@@ -11,7 +12,7 @@ from importlib import import_module
 from statistics import median, quantiles
 from typing import Any
 
-REPEATS, TICKS = 1000, 40
+REPEATS, TICKS, WARMING = 1000, 40, 5
 
 
 def timed(job: Callable[[], object]) -> float:
@@ -101,8 +102,19 @@ def tick() -> dict[str, float]:
         reply = import_module("cron.scheduler").run_job(job)[2]
         assert reply == "[SILENT]", reply
 
+    for _ in range(WARMING):
+        run()
+    (worker,) = (thread.ident or 0 for thread in threading.enumerate() if thread.name == "kata")
+    clock = partial(time.clock_gettime, time.pthread_getcpuclockid(worker))
+    before = clock()
     whole = [timed(run) for _ in range(TICKS)]
-    return {"kata": median(spent[2:]), "tick": median(whole[1:]), "first": spent[1]}
+    later = (clock() - before) * 1000 / TICKS
+    return {
+        "kata": median(spent[-TICKS:]),
+        "tick": median(whole),
+        "later": later,
+        "first": spent[1],
+    }
 
 
 if __name__ == "__main__":

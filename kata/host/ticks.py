@@ -40,6 +40,7 @@ class Ticks:
         self._ctx, self._profile, self._reach, self._worker = ctx, profile, reach, worker
         self._open: dict[str, _Turn] = {}
         self._handed_over: dict[str, Taking] = {}
+        self._answered: set[str] = set()
 
     def begin(self, event: Event, kata: int) -> None:
         """A tick has one turn of the job's. Any later one is a notice, and the model's."""
@@ -60,9 +61,11 @@ class Ticks:
             turn.call = ISSUED + uuid.uuid4().hex[:20]
             self._open[key] = turn
             return _calling(turn.call, *_addressed(move, turn.hidden))
-        if move is None and turn.taking:
+        if move:
+            self._answered.add(key)
+        elif turn.taking:
             self._handed_over[key] = turn.taking
-        return move and _saying(move)
+        return _saying(move) if move else None
 
     def _next(self, turn: _Turn, request: Any, call: Event) -> Action | str | None:
         if turn.taking is None:
@@ -86,13 +89,17 @@ class Ticks:
             is_blocked = event.get("status") == "blocked"
             turn.results[turn.call] = json.dumps({"error": result}) if is_blocked else result
 
-    def end(self, event: Event) -> None:
-        if (turn := self._open.pop(_key(event), None)) and turn.taking:
+    def end(self, event: Event) -> bool:
+        """True if the kata answered it."""
+        if (turn := self._open.pop(key := _key(event), None)) and turn.taking:
             if turn.call in turn.results:
                 turn.taking.give(turn.results[turn.call])
             turn.taking.abandon("the tick was cut off")
-        if handed_over := self._handed_over.pop(_key(event), None):
+        if handed_over := self._handed_over.pop(key, None):
             self._worker.jobs.append(handed_over.study)
+        is_answered = key in self._answered
+        self._answered.discard(key)
+        return is_answered
 
 
 def _key(event: Event) -> str:

@@ -1,5 +1,6 @@
 """The thread that does what the hooks only queue, and keeps up with other processes."""
 
+import atexit
 import logging
 import threading
 import time
@@ -48,8 +49,14 @@ class Worker:
         self.wake()
         done.wait(wait_s)
 
+    def flush_by_exit(self) -> None:
+        """The same without waiting: at the next poll, or when the process ends in good order."""
+        atexit.unregister(self.flush)
+        atexit.register(self.flush)
+
     def stop(self) -> None:
         """For a host that outlives the plugin."""
+        atexit.unregister(self.flush)
         self.flush()
         self._stopped = True
         self.wake()

@@ -9,6 +9,7 @@ import pytest
 from rig import HERMES, Hermes
 from ticks import SILENT
 
+from kata.service.jobs import roster
 from kata.service.lifecycle import transitions
 
 POLL = ("terminal", {"command": "sh poll.sh"})
@@ -60,6 +61,9 @@ def test_a_tick_makes_no_request_until_something_happens(taken):
     assert [message["role"] for message in request["messages"][-2:]] == ["assistant", "tool"]
     assert "waiting: 1" in request["messages"][-1]["content"]
     assert "kata_" not in json.dumps(request["tools"])
+    with closing((profile := taken.profile()).store):
+        (job,) = roster.listed(profile)
+    assert [one["outcome"] for one in job["strip"][2:5]] == ["model", "answered", "handed_over"]
 
 
 @pytest.mark.parametrize(
