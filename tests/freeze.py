@@ -80,6 +80,8 @@ def with_faults(host):
     host.kata("trust", "sync")
     for _ in range(3):
         host.use("sync")
+    with host.runtime.profile.store.write() as db:
+        db.execute("UPDATE pauses SET seconds = 1e12")  # so that it still lasts when thawed
 
 
 def asked(host, question):

@@ -11,6 +11,7 @@ from kata.commands.grammar import VERBS
 from kata.guard.policy import load_policy
 from kata.model.run import Status
 from kata.settings import PARSERS, read_settings
+from scripts.standin_jobs import Job
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -57,18 +58,23 @@ def test_kata_file_in_the_docs_runs(host):
     )
 
 
-def test_commands_in_the_docs_run(host):
+def test_commands_in_the_docs_run(host, monkeypatch):
+    job = Job(host, "Is an order waiting?", "orders")
+    for _ in range(4):
+        job.tick(("terminal", {"command": "ls src"}), "[SILENT]")
+    host.kata("list")
     host.teach()
     lines = [
         line
-        for page in ("README.md", "commands.md")
+        for page in ("README.md", "jobs.md", "commands.md", "data.md")
         for block in blocks(page, "(?:sh|text)")
         for line in block.splitlines()
     ]
     commands = [found[1] for line in lines if (found := re.match(r"(?:/|hermes )kata\b(.*)", line))]
-    assert len(commands) > 5
-    for command in commands:
-        status, out, err = host.shell(
-            *shlex.split(command.replace("billing", "tax"), comments=True)
-        )
+    assert len(commands) > 12
+    monkeypatch.chdir(host.folder)
+    for command in dict.fromkeys(command.partition("#")[0].strip() for command in commands):
+        if command == "import":  # the stand-in host keeps no history of its own
+            continue
+        status, out, err = host.shell(*shlex.split(command.replace("billing", "tax")))
         assert status == 0, f"{command}: {out}{err}"

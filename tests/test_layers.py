@@ -1,48 +1,74 @@
-"""Imports point down: doors, state, core. Only `host` imports Hermes."""
+"""Imports point down the list in docs/architecture.md, and only `host` imports Hermes."""
 
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "kata"
-DOORS = {"__init__", "runtime", "host", "commands"}
-STATE = {"service", "store", "importers", "settings"}
-MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
+DOORS = ["__init__", "runtime", "commands", "host"]
+FEATURES = ["service", "store", "importers", "settings"]
+CORE = ["learning", "miner", "validator", "executor", "guard", "templating", "events", "effects"]
+CORE += ["redaction", "shell", "model"]
+ORDER = [*DOORS, *FEATURES, *CORE]
+MODULES = sorted(path.relative_to(PACKAGE).with_suffix("").parts for path in PACKAGE.rglob("*.py"))
 
 
-def level(part):
-    return 2 if part in DOORS else 1 if part in STATE else 0
+def text_of(module):
+    return PACKAGE.joinpath(*module).with_suffix(".py").read_text()
 
 
 def imports(module):
-    """The parts of Kata, and the outside packages, that a module imports."""
+    """Kata's modules, and the outside packages, that a module imports anywhere in its text."""
     inside, outside = set(), set()
-    for node in ast.walk(ast.parse((PACKAGE / module).read_text())):
+    for node in ast.walk(ast.parse(text_of(module))):
         if isinstance(node, ast.Import):
             outside |= {alias.name.split(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and not node.level:
             outside.add(node.module.split(".")[0])
         elif isinstance(node, ast.ImportFrom):
-            base = [*module.parts[: -node.level], *(node.module or "").split(".")]
-            inside |= {base[0] or alias.name for alias in node.names}
+            base = (*module[: -node.level], *filter(None, (node.module or "").split(".")))
+            for name in (alias.name for alias in node.names):
+                meant = ((*base, name), (*base, name, "__init__"), base, (*base, "__init__"))
+                inside.add(next(one for one in meant if one in MODULES))
     return inside, outside
 
 
-@pytest.mark.parametrize("module", MODULES, ids=str)
+IMPORTS = {module: imports(module) for module in MODULES}
+
+
+@pytest.mark.parametrize("module", MODULES, ids="/".join)
 def test_module_imports_only_downward_and_from_the_standard_library(module):
-    part = module.parts[0].removesuffix(".py")
-    inside, outside = imports(module)
-    assert [other for other in inside if level(other) > level(part)] == []
+    inside, outside = IMPORTS[module]
+    part, parts = module[0], {other[0] for other in inside}
+    assert [other for other in parts if ORDER.index(other) < ORDER.index(part)] == []
     assert outside <= sys.stdlib_module_names
-    if level(part) == 0:
-        assert "sqlite3" not in outside
-    if level(part) == 2:
-        assert "store" not in inside
-    if part != "host":
-        assert 'import_module("' not in (PACKAGE / module).read_text()
+    assert part not in CORE or "sqlite3" not in outside
+    assert part not in DOORS or "store" not in parts
+    assert part == "host" or 'import_module("' not in text_of(module)
+
+
+@pytest.mark.parametrize("depth", [2, 3], ids=["packages", "modules"])
+def test_there_is_no_circle(depth):
+    graph = TopologicalSorter()
+    for module, (inside, _) in IMPORTS.items():
+        graph.add(module[:depth], *{other[:depth] for other in inside} - {module[:depth]})
+    assert len([*graph.static_order()]) == len({module[:depth] for module in MODULES})
+
+
+def test_no_two_modules_have_one_name():
+    names = Counter(module[-1] for module in MODULES)
+    assert [name for name, times in names.items() if times > 1] == ["__init__"]
+
+
+def test_the_docs_list_the_layers_in_this_order():
+    page = (PACKAGE.parent / "docs" / "architecture.md").read_text()
+    listed = [line.split("`")[1] for line in page.splitlines() if line.startswith("| `")]
+    assert [name.removesuffix(".py").strip("/") for name in listed] == ORDER[1:]
 
 
 def test_loading_the_plugin_leaves_the_heavy_parts_unloaded():

@@ -99,7 +99,7 @@ def _asking(door: Door, kata: Json) -> list[str]:
 
 def _permissions(door: Door, kata: Json) -> list[str]:
     lines = [_EFFECTS[kata["effect"]], *_asking(door, kata)]
-    whose = "the job's, or in `run` the caller's" if kata["duty"] else "the caller's"
+    whose = "the job's" if kata["duty"] else "the caller's"
     lines.append(f"Folder: {code(kata['folder']) if kata['folder'] else whose}")
     lines.append(f"Tools: {', '.join(dict.fromkeys(kata['tools']))}")
     for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
