@@ -57,7 +57,8 @@ def search(history: History, rules: Rules) -> Iterator[Candidate]:
     order, work = count(), 0
     queue = [
         (-conversations(cases), next(order), cases, need)
-        for starts in history.by_kind.values()
+        for alike in history.by_kind.values()
+        for starts in (*_fixed_lookups(alike, rules.min_support), _openers(alike))
         for cases, need in _first_steps(starts, history, rules.min_support)
     ]
     heapq.heapify(queue)
@@ -81,6 +82,24 @@ def _shape(cases: Cases) -> frozenset[frozenset[Move]]:
     return frozenset(case.trace.done for case in cases)
 
 
+def _openers(starts: Sequence[Start]) -> list[Start]:
+    return [start for start in starts if not start.is_mid_loop]
+
+
+def _fixed_lookups(starts: Sequence[Start], need: int) -> Iterator[list[Start]]:
+    """Of lookups of one kind that come together in changing order, each is a step of its own."""
+    same = defaultdict(list)
+    for start in starts:
+        if start.first.is_detour:
+            same[start.first.gist].append(start)
+    recurring = [own for own in same.values() if support(own) >= need]
+    turns = Counter(turn for own in recurring for turn in {id(start.turn) for start in own})
+    for own in recurring:
+        is_joined = sum(turns[id(start.turn)] > 1 for start in own) >= USUALLY * len(own)
+        if is_joined and len({start.first.at for start in own}) > 1:
+            yield own
+
+
 def _first_steps(
     starts: Sequence[Start], history: History, enough: int
 ) -> Iterator[tuple[Cases, int]]:
@@ -88,7 +107,7 @@ def _first_steps(
 
     What recurs too seldom is followed all the same, so that `why` can say so.
     """
-    left = [start.case() for start in starts if start.first.may_be_step and not start.is_mid_loop]
+    left = [start.case() for start in starts if start.first.may_be_step]
     pairs = [blocks.keys() for blocks in _upcoming(left, history)]
     need = min(enough, max(map(conversations, pairs), default=0))
     wanted = {case.start for cases in pairs if conversations(cases) >= need for case in cases}
@@ -108,16 +127,28 @@ def _first_steps(
 
 def _upcoming(cases: Cases, history: History) -> list[Blocks]:
     """For each kind of move that could be next, where it could. The nearest kind is first."""
-    found: dict[str, dict[Case, Move]] = defaultdict(dict)
+    found: dict[str, dict[Case, list[Move]]] = defaultdict(dict)
     for case in cases:
         for move in within_reach(case.trace.left, case.last):
             if move.may_be_step and move is not case.start.first:
-                found[move.kind].setdefault(case, move)
-    recurring = filter(None, (_recurring(own, cases, history) for own in found.values()))
+                found[move.kind].setdefault(case, []).append(move)
+    nexts = (_one_each(own) for own in found.values())
+    recurring = filter(None, (_recurring(own, cases, history) for own in nexts))
     nearest = sorted(
         recurring, key=lambda own: fmean(max(0, m.at - c.last) for c, m in own.items())
     )
     return [{case: run_of(move, case.trace) for case, move in own.items()} for own in nearest]
+
+
+def _one_each(near: Mapping[Case, Sequence[Move]]) -> dict[Case, Move]:
+    """The nearest, or else a lookup that nearly all of them made, wherever it stood."""
+    gists = Counter(gist for own in near.values() for gist in dict.fromkeys(m.gist for m in own))
+    ((usual, times),) = gists.most_common(1)
+    case, (move, *_) = next(iter(near.items()))
+    may_be_loop = not is_general(move) and move.kind != case.start.first.kind
+    if times < USUALLY * len(near) or may_be_loop or not move.is_detour:
+        return {case: own[0] for case, own in near.items()}
+    return {case: next((m for m in own if m.gist == usual), own[0]) for case, own in near.items()}
 
 
 def _recurring(moves: Mapping[Case, Move], cases: Cases, history: History) -> Mapping[Case, Move]:

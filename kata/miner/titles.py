@@ -7,6 +7,8 @@ from posixpath import basename, splitext
 
 from ..effects import shell_argument
 from ..events.lookups import ACTING, LOOKING, is_lookup, words
+from ..events.reading import events_of
+from ..model.history import Call
 from ..model.spec import (
     Concatenation,
     Constant,
@@ -56,7 +58,11 @@ def titled(spec: Spec, heads: Sequence[Head], intent: Sequence[str]) -> tuple[st
 
 
 def acts(step: Step) -> bool:
-    return not is_lookup(step.tool, step.effect)
+    name = shell_argument(step.tool) or ""
+    if name not in step.args or step.effect is not Effect.UNKNOWN:
+        return not is_lookup(step.tool, step.effect)
+    call = Call("", step.tool, {name: sketch(step.args[name])}, "", ok=True, request="")
+    return not all(event.is_lookup for event in events_of(call, {}))
 
 
 def distinct(spec: Spec, others: Sequence[Spec]) -> Spec:

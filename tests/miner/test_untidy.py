@@ -1,6 +1,7 @@
 """A model never does a routine the same way twice. The miner finds the routine, and only that."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 from histories import call, sh, turn
@@ -57,6 +58,14 @@ WHOLE = {
         ),
         "check_server",
         ["df -h", "free -m", "uptime"],
+    ),
+    "lookups of one kind in any order": (
+        days(
+            "Move the cards",
+            *([f"board list {one}" for one in way] for way in permutations(("new", "due", "done"))),
+        ),
+        "board_list",
+        ["board list done", "board list due", "board list new"],
     ),
     "tests in other words": (
         days(

@@ -348,6 +348,10 @@ def _is_worth(
         return True
     if frame[0].endswith("://") or any(isinstance(new, Item) for new in way.new):
         return False
+    for row in way.rows:  # what the model wrote from a result stays that, whatever frames it
+        is_shown = row.case.start.context.shows([new[row] for new in way.new.values()])
+        if not is_shown and not row.case.can_supply(texts[row], row.move):
+            return False
     is_given_whole = all(row.case.start.context.knew(texts[row]) for row in way.rows)
     is_said = all(r.case.start.said(new[r]) for new in way.new.values() for r in way.rows)
     is_plain = is_url or len(way.new) == 1
