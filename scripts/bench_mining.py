@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 from kata.model.history import Turn
@@ -62,7 +62,8 @@ def at_scale(scratch: Path, shapes: Sequence[Sequence[Turn]], calls: int) -> Non
                 importing.keep(profile, [[turn]], importing.Imported())
             times[size].append(in_fresh_process(folder, full=False)[0])
     for size, each in times.items():
-        print(f"One new turn, {size:,} calls: median {median(each):.2f} s, most {max(each):.2f} s")
+        spread = f"mean {fmean(each):.2f} s, median {median(each):.2f} s, most {max(each):.2f} s"
+        print(f"One new turn, {size:,} calls: {spread}")
     small, large = map(sum, times.values())
     print(f"  ratio of the totals {large / small:.2f} (target: at most 2)", flush=True)
 

@@ -37,7 +37,7 @@ def mine(
     choice = _Choice(history, rules, Ledger(history, other_requests))
     for spec in known:
         candidates = choice.set_aside(spec, candidates)
-    wholes = list(_without_parts(candidates))
+    wholes = list(_without_parts(candidates, rules.min_support))
     choice.choose([candidate for candidate in wholes if not candidate.objection])
     held = [*choice.held, *((_missed(one), _starts(one)) for one in wholes if one.objection)]
     return with_requests(choice.proposed(known), held, history, rules)
@@ -65,7 +65,7 @@ def _judged(candidate: Candidate, rules: Rules) -> Candidate:
     return Candidate(candidate.cases, objection)
 
 
-def _without_parts(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+def _without_parts(candidates: Sequence[Candidate], need: int) -> Iterator[Candidate]:
     """Leave out each that hardly occurs but inside a longer one, or inside ones that act more."""
     holding: dict[Move, list[tuple[int, frozenset[Move]]]] = defaultdict(list)
     for index, candidate in enumerate(candidates):
@@ -80,7 +80,7 @@ def _without_parts(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
                     acts_more = not all(move.is_detour for move in moves - case.trace.done)
                     inside[None if acts_more else index].add(case)
         outside = (set(part.cases) - cases for cases in inside.values())
-        if part.ahead or all(conversations(cases) >= min(3, part.support) for cases in outside):
+        if part.ahead or all(conversations(cases) >= min(need, part.support) for cases in outside):
             yield part
 
 
@@ -89,7 +89,8 @@ def _size(entry: Candidate | Scored) -> int:
     if isinstance(entry, Scored):
         return schema_tokens(entry.spec)
     case = entry.cases[0]
-    return 40 + 5 * len(case.steps) + 20 * len(case.trace.inputs)
+    frame, step, parameter = 40, 5, 20
+    return frame + step * len(case.steps) + parameter * len(case.trace.inputs)
 
 
 def _starts(candidate: Candidate) -> list[Start]:

@@ -26,7 +26,7 @@ _LOOKS = (
     ("path", r"[^/]*/.*|.*\.[A-Za-z]\w{0,4}"),
     ("name", r"[\w.-]+"),
 )
-_EXAMPLE_CHARS = 60
+_EXAMPLE_CHARS = 60  # every request pays for them
 _USES = {
     "read_file": "to read",
     "write_file": "to write",

@@ -152,16 +152,15 @@ def _one_each(near: Mapping[Case, Sequence[Move]]) -> dict[Case, Move]:
 
 
 def _recurring(moves: Mapping[Case, Move], cases: Cases, history: History) -> Mapping[Case, Move]:
-    """Those worth a template. Commands and file tools meet by chance, unless word for word."""
+    """Those worth a template. Of a pair that is rare or met by chance, those word for word."""
     ahead = sum(move.at > case.last for case, move in moves.items())
     if 3 * ahead < len(moves) or len({id(case.start.turn) for case in moves}) < 2:
         return {}  # a lookup that nearly always came before the last step belongs before it
     pairs = [(case.last, move) for case, move in moves.items()]
-    if not is_general(step := pairs[0][1]):
-        return moves
+    step = pairs[0][1]
     chances = sum(case in moves or not has_tried(case, step) for case in cases)
     is_common = len(moves) >= (1 - USUALLY) * chances or len(moves) * RARE >= history.requests
-    if is_common and not is_chance(pairs, chances, history):
+    if is_common and not (is_general(step) and is_chance(pairs, chances, history)):
         return moves
     alike = Counter((case.start.first.gist, move.gist) for case, move in moves.items())
     return {c: move for c, move in moves.items() if alike[c.start.first.gist, move.gist] > 1}

@@ -25,7 +25,7 @@ from ..templating.describe import plain
 from ..templating.rewrite import expressions, walk
 from .identity import Head
 
-NAME_CHARS = 48
+NAME_CHARS = 48  # of a provider's 64, leaving room for `kata_` and a word that sets it apart
 FILLER = frozenset(
     {"get", "details", "detail", "info", "all", "for", "of", "the", "id", "mcp", "m"}
 )

@@ -17,7 +17,7 @@ from .following import leaves
 from .views import readable
 
 MAX_DETOURS = 6  # between two steps; after more, the agent has turned to other work
-MAX_PAUSE_S = 300
+MAX_PAUSE_S = 300  # the spec's
 QUIET = '{"output": "", "exit_code": 0}'
 # Tools that only the agent can call. The first are asides; the others end a routine.
 _ASIDES = ("todo", "todo_list", "memory", "session_search", "tool_search", "tool_describe")

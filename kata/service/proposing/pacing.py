@@ -18,7 +18,7 @@ from ..lifecycle.lookup import version_of
 from ..profile import Profile
 
 # A routine that pays for its schema comes up every few hundred requests, so many times in this.
-WINDOW_CALLS, WINDOW_CHARS = 5000, 12_000_000
+WINDOW_CALLS, WINDOW_CHARS = 4000, 10_000_000
 GROWTH = 1.25  # of a pair's count, or of history, after which another look may find more
 SMALL_CALLS = 500  # so few are mined in about a second
 PAUSE = 0.1  # of a larger history, which must be new before it is mined again unasked

@@ -16,6 +16,7 @@ from ..matching import Trace, advance, day_of, followed
 from ..moves import MAX_DETOURS, Move, text_of
 
 LOOKBACK_CHARS = 200_000  # about what a model still has of a conversation
+MAX_CAP = 200  # calls in one loop
 NO_SPEC = Spec("", "", (), ())
 _TELLING_WORD = re.compile(r"[^\W_]{4,}|\d+")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -86,7 +87,7 @@ class Start:
 
     @property
     def moves(self) -> Sequence[Move]:
-        return self.stretch[self.first.at : self.first.at + 400]
+        return self.stretch[self.first.at : self.first.at + 2 * MAX_CAP]
 
     @property
     def context(self) -> Context:

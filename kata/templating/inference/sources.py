@@ -17,13 +17,14 @@ from .cases import Case
 NO_ITEM = object()
 SELECTOR = ".which"  # ends the name of an input that selects an item
 USUALLY = 0.75  # the share of the times that makes something a rule, and no choice
+# Bounds on the search of one result, so that a huge one costs no more than a large one.
 MAX_TEXT_CHARS = 50_000
 MAX_PLACES = 24
 MAX_DEPTH = 12
 MAX_ITEMS = 1000
 _DATA_KEY = re.compile(r"(?:[ /@]|\d{3}).*")
-_COLUMNS = 6
-_LABEL_CHARS = 60
+_COLUMNS = 6  # words of a line; further on, a position is luck
+_LABEL_CHARS = 60  # before a word, in which its label is sought
 _LABEL = re.compile(r"[^\W\d]{2}\D*")
 _LISTS = ("lines", "entries", "urls", "paths")
 _LOOSE = {"words": 1, "after": 0.9, "first": 0.5}

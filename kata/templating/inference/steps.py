@@ -18,11 +18,10 @@ from ..rewrite import expressions, rewritten_step
 from ..switches import as_optional
 from ..views import readable
 from . import sources
-from .cases import Case, Start, Transcript
+from .cases import MAX_CAP, Case, Start, Transcript
 from .slots import ABSENT, Column, Study, filled, key_of
 from .sources import SELECTOR, Row
 
-MAX_CAP = 200  # calls in one loop
 SOUGHT = ".until"  # ends the name of an optional input that only ends a search
 Blocks = Mapping[Case, Sequence[Move]]  # for each occurrence, the moves of one kind that come next
 
