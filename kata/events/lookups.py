@@ -1,6 +1,7 @@
 """What a verb suggests about a tool or a command. It shapes proposals, and never grants reach."""
 
 import re
+from itertools import pairwise
 
 from ..model.spec import Effect
 
@@ -17,7 +18,13 @@ ACTING = frozenset(
     rotate save schedule send set ship start stop submit sync tag tidy toggle update upgrade
     upload upsert write""".split()  # noqa: SIM905
 )
-_JOINING = frozenset({"and", "or", "then"})
+# Acting verbs that are no nouns, and so count wherever they stand in a name.
+_ONLY_VERBS = frozenset(
+    """ack acknowledge add append apply approve assign cancel clear consume create delete destroy
+    disable enable ensure execute generate insert modify notify purge register remove rename
+    replace revoke send submit upsert write""".split()  # noqa: SIM905
+)
+_JOINING = frozenset({"and", "or", "then", "else"})
 
 
 def words(text: str) -> list[str]:
@@ -39,5 +46,8 @@ def is_lookup(name: str, effect: Effect) -> bool:
     first = next((at for at, word in enumerate(said) if is_verb(word)), None)
     if first is None or said[first] not in LOOKING:
         return False
-    joined = (at for at in range(first + 1, len(said)) if said[at - 1] in _JOINING)
-    return not any(said[at] in ACTING for at in joined)
+    joined = [(at, after) for at, (word, after) in enumerate(pairwise(said)) if word in _JOINING]
+    # What is joined to the verb itself is a verb too, known or not.
+    return _ONLY_VERBS.isdisjoint(said[first:]) and not any(
+        word in ACTING or (at == first + 1 and word not in LOOKING) for at, word in joined
+    )

@@ -1,8 +1,8 @@
 import pytest
 
 from kata.effects import classify, code_arguments, is_remote, scripts_run, shell_argument
+from kata.events.lookups import is_lookup
 from kata.model.spec import Effect
-from kata.templating.verbs import is_lookup
 
 READ, WRITE, EXTERNAL, UNKNOWN = Effect
 
