@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from ..events.reading import MANNER
 from ..model.history import Json
 from ..model.spec import Concatenation, Constant, Input, Item, Step
 from ..model.thresholds import MIN_FIT, Rules
@@ -178,11 +179,18 @@ def _is_habit(cases: Cases) -> bool:
     tools = {step.tool for step, own in zip(steps, about, strict=True) if own}
     if tools & {"patch", "write_file"}:
         return all(m.is_detour or m.is_check or m.call.tool in tools & _FILE_TOOLS for m in moves)
-    if not (tools & _FILE_TOOLS or all(about)) or any(map(uses_result, steps)):
+    opened = (step for step, own in zip(steps, about, strict=True) if own)
+    if not (all(about) or any(map(_is_bare, opened))) or any(map(uses_result, steps)):
         return False
     is_shared = sum(map(len, about)) > len(set().union(*about))
     is_plain = not is_shared or set(cases[0].trace.scope.spec.tools) <= _FILE_TOOLS
     return is_plain and all(is_general(move) and move.is_detour for move in moves)
+
+
+def _is_bare(step: Step) -> bool:
+    """Whether it is a file tool with every argument left to the caller."""
+    given = (value for name, value in step.args.items() if name not in MANNER)
+    return step.tool in _FILE_TOOLS and all(isinstance(value, Input | Item) for value in given)
 
 
 def _subjects(step: Step) -> Iterator[str]:

@@ -21,7 +21,6 @@ from ..profile import Profile
 WINDOW_CALLS, WINDOW_CHARS = 4000, 10_000_000
 GROWTH = 1.25  # of a pair's count, or of history, after which another look may find more
 SMALL_CALLS = 500  # so few are mined in about a second
-PAUSE = 0.1  # of a larger history, which must be new before it is mined again unasked
 
 
 class Window(NamedTuple):
@@ -74,7 +73,8 @@ def _is_ripe(db: Db, min_support: int, unstored: Mapping[str, Set[str]], eager: 
     """Whether a count has crossed a threshold since the miner last looked."""
     last, size = counter(db, "surveyed"), counter(db, "surveyed_calls")
     share = turns.calls_after(db, last) / max(1, size)
-    if size > SMALL_CALLS and (share >= GROWTH - 1 or (share < PAUSE and not eager)):
+    pause = 0 if eager else (GROWTH - 1) * size / WINDOW_CALLS  # a dearer look comes more seldom
+    if size > SMALL_CALLS and not pause <= share < GROWTH - 1:
         return share >= GROWTH - 1
     for key in {*turns.keys_since(db, last), *unstored}:
         seen = turns.with_key(db, key)
