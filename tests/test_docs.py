@@ -31,7 +31,7 @@ def test_every_command_and_flag_is_documented(verb):
 
 
 def test_every_setting_and_status_is_documented():
-    text = PAGES["reference.md"].read_text()
+    text = PAGES["reference.md"].read_text() + PAGES["running.md"].read_text()
     assert [name for name in (*PARSERS, *Status) if f"`{name}`" not in text] == [Status.RUNNING]
 
 
