@@ -41,6 +41,11 @@ _GAVE_UP = re.compile(
 _HARMLESS = re.compile(
     r"\b(?:already|up.to.date|same|identical|unchanged|clean|empty|no new)\b", re.IGNORECASE
 )
+_NOTHING = re.compile(
+    r"\b(?:nothing (?:\w+ ){0,2}to \w+|no (?:new |local )?(?:changes|updates|matches)"
+    r"|(?:already|everything) up.to.date)",
+    re.IGNORECASE,
+)
 _UNKNOWN_NAME = re.compile(
     r"\b(?:not found|no such(?! file)|does(?: not|n't) exist|unknown|invalid|40[04]|422)\b",
     re.IGNORECASE,
@@ -95,6 +100,12 @@ def is_fault(said: str) -> bool:
     if gave_up and any(map(str.isalpha, rest)) and not _HARMLESS.search(rest):
         return True
     return is_outage(said) or bool(_NO_ACCESS.search(said) or _BROKEN.search(said))
+
+
+def idle_words(said: str) -> str | None:
+    """The words, such as "nothing to commit", of a failure that tells of no fault."""
+    found = _NOTHING.search(said)
+    return found[0] if found and not is_fault(said) else None
 
 
 def rejects(said: str, values: Iterable[str]) -> bool:

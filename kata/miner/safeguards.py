@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from .. import effects
-from ..events.faults import is_fault, is_outage
+from ..events.faults import idle_words, is_fault, is_outage
 from ..events.paged import Paged
 from ..events.results import Lack, form_of, read_result
 from ..model.history import Call, Example
@@ -35,11 +35,6 @@ from ..templating.rewrite import references
 MIN_CAP, MAX_CAP = 25, 200
 _SLOW_S = 1.0  # no setting gives a step less
 _ROOM = 3  # times what the slowest example took
-_NOTHING = re.compile(
-    r"\b(?:nothing (?:\w+ ){0,2}to \w+|no (?:new |local )?(?:changes|updates|matches)"
-    r"|(?:already|everything) up.to.date)",
-    re.IGNORECASE,
-)
 _ABSENCE = re.compile(r"\b(?:no|none|empty|already|not found|not exist)\b|^$", re.IGNORECASE)
 
 
@@ -186,7 +181,7 @@ def with_ends(spec: Spec, tried: Iterable[tuple[str, Try, bool]], min_support: i
             seen[found][has_stopped].add(conversation)
     steps = list(spec.steps)
     for (index, end), stopped in seen.items():
-        is_plain = isinstance(end, EmptyEnd) or _NOTHING.match(end.says)
+        is_plain = isinstance(end, EmptyEnd) or idle_words(end.says) == end.says
         if len(stopped[True]) >= max(1 if is_plain else min_support, len(stopped[False])):
             steps[index] = replace(steps[index], ends=(*steps[index].ends, end))
     return replace(spec, steps=tuple(steps))
@@ -227,8 +222,8 @@ def failure_end(call: Call) -> FailureEnd | None:
     text = result.said.strip()[-2000:]
     if is_fault(text):
         return None
-    if nothing := _NOTHING.search(text):
-        return FailureEnd(nothing[0], code)
+    if nothing := idle_words(text):
+        return FailureEnd(nothing, code)
     last = text.rpartition("\n")[2].strip()
     is_absence = len(last) <= 120 and _ABSENCE.search(last)
     return FailureEnd(last, code) if is_absence and (last or code) else None

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -237,3 +238,32 @@ def test_jobs_kata_run_by_hand_acts_in_the_jobs_folder(host, tmp_path):
     (host.home / "cron/jobs.json").write_text(json.dumps([{"id": "j1", "workdir": str(shop)}]))
     host.kata("run", "job")
     assert (log(shop), log(host.folder)) == (["a"], [])
+
+
+def test_finding_no_work_fails_until_it_is_a_normal_end_but_suspends_and_hides_nothing(host):
+    (host.folder / "commit.sh").write_text("rm draft 2>&- || { echo nothing to commit; exit 1; }")
+    steps = [shell("touch staged"), shell("sh commit.sh"), shell("test ! -e down && touch sent")]
+    host.give(kata_file("sync", *steps))
+
+    def status():
+        return json.loads(host.shell("run", "sync", "--yes", "--json")[1])["status"]
+
+    assert [status() for _ in range(4)] == ["failed"] * 4
+    advice = re.search(r'`("ends": .*?)`', host.shell("run", "sync", "--yes")[1])[1]
+    (host.folder / "draft").touch()
+    (host.folder / "down").touch()
+    assert [status(), status()] == ["failed", "owed"]
+    (host.folder / "down").unlink()
+    host.kata("resume", 6, "--yes")
+    steps[1] |= json.loads(f"{{{advice}}}")
+    (path := host.folder / "edited.json").write_text(json.dumps(kata_file("sync", *steps)))
+    host.kata("edit", "sync", "--from", path)
+    host.approve("sync")
+    assert (status(), (host.folder / "sent").exists()) == ("nothing_to_do", True)
+
+
+def test_a_fault_that_also_finds_no_work_suspends(host):
+    host.give(kata_file("sync", shell("echo fatal: bad index, nothing to commit; false")))
+    for _ in range(3):
+        host.shell("run", "sync", "--yes")
+    assert host.kata("list")["katas"][0]["status"] == "suspended"

@@ -4,6 +4,7 @@ import math
 from datetime import datetime, timedelta
 
 from ...events import faults
+from ...events.results import read_result
 from ...model.errors import ConflictError
 from ...model.run import Run, Status
 from ...store import katas, pauses
@@ -20,13 +21,21 @@ _LONGEST_ASKED_S = 86_400
 _FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.UNEXPECTED)
 
 
+def idle_words(run: Run) -> str | None:
+    """Of a run that failed only on finding no work, in a way that its examples never did."""
+    line = next((one for one in run.steps if one.status is Status.FAILED), None)
+    if run.status is not Status.FAILED or not line or line.item or line.args is None:
+        return None
+    return faults.idle_words(read_result(line.tool, line.args, line.reply.text).said[-2000:])
+
+
 def note_run(db: Db, now: datetime, kata_id: int, version: int, run: Run) -> None:
     kata = find(db, kata_id)
     if kata.version != version:
         return
     if (run.succeeded or run.status is Status.PARTIAL) and (kata.failures or kata.misfits):
         katas.update(db, kata, failures=0, misfits=())
-    elif run.status in _FAILURES:
+    elif run.status in _FAILURES and not idle_words(run):
         kata = katas.update(db, kata, failures=kata.failures + 1)
         if kata.failures >= SUSPEND_AFTER and kata.status is State.ACTIVE:
             _suspend(db, now, kata, run)

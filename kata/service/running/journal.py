@@ -73,7 +73,7 @@ class Journal:
 
     def with_debts(self, run: Run) -> Run:
         """A run does another's unfinished steps only if it issues them, with the same values."""
-        if not run.succeeded:
+        if not (run.succeeded or health.idle_words(run)):
             return run
         steps = self._version.spec.steps
         issued = (line.step for line in run.steps if line.args is not None)
@@ -154,7 +154,7 @@ class Journal:
         """The last step that may have changed something, if the run stopped short of a change."""
         steps = self._version.spec.steps
         changes = [line for line in run.steps if steps[line.step].effect is not Effect.READ]
-        if run.succeeded or run.status is Status.OWED or not changes:
+        if run.succeeded or run.status is Status.OWED or health.idle_words(run) or not changes:
             return None
         made = (c.step for c in changes if c.status is Status.OK or c.is_in_doubt)
         return None if changes[-1].status is Status.OK else max(made, default=None)
