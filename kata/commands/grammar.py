@@ -30,6 +30,8 @@ class UsageError(InvalidError):
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if message.startswith("unrecognized arguments: ") and " -" not in message:
+            message = f"{one_line(message, 200)}. Put text with spaces in double quotes"
         raise UsageError(f"{one_line(message, 300)}.\n{self.format_usage().strip()}")
 
 

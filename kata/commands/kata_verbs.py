@@ -75,7 +75,7 @@ def _entry(kata: Json) -> list[str]:
     lines = [
         f"#{kata['id']} {kata['name']}"
         + (f", for job {one_line(kata['job'])}" if kata["job"] else inputs),
-        f"  {one_line(kata['description'], 200)}",
+        f"  {one_line(kata['description'], 400)}",
         f"  {', '.join(facts)}",
     ]
     if kata["reason"]:

@@ -13,6 +13,7 @@ from ..model.history import Args, Json
 from ..model.run import Run, Status, StepRun, Verdict
 from ..model.text import call_text, code, one_line, shortened
 from ..redaction.redact import redact
+from ..service.lifecycle import health
 from ..service.recording import keeping
 from ..service.running import journal, resuming, runner
 from ..service.status import listings
@@ -54,8 +55,12 @@ def _inputs(args: Namespace) -> Args:
     for pair in args.pairs:
         name, equals, value = pair.partition("=")
         if not equals or name in inputs:
-            fault = "is given twice" if equals else "is not name=value"
-            raise InvalidError(f"{code(name, 80)} {fault}. Write a list as name='[1, 2]'.")
+            fault = (
+                "is given twice. Write a list as name='[1, 2]'"
+                if equals
+                else "is not name=value. Quote a value with spaces; `review` names the inputs"
+            )
+            raise InvalidError(f"{code(name, 80)} {fault}.")
         inputs[name] = value
     return inputs
 
@@ -81,7 +86,8 @@ def _execute(door: Door, owner: runner.Caller, plan: runner.Plan, args: Namespac
             door.background.start()
     steps = [_step_data(line) for line in run.steps]
     data = {"run": run_id, "name": plan.kata.name, "status": run.status, "reason": run.reason}
-    text = paragraphs(*map(_step_text, run.steps), _ending(door, plan, run_id, run))
+    shown = run.steps if any(line.status is not Status.SKIPPED for line in run.steps) else ()
+    text = paragraphs(*map(_step_text, shown), _ending(door, plan, run_id, run))
     if args.output:
         if not run.succeeded:
             door.progress(inert(text))
@@ -145,11 +151,20 @@ def _step_line(step: Json) -> str:
     )
 
 
+def _reason(text: str, limit: int | None = None) -> str:
+    """It may quote several lines of a tool's output."""
+    return one_line(" ".join(text.split()), limit)
+
+
 def _ending(door: Door, plan: runner.Plan, run_id: int, run: Run) -> str:
-    reason = f": {one_line(run.reason)}" if run.reason else "."
+    reason = f": {_reason(run.reason)}" if run.reason else "."
     ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
     has_begun = any(line.attempts for line in run.steps)
-    if has_begun and not run.succeeded and run.status not in (Status.OWED, Status.BAD_INPUT):
+    if idle := health.idle_words(run):
+        ends = code(f'"ends": {json.dumps([{"says": idle}])}')
+        edit = door.command(f"edit {plan.kata.name}")
+        ending += f"\nIf that is a normal end, give that step {ends} with `{edit}`."
+    elif has_begun and not run.succeeded and run.status not in (Status.OWED, Status.BAD_INPUT):
         ending += f"\n`{door.command(f'resume {run_id}')}` goes on from there."
     return ending
 
@@ -192,9 +207,9 @@ def _trace(run: Json) -> list[str]:
     for step in run["steps"]:
         took = f" ({step['duration_ms']:,.0f} ms)" if step["attempts"] else ""
         notes = [step["reason"], *(f"flagged: {flag}" for flag in step["flags"])]
-        lines += [f"  {_step_line(step)}{took}", *(f"     {one_line(n, 300)}" for n in notes if n)]
+        lines += [f"  {_step_line(step)}{took}", *(f"     {_reason(n, 300)}" for n in notes if n)]
     if run["reason"] and not any(step["reason"] for step in run["steps"]):
-        lines.append(f"  {one_line(run['reason'], 300)}")
+        lines.append(f"  {_reason(run['reason'], 300)}")
     return lines
 
 

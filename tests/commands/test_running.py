@@ -103,3 +103,21 @@ def test_runs_shows_each_step_and_status_counts_net_savings(host):
         "schema_tokens": 2 * schema,
         "net_tokens": 8000 - 2 * schema,
     }
+
+
+def test_run_that_never_began_prints_only_why(host):
+    host.give(SAY)
+    assert host.shell("run", "say")[1] == "Run 1 of say: bad input: the input text is missing\n"
+
+
+def test_reason_of_several_lines_reads_as_one(host):
+    host.give(kata_file("two", shell("echo one; echo two; false")))
+    assert "failed: exit code 1: one two\n" in host.shell("run", "two")[1]
+    assert "exit code 1: one two\n" in host.shell("runs")[1]
+
+
+def test_text_left_unquoted_is_told_to_be_quoted(host):
+    host.give(SAY)
+    assert "Quote a value with spaces" in host.shell("run", "say", "text=good", "day")[2]
+    assert "in double quotes" in host.chat("edit say --description it's for a greeting")
+    assert "in double quotes" not in host.chat("edit say --descriptio Greets")
