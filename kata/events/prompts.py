@@ -5,7 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 _SESSION = re.compile(r"cron_(.+)_(\d{8}_\d{6})")
-_PREAMBLE = re.compile(r"\[(?:IMPORTANT|SYSTEM): You are running as a scheduled cron job.*\n*")
+_PREAMBLE = re.compile(
+    r"\[(?:(?:IMPORTANT|SYSTEM): You are running as a scheduled cron job"
+    r"|SYSTEM: .{0,600}?\[SILENT\]).*\n*"
+)
+_STAMP = re.compile(r"\[[\w ,/-]{6,30}\d\d:\d\d[\w :+/-]{0,30}\] ")  # of a message's arrival
 _SKILL = re.compile(r'\[(?:IMPORTANT|SYSTEM): The user has invoked the "[^"\n]+" skill')
 _INSTRUCTION = "The user has provided the following instruction alongside the skill invocation: "
 _GIVEN = re.compile(
@@ -58,7 +62,8 @@ def parted(message: str, words: str | None = None) -> Prompt:
         before, _, after = rest.rpartition(words)
         if not after.strip() or _RUN_CONTEXT.match(after):
             return Prompt(words, f"{before.strip()}\n{after.strip()}".strip(), skills)
-    given = ""
+    given = stamp[0] if (stamp := _STAMP.match(rest)) else ""
+    rest = rest[len(given) :]
     while _GIVEN.match(rest):
         block, end, rest = rest.partition(_FENCE if "\n```\n" in rest else "\n\n")
         given += block + end

@@ -55,7 +55,8 @@ def opened(job: Job | None, message: str, utc_offset: int | None) -> tuple[str, 
     words = kept_text(prompt.words, MESSAGE_CHARS)
     if job is None:
         return words, None
-    setting = digest([prompt.words.split(), prompt.skills.split(), job.folder])
+    skills = prompt.skills.replace("[SYSTEM:", "[IMPORTANT:")  # as later versions of Hermes say
+    setting = digest([prompt.words.split(), skills.split(), job.folder])
     given = kept_text(prompt.given, MESSAGE_CHARS)
     return words, Tick(job.id, setting, given, utc_offset=utc_offset)
 

@@ -13,6 +13,7 @@ from .database import Db, counter, pack, set_counter, storable
 from .turns import from_row
 
 MOST_SIGHTS = 12_000  # a week of a job that ticks every minute
+MOST_SIGHT_CHARS = 8_000_000  # in all
 _HANDLED = "job = :job AND job IS NOT NULL AND NOT json_extract(tick, '$.answered')"
 _SET = "json_extract(tick, '$.setting') = :setting"
 _KATAS = "json_extract(tick, '$.issued') + json_extract(tick, '$.answered')"
@@ -97,7 +98,12 @@ def add_sights(db: Db, of: Of, studied: Iterable[tuple[Turn, Sight | None]]) -> 
 def sights(db: Db, of: Of) -> list[Sight]:
     query = f"SELECT sight FROM sights WHERE {_OF} AND sight NOT NULL ORDER BY turn DESC LIMIT :n"
     rows = db.execute(query, {**of._asdict(), "n": MOST_SIGHTS})
-    return sorted((_sight(row[0]) for row in rows), key=lambda sight: sight.moment)
+    found, room = [], MOST_SIGHT_CHARS
+    for (text,) in rows:
+        if (room := room - len(text)) < 0:
+            break
+        found.append(_sight(text))
+    return sorted(found, key=lambda sight: sight.moment)
 
 
 def _sight(text: str) -> Sight:
@@ -113,8 +119,13 @@ def stamp(db: Db, of: Of) -> tuple[object, ...]:
 
 
 def doubts(db: Db, of: Of) -> dict[str, tuple[str, float]]:
-    """Why each arose, and when. They outlast the ticks that gave rise to them."""
-    rows = db.execute(f"SELECT about, why, at FROM doubts WHERE {_OF} ORDER BY at", of._asdict())
+    """Why each arose, and when. They outlast their ticks, and hold for each version of one job."""
+    setting = "json_extract(spec, '$.job.setting')"
+    rows = db.execute(
+        "SELECT about, why, at FROM doubts JOIN versions USING (kata, number) WHERE kata = :kata"
+        f" AND {setting} = (SELECT {setting} FROM versions WHERE {_OF}) ORDER BY at",
+        of._asdict(),
+    )
     return {row[0]: (row[1], row[2]) for row in rows}
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ticks import DAY, HOUR, SILENT, START, history, sh, spec_of, tick
+from ticks import DAY, HOUR, SILENT, START, history, read, sh, spec_of, tick
 
 from kata.miner.jobs.evidence import Evidence
 from kata.miner.jobs.patterns import pattern_of
@@ -146,6 +146,8 @@ def test_what_went_with_the_clock_is_never_answered(usual, every, is_special):
         ("At seven, wake me.", HOUR, 25),
         ("Look, and after 18:30 lock up.", HOUR, 25),
         ("On Fridays, remind me.", 6 * HOUR, 17),
+        ("Erinnere mich freitags.", 6 * HOUR, 29),
+        ("每周五提醒我", 6 * HOUR, 29),
         ("On the 9th, pay the rent.", DAY, 8),
     ],
 )
@@ -191,6 +193,67 @@ def test_the_owner_can_overrule_the_evidence():
     steady = printing(lambda *_: "ok", lambda n, _: f"Tick {n} is fine.")
     assert [judge(steady, reply="Fine.")(text) for text in ("ok", "odd")] == ["Fine.", "new"]
     assert judge(printing(lambda *_: "ok"), always_ask=True)("ok") == "always_asks"
+
+
+@pytest.mark.parametrize("wanted", ['"state": "down"', '"state":"down"', "state: down", "Über"])
+def test_a_text_that_wakes_is_found_in_json_however_it_is_spaced(wanted):
+    answer = judge(printing(lambda *_: "ok"), wake_on=(wanted, "error"))
+    assert answer(json.dumps({"state": "down", "who": "über"})) == "wake_text"
+    assert answer(json.dumps({"state": "up"})) == SILENT
+
+
+def test_what_kata_itself_had_to_cut_is_never_quiet():
+    long = "fine " * 5000
+    assert judge(printing(lambda *_: "ok", given=long))("ok", given=long + "ALERT") == "in_part"
+
+
+def test_a_tool_that_has_an_exit_code_keeps_its_other_fields():
+    def lines(**fields):
+        return pattern_of("", [[json.dumps({"exit_code": 0, **fields})]], START).lines
+
+    assert lines(stdout="ok") != lines(stdout="ALERT")
+    assert lines(output="", stderr="") != lines(output="", stderr="ALERT")
+
+
+def test_the_owners_reply_does_not_cover_results_that_alarmed_the_model():
+    def script(n, _):
+        return [sh(POLL, "ok"), f"Run {n} is fine."] if n % 4 else [sh(POLL, "jam"), f"Jam {n}!"]
+
+    assert [judge(history(script), reply=SILENT)(text) for text in ("ok", "jam")] == [
+        SILENT,
+        "news",
+    ]
+    used = lambda n, _: f"{93 if n == 5 else 40 + n % 3}%"  # noqa: E731
+    reply = lambda n, _: "Nearly full!" if n == 5 else f"Run {n} is fine."  # noqa: E731
+    answer = judge(printing(used, reply), reply=SILENT)
+    assert [answer("41%"), answer("93%")] == [SILENT, "new"]
+
+
+@pytest.mark.parametrize(
+    ("usual", "further"),
+    [
+        ("source v/bin/activate && ./poll.sh", "source v/bin/activate && ./restart.sh"),
+        (POLL, f"{POLL} || systemctl restart web"),
+        (POLL, f"{POLL} | mail owner"),
+        (POLL, f"{POLL}; echo $?; touch /x"),
+        (POLL, f"FORCE=1 {POLL}"),
+    ],
+)
+def test_an_action_beside_a_step_is_no_repeat_of_it(usual, further):
+    spec = spec_of(history(lambda *_: [sh(usual, "ok")], 4))
+    assert Retrace(spec, tick(START, sh(usual, "ok"), sh(further, "ok"))).acted
+    assert not Retrace(spec, tick(START, sh(usual, "ok"), sh(f"{usual} | tail -3", "ok"))).acted
+
+
+def test_a_lookup_before_a_step_counts_like_one_after_it_unless_it_is_a_look_round():
+    spec = spec_of(printing(lambda *_: "ok"))
+    ticks = (tick(START, sh(look, "[]"), sh(POLL, "ok")) for look in ("shop list", "cat /a", "ls"))
+    assert [Retrace(spec, record).sight().looked for record in ticks] == [True, True, False]
+
+
+def test_a_file_is_the_same_result_whichever_tool_read_it():
+    results = (json.dumps(call[2]) for call in (read("/a", "due 3"), sh("cat /a", "due 3")))
+    assert len({pattern_of("", [[result]], START) for result in results}) == 1
 
 
 @given(st.text('0123456789-/:., TMarpmfe_\n{}[]"', max_size=40))

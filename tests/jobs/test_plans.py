@@ -84,6 +84,41 @@ def test_a_script_is_the_same_whoever_runs_it_and_however_home_is_spelled():
     assert issued(history(lambda n, _: [sh(ways[n % 4], "ok")])) == ["python3 ~/p.py"]
 
 
+def test_a_shell_that_is_set_up_first_and_a_status_printed_after_are_wording():
+    ways = [
+        "cd /o && source venv/bin/activate && python p.py",
+        "export TZ=UTC; /o/venv/bin/python /o/p.py",
+        'python3 /o/p.py; echo "exit $?"',
+        *["python3 /o/p.py"] * 3,
+    ]
+    assert issued(history(lambda n, _: [sh(ways[n], "ok")], 6)) == ["python3 /o/p.py"]
+
+
+def test_a_variable_that_the_model_sets_now_so_and_now_so_is_a_decision():
+    script = lambda n, _: [sh(f"MODE={'full' if n % 2 else 'dry'} ./sync.sh", "ok")]  # noqa: E731
+    assert spec_of(history(script)) is None
+
+
+def test_a_try_that_hermes_refused_is_left_out():
+    script = lambda *_: [sh("python3 -c 'poll()'", "", -1), sh("./poll.sh", "ok")]  # noqa: E731
+    assert issued(history(script)) == ["./poll.sh"]
+
+
+def test_cat_and_read_file_are_one_lookup():
+    ways = [sh("cat ./a", "x"), read("a", "x"), sh("cat a", "x"), read("/home/o/a", "x")]
+    records = history(lambda n, _: [ways[n % 4], sh("./poll.sh", "ok")])
+    assert len(issued(records)) == 2
+
+
+def test_the_time_in_a_prompt_does_not_explain_why_a_step_was_skipped():
+    times = [START + n * DAY for n in range(11)]
+    records = [
+        tick(at, *[sh("mailx sync", "ok")] * (n % 3 > 0), words="Run mailx sync.", given=f"{at:%F}")
+        for n, at in enumerate(times)
+    ]
+    assert issued(records) == ["mailx sync"]
+
+
 def test_a_first_step_that_the_model_sometimes_skips_is_one_if_the_job_names_it():
     script = lambda n, _: [sh("./poll.sh", "ok")] * (n % 3 > 0)  # noqa: E731
     assert issued(history(script, 11, words="Run poll.sh.")) == ["./poll.sh"]

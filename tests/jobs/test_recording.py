@@ -31,6 +31,16 @@ def test_what_hermes_puts_round_a_jobs_words_is_no_request(opening):
     assert parted("Hello") == ("Hello", "", "")
 
 
+def test_a_job_is_the_same_whatever_its_hosts_version_and_the_time_in_its_prompt():
+    def setting(message):
+        return cron_jobs.opened(cron_jobs.Job("a"), message, 0)[1].setting
+
+    skill = '[{0}: The user has invoked the "mail" skill.]\n[{0}: {1}, say "[SILENT]".]\n\nLook.'
+    new = skill.format("IMPORTANT", "You are running as a scheduled cron job. If calm")
+    assert setting(skill.format("SYSTEM", "With no news")) == setting(new)
+    assert setting("[Tue 2026-03-03 10:00 UTC] Look.\nCurrent time: 10:00") == setting("Look.")
+
+
 def test_a_tick_is_known_by_its_session():
     assert job_of("cron_0a1b2c3d4e5f_20260310_070000") == "0a1b2c3d4e5f"
     assert job_of("20260310_070000_ab12") is None

@@ -161,9 +161,7 @@ def test_a_disabled_or_rejected_kata_leaves_the_job_to_the_model_for_good(host, 
 
 def test_the_owner_overrules_by_an_edit(host, job):
     def edit(*words):
-        host.kata("edit", "orders", *words)
-        host.kata("review", "orders")
-        host.approve("orders")
+        revise(host, "edit", "orders", *words)
 
     edit("--reply", "Nothing waits.")
     assert cost(job.tick()) == (0, "Nothing waits.")
@@ -188,6 +186,76 @@ def test_an_action_waits_for_the_model_when_the_lookup_before_it_shows_something
     assert cost(job.tick()) == (0, SILENT)
     (host.folder / "state").write_text("on hold")
     assert (len(job.tick("Held.").calls), polls(host)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "look", [("read_file", {"path": "on"}), ("terminal", {"command": "sh on"})]
+)
+def test_an_action_waits_for_a_new_number_too_and_waiting_is_no_failure(host, look):
+    host.settings["policy_rules"] = [{"finding": "fast_rate", "action": "allow"}]
+    (host.folder / "on").write_text("echo 1")
+    prints(host, "sent")
+    job = taken(host, look, POLL, SILENT)
+    (host.folder / "on").write_text("echo other")
+    assert job.tick(POLL, SILENT).requests == 2
+    for text in ("echo 0", "echo hold", "echo hold"):
+        (host.folder / "on").write_text(text)
+        assert job.tick("Held.").calls == [look]
+    assert (host.katas(), polls(host)) == ([("orders", "active")], 1)
+    assert "showed something new" in host.kata("runs")["runs"][0]["reason"]
+    (host.folder / "on").write_text("echo 1")
+    assert cost(job.tick()) == (0, SILENT)
+
+
+def test_an_action_waits_when_the_jobs_script_says_something_new(host):
+    def before(text):
+        return f"{PREAMBLE}## Script Output\n```\n{text}\n```\n\n"
+
+    prints(host, "sent")
+    job = Job(host, "Send if it says go.", "orders")
+    for _ in range(4):
+        job.tick(POLL, SILENT, before=before("go"))
+    host.kata("list")
+    host.approve("orders")
+    assert job.tick("Held.", before=before("stop")).calls == []
+    assert cost(job.tick(before=before("go"))) == (0, SILENT)
+
+
+def test_once_history_is_forgotten_an_action_after_a_lookup_is_the_models(host):
+    job = two_steps(host)
+    host.kata("forget", "--all")
+    assert (len(job.tick("Mine.").calls), polls(host)) == (1, 0)
+
+
+def revise(host, *words):
+    host.kata(*words)
+    host.kata("review", "orders")
+    host.approve("orders")
+
+
+def test_a_doubt_outlasts_edits_until_the_owner_names_other_texts(host, job):
+    revise(host, "edit", "orders", "--wake-on", "urgent")
+    host.settings["spot_check_every"] = 1
+    job.tick(("terminal", {"command": "touch x"}), SILENT)
+    host.settings["spot_check_every"] = 0
+    revise(host, "edit", "orders", "--reply", "Calm.")
+    assert job.tick(SILENT).requests == 1
+    revise(host, "edit", "orders", "--wake-on", "stuck")
+    assert cost(job.tick()) == (0, "Calm.")
+    assert "disagreed" not in host.kata("jobs")["jobs"][0]["why"]
+
+
+def test_a_job_that_is_changed_back_gets_a_new_version(host, job):
+    for words, ticks in (("Poll twice.", 4), ("Poll the orders.", 1)):
+        job.edit(prompt=words)
+        assert [job.tick(POLL, SILENT).requests for _ in range(ticks)] == [2] * ticks
+        revise(host, "list")
+        assert cost(job.tick()) == (0, SILENT)
+
+
+def test_a_job_that_hermes_no_longer_has_is_pointed_out(host, job):
+    (host.home / "cron" / "jobs.json").write_text("[]")
+    assert "no such job" in host.kata("jobs")["jobs"][0]["why"]
 
 
 def test_a_tick_killed_between_steps_shows_as_cut_off_and_the_next_starts_afresh(host):

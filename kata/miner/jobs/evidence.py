@@ -1,6 +1,7 @@
 """Whether a kata may answer a tick: only where the model did nothing more with such results."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,18 +9,17 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...events.prompts import SILENT, is_silent
-from ...events.results import read_result
+from ...events.results import has_cut, read_result
 from ...model.duty import Duty
 from ...model.run import Run, StepRun
 from ...model.spec import Effect, Spec
-from ...redaction.capture import kept_text
+from ...redaction.capture import CUT, TEXT_CHARS, digest, kept_text
 from . import moments, replies
 from .patterns import Pattern, lines_of, numbers_in, pattern_of
 from .ranges import Ranges
 from .replies import MIN_SIGHTS
 
 OFTEN = 1 / 3  # a model that is told to keep silent still says "nothing new" in many ticks
-ANY = "*"  # stands for all results, where the owner's `wake_on` decides
 SCRIPT_FAILED = "## Script Error"
 _RECENT = 300  # ticks whose numbers make a range
 
@@ -64,7 +64,7 @@ class Answer:
     sights: int = 0  # of the kind
     is_always_silent: bool = False
     ranges: Ranges | None = None
-    key: str = ANY  # what a doubt about these results would cover
+    key: str = ""  # what a doubt about these results would cover
 
 
 def results_of(steps: Iterable[StepRun]) -> list[list[str]]:
@@ -81,8 +81,23 @@ def fault_in(run: Run, given: str) -> Why | None:
         return Why.FAILED
     issued = [line for line in run.steps if line.attempts]
     read = (read_result(line.tool, line.args or {}, line.reply.text) for line in issued)
-    is_cut = not all(result.is_whole for result in read)
-    return Why.IN_PART if is_cut or any(line.reply.flags for line in issued) else None
+    texts = [given, *(line.reply.text for line in issued)]
+    is_cut = has_cut(given) or any(len(text) > TEXT_CHARS or text.endswith(CUT) for text in texts)
+    is_whole = not is_cut and all(result.is_whole for result in read)
+    return None if is_whole and not any(line.reply.flags for line in issued) else Why.IN_PART
+
+
+def _holds(run: Run, given: str, wanted: Iterable[str]) -> bool:
+    """Whether a result has one of these texts, in any case, spacing or quoting."""
+
+    def plain(text: str) -> str:
+        return re.sub("(?<=[:,]) ", "", " ".join(text.casefold().replace('"', "").split()))
+
+    said = [given]
+    for line in (line for line in run.steps if line.attempts):
+        said += [read_result(line.tool, {}, line.reply.text).said, *lines_of(line.reply.text)]
+    whole = plain("\n".join(said))
+    return any(plain(text) in whole for text in wanted)
 
 
 class Evidence:
@@ -95,7 +110,8 @@ class Evidence:
         self.named, self._limits = moments.named_in(words), numbers_in(words)
         self.moments: list[datetime] = []
         self.kinds: dict[str, list[Sight]] = defaultdict(list)
-        self._parts: dict[int, set[str]] = defaultdict(set)
+        self._parts: dict[int, Counter[str]] = defaultdict(Counter)
+        self.any = digest(duty.wake_on)  # stands for all results, where the owner's texts decide
         self._silent = 0
         self._answers: dict[str, tuple[int, Answer]] = {}
         for sight in sights:
@@ -106,25 +122,19 @@ class Evidence:
         self.kinds[sight.pattern.lines].append(sight)
         self._silent += is_silent(sight.reply)
         for index, part in enumerate(sight.pattern.parts):
-            self._parts[index].add(part)
+            self._parts[index][part] += 1
 
     def judge(self, run: Run, given: str, now: datetime) -> Answer:
         """The answer to a tick whose steps ended so."""
         if why := fault_in(run, given) or (Why.ALWAYS_ASKS if self.duty.always_ask else None):
             return Answer(why)
-        results = results_of(run.steps)
         if self.duty.wake_on:
-            texts = [given, *(text for step in results for text in step)]
-            said = "\n".join(line for text in texts for line in lines_of(text)).casefold()
-            if any(" ".join(text.casefold().split()) in said for text in self.duty.wake_on):
+            if _holds(run, given, self.duty.wake_on):
                 return Answer(Why.WAKE_TEXT)
-        return self.answer(pattern_of(given, results, now), now)
-
-    def answer(self, pattern: Pattern, now: datetime) -> Answer:
-        if (ANY if self.duty.wake_on else pattern.lines) in self.doubts:
+            return Answer(Why.DOUBTED) if self.any in self.doubts else self.blanket()
+        pattern = pattern_of(given, results_of(run.steps), now)
+        if pattern.lines in self.doubts:
             return Answer(Why.DOUBTED)
-        if self.duty.wake_on:
-            return self.blanket()
         found = self.of_kind(pattern.lines)
         if found.ranges and not found.ranges.hold(pattern.slots):
             return Answer(Why.NEW)
@@ -137,20 +147,28 @@ class Evidence:
         """`answerable` counts the ticks that a kata could answer, this one included."""
         return every > 0 and answerable % every == 0
 
-    def halts(self, spec: Spec, done: Sequence[StepRun], step: int, now: datetime) -> bool:
-        """Whether an action is next, and a lookup that always showed the same now differs."""
-        looks = [at for at in range(step) if spec.steps[at].effect is Effect.READ]
-        steady = [at + 1 for at in looks if len(self._parts[at + 1]) == 1]
-        if spec.steps[step].effect is Effect.READ or not steady:
+    def halts(
+        self, spec: Spec, done: Sequence[StepRun], step: int, given: str, now: datetime
+    ) -> bool:
+        """Whether an action is next, after a result that seldom changes and is now new."""
+        if spec.steps[step].effect is Effect.READ or not (step or given):
             return False
-        parts = pattern_of("", results_of(done), now).parts
-        return any(parts[at] not in self._parts[at] for at in steady)
+        if not self.moments or SCRIPT_FAILED in given:
+            return True
+        so_far = pattern_of(given, results_of(line for line in done if line.step < step), now)
+        for at, part in enumerate(so_far.parts):
+            unique = sum(times == 1 for times in self._parts[at].values())
+            if part not in self._parts[at] and unique <= OFTEN * len(self.moments):
+                return True
+        alike = (own for lines, own in self.kinds.items() if lines.startswith(so_far.lines))
+        seen = [s.pattern.slots[: len(so_far.slots)] for own in alike for s in own[-_RECENT:]]
+        return bool(seen) and not self.duty.wake_on and not Ranges(seen).hold(so_far.slots)
 
     def blanket(self) -> Answer:
         """The answer where the owner has said when to wake the model."""
         said = [s.reply for sights in self.kinds.values() for s in sights if not s.acted]
         usual = None if self._silent >= OFTEN * len(said) else replies.stock(said[-_RECENT:])
-        return Answer(None, self.duty.reply or usual or SILENT, len(said))
+        return Answer(None, self.duty.reply or usual or SILENT, len(said), key=self.any)
 
     def of_kind(self, lines: str) -> Answer:
         sights = self.kinds.get(lines, [])
@@ -185,8 +203,8 @@ class Evidence:
             yield SILENT, silent
         if reply := replies.stock([sight.reply for sight in calm]):
             yield reply, [sight for sight in calm if sight.reply == reply]
-        if self.duty.reply and calm:
-            yield None, calm
+        if self.duty.reply and (usual := replies.usual([sight.reply for sight in calm])):
+            yield None, [sight for sight in calm if sight.reply in usual]
 
     def _objection(self, alike: Sequence[Sight], reply: str | None) -> Why | None:
         said = [(sight.moment, sight.reply) for sight in alike]
@@ -207,15 +225,16 @@ class Evidence:
         if any(is_silent(sight.reply) for sight in alike):
             return False
         commonest = max(self.kinds.values(), key=len)
-        is_usual = reply is None or any(sight.reply == reply for sight in commonest)
+        is_usual = commonest[0].pattern.lines == alike[0].pattern.lines or any(
+            sight.reply == reply for sight in commonest
+        )
         return self._silent > 0 or not is_usual
 
-    def learn(self, sight: Sight, answer: Answer) -> bool:
-        """Add a tick that the model handled. True if `answer` would have been wrong for it."""
-        if is_wrong := self.is_wrong(answer, sight):
+    def learn(self, sight: Sight, answer: Answer) -> None:
+        """Add a tick that the model handled, where the kata would have given `answer`."""
+        if self.is_wrong(answer, sight):
             self.doubts.add(answer.key)
         self.add(sight)
-        return is_wrong
 
     def is_wrong(self, answer: Answer, sight: Sight) -> bool:
         """Whether the model acted, or spoke where it had always been silent."""

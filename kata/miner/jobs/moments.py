@@ -14,12 +14,16 @@ _CLOCK = re.compile(
     r"\b\d\d?:\d\d\b|\b\d\d?(?:\.\d\d)? ?(?:[ap]\.?m\b|o'?clock|uhr\b)|\b\d\d?h\d\d\b"
     r"|\d ?[点點時时]|\b(?:at|until|till|before|after|past|by|between|around)"
     rf" (?:{_HOURS}|[012]?\d(?![\d%]|\.\d))\b"
-    r"|\b(?:noon|midday|midnight|mornings?|evenings?|afternoons?|nights?|(?:of|on) the hour)\b",
+    r"|\b(?:noon|midday|midnight|mornings?|evenings?|afternoons?|nights?|(?:of|on) the hour"
+    r"|overnight|tonight|once (?:a|per) day|(?:first|last|end)(?: \w+)? of (?:the |each )?day)\b",
     re.IGNORECASE,
 )
 _WEEKDAY = re.compile(
-    r"\b(?:(?i:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|week(?:end|day)s?|workdays?)"
-    r"|Mon|Tues?|Wed|Thu|Fri|Sat|Sun)\b"
+    r"\b(?:(?i:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|week(?:end|day)s?|workdays?"
+    r"|once (?:a|per) week|(?:mon|diens|donners|frei|sams|sonn)tags?|mittwochs?|dimanches?"
+    r"|(?:lun|mar|mercre|jeu|vendre|same)dis?|lunes|martes|miércoles|jueves|viernes|sábados?"
+    r"|domingos?|feiras?|(?:понедельник|вторник|четверг|пятниц|суббот|воскресень)\w*)"
+    r"|Mon|Tues?|Wed|Thu|Fri|Sat|Sun)\b|[周週][一二三四五六日末]|星期|曜|요일"
 )
 _DAY = re.compile(
     r"\b(?:(\d\d?)(?:st|nd|rd|th)\b|day (\d\d?) of\b"

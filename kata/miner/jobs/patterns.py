@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
-from ...events.results import payload
+from ...events.results import readable
 from ...model.history import Json
 from ...redaction.capture import digest
 
@@ -54,23 +54,28 @@ def pattern_of(given: str, steps: Sequence[Sequence[str]], now: datetime) -> Pat
     """`steps` has each step's results. Lines may come in any order."""
     parts: list[str] = []
     slots: list[Slot] = []
+    room = MOST_SLOTS
     for results in ([given], *steps):
-        split = (_split(line, now) for result in results for line in lines_of(result))
-        frames = []
-        for line, frame, values in sorted(split, key=lambda one: one[1]):
-            has_room = len(slots) + len(values) <= MOST_SLOTS
-            frames.append(frame if has_room else line)
-            slots += values if has_room else []
-        parts.append(digest(frames))
+        split: list[tuple[str, list[Slot]]] = []
+        for line in (line for result in results for line in lines_of(result)):
+            frame, values = _split(line, now) if room > 0 else (line, [])
+            room -= len(values)
+            split.append((frame, values) if room >= 0 else (line, []))
+        split.sort(key=lambda one: one[0])
+        slots += (value for _, values in split for value in values)
+        parts.append(digest([frame for frame, _ in split]))
     return Pattern(tuple(parts), tuple(slots))
 
 
 def lines_of(result: str) -> Iterator[str]:
     """What a result says, without the hints that Hermes adds to it."""
-    value = payload(result)
-    if isinstance(value, dict) and "exit_code" in value:
-        yield f"exit {value['exit_code']}" * bool(value["exit_code"])
-        value = value.get("output") or ""
+    value = readable(result)
+    if isinstance(value, dict) and {"exit_code", "output"} <= value.keys():
+        yield from [f"exit {value['exit_code']}"] * bool(value["exit_code"])
+        yield from _lines(value.get("stderr") or "", "")
+        value = value["output"] or ""
+    elif isinstance(value, dict) and {"total_lines", "content"} <= value.keys():
+        value = value["content"]
     elif isinstance(value, dict):
         value = {key: item for key, item in value.items() if key != "hint" and key[:1] != "_"}
     yield from _lines(value, "")
@@ -99,7 +104,7 @@ def numbers_in(text: str) -> list[float]:
     return [float(number.replace(",", "")) for number in numbers if number]
 
 
-def _split(line: str, now: datetime) -> tuple[str, str, list[Slot]]:
+def _split(line: str, now: datetime) -> tuple[str, list[Slot]]:
     slots: list[Slot] = []
 
     def set_aside(found: re.Match[str]) -> str:
@@ -112,12 +117,12 @@ def _split(line: str, now: datetime) -> tuple[str, str, list[Slot]]:
             slots.append(digest(found[0]))
         return "\0"
 
-    return line, _VALUE.sub(set_aside, line.replace("\0", "")), slots
+    return _VALUE.sub(set_aside, line.replace("\0", "")), slots
 
 
 def _slot(found: re.Match[str], now: datetime) -> Slot:
     text, local = found[0].lower(), now.replace(tzinfo=None)
-    if found["id"] or len(text) > 30:
+    if found["id"] or len(text) > (17 if found["number"] else 30):
         return digest(text)
     if found["number"]:
         number = float(text.replace(",", ""))

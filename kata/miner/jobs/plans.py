@@ -1,5 +1,6 @@
 """A job's plan: the steps that its ticks make before the model has to think."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +22,8 @@ from ...templating.rewrite import expressions
 from ...templating.step_effects import with_effects
 from ..safeguards import capped, failure_end, with_ends
 from . import moments
-from .retracing import Record, Retrace, acts, is_glance, is_set_up
+from .patterns import Stamp, pattern_of
+from .retracing import Record, Retrace, acts, bare, is_glance, is_set_up
 
 TICKS_STUDIED = 40  # the newest
 USUAL = 0.8  # of ticks make a lookup that is a step. One too many costs little.
@@ -133,10 +135,13 @@ def _is_routine(trial: _Trial, rules: Rules) -> bool:
 
 
 def _is_asked_for(trial: _Trial) -> bool:
-    """Whether the job's own words name the script that the step runs."""
+    """Whether the job's own words name the script that the step runs, or spell its command."""
     trace = next(trace for trace in reversed(trial.followers) if trial.moves(trace))
-    names = [move.event.symbol.partition(" ")[0] for move in trial.moves(trace) if acts(move)]
-    return all("." in name and name in trace.record.turn.message for name in names)
+    events = [own.event for move in trial.moves(trace) for own in bare(move) if acts(own)]
+    programs = ((event, event.symbol.partition(" ")[0]) for event in events)
+    names = (name if "." in name else event.command or name for event, name in programs)
+    words = trace.record.turn.message
+    return all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words, re.ASCII) for name in names)
 
 
 def _is_decided(trial: _Trial) -> bool:
@@ -147,7 +152,8 @@ def _is_decided(trial: _Trial) -> bool:
 
     def seen(trace: Retrace) -> Hashable:
         before = (line.reply.text for line in trace.run.steps if line.step < trial.index)
-        return trace.record.tick.given, *before
+        given = pattern_of(trace.record.tick.given, [], trace.record.turn.moment)
+        return given.lines, *(slot for slot in given.slots if not isinstance(slot, Stamp)), *before
 
     without = [trace for trace in trial.traces if not trial.is_followed(trace)]
     some, every = ([t.record.turn.moment for t in own] for own in (without, trial.traces))

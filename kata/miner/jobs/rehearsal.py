@@ -46,7 +46,7 @@ def rehearsed(
 def _played(spec: Spec, evidence: Evidence, record: Record) -> tuple[Retrace, Answer]:
     trace, now = Retrace(spec, record), record.turn.moment
     for step in dict.fromkeys(action.step for action, _ in trace.made):
-        if evidence.halts(spec, [line for line in trace.run.steps if line.step < step], step, now):
+        if evidence.halts(spec, trace.run.steps, step, record.tick.given, now):
             return Retrace(replace(spec, steps=spec.steps[:step]), record), Answer(Why.NEW)
     is_met = all(moves for _, moves in trace.made)
     return trace, evidence.judge(trace.run, record.tick.given, now) if is_met else Answer(Why.NEW)

@@ -39,6 +39,12 @@ def stock(replies: Sequence[str]) -> str | None:
     return min(familiar, key=lambda reply: (-spoken[reply], len(reply)), default=None)
 
 
+def usual(replies: Sequence[str]) -> set[str]:
+    """Those that are mostly in words which others have too."""
+    spread = _spread(replies)
+    return {reply for reply in replies if not _is_novel(reply, spread, 0.5)}
+
+
 def has_rare(said: Sequence[tuple[datetime, str]], named: Sequence[Moment]) -> bool:
     """Whether the model said something else, too seldom to tell chatter from news."""
     return 0 < len(_novel(said, named)) < MIN_SIGHTS

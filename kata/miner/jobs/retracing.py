@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ... import effects
+from ...effects.files import normal
 from ...events.paged import unpaged
 from ...events.reading import folder_after
 from ...events.results import payload
@@ -19,10 +20,20 @@ from ...templating.moves import QUIET, Move, moves_of
 from .evidence import Sight, fault_in, results_of
 from .patterns import pattern_of
 
-_SET_UP = frozenset({"source", ".", "export", "set", "unset"})
+# What a model puts round a command: its environment before, and ways of printing after.
+_BEFORE = re.compile(
+    r"(?:(?:(?:source|\.) +[\w./~$-]*(?:activate|env|rc|profile)(?: 2>\S+[^\s;])?|\w+=[^\s;&|`(]*"
+    r"|(?:export|set|unset) [^;&|\n`(>]*) *+(?:&&|;|\n|\Z)\s*+)+"
+)
+_AFTER = re.compile(
+    r"(?:(?:\| *(?:head|tail|cat|jq|python3? -m json\.tool)|(?:;|&&|\n) *echo)\b"
+    r"[^;&|\n`(>]*+)++\Z"
+)
+_SETTING = re.compile(r"(?<!\S)([A-Z_]+)=([^\s;&]*)")
 _GLANCES = frozenset("cat date echo find git grep head ls pwd tail wc which".split())  # noqa: SIM905
+_READERS = ("read_file", "cat", "grep", "head", "tail")  # what a file says may be news
 _HOME = re.compile(r"(?:/home/[\w.-]+|/Users/[\w.-]+|/root|\$HOME|\$\{HOME\})/")
-_TIMED_OUT, _NOT_RUN = 124, (126, 127)  # exit codes
+_TIMED_OUT, _NOT_RUN = 124, (-1, 126, 127)  # exit codes; the first is a refusal by Hermes
 
 
 class Record:
@@ -33,7 +44,10 @@ class Record:
         self.turn, self.tick, self.tool_effects = turn, turn.tick, tool_effects
         self.folder = turn.calls[0].folder if turn.calls else None
         self.calls = unpaged(turn.calls)
-        self.moves = moves_of(self.calls, tool_effects)
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        return moves_of(self.calls, self.tool_effects)
 
     def moves_of_call(self, call: Call) -> list[Move]:
         return [move for move in self.moves if move.event.call is call]
@@ -56,11 +70,25 @@ class Record:
 
 
 def _program(move: Move) -> str:
-    return move.event.symbol.partition(" | ")[0]
+    return "".join(own.event.symbol.partition(" | ")[0] for own in bare(move)[:1])
+
+
+def bare(move: Move) -> Sequence[Move]:
+    """What a command does besides setting up its shell and printing."""
+    event = move.event
+    return [move] if event.command is None else _bare(event.command, event.folder)
+
+
+@lru_cache(maxsize=1024)
+def _bare(command: str, folder: str) -> Sequence[Move]:
+    rest = command[before.end() :] if (before := _BEFORE.match(command)) else command
+    args = {"command": rest[:-300] + _AFTER.sub("", rest[-300:])}
+    call = Call("", "terminal", args, QUIET, ok=True, request="", folder=folder)
+    return moves_of([call], {}) if rest else []
 
 
 def is_set_up(move: Move) -> bool:
-    return move.event.symbol in _SET_UP or move.event.symbol.endswith("=")
+    return move.call.tool in ("todo", "todo_list") or not bare(move)
 
 
 def acts(move: Move) -> bool:
@@ -78,8 +106,22 @@ def is_glance(move: Move) -> bool:
 
 def sense(move: Move) -> Hashable:
     """Equal for moves that do the same, though what they print, or call home, may differ."""
-    meant = move.gist if move.event.is_lookup or move.is_check else move.attempt
-    return _HOME.sub("~/", repr(meant))
+    return _HOME.sub("~/", repr(list(map(_meant, bare(move) or [move]))))
+
+
+def _settings(move: Move) -> dict[str, str]:
+    return dict(_SETTING.findall(move.event.command or ""))
+
+
+def _meant(move: Move) -> Hashable:
+    event = move.event
+    if event.symbol == "read_file":
+        return normal(str(event.call.args.get("path")), event.folder)
+    if event.symbol == "cat" and len(event.values) == 2:
+        return normal(str(event.values[1]), event.folder)
+    if event.is_lookup or move.is_check:
+        return move.gist
+    return event.key if " | " in event.symbol else move.attempt
 
 
 def exit_code(call: Call) -> object:
@@ -135,11 +177,10 @@ class Retrace:
         return scope
 
     @property
-    def is_exact(self) -> bool:
-        """Whether the record shows just what the steps would have printed."""
+    def is_whole(self) -> bool:
+        """Whether the steps' results hold nothing that other commands printed."""
         calls = {id(move.event.call) for move in self.taken}
-        is_whole = not any(id(move.event.call) in calls for move in self.left)
-        return is_whole and len(self.exact) == len(self.made) and not self.has_strayed
+        return not any(id(move.event.call) in calls for move in self.left)
 
     def within_reach(self, *, to_act: bool = False) -> Iterator[Move]:
         """The moves that a next step could make. An action passes over no unmended failure."""
@@ -161,17 +202,26 @@ class Retrace:
         def lines(move: Move) -> str:
             return pattern_of("", [[move.call.result]], moment).lines
 
-        further = [move for move in self.left if move.at > self._last]
+        def is_further(move: Move) -> bool:
+            is_idle = is_glance(move) and move.event.ok and _program(move) not in _READERS
+            is_aside = is_idle or move in self.record.detours
+            return not is_set_up(move) and (move.at > self._last or not is_aside)
+
+        further = list(filter(is_further, self.left))
         is_told = not further or set(map(lines, further)) <= set(map(lines, self.taken))
         pattern = pattern_of(tick.given, results_of(self.run.steps), moment)
-        return Sight(moment, pattern, tick.reply or "", self.acted, not (self.is_exact and is_told))
+        return Sight(moment, pattern, tick.reply or "", self.acted, not (self.is_whole and is_told))
 
     @property
     def acted(self) -> bool:
         """Whether the model did more than the steps, their repeats, and detours on the way."""
-        done = set(map(sense, self.taken))
+
+        def deed(move: Move) -> Hashable:
+            return sense(move), *_settings(move).items()
+
+        done = set(map(deed, self.taken))
         passed = {move for move in self.record.detours if move.at < self._last}
-        return any(acts(m) and m not in passed and sense(m) not in done for m in self.left)
+        return any(acts(m) and m not in passed and deed(m) not in done for m in self.left)
 
     @property
     def _last(self) -> int:
@@ -206,8 +256,11 @@ class Retrace:
             is_avoided = not call.ok and not (is_ours and exit_code(call) != _TIMED_OUT)
             return is_avoided, move.event.key != own.event.key
 
-        reach = self.within_reach(to_act=acts(own))
-        alike = (m for m in reach if m.event.key == own.event.key or sense(m) == sense(own))
+        def is_alike(move: Move) -> bool:
+            agrees = _settings(own) | _settings(move) == _settings(move) | _settings(own)
+            return move.event.key == own.event.key or (agrees and sense(move) == sense(own))
+
+        alike = filter(is_alike, self.within_reach(to_act=acts(own)))
         return min(alike, key=distance, default=None)
 
 

@@ -27,7 +27,7 @@ def catch_up(profile: Profile, after_turn: int) -> None:
     named = cron_jobs.read(profile.home)
     for job in jobs:
         try:
-            _settle(profile, named.get(job, cron_jobs.Job(job)))
+            _settle(profile, named.get(job, cron_jobs.Job(job)), after_turn)
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
             # History is anyone's data, and one odd job must not stop the others.
             logging.getLogger("kata").exception("Kata could not study the job %s", job)
@@ -50,18 +50,23 @@ def katas_of(db: Db, job: str) -> list[Kata]:
     return sorted(found, key=lambda kata: (rank.get(kata.status, 1), -kata.id))
 
 
-def _settle(profile: Profile, job: cron_jobs.Job) -> None:
+def _settle(profile: Profile, job: cron_jobs.Job, after_turn: int) -> None:
     records, rules = own_ticks(profile, job.id), validation.rules(profile.settings())
     with profile.store.read() as db:
         known = [(kata, katas.versions(db, kata.id)) for kata in katas_of(db, job.id)]
     kata = next((kata for kata, _ in known if kata.status is not State.REJECTED), None)
     every = [(owner, version) for owner, some in known for version in some]
     waiting = next((v for k, v in every if k is kata and v.number == k.pending), None)
-    if len(records) >= rules.min_support and (waiting is None or waiting.origin == "mined"):
+    is_open = waiting is None or waiting.origin == "mined"
+    is_new = any(int(record.turn.id) > after_turn for record in records)
+    if len(records) >= rules.min_support and is_open and is_new:
         finding = proposed(records, job.name, rules)
         if finding and _evidence(finding).confidence >= rules.min_confidence:
-            decided = ((k, version) for k, version in every if version is not waiting)
-            if not any(_settles(*one, finding.spec) for one in decided):
+            # A job that was changed back needs a new version, though an old one was approved.
+            in_use = (v.spec.duty for k, v in every if k is kata and v.number == k.version)
+            is_changed = any(duty and duty.setting != records[-1].tick.setting for duty in in_use)
+            void = [waiting, *(v for k, v in every if is_changed and k is kata and v.approved)]
+            if not any(_settles(k, v, finding.spec) for k, v in every if v not in void):
                 kata = _offer(profile, kata, waiting, finding)
         elif kata and kata.status is State.CANDIDATE:
             _withdraw(profile, kata)

@@ -140,6 +140,8 @@ def _standing(
         if kata and kata.status is not State.REJECTED:
             why = f"{kata.name} was learned before {sentences.BECAUSE[Why.CHANGED]}. {why}"
         return "model", why
+    if kata.status is State.ACTIVE and job.id not in cron_jobs.read(profile.home):
+        return "model", f"Hermes has no such job now. `disable` and `delete` remove {kata.name}."
     if kata.status is State.ACTIVE and version.number == kata.version:
         answers = _answers(profile, kata, version)[:1]
         return "taken", " ".join(answers + _doubts(profile, kata, version))
@@ -223,6 +225,7 @@ def _rehearsal_text(counts: dict[str, int]) -> str:
         f"{counts['saved']} of {count(counts['requests'], 'request')}."
     )
     differed = f" In {counts['differed']} it would have done otherwise than the model."
+    text += f" In {counts['left']} the model went another way." * bool(counts["left"])
     return text + differed * bool(counts["differed"])
 
 
@@ -233,11 +236,12 @@ def _answers(profile: Profile, kata: Kata, version: Version) -> list[str]:
 
 def _doubts(profile: Profile, kata: Kata, version: Version) -> list[str]:
     with profile.store.read() as db:
-        doubts = job_ticks.doubts(db, job_ticks.Of(kata.id, version.number)).values()
+        doubts = job_ticks.doubts(db, job_ticks.Of(kata.id, version.number)).items()
+    evidence = studying.evidence_of(profile, kata, version)
     return [
         f"A spot check disagreed on {profile.moment(at):%Y-%m-%d}, so the model gets such ticks."
-        for why, at in doubts
-        if why == Why.SPOT_CHECK
+        for about, (why, at) in doubts
+        if why == Why.SPOT_CHECK and (about == evidence.any or not evidence.duty.wake_on)
     ]
 
 

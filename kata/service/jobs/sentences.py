@@ -94,4 +94,4 @@ def _with(reply: str) -> str:
 def lasting(seconds: float) -> str:
     units = ((86_400, "day"), (3600, "hour"))
     size, unit = next(((s, u) for s, u in units if seconds >= 2 * s), (60, "minute"))
-    return count(round(seconds / size), unit)
+    return count(round(seconds / size) or 1, unit)

@@ -24,19 +24,23 @@ def evidence_of(profile: Profile, kata: Kata, version: Version) -> Evidence:
 
 def known(profile: Profile, kata: Kata, version: Version, wait_s: float = WAIT_S) -> Evidence:
     """What has been studied so far. It is shared, so nothing may be added to it."""
-    of = job_ticks.Of(kata.id, version.number)
+    of, duty = job_ticks.Of(kata.id, version.number), version.spec.duty
+    assert duty
     with profile.store.read(wait_s) as db:
         stamp = job_ticks.stamp(db, of)
-    return _cached(profile.store, of, version.spec.duty, stamp)
+        held = _held(profile.store, of, duty)
+        if (evidence := held.get(stamp)) is None:
+            held.clear()
+            words = "".join(turn.message for turn in job_ticks.handled(db, duty, 1))
+            sights, doubts = job_ticks.sights(db, of), job_ticks.doubts(db, of)
+            evidence = held[stamp] = Evidence(words, duty, sights, doubts)
+    return evidence
 
 
-def _loaded(store: Store, of: job_ticks.Of, duty: Duty, _stamp: object = None) -> Evidence:
-    with store.read() as db:
-        words = "".join(turn.message for turn in job_ticks.handled(db, duty, 1))
-        return Evidence(words, duty, job_ticks.sights(db, of), job_ticks.doubts(db, of))
-
-
-_cached = lru_cache(maxsize=32)(_loaded)
+@lru_cache(maxsize=32)
+def _held(_store: Store, _of: job_ticks.Of, _duty: Duty) -> dict[object, Evidence]:
+    """Room for a version's newest evidence."""
+    return {}
 
 
 def catch_up(profile: Profile, kata: Kata, version: Version, wait_s: float = WAIT_S) -> bool:
@@ -50,7 +54,7 @@ def catch_up(profile: Profile, kata: Kata, version: Version, wait_s: float = WAI
     effects = validation.tool_effects(profile.settings())
     traces = [Retrace(version.spec, Record(turn, effects)) for turn in new]
     checks = [t for t in traces if t.record.tick.issued and t.record.turn.at >= _since(version)]
-    wrong = list(_disagreeing(_loaded(profile.store, of, duty), checks)) if checks else []
+    wrong = list(_disagreeing(known(profile, kata, version, wait_s), checks)) if checks else []
     studied = [(trace.record.turn, trace.sight()) for trace in traces]
     with profile.store.write(wait_s) as db:
         job_ticks.add_sights(db, of, studied)
@@ -69,7 +73,7 @@ def _disagreeing(evidence: Evidence, traces: Iterable[Retrace]) -> Iterator[tupl
     for trace in traces:
         if sight := trace.sight():
             answer = evidence.judge(trace.run, trace.record.tick.given, sight.moment)
-            if evidence.learn(sight, answer):
+            if evidence.is_wrong(answer, sight):
                 yield answer.key, sight
 
 

@@ -33,8 +33,8 @@ class Taking:
         """A step to issue, or the tick's reply, or None to wake the model."""
         issuing, spec = self._issuing, self._plan.spec
         if action := issuing.pending:
-            if self._evidence.halts(spec, issuing.lines, action.step, self._now):
-                issuing.give(StopError(Status.UNEXPECTED, "an earlier step showed something new"))
+            if self._evidence.halts(spec, issuing.lines, action.step, self._tick.given, self._now):
+                issuing.give(StopError(Status.SKIPPED, "an earlier result showed something new"))
             elif self._issued >= MOST_CALLS:
                 issuing.give(StopError(Status.UNEXPECTED, f"a tick takes {MOST_CALLS} calls"))
             elif issuing.admit():
