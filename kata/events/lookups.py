@@ -48,6 +48,7 @@ def is_lookup(name: str, effect: Effect) -> bool:
         return False
     joined = [(at, after) for at, (word, after) in enumerate(pairwise(said)) if word in _JOINING]
     # What is joined to the verb itself is a verb too, known or not.
-    return _ONLY_VERBS.isdisjoint(said[first:]) and not any(
+    is_question = said[first] == "can"  # `can_send` sends nothing
+    return (is_question or _ONLY_VERBS.isdisjoint(said[first:])) and not any(
         word in ACTING or (at == first + 1 and word not in LOOKING) for at, word in joined
     )

@@ -93,7 +93,7 @@ def test_a_cd_lasts():
 
 @pytest.mark.parametrize(
     ("name", "looks"),
-    [("get_post", True), ("get_or_create_user", False), ("findAndDelete", False), ("x", False)],
+    [("get_post", True), ("can_send_mail", True), ("findAndDelete", False), ("x", False)],
 )
 def test_a_name_with_both_kinds_of_verb_is_no_lookup(name, looks):
     assert is_lookup(name, Effect.UNKNOWN) is looks
