@@ -16,6 +16,7 @@ _SEPARATORS = ("&&", ";", "\n")
 _OPENERS = ("(", "{", "if", "for", "while", "until", "case", "[[", "function", "<<", "<<-")
 # What follows one of these depends on it, and would not in a call of its own.
 _SETTERS = ("export", "source", ".", "set", "unset", "pushd", "umask", "alias", "trap", "eval")
+_TASK_RUNNERS = ("make", "just", "rake", "task", "mvn", "gradle", "gradlew", "ninja")
 _ASSIGNMENT = re.compile(r"\w+=")
 _STDERR = (("2>&", "1"), ("2>", "/dev/null"))
 
@@ -124,8 +125,10 @@ def _symbol(call: Call) -> str:
     name = file.value.rpartition("/")[2] if file else call.key or call.words[0].value
     if not file and call.arguments.subcommands:
         return name
-    after = [word.value for word in call.words[call.words.index(file) if file else 0 :][1:3]]
-    for count, word in enumerate(after, 1):
+    after = [word.value for word in call.words[call.words.index(file) if file else 0 :][1:]]
+    if call.program in _TASK_RUNNERS:  # `make -j 4 test` is `make test`
+        after = [word for word in after if not word.startswith("-") and not word.isdigit()]
+    for count, word in enumerate(after[:2], 1):
         if not word.isalpha():
             break
         if is_verb(word) and call.program not in ("echo", "printf", "grep", "rg"):

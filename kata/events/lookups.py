@@ -12,11 +12,11 @@ LOOKING = frozenset(
 )
 ACTING = frozenset(
     """add append apply archive assign back backup book build bump cancel claim clean close commit
-    convert copy create delete deploy disable download edit enable export format generate
-    grant import install invite lint log mark merge migrate modify move open post prepare
-    publish pull push rebase rebuild record refresh release remove rename reset restart restore
-    rotate save schedule send set ship start stop submit sync tag tidy toggle update upgrade
-    upload upsert write""".split()  # noqa: SIM905
+    compress convert copy create delete deploy disable download edit enable export format generate
+    grant import install invite lint log mark merge migrate modify move open pack post prepare
+    publish pull push rebase reboot rebuild record refresh release reload remove rename renew reset
+    restart restore rotate save schedule send set ship start stop submit sync tag tidy toggle update
+    upgrade upload upsert write""".split()  # noqa: SIM905
 )
 # Acting verbs that are no nouns, and so count wherever they stand in a name.
 _ONLY_VERBS = frozenset(

@@ -24,7 +24,9 @@ _ASIDES = ("todo", "todo_list", "memory", "session_search", "tool_search", "tool
 _AGENTS_OWN = (*_ASIDES, "clarify", "delegate_task", "tool_call")
 _TESTS = frozenset({"test", "tests", "pytest", "unittest", "tox", "jest", "vitest", "rspec"})
 _CHECKS = _TESTS | {"check", "lint", "verify", "validate", "mypy", "eslint", "shellcheck"}
-_CHATTY = ("-v", "-vv", "--verbose", "--debug")
+# What a second try may add or drop, to see more of what happens.
+_VOLUME = ("-v", "-vv", "--verbose", "--debug", "-q", "--quiet", "-s", "-sS", "--silent")
+_VIEWERS = ("cat", "grep", "head", "jq", "tail")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Move:
         asked = _asked(event)
         options = [str(word).partition("=")[0] for word in asked if _is_option(word)]
         kept = () if event.is_lookup or self.is_check else sorted(options)
-        return " ".join([event.symbol, *kept, f"#{len(_operands(asked))}"])
+        return " ".join([event.symbol, *kept, f"#{len(_operands(event))}"])
 
     @cached_property
     def answer(self) -> str:
@@ -150,14 +152,15 @@ def within_reach(left: Sequence[Move], last: float, loop: str | None = None) -> 
 def is_check(event: Event) -> bool:
     """Whether it tests the work, such as `pytest` or `npm run lint`, and does nothing with it."""
     said = _named(event)
-    return bool(said & _CHECKS) and not said & ACTING - _CHECKS
+    is_preview = event.symbol.endswith(" plan")
+    return is_preview or (bool(said & _CHECKS) and not said & ACTING - _CHECKS)
 
 
 def gist(event: Event, is_lookup: bool) -> Hashable:
     """Equal for events that do the same. A lookup or a check may differ in its options."""
     if event.command is None or not (is_lookup or is_check(event)):
         return event.symbol, event.values if event.command is None else _asked(event)
-    operands = _operands(_asked(event))
+    operands = _operands(event)
     is_narrow = "-k" in event.values or any("." in str(word).strip("./") for word in operands)
     is_suite = _named(event) & _TESTS and is_check(event) and not (is_lookup or is_narrow)
     return _TESTS if is_suite else (event.symbol, operands)
@@ -188,21 +191,29 @@ def _is_option(word: Hashable) -> bool:
     return isinstance(word, str) and word.startswith("-") and " " not in word
 
 
-def _operands(asked: Sequence[Hashable]) -> tuple[Hashable, ...]:
+def _operands(event: Event) -> tuple[Hashable, ...]:
     """What a command is about: all but its options, and the counts that they give."""
-    found = []
+    found, asked = [], _asked(event)
+    if not event.is_lookup and is_check(event):
+        asked = tuple(word for word in asked if not (_is_option(word) and "=" in str(word)))
     for before, word in zip(("", *asked), asked, strict=False):
         value = str(word).partition("=")[2] if _is_option(word) else word
         is_count = str(value).isdigit() and (value is not word or before == "-n")
         found += [value] if value and not is_count else []
-    return tuple(found)
+    return tuple(found[:-1] if found[-1:] == ["."] else found)
 
 
 def _attempt(event: Event) -> Hashable:
     """Equal for a second try. A script is the same whoever runs it, and wherever it prints."""
-    program = event.symbol.partition(" ")[0]
+    first, *piped = event.symbol.split(" | ")
+    program = first.partition(" ")[0]
     run = list(dropwhile(lambda word: str(word).rpartition("/")[2] != program, event.values))
-    if event.command is None or not run or not set("./") & set(str(run[0])):
+    if event.command is None or not run:
         return event.key
     own = takewhile(lambda word: not (isinstance(word, tuple) and len(word) == 1), run)
-    return tuple(word for word in own if word not in _CHATTY)
+    said = tuple(word for word in own if word not in _VOLUME)
+    if set("./") & set(str(run[0])):
+        return said
+    is_only_viewed = ">" not in event.command and all(one in _VIEWERS for one in piped)
+    is_fed = "<" in event.command or run != list(event.values)
+    return (said, event.folder) if is_only_viewed and not (is_fed or event.is_lookup) else event.key

@@ -153,6 +153,30 @@ def test_a_retry_is_no_routine(again):
 
 
 @pytest.mark.parametrize(
+    "tries",
+    [
+        ["curl -s -d x https://shop.example/order", "curl -v -d x https://shop.example/order"],
+        ["make order", "make order 2>&1 | tail -20"],
+    ],
+)
+def test_a_command_run_again_to_see_more_is_a_retry(tries):
+    assert nearest(days("Place the order", *[tries] * 5)).reason is Reason.RETRY
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        ("make test", "make -j 4 test", "make -s test"),
+        ("terraform plan", "terraform plan -no-color", "terraform plan -input=false"),
+        ("ruff check", "ruff check .", "ruff check -q ."),
+    ],
+)
+def test_a_check_with_other_options_stays_in_its_routine(checks):
+    history = days("Deploy it", *([check, "./build", "./deploy"] for check in checks))
+    assert list(map(steps, proposals(history))) == [[checks[0], "./build", "./deploy"]]
+
+
+@pytest.mark.parametrize(
     "habit",
     [
         lambda n: [call("read_file", "a", path=f"{n}.md"), call("read_file", "b", path=f"{n}.txt")],
