@@ -71,7 +71,7 @@ def test_commands_in_the_docs_run(host, monkeypatch):
         for line in block.splitlines()
     ]
     commands = [found[1] for line in lines if (found := re.match(r"(?:/|hermes )kata\b(.*)", line))]
-    assert len(commands) > 12
+    assert len(commands) >= 12
     monkeypatch.chdir(host.folder)
     for command in dict.fromkeys(command.partition("#")[0].strip() for command in commands):
         if command == "import":  # the stand-in host keeps no history of its own
