@@ -17,10 +17,10 @@ def _jobs(door: Door, args: Namespace) -> Outcome:
     none = (
         "There is no scheduled job. `hermes cron create` makes one, and `import` reads old ticks."
     )
-    return Outcome({"jobs": jobs}, paragraphs(*map(job_text, jobs)) or none)
+    return Outcome({"jobs": jobs}, paragraphs(*(_text(door, job) for job in jobs)) or none)
 
 
-def job_text(job: Json) -> list[str]:
+def _text(door: Door, job: Json) -> list[str]:
     known = ", ".join(one_line(part, 60) for part in (job["id"], job["schedule"]) if part)
     lines = [f"{job['name']} ({known})"]
     if job["ticks"]:
@@ -31,11 +31,11 @@ def job_text(job: Json) -> list[str]:
         )
     if saves := _SAVES.get(job["state"]):
         lines.append(f"  {saves} {count(job['saves_a_day'], 'request')} a day.")
-    return [
-        *lines,
-        f"  {job['why']}",
-        *([f"  Warning: {job['warning']}"] if job["warning"] else []),
-    ]
+    lines.append(f"  {job['why']}")
+    if job["state"] == "proposed":
+        review = door.command(f"review {job['kata']['id']}")
+        lines[-1] += f" `{review}` shows how."
+    return lines + [f"  Warning: {job['warning']}"] * bool(job["warning"])
 
 
 VERBS = (Verb("jobs", "show what each scheduled job costs, and what Kata saves", _jobs),)

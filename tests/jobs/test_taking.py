@@ -69,6 +69,7 @@ def test_the_owner_sees_what_approval_means(host):
     for _ in range(3):
         job.tick(POLL, "No orders.")
     assert "could save 8 requests a day" in host.shell("jobs")[1]
+    assert "`hermes kata review 1` shows how" in host.shell("jobs")[1]
     assert "could take a scheduled job" in host.told()
     text = host.shell("review", "orders")[1]
     for part in (

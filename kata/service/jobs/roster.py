@@ -146,7 +146,7 @@ def _standing(
         answers = _answers(profile, kata, version)[:1]
         return "taken", " ".join(answers + _doubts(profile, kata, version))
     if kata.status is not State.REJECTED and version.number == kata.pending:
-        return "proposed", f"{kata.name} could take it: `review {kata.id}` shows how."
+        return "proposed", f"{kata.name} could take it."
     return "model", f"Its kata {kata.name} is {kata.status}."
 
 
