@@ -24,6 +24,7 @@ def timed(job: Callable[[], object]) -> float:
 def load() -> dict[str, float]:
     """Hermes first, without Kata; then Kata, with a context of Hermes's own."""
     host = timed(partial(import_module, "run_agent"))
+    import_module("hermes_cli.commands")  # `/kata` needs it, and every chat loads it anyway
     plugins = import_module("hermes_cli.plugins")
     ctx = plugins.PluginContext(plugins.PluginManifest(name="kata"), plugins.get_plugin_manager())
     return {"host": host, "kata": timed(lambda: import_module("kata").register(ctx))}
