@@ -105,7 +105,7 @@ def test_manifest_declares_what_is_registered_and_the_oldest_hermes(host):
     declared = {*manifest["provides_hooks"], *manifest["provides_middleware"]}
     assert declared == set(host.hooks) - {"unload"}
     oldest = manifest["requires_hermes"].removeprefix(">=")
-    assert f"hermes-agent[web]=={oldest}" in (ROOT / "requirements-dev.txt").read_text()
+    assert f"hermes-agent[anthropic,web]=={oldest}" in (ROOT / "requirements-dev.txt").read_text()
 
 
 def test_repository_holds_no_archive_or_binary_but_pictures():
