@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from types import SimpleNamespace as Part
 from typing import Any
 
@@ -30,7 +30,7 @@ class _Turn:
     taking: Taking | None = None
     hidden: frozenset[str] = frozenset()
     call: str = ""  # the id of the one under way
-    results: dict[str, str] = field(default_factory=dict)
+    result: str | None = None  # of that one
 
 
 class Ticks:
@@ -39,8 +39,7 @@ class Ticks:
     def __init__(self, ctx: Any, profile: Profile, reach: Reach, worker: Worker) -> None:
         self._ctx, self._profile, self._reach, self._worker = ctx, profile, reach, worker
         self._open: dict[str, _Turn] = {}
-        self._handed_over: dict[str, Taking] = {}
-        self._answered: set[str] = set()
+        self._closed: dict[str, Taking] = {}  # answered or handed over, until the turn ends
 
     def begin(self, event: Event, kata: int) -> None:
         """A tick has one turn of the job's. Any later one is a notice, and the model's."""
@@ -58,13 +57,11 @@ class Ticks:
                 turn.taking.abandon(f"Kata met a fault ({type(error).__name__})")
             raise
         if isinstance(move, Action):
-            turn.call = ISSUED + uuid.uuid4().hex[:20]
+            turn.call, turn.result = ISSUED + uuid.uuid4().hex[:20], None
             self._open[key] = turn
             return _calling(turn.call, *_addressed(move, turn.hidden))
-        if move:
-            self._answered.add(key)
-        elif turn.taking:
-            self._handed_over[key] = turn.taking
+        if turn.taking:
+            self._closed[key] = turn.taking
         return _saying(move) if move else None
 
     def _next(self, turn: _Turn, request: Any, call: Event) -> Action | str | None:
@@ -75,8 +72,8 @@ class Ticks:
             # Hermes's loop asks the other guards itself, as it does for the model's calls.
             caller = replace(caller, other_guards=lambda tool, args: None)
             turn.taking = take(self._profile, caller, turn.kata, turn.message)
-        elif turn.call in turn.results:
-            turn.taking.give(turn.results.pop(turn.call))
+        elif turn.result is not None:
+            turn.taking.give(turn.result)
         else:
             turn.taking.abandon("Hermes reported no result for it")
             return None
@@ -87,19 +84,19 @@ class Ticks:
         if turn and event.get("tool_call_id") == turn.call:
             result = text_of(event.get("result"))
             is_blocked = event.get("status") == "blocked"
-            turn.results[turn.call] = json.dumps({"error": result}) if is_blocked else result
+            turn.result = json.dumps({"error": result}) if is_blocked else result
 
     def end(self, event: Event) -> bool:
         """True if the kata answered it."""
         if (turn := self._open.pop(key := _key(event), None)) and turn.taking:
-            if turn.call in turn.results:
-                turn.taking.give(turn.results[turn.call])
+            if turn.result is not None:
+                turn.taking.give(turn.result)
             turn.taking.abandon("the tick was cut off")
-        if handed_over := self._handed_over.pop(key, None):
-            self._worker.jobs.append(handed_over.study)
-        is_answered = key in self._answered
-        self._answered.discard(key)
-        return is_answered
+        if not (taking := self._closed.pop(key, None)):
+            return False
+        if not taking.is_answered:
+            self._worker.jobs.append(taking.study)
+        return taking.is_answered
 
 
 def _key(event: Event) -> str:

@@ -28,11 +28,12 @@ from ..model.spec import (
     View,
 )
 from ..templating.codec import MAX_TIMEOUT_S
+from ..templating.inference.cases import MAX_CAP
 from ..templating.inputs import type_of
 from ..templating.kinds import Scope
 from ..templating.rewrite import references
 
-MIN_CAP, MAX_CAP = 25, 200
+MIN_CAP = 25
 _SLOW_S = 1.0  # no setting gives a step less
 _ROOM = 3  # times what the slowest example took
 _ABSENCE = re.compile(r"\b(?:no|none|empty|already|not found|not exist)\b|^$", re.IGNORECASE)

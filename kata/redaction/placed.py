@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 
 from .grades import Look, compiled, is_about, is_password, judged, look
-from .named import LINE_END, LOOSE, MARGIN, WORD_START, Span, block_end, masked
+from .named import LINE_END, LOOSE, MARGIN, MASK, WORD_START, Span, block_end, masked
 
 # Tokens that their shape gives away, by kind.
 _SHAPES = {
@@ -104,7 +104,7 @@ def by_place(text: str, lower: str) -> Iterator[Span]:
     for anchor, kind, needs, pattern in _PLACES:
         for found in compiled(pattern).finditer(text) if anchor in lower else ():
             start, end = found.span(found.re.groups)
-            if look(text[start:end]) >= needs and not text.endswith("[REDACTED:", 0, start):
+            if look(text[start:end]) >= needs and not text.endswith(MASK, 0, start):
                 yield masked(start, end, kind)
     for anchor, pattern in _HINTS:
         for found in compiled(pattern + LOOSE).finditer(lower) if anchor in lower else ():

@@ -4,15 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import NamedTuple
 
 from ...model.duty import Duty
 from ...model.history import Example
 from ...model.run import Status
-from ...model.spec import Spec
 from ...model.text import one_line
 from ...model.thresholds import MAX_EXAMPLES, Rules
-from ..findings import ASSUMED_TOKENS, Baseline
+from ..findings import ASSUMED_TOKENS, Baseline, Finding
+from ..identity import step_heads
 from ..safeguards import guarded
 from .plans import plan_of
 from .retracing import Record, Retrace
@@ -23,17 +22,7 @@ _FILLERS = re.compile(
 )
 
 
-class Proposal(NamedTuple):
-    spec: Spec
-    support: int
-    fit: float
-    examples: tuple[Example, ...]
-    baseline: Baseline
-    follow_through: tuple[float, ...]
-    saves: int  # requests at most, in the ticks that it rests on
-
-
-def proposed(records: Sequence[Record], job_name: str, rules: Rules) -> Proposal | None:
+def proposed(records: Sequence[Record], job_name: str, rules: Rules) -> Finding | None:
     """`records` are ticks of one job as it now is, made by the model alone, oldest first."""
     plan = plan_of(records, rules)
     if not plan.steps:
@@ -47,14 +36,15 @@ def proposed(records: Sequence[Record], job_name: str, rules: Rules) -> Proposal
     )
     traces = [Retrace(spec, trace.record) for trace in plan.traces]
     shown = [t for t in traces if t.run.succeeded and t.exact == t.made]
-    return Proposal(
-        spec,
+    return Finding(
+        tuple(step_heads(spec)),
         len(traces),
+        spec=spec,
         fit=fmean(t.run.status not in (Status.SKIPPED, Status.UNEXPECTED) for t in traces),
         examples=tuple(_example(trace, len(spec.steps)) for trace in shown[-MAX_EXAMPLES:]),
         baseline=_baseline(shown),
         follow_through=plan.follow_through,
-        saves=sum(trace.record.turn.requests for trace in traces),
+        saves=sum(trace.record.turn.requests for trace in traces),  # at most
     )
 
 

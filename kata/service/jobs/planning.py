@@ -4,18 +4,18 @@ import logging
 from dataclasses import replace
 
 from ...importers import cron_jobs
-from ...miner.findings import confidence
+from ...miner.findings import Finding
 from ...miner.jobs.plans import TICKS_STUDIED
-from ...miner.jobs.proposal import Proposal, proposed
+from ...miner.jobs.proposal import proposed
 from ...miner.jobs.retracing import Record
 from ...model.duty import Duty
 from ...model.spec import Spec
 from ...store import audit, job_ticks, katas, offers
 from ...store.database import Db
-from ...store.katas import Evidence, Kata, State, Version
+from ...store.katas import Kata, State, Version
 from ..lifecycle import validation, versions
 from ..lifecycle.lookup import find, version_of
-from ..lifecycle.mined import ACTOR
+from ..lifecycle.mined import ACTOR, evidence
 from ..profile import Profile
 from . import studying
 
@@ -61,7 +61,7 @@ def _settle(profile: Profile, job: cron_jobs.Job, after_turn: int) -> None:
     is_new = any(int(record.turn.id) > after_turn for record in records)
     if len(records) >= rules.min_support and is_open and is_new:
         finding = proposed(records, job.name, rules)
-        if finding and _evidence(finding).confidence >= rules.min_confidence:
+        if finding and finding.spec and finding.confidence >= rules.min_confidence:
             # A job that was changed back needs a new version, though an old one was approved.
             in_use = (v.spec.duty for k, v in every if k is kata and v.number == k.version)
             is_changed = any(duty and duty.setting != records[-1].tick.setting for duty in in_use)
@@ -91,9 +91,10 @@ def _settles(kata: Kata, version: Version, new: Spec) -> bool:
 
 
 def _offer(
-    profile: Profile, kata: Kata | None, waiting: Version | None, found: Proposal
+    profile: Profile, kata: Kata | None, waiting: Version | None, found: Finding
 ) -> Kata | None:
-    new = versions.draft(profile, "mined", found.spec, _evidence(found), found.examples, {})
+    assert found.spec
+    new = versions.draft(profile, "mined", found.spec, evidence(found), found.examples, {})
     with profile.store.write() as db:
         if new.faults or (kata and katas.get(db, kata.id) != kata):
             return kata
@@ -107,11 +108,6 @@ def _offer(
         if waiting is None and kata.status is not State.DISABLED:
             versions.announce(db, kata, f"The kata {kata.name} could take a scheduled job's ticks")
         return katas.update(db, kata, saves=found.saves)
-
-
-def _evidence(found: Proposal) -> Evidence:
-    sure = confidence(found.fit, found.support)
-    return Evidence(found.support, found.fit, sure, found.baseline, found.follow_through)
 
 
 def _withdraw(profile: Profile, kata: Kata) -> None:

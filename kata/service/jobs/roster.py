@@ -66,8 +66,8 @@ def _entry(profile: Profile, job: Job) -> dict[str, Json]:
     state, why = _standing(profile, job, kata, version)
     answerable = {one.turn.id for one in played if one.reply and not one.is_missed}
     effects = validation.tool_effects(profile.settings())
-    records = [Record(turn, effects) for turn in recent]
-    quiet = [record.turn.id in answerable or _is_quiet(record) for record in records[-REHEARSED:]]
+    ticks = [(turn, _outcome(Record(turn, effects))) for turn in recent]
+    quiet = [turn.id in answerable or _is_quiet(turn, how) for turn, how in ticks[-REHEARSED:]]
     return {
         "id": job.id,
         "name": _title(job),
@@ -81,12 +81,12 @@ def _entry(profile: Profile, job: Job) -> dict[str, Json]:
         "warning": _warning(profile, job),
         "strip": [
             {
-                "at": record.turn.at,
-                "outcome": _outcome(record),
-                "conversation": record.turn.conversation,
-                "run": runs.get(record.turn.conversation),
+                "at": turn.at,
+                "outcome": outcome,
+                "conversation": turn.conversation,
+                "run": runs.get(turn.conversation),
             }
-            for record in records
+            for turn, outcome in ticks
         ],
     }
 
@@ -143,8 +143,8 @@ def _standing(
     if kata.status is State.ACTIVE and job.id not in cron_jobs.read(profile.home):
         return "model", f"Hermes has no such job now. `disable` and `delete` remove {kata.name}."
     if kata.status is State.ACTIVE and version.number == kata.version:
-        answers = _answers(profile, kata, version)[:1]
-        return "taken", " ".join(answers + _doubts(profile, kata, version))
+        answers, doubts = _answering(profile, kata, version)
+        return "taken", " ".join(answers[:1] + doubts)
     if kata.status is not State.REJECTED and version.number == kata.pending:
         return "proposed", f"{kata.name} could take it."
     return "model", f"Its kata {kata.name} is {kata.status}."
@@ -154,9 +154,9 @@ def _saved(turn: Turn) -> int:
     return turn.tick.issued + turn.tick.answered if turn.tick else 0
 
 
-def _is_quiet(record: Record) -> bool:
-    tick = record.tick
-    return tick.answered or (is_silent(tick.reply or "?") and not symptoms.has_failed(record))
+def _is_quiet(turn: Turn, outcome: str) -> bool:
+    reply = turn.tick and turn.tick.reply
+    return outcome == "answered" or (outcome != "failed" and bool(reply and is_silent(reply)))
 
 
 def _outcome(record: Record) -> str:
@@ -200,6 +200,7 @@ def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | 
         f"Approving lets these steps run unattended in every tick of the job “{_title(job)}”, "
         "for as long as its words, skills and folder stay as they are. It adds no tool."
     )
+    answers, doubts = _answering(profile, kata, version)
     if job.id not in cron_jobs.read(profile.home):
         consent += f" This profile has no job {one_line(job.id)}, so nothing would run."
     return {
@@ -210,7 +211,7 @@ def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | 
         "wake_on": list(duty.wake_on),
         "reply": duty.reply,
         "always_ask": duty.always_ask,
-        "answers": _answers(profile, kata, version) + _doubts(profile, kata, version),
+        "answers": answers + doubts,
         "rehearsal": counts,
         "rehearsed": _rehearsal_text(counts),
     }
@@ -229,16 +230,13 @@ def _rehearsal_text(counts: dict[str, int]) -> str:
     return text + differed * bool(counts["differed"])
 
 
-def _answers(profile: Profile, kata: Kata, version: Version) -> list[str]:
+def _answering(profile: Profile, kata: Kata, version: Version) -> tuple[list[str], list[str]]:
+    """When it answers, and each spot check that has put an end to that."""
     evidence = studying.evidence_of(profile, kata, version)
-    return list(sentences.answers(evidence, profile.settings().spot_check_every, profile.moment()))
-
-
-def _doubts(profile: Profile, kata: Kata, version: Version) -> list[str]:
+    answers = sentences.answers(evidence, profile.settings().spot_check_every, profile.moment())
     with profile.store.read() as db:
         doubts = job_ticks.doubts(db, job_ticks.Of(kata.id, version.number)).items()
-    evidence = studying.evidence_of(profile, kata, version)
-    return [
+    return list(answers), [
         f"A spot check disagreed on {profile.moment(at):%Y-%m-%d}, so the model gets such ticks."
         for about, (why, at) in doubts
         if why == Why.SPOT_CHECK and (about == evidence.any or not evidence.duty.wake_on)

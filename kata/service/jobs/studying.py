@@ -11,6 +11,7 @@ from ...store import audit, job_ticks, offers
 from ...store.database import WAIT_S, Db, Store
 from ...store.katas import Kata, Version
 from ..lifecycle import validation
+from ..lifecycle.mined import ACTOR
 from ..profile import Profile
 
 BATCH = 300  # ticks a transaction; also the most that are studied while a tick waits
@@ -80,6 +81,6 @@ def _disagreeing(evidence: Evidence, traces: Iterable[Retrace]) -> Iterator[tupl
 def _tell(db: Db, now: float, kata: Kata, sight: Sight) -> None:
     did = "acted on" if sight.acted else "spoke up about"
     news = f"In a spot check the model {did} results that {kata.name} would have answered"
-    audit.append(db, now, "kata", "doubted", kata.id, {"reason": news})
+    audit.append(db, now, ACTOR, "doubted", kata.id, {"reason": news})
     advice = f"The model now gets all such ticks (/kata review {kata.id})."
     offers.notify(db, f"{kata.subject} doubt", f"{news}. {advice}")

@@ -22,6 +22,7 @@ class Taking:
         self._profile, self._plan, self._tick = profile, plan, tick
         self._of = job_ticks.Of(plan.kata.id, plan.version.number)
         self._now, self._issued = profile.moment(), 0
+        self.is_answered = False
         is_studied = studying.catch_up(profile, plan.kata, plan.version, WAIT_S)
         self._evidence = studying.known(profile, plan.kata, plan.version, WAIT_S)
         # A spot check that was not recorded, or not read yet, could have ended the answering.
@@ -42,6 +43,7 @@ class Taking:
                 return action
         answer = self._answer()
         self._close(sentences.outcome(answer), answer.reply is not None)
+        self.is_answered = answer.reply is not None
         return answer.reply
 
     def give(self, result: str) -> None:

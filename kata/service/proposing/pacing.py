@@ -100,7 +100,7 @@ def has_news(profile: Profile, wait_s: float) -> bool:
         return (
             any(map(_could_change_a_plan, new))
             or (bool(unstored) and _is_ripe(db, profile.settings().min_support, unstored, False))
-            or _concerns_a_kata(db, read)
+            or (bool(read) and _concerns_a_kata(db, read))
         )
 
 

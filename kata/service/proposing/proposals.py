@@ -15,7 +15,7 @@ from ...store.katas import Kata, State, Version
 from ...templating.edits import secrets_held
 from ...templating.matching import match
 from ..lifecycle import health, versions
-from ..lifecycle.lookup import find
+from ..lifecycle.lookup import find, version_of
 from ..lifecycle.mined import ACTOR, drafted, evidence
 from ..profile import Profile
 
@@ -144,7 +144,8 @@ def _propose(profile: Profile, finding: Finding) -> list[Finding]:
     """Returns the finding if it fails validation."""
     assert finding.spec
     with profile.store.read() as db:
-        others = [replace(known.shown.spec, name=known.kata.name) for known in known_katas(db)]
+        tools = [kata for kata, summary in katas.summaries(db) if not summary.get("job")]
+        others = [replace(version_of(db, k, k.shown).spec, name=k.name) for k in tools]
     new = drafted(profile, "mined", replace(finding, spec=distinct(finding.spec, others)))
     if new.faults:
         return [replace(finding, held_back=Objection(Reason.UNSOUND, about=new.faults))]
