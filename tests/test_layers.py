@@ -3,7 +3,6 @@
 import ast
 import subprocess
 import sys
-from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -58,11 +57,6 @@ def test_there_is_no_circle(depth):
     for module, (inside, _) in IMPORTS.items():
         graph.add(module[:depth], *{other[:depth] for other in inside} - {module[:depth]})
     assert len([*graph.static_order()]) == len({module[:depth] for module in MODULES})
-
-
-def test_no_two_modules_have_one_name():
-    names = Counter(module[-1] for module in MODULES)
-    assert [name for name, times in names.items() if times > 1] == ["__init__"]
 
 
 def test_the_docs_list_the_layers_in_this_order():

@@ -55,6 +55,8 @@ class Tick:
     answered: bool = False  # the reply was a kata's too
     tokens: int | None = None  # of the model's requests, where they were measured
     utc_offset: int | None = None
+    standing: str = ""  # digest of the system prompt without its clock; empty where unknown
+    context: str = ""  # an event or an instruction that came with this tick alone
 
 
 @dataclass(frozen=True, slots=True)

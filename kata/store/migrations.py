@@ -3,6 +3,7 @@
 import sqlite3
 
 from ..model.errors import StoreError
+from . import format3
 
 MIGRATIONS: tuple[str, ...] = (
     """
@@ -230,6 +231,7 @@ MIGRATIONS: tuple[str, ...] = (
     INSERT INTO counters SELECT 'unmasked', 1 FROM sqlite_sequence LIMIT 1;
     INSERT INTO counters SELECT 'clock_believed', ended FROM turns ORDER BY at DESC LIMIT 1
     """,
+    ";\n".join(format3.STATEMENTS),
 )
 
 

@@ -10,10 +10,10 @@ from ...importers.cron_jobs import Job
 from ...miner.findings import ASSUMED_TOKENS
 from ...miner.jobs import symptoms
 from ...miner.jobs.evidence import Why
-from ...miner.jobs.rehearsal import Rehearsed, rehearsed
+from ...miner.jobs.rehearsal import Rehearsed
 from ...miner.jobs.retracing import Record
 from ...model.history import Json, Turn
-from ...model.text import count, one_line
+from ...model.text import one_line
 from ...redaction.redact import redact
 from ...store import job_ticks
 from ...store.database import counter
@@ -21,7 +21,7 @@ from ...store.katas import Kata, State, Version
 from ..lifecycle import validation
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
-from . import planning, sentences, studying
+from . import planning, review, sentences
 
 DAY_S = 86_400
 STRIP, REHEARSED = 96, 40  # ticks
@@ -62,7 +62,7 @@ def _entry(profile: Profile, job: Job) -> dict[str, Json]:
         )
         runs = job_ticks.runs_by_session(db, kata.id, recent[0].at - 60) if kata and recent else {}
     version = next((version for version in versions if _holds(job, version, recent)), None)
-    played = _rehearsed(profile, kata, version) if kata and version else []
+    played = review.played(profile, kata, version) if kata and version else []
     state, why = _standing(profile, job, kata, version)
     answerable = {one.turn.id for one in played if one.reply and not one.is_missed}
     effects = validation.tool_effects(profile.settings())
@@ -143,7 +143,7 @@ def _standing(
     if kata.status is State.ACTIVE and job.id not in cron_jobs.read(profile.home):
         return "model", f"Hermes has no such job now. `disable` and `delete` remove {kata.name}."
     if kata.status is State.ACTIVE and version.number == kata.version:
-        answers, doubts = _answering(profile, kata, version)
+        answers, doubts = review.answering(profile, kata, version)
         return "taken", " ".join(answers[:1] + doubts)
     if kata.status is not State.REJECTED and version.number == kata.pending:
         return "proposed", f"{kata.name} could take it."
@@ -179,75 +179,3 @@ def _warning(profile: Profile, job: Job) -> str | None:
                 if len(times) > 2 and times[0] - times[-1] >= SICK_DAYS * DAY_S - 3600:
                     return f"It has {what} in every tick for {SICK_DAYS} days or more."
     return None
-
-
-def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | None:
-    """What an owner needs to judge a job's kata. None for any other."""
-    if not (duty := version.spec.duty):
-        return None
-    job = next((job for job in _jobs(profile) if job.id == duty.job), Job(duty.job))
-    played = _rehearsed(profile, kata, version)
-    counts = {
-        "ticks": len(played),
-        "answered": sum(bool(one.reply) for one in played),
-        "handed_over": sum(bool(one.calls) and not one.reply for one in played),
-        "left": sum(not one.calls for one in played),
-        "differed": sum(one.is_missed or one.has_strayed for one in played),
-        "requests": sum(one.turn.requests for one in played),
-        "saved": sum(one.saves for one in played),
-    }
-    consent = (
-        f"Approving lets these steps run unattended in every tick of the job “{_title(job)}”, "
-        "for as long as its words, skills and folder stay as they are. It adds no tool."
-    )
-    answers, doubts = _answering(profile, kata, version)
-    if job.id not in cron_jobs.read(profile.home):
-        consent += f" This profile has no job {one_line(job.id)}, so nothing would run."
-    return {
-        "job": job.id,
-        "name": _title(job),
-        "words": job.words,
-        "consent": consent,
-        "wake_on": list(duty.wake_on),
-        "reply": duty.reply,
-        "always_ask": duty.always_ask,
-        "answers": answers + doubts,
-        "rehearsal": counts,
-        "rehearsed": _rehearsal_text(counts),
-    }
-
-
-def _rehearsal_text(counts: dict[str, int]) -> str:
-    if not counts["ticks"]:
-        return "No tick of the job as it was learned is recorded."
-    text = (
-        f"Of the last {count(counts['ticks'], 'tick')} that the model handled, it would have "
-        f"answered {counts['answered']} and handed over {counts['handed_over']}, saving "
-        f"{counts['saved']} of {count(counts['requests'], 'request')}."
-    )
-    differed = f" In {counts['differed']} it would have done otherwise than the model."
-    text += f" In {counts['left']} the model went another way." * bool(counts["left"])
-    return text + differed * bool(counts["differed"])
-
-
-def _answering(profile: Profile, kata: Kata, version: Version) -> tuple[list[str], list[str]]:
-    """When it answers, and each spot check that has put an end to that."""
-    evidence = studying.evidence_of(profile, kata, version)
-    answers = sentences.answers(evidence, profile.settings().spot_check_every, profile.moment())
-    with profile.store.read() as db:
-        doubts = job_ticks.doubts(db, job_ticks.Of(kata.id, version.number)).items()
-    return list(answers), [
-        f"A spot check disagreed on {profile.moment(at):%Y-%m-%d}, so the model gets such ticks."
-        for about, (why, at) in doubts
-        if why == Why.SPOT_CHECK and (about == evidence.any or not evidence.duty.wake_on)
-    ]
-
-
-def _rehearsed(profile: Profile, kata: Kata, version: Version) -> list[Rehearsed]:
-    assert version.spec.duty
-    evidence = studying.evidence_of(profile, kata, version)
-    with profile.store.read() as db:
-        turns = job_ticks.handled(db, version.spec.duty, REHEARSED)
-    effects = validation.tool_effects(profile.settings())
-    records, every = (Record(turn, effects) for turn in turns), profile.settings().spot_check_every
-    return list(rehearsed(version.spec, evidence, records, every, are_new=False))

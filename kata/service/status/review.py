@@ -35,7 +35,7 @@ from ...templating.inputs import input_schema, output_schema
 from ...templating.moves import wordings
 from ...templating.rendering import preview_step
 from ...templating.switches import picks
-from ..jobs import roster
+from ..jobs import review as job_review
 from ..lifecycle import transitions, validation
 from ..lifecycle.lookup import find, version_of
 from ..lifecycle.pins import is_missing, redescribed, tool_problem
@@ -77,7 +77,7 @@ def review(
         "proposed_name": spec.name,
         "origin": version.origin,
         "folder": spec.folder,
-        "duty": roster.review(profile, kata, version),
+        "duty": job_review.review(profile, kata, version),
         "fit": evidence.fit,
         "baseline": evidence.baseline and asdict(evidence.baseline),
         "schema_tokens": summary["schema_tokens"],

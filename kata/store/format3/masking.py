@@ -1,0 +1,3 @@
+"""What the third migration changes for this topic."""
+
+STATEMENTS: tuple[str, ...] = ()
