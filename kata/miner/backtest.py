@@ -18,8 +18,10 @@ from .jobs.rehearsal import Rehearsed
 from .ranking import Hit, best_of, by_turn, hit_of
 from .segments import History, tokens
 
-ASSUMPTION = "These figures assume that the model calls a kata whenever one fits."
-
+ASSUMPTION = (
+    "These figures assume that the model calls a kata whenever one fits. Jobs' ticks are played "
+    "in time order by the code that decides live, as if each new version were approved."
+)
 
 Jobs = Sequence[tuple[Spec, Sequence[Rehearsed]]]
 
@@ -30,17 +32,20 @@ def replay(
     tool_effects: Mapping[str, Effect] | None = None,
     jobs: Jobs = (),
 ) -> dict[str, Json]:
-    """The report. `specs` are tools, with distinct names; `jobs` have been rehearsed already."""
+    """Return the report. `specs` are tools, and `jobs` has one entry for each version of a plan.
+
+    Every spec has a name of its own.
+    """
     history = History(turns, tool_effects or {})
     fits = (hit for spec in specs for start in history.starts[::-1] for hit in _fits(spec, start))
     # A literal hit can be counted again from the record alone, so it goes before any other.
     best = (best_of(own, lambda h: h.saves * (h.is_tidy or 1e-3)) for own in by_turn(fits).values())
     chosen = [hit for _, own in best for hit in own]
     hits = [hit for hit in chosen if hit.is_tidy]
-    ticks = [(spec.name, tick) for spec, own in jobs for tick in own if tick.calls]
+    ticks = [(spec.name, tick) for spec, own in jobs for tick in own if tick.saves]
     saves = [*((hit.kata, hit.saves) for hit in hits), *((name, t.saves) for name, t in ticks)]
     follow_through = {spec.name: _share(history.traces(spec).values()) for spec in specs} | {
-        spec.name: round(sum(bool(t.calls) for t in own) / max(1, len(own)), 2)
+        spec.name: round(sum(bool(t.saves) for t in own) / max(1, len(own)), 2)
         for spec, own in jobs
     }
     saved, calling = sum(n for _, n in saves), history.requests - len(history.turns)

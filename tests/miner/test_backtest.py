@@ -4,7 +4,9 @@ from histories import call, pull_requests, reviews, sync, syncs, todo, todos, tu
 
 from kata.miner.backtest import replay
 from kata.miner.identity import schema_tokens
+from kata.miner.jobs.rehearsal import Rehearsed
 from kata.miner.mining import mine
+from kata.model.history import Tick, Turn
 from kata.model.thresholds import Rules
 from kata.templating.codec import spec_to_json
 
@@ -57,3 +59,23 @@ def test_of_overlapping_katas_the_one_that_saves_most_is_counted():
         0,
         2,
     ]
+
+
+def test_a_tick_that_is_answered_with_no_step_is_reported_under_its_version():
+    first, second = (Turn(n, f"tick {n}", "Remind me", tick=Tick("job")) for n in "12")
+    versions = [
+        (replace(TODO, name="remind"), [Rehearsed(first)]),
+        (replace(TODO, name="remind_v2"), [Rehearsed(second, reply="Stand up")]),
+    ]
+    report = replay([], [first, second], jobs=versions)
+    assert report["ticks"] == [
+        {
+            "conversation": "tick 2",
+            "kata": "remind_v2",
+            "steps": [],
+            "calls": [],
+            "reply": "Stand up",
+        }
+    ]
+    assert (report["saved"], report["all_requests"]) == (1, 2)
+    assert "in time order by the code that decides live" in report["assumption"]
