@@ -3,7 +3,7 @@
 import json
 
 from ..model.history import Call
-from ..redaction.capture import bounded, kept_args, kept_text
+from ..redaction.capture import bounded, kept_args, kept_result
 from .results import worked
 
 
@@ -11,5 +11,6 @@ def captured(call_id: str, tool: str, args: object, result: object, request: str
     """A call as Kata keeps it. One whose arguments were cut cannot be replayed, so is not `ok`."""
     kept, whole = kept_args(args)
     text = result if isinstance(result, str) else json.dumps(bounded(result))
-    text = kept_text(text)
-    return Call(call_id, tool, kept, text, whole and worked(tool, kept, text), request)
+    text, masked = kept_result(text)
+    ok = whole and worked(tool, kept, text)
+    return Call(call_id, tool, kept, text, ok, request, masked=masked)

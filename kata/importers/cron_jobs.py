@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..events.prompts import ISSUED, job_of, parted, said
 from ..model.history import Call, Json, Tick
-from ..redaction.capture import MESSAGE_CHARS, digest, kept_text
+from ..redaction.capture import MESSAGE_CHARS, digest, kept_result, kept_text
 
 
 class Job(NamedTuple):
@@ -57,8 +57,8 @@ def opened(job: Job | None, message: str, utc_offset: int | None) -> tuple[str, 
         return words, None
     skills = prompt.skills.replace("[SYSTEM:", "[IMPORTANT:")  # as later versions of Hermes say
     setting = digest([prompt.words.split(), skills.split(), job.folder])
-    given = kept_text(prompt.given, MESSAGE_CHARS)
-    return words, Tick(job.id, setting, given, utc_offset=utc_offset)
+    given, masked = kept_result(prompt.given, MESSAGE_CHARS)
+    return words, Tick(job.id, setting, given, utc_offset=utc_offset, masked=masked)
 
 
 def closed(

@@ -26,6 +26,7 @@ class Call:
     schema: str | None = None  # digest of the tool's schema at the time; None if imported
     folder: str | None = None  # the session's folder as the call began, where that is known
     utc_offset: int | None = None  # seconds, of the owner's time zone; None means the system's
+    masked: str | None = None  # fingerprint of the values masked in `result`; kept for ticks only
 
     @property
     def moment(self) -> datetime:
@@ -57,6 +58,7 @@ class Tick:
     utc_offset: int | None = None
     standing: str = ""  # digest of the system prompt without its clock; empty where unknown
     context: str = ""  # an event or an instruction that came with this tick alone
+    masked: str | None = None  # fingerprint of the values masked in `given`
 
 
 @dataclass(frozen=True, slots=True)

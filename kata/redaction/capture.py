@@ -3,16 +3,36 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from ..model.history import Args, Json
-from .redact import redact
+from .redact import redact, secrets_in
 
 TEXT_CHARS = 200_000
 MESSAGE_CHARS = 20_000
 DEPTH = 64
 CUT = "[cut by Kata]"
 _OVERLAP = 8_000  # read past the cut, so that a secret that straddles it is still recognised
+# 16 bits show that a value changed, and are too few to single out one password among many.
+_FINGERPRINT_DIGITS = 4
+
+
+class Kept(NamedTuple):
+    """A text as Kata stores it, and the fingerprint of the values that were masked in it."""
+
+    text: str
+    masked: str | None
+
+
+def kept_result(text: str, limit: int = TEXT_CHARS) -> Kept:
+    """Mask and cut a text. Its fingerprint changes when a masked value does."""
+    return Kept(kept_text(text, limit), fingerprint(list(secrets_in(text[: limit + _OVERLAP]))))
+
+
+def fingerprint(values: Sequence[str]) -> str | None:
+    """Return a short digest of masked values, or None if there are none."""
+    return digest(values)[:_FINGERPRINT_DIGITS] if values else None
 
 
 def kept_text(text: str, limit: int = TEXT_CHARS) -> str:

@@ -30,6 +30,8 @@ _STAND_IN = (
     r"|%[s(]|%\w+%$|[\W_xX]*$(?<!\0)|--[a-z]|.{0,12}(?:\.\.\.|\*\*\*|xxxxxx)|\w{2,10}://|\s"
     r"|[~.]{0,2}/[a-z_.-]+/|[~.]{0,2}/[A-Z][a-z]+/|Password:?$|(?i:.* pass(?:word|phrase)\b"
     r"|your[_ -]|(?:none|null|true|false|undefined|string|bytes|bool|boolean|optional|required"
+    r"|(?:in)?valid|expired|expiring|(?:un)?locked|(?:un)?changed|(?:un)?set|missing|(?:in)?correct"
+    r"|accepted|rejected|denied|failed|wrong|unknown|empty|present|okay|(?:in)?active|revoked"
     r"|enabled|disabled|same-origin|!secret)\W*$)"
 )
 _PHRASE = r"(?:[a-z]{3,8} ){11,23}[a-z]{3,8}|[a-z]{4}(?: [a-z]{4}){3}"  # as wallets and mail give

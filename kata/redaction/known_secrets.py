@@ -10,7 +10,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from ..model.history import Args, Call, Json, Turn
-from .capture import bounded
+from .capture import Kept, bounded, fingerprint, kept_result
 from .grades import Look, compiled, judged, look, meets
 from .named import MASK, lowered, names_in, values_in
 from .redact import is_masked, secrets_in
@@ -72,20 +72,41 @@ class Secrets:
             self._wider._add(secret)
 
     def scrubbed(self, value: Json) -> Json:
-        known = [*self._known, *(self._wider._known if self._wider else ())]
-        spellings = {spelling for secret in known for spelling in _spellings(secret)}
+        """Return the value with each known secret masked."""
+        spellings = self._spellings()
         return _without(spellings, value) if spellings else value
 
+    def kept(self, result: str) -> Kept:
+        """Return a live result as a recorded turn would hold it, and note its secrets."""
+        self.note(result)
+        return _kept_without(self._spellings(), kept_result(result))
+
     def scrubbed_turn(self, turn: Turn) -> Turn:
-        if tick := turn.tick:
-            given, reply = self.scrubbed([tick.given, tick.reply])
-            turn = replace(turn, tick=replace(tick, given=given, reply=reply))
-        message, *said = self.scrubbed([turn.message, *((c.args, c.result) for c in turn.calls)])
-        calls = (
-            replace(call, args=args, result=result)
-            for call, (args, result) in zip(turn.calls, said, strict=True)
-        )
-        return replace(turn, message=message, calls=tuple(calls))
+        """Return the turn with each known secret masked. Only a tick keeps fingerprints."""
+        spellings, tick = self._spellings(), turn.tick
+        if tick:
+            given, masked = _kept_without(spellings, Kept(tick.given, tick.masked))
+            reply, context = _without(spellings, [tick.reply, tick.context])
+            tick = replace(tick, given=given, masked=masked, reply=reply, context=context)
+        calls = []
+        for call in turn.calls:
+            result, masked = _kept_without(spellings, Kept(call.result, call.masked))
+            args = _without(spellings, call.args)
+            calls.append(replace(call, args=args, result=result, masked=masked if tick else None))
+        message = _without(spellings, turn.message)
+        return replace(turn, message=message, calls=tuple(calls), tick=tick)
+
+    def _spellings(self) -> set[str]:
+        known = [*self._known, *(self._wider._known if self._wider else ())]
+        return {spelling for secret in known for spelling in _spellings(secret)}
+
+
+def _kept_without(spellings: set[str], kept: Kept) -> Kept:
+    held = [one for one in spellings if one in kept.text]
+    if not held:
+        return kept
+    held.sort(key=lambda one: (kept.text.index(one), one))
+    return Kept(_without(set(held), kept.text), fingerprint([kept.masked or "", *held]))
 
 
 @lru_cache(maxsize=2 * MOST)

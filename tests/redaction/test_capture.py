@@ -3,7 +3,9 @@ import json
 import pytest
 
 from kata.events.recorded import captured
-from kata.redaction.capture import CUT, TEXT_CHARS, kept_text, schema_digest
+from kata.model.history import Tick, Turn
+from kata.redaction.capture import CUT, TEXT_CHARS, kept_result, kept_text, schema_digest
+from kata.redaction.known_secrets import Secrets
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -48,3 +50,29 @@ def test_schema_digest_ignores_prose_but_not_an_argument_named_description():
     assert schema_digest(schema("old")) != schema_digest(
         schema("old", description={"type": "string"})
     )
+
+
+def test_fingerprint_follows_the_masked_value_and_nothing_else():
+    first, same, other = (
+        kept_result(f"disk {disk}%\npassword: {word}")
+        for disk, word in ((41, "gültig"), (42, "gültig"), (41, "abgelaufen"))
+    )
+    assert first.text == other.text == "disk 41%\npassword: [REDACTED:password]"
+    assert first.masked == same.masked != other.masked
+    assert len(first.masked) == 4
+
+
+@pytest.mark.parametrize("state", ["valid", "expired", "Locked"])
+def test_state_of_a_password_is_not_masked(state):
+    assert kept_result(f"password: {state}") == (f"password: {state}", None)
+
+
+def test_live_result_equals_the_recorded_one_and_only_a_tick_keeps_the_fingerprint():
+    result = "password: HarborOtter42\nsigned in with HarborOtter42"
+    secrets, call = Secrets(), captured("1", "t", {}, result, "r")
+    secrets.note_call(call, {}, result)
+    [of_tick] = secrets.scrubbed_turn(Turn("", "c", "", (call,), tick=Tick("job"))).calls
+    [of_chat] = secrets.scrubbed_turn(Turn("", "c", "", (call,))).calls
+    assert "Harbor" not in of_tick.result
+    assert Secrets().kept(result) == (of_tick.result, of_tick.masked)
+    assert (of_chat.result, of_chat.masked) == (of_tick.result, None)
