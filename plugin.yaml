@@ -62,6 +62,10 @@ config_schema:
     type: dict
     default: {}
     description: Tool-name globs, each with its effect (read, write, external or unknown).
+  token_prices:
+    type: dict
+    default: {}
+    description: Model-name globs, each with its dollars for a million tokens (input, output, cache_read, cache_write).
   policy:
     type: str
     default: balanced

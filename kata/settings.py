@@ -13,6 +13,8 @@ from .model.errors import InvalidError
 from .model.text import as_boolean
 
 EFFECTS = ("read", "write", "external", "unknown")
+PRICED = ("input", "output", "cache_read", "cache_write")  # the kinds of token
+_MOST_DOLLARS = 100_000  # for a million tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,7 @@ class Settings:
     spot_check_every: int = 20
     chat_read_only: bool = False
     tool_effects: Mapping[str, str] = field(default_factory=dict)
+    token_prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     # The guard reads these two, and stops katas rather than fall back to a weaker policy. Each
     # is the error to raise if its name was mistyped.
     policy: object = "balanced"
@@ -65,6 +68,24 @@ def _effects(value: Any) -> dict[str, str]:
     raise ValueError(f"a mapping from tool names to one of {', '.join(EFFECTS)}")
 
 
+def _prices(value: Any) -> dict[str, dict[str, float]]:
+    dollars = _number(0, _MOST_DOLLARS)
+    try:
+        table = json.loads(value) if isinstance(value, str) else value
+        prices = {
+            str(glob): {kind: dollars(str(price).lstrip("$")) for kind, price in kinds.items()}
+            for glob, kinds in table.items()
+        }
+        if all({"input", "output"} <= kinds.keys() <= set(PRICED) for kinds in prices.values()):
+            return prices
+    except (AttributeError, ValueError, RecursionError):
+        pass
+    raise ValueError(
+        "a mapping from model names to dollars for a million tokens, "
+        "such as {my-model: {input: 3, output: 15, cache_read: 0.3, cache_write: 3.75}}"
+    )
+
+
 PARSERS: dict[str, Callable[[Any], Any]] = {
     "min_support": _number(2, 100, whole=True),
     "min_confidence": _number(0, 1),
@@ -77,6 +98,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "spot_check_every": _number(0, 10_000, whole=True),  # 0 is never
     "chat_read_only": _switch,
     "tool_effects": _effects,
+    "token_prices": _prices,
     "policy": lambda value: value,
     "policy_rules": lambda value: value,
 }

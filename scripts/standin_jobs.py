@@ -27,7 +27,7 @@ class Job:
     def __init__(self, host: StandIn, words: str, name: str = "", schedule: str = "") -> None:
         self.host, self.id, self._ticks = host, uuid.uuid4().hex[:12], 0
         self.entry: dict[str, Any] = {"id": self.id, "name": name, "schedule_display": schedule}
-        self.edit(prompt=words)
+        self.edit(prompt=words, schedule=_parsed(schedule))
 
     def edit(self, **changes: Any) -> None:
         self.entry |= changes
@@ -70,6 +70,13 @@ class Job:
                 yield tick
         fire("on_session_end", completed=True, platform="cron", **ids)
         yield tick
+
+
+def _parsed(schedule: str) -> dict[str, Any]:
+    """Return "every 15m" or a cron expression in the form that Hermes stores."""
+    if schedule.startswith("every "):
+        return {"kind": "interval", "minutes": int(schedule.removeprefix("every ").rstrip("m"))}
+    return {"kind": "cron", "expr": schedule}
 
 
 def _response(answer: Call | str) -> Any:

@@ -1,7 +1,7 @@
 """Turns from messages in OpenAI's chat format, which Hermes also stores and exports."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from ..events.recorded import captured
 from ..model.errors import InvalidError
 from ..model.history import Call, Json, Tick, Turn
 from ..redaction.known_secrets import Secrets
+from . import sessions
 from .contents import decoded, text_of
 from .cron_jobs import Job, closed, opened
 
@@ -26,8 +27,9 @@ class Session(NamedTuple):
     folder: str | None = None  # where it began
     utc_offset: int | None = None
     job: Job | None = None  # that it is a tick of
-    tokens: int | None = None
+    record: Mapping[str, Json] = {}  # Hermes's row for it, which has its counts
     secrets: Secrets | None = None  # that other sessions have shown
+    is_metered: bool = False  # Hermes counted the tokens of an earlier tick of its job
 
 
 @dataclass(slots=True)
@@ -47,6 +49,7 @@ def turns_of(
     session = session or Session()
     turns: list[_Open] = []
     folder, known = session.folder, session.secrets or Secrets()
+    tokens = _tokens_a_request(session.record, messages)
     for position, message in enumerate(messages):
         if not isinstance(message, dict) or not isinstance(message.get("role"), str):
             raise InvalidError(f'messages[{position}] is not an object with a "role"')
@@ -68,18 +71,36 @@ def turns_of(
         if message.get("tool_calls"):
             turns = turns or [_Open(at, Secrets(known))]
             for call in _calls(messages, position, at, turns[-1].secrets):
-                turns[-1].calls.append(replace(call, folder=folder, utc_offset=session.utc_offset))
+                placed = replace(call, folder=folder, utc_offset=session.utc_offset, tokens=tokens)
+                turns[-1].calls.append(placed)
                 folder = folder_after(turns[-1].calls[-1])
     return [
-        _closed(turn, f"{conversation}/{number}", conversation, session.tokens)
+        _closed(turn, f"{conversation}/{number}", conversation, session)
         for number, turn in enumerate(turns, 1)
     ]
 
 
-def _closed(turn: _Open, name: str, conversation: str, tokens: int | None) -> Turn:
-    # History does not say who wrote the reply after a kata's steps, so it counts as the kata's.
-    is_answered = bool(turn.calls) and all(call.id.startswith(ISSUED) for call in turn.calls)
-    tick = turn.tick and closed(turn.tick, turn.calls, turn.reply, is_answered, tokens)
+def _tokens_a_request(record: Mapping[str, Json], messages: Sequence[Json]) -> int | None:
+    """Return the session's mean, since Hermes keeps no count for a single request."""
+    replies = sum(isinstance(one, dict) and one.get("role") == "assistant" for one in messages)
+    requests = sessions.counted(record, "api_call_count") or replies
+    return sessions.tokens_of(record) // max(1, requests) or None
+
+
+def _is_answered_by_kata(turn: _Open, session: Session) -> bool:
+    """Return whether a kata wrote the reply. Hermes counts no request and no token for a kata."""
+    if sessions.tokens_of(session.record) or sessions.counted(session.record, "api_call_count"):
+        return False
+    if not turn.reply or not all(call.id.startswith(ISSUED) for call in turn.calls):
+        return False
+    return bool(turn.calls) or session.is_metered
+
+
+def _closed(turn: _Open, name: str, conversation: str, session: Session) -> Turn:
+    tick = turn.tick
+    if tick:
+        tick = closed(tick, turn.calls, turn.reply, _is_answered_by_kata(turn, session), None)
+        tick = sessions.billed(tick, session.record)
     whole = Turn(name, conversation, turn.message, tuple(turn.calls), turn.at, tick)
     return turn.secrets.scrubbed_turn(whole)
 

@@ -1,5 +1,6 @@
 """From records, wherever they were read, to the turns of each conversation."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, tzinfo
@@ -15,8 +16,7 @@ from . import chat, json_records, sessions
 from .cron_jobs import Job
 
 Report = Callable[[str], None]
-_FAMILY = ("parent_session_id", "end_reason", "source")
-_TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+_FAMILY = ("parent_session_id", "end_reason", "source", "started_at", "api_call_count")
 
 
 class Owner(NamedTuple):
@@ -69,6 +69,21 @@ def _kinship(record: Json) -> Json:
     return {key: record.get(key) for key in _FAMILY}
 
 
+class _Metered:
+    """Knows since when Hermes has counted each job's requests. Some providers report none."""
+
+    def __init__(self) -> None:
+        self._since: dict[str, float] = {}
+
+    def note(self, name: str, record: Json) -> None:
+        job, started = job_of(name), chat.seconds(record.get("started_at"))
+        if job and started and sessions.counted(record, "api_call_count"):
+            self._since[job] = min(started, self._since.get(job, started))
+
+    def has_earlier(self, name: str, started: float) -> bool:
+        return self._since.get(job_of(name) or "", math.inf) < started
+
+
 def _conversations(
     placed: Iterable[tuple[str, Json]],
     family: dict[str, Json],
@@ -76,7 +91,9 @@ def _conversations(
     report: Report,
     owner: Owner,
 ) -> Iterator[list[Turn]]:
-    secrets = Secrets()
+    secrets, metered = Secrets(), _Metered()
+    for name, kinship in family.items():
+        metered.note(name, kinship)
     for place, record in placed:
         try:
             if not isinstance(record, dict) or not isinstance(record.get("messages"), list):
@@ -85,7 +102,10 @@ def _conversations(
             if "parent_session_id" in record:
                 family[name] = _kinship(record)
             started = chat.seconds(record.get("started_at")) or now
-            session = _session(name, record, started, owner)._replace(secrets=secrets)
+            metered.note(name, record)
+            session = _session(name, record, started, owner)._replace(
+                secrets=secrets, is_metered=metered.has_earlier(name, started)
+            )
             lineage = sessions.lineage(name, family.get)
             yield chat.turns_of(lineage, record["messages"], started, session)
         except InvalidError as error:
@@ -99,12 +119,11 @@ def _session(name: str, record: Json, started: float, owner: Owner) -> chat.Sess
     if (offset := utc_offset_of(name, started)) is None and owner.zone:
         offset = utc_offset(datetime.fromtimestamp(started, owner.zone))
     if not (job_id := job_of(name)):
-        return chat.Session(folder, offset)
+        return chat.Session(folder, offset, record=record)
     job = owner.jobs.get(job_id, Job(job_id))
     if folder and job.folder and os.path.realpath(folder) != os.path.realpath(job.folder):
         job = job._replace(folder=folder)  # it has moved since
-    tokens = sum(record[key] for key in _TOKENS if isinstance(record.get(key), int))
-    return chat.Session(folder or job.folder or None, offset, job, tokens or None)
+    return chat.Session(folder or job.folder or None, offset, job, record)
 
 
 def _name(record: Json) -> str:

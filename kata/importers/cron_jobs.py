@@ -19,6 +19,12 @@ class Job(NamedTuple):
     schedule: str | None = None
     folder: str = ""
     minutes: int | None = None  # between ticks, if its schedule is an interval
+    cron: str = ""  # its schedule, if that is a cron expression
+    is_once: bool = False
+    is_paused: bool = False
+    is_finished: bool = False
+    is_script_only: bool = False  # made with --no-agent
+    may_skip: bool = False  # a script or a monitor decides whether a run reaches the agent
 
 
 def read(home: Path) -> dict[str, Job]:
@@ -44,9 +50,22 @@ def _job(entry: Json) -> Job:
 
     # Hermes runs a job whose folder is gone in its own.
     folder = text("workdir") if os.path.isdir(text("workdir")) else ""
-    job = Job(text("id"), text("prompt"), text("name"), text("schedule_display") or None, folder)
-    minutes = entry["schedule"].get("minutes") if isinstance(entry.get("schedule"), dict) else None
-    return job._replace(minutes=minutes) if isinstance(minutes, int) and minutes > 0 else job
+    schedule = entry["schedule"] if isinstance(entry.get("schedule"), dict) else {}
+    minutes = schedule.get("minutes")
+    return Job(
+        text("id"),
+        text("prompt"),
+        text("name"),
+        text("schedule_display") or None,
+        folder,
+        minutes=minutes if isinstance(minutes, int) and minutes > 0 else None,
+        cron=str(schedule.get("expr") or ""),
+        is_once=schedule.get("kind") == "once",
+        is_paused=not entry.get("enabled", True) or text("state") == "paused",
+        is_finished=text("state") == "completed",
+        is_script_only=bool(entry.get("no_agent")),
+        may_skip=any(map(text, ("script", "monitor_script", "monitor_url"))),
+    )
 
 
 def opened(job: Job | None, message: str, utc_offset: int | None) -> tuple[str, Tick | None]:

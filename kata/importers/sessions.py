@@ -1,15 +1,20 @@
-"""Hermes's own `state.db`, opened read-only, and which sessions are one conversation."""
+"""Reads Hermes's own `state.db`: its sessions, what each cost, and which are one conversation."""
 
+import math
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..model.errors import InvalidError
-from ..model.history import Json
+from ..model.history import Json, Tick
 
 # A session whose parent ended in one of these ways is a fresh start, not a continuation.
 _FRESH_STARTS = {"session_reset", "session_switch", "new_session", "idle", "daily", "suspended"}
+_TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+_MOST_TOKENS = 10**15  # a larger count is damage
+_LIVE_WAIT_S = 0.05  # a reply is waiting
 
 
 def lineage(session: str, find: Callable[[str], Mapping[str, Json] | None]) -> str:
@@ -35,7 +40,7 @@ _FAMILY = "SELECT id, source, parent_session_id, end_reason FROM sessions"
 
 def live_lineage(path: Path, session: str, parent: str = "") -> str:
     """`parent` is what the host's hook said, for a session that its database does not know."""
-    with suppress(sqlite3.Error), closing(_open(path, 0.05)) as db:
+    with suppress(sqlite3.Error), closing(_open(path, _LIVE_WAIT_S)) as db:
 
         def find(name: str) -> Mapping[str, Json] | None:
             row = db.execute(f"{_FAMILY} WHERE id = ?", (name,)).fetchone()
@@ -43,6 +48,49 @@ def live_lineage(path: Path, session: str, parent: str = "") -> str:
 
         return lineage(session if find(session) else parent or session, find)
     return parent or session
+
+
+def live_record(path: Path, session: str) -> dict[str, Json]:
+    """Return a session's row without its messages. It is empty if it cannot be read at once."""
+    with suppress(sqlite3.Error), closing(_open(path, _LIVE_WAIT_S)) as db:
+        return dict(db.execute("SELECT * FROM sessions WHERE id = ?", (session,)).fetchone() or {})
+    return {}
+
+
+def counted(record: Mapping[str, Json], key: str) -> int:
+    """Return one of a session's counts, or 0 if it has none."""
+    number = record.get(key)
+    return number if isinstance(number, int) and 0 < number < _MOST_TOKENS else 0
+
+
+def tokens_of(record: Mapping[str, Json]) -> int:
+    return sum(counted(record, key) for key in _TOKENS)
+
+
+def billed(tick: Tick, record: Mapping[str, Json]) -> Tick:
+    """Return the tick with the tokens and the price that Hermes recorded for its session."""
+    tokens = tokens_of(record)
+    if not tokens or tokens < (tick.tokens or 0):  # then Hermes has not written all of it yet
+        return tick
+    return replace(
+        tick,
+        tokens=tokens,
+        model=str(record.get("model") or ""),
+        dollars=_dollars(record),
+        output_tokens=counted(record, "output_tokens"),
+        cache_read_tokens=counted(record, "cache_read_tokens"),
+        cache_write_tokens=counted(record, "cache_write_tokens"),
+    )
+
+
+def _dollars(record: Mapping[str, Json]) -> float | None:
+    """Return the session's price. Hermes writes 0.0 both for a subscription and for no price."""
+    if record.get("cost_status") == "unknown":
+        return None
+    for key in ("actual_cost_usd", "estimated_cost_usd"):
+        if isinstance(amount := record.get(key), int | float) and 0 < amount < math.inf:
+            return float(amount)
+    return 0.0 if record.get("cost_status") == "included" else None
 
 
 def records(path: Path) -> Iterator[dict[str, Json]]:

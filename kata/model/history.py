@@ -59,6 +59,12 @@ class Tick:
     standing: str = ""  # digest of the system prompt without its clock; empty where unknown
     context: str = ""  # an event or an instruction that came with this tick alone
     masked: str | None = None  # fingerprint of the values masked in `given`
+    # The rest is from Hermes's record of the session. The three counts are parts of `tokens`.
+    model: str = ""
+    dollars: float | None = None  # None where Hermes knew no price
+    output_tokens: int | None = None  # None where the parts are unknown
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 @dataclass(frozen=True, slots=True)

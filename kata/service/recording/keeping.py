@@ -1,8 +1,9 @@
 """Keeping a finished turn, whatever state the database is in, and for as long as is wanted."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-from ...importers.sessions import live_lineage
+from ...importers import sessions
 from ...model.errors import StoreError
 from ...model.history import Json, Turn
 from ...store import audit, clock, remasking, runs, sighted, turns
@@ -18,8 +19,11 @@ LIVE_WAIT_S = 0.25  # the reply is waiting; after this the turn goes to the spoo
 
 def keep(profile: Profile, recorded: OpenTurn) -> None:
     """Raises StoreError if the turn had to be spooled or dropped."""
-    lineage = live_lineage(profile.home / "state.db", recorded.session, recorded.parent)
-    turn = recorded.finished(lineage)
+    history = profile.home / "state.db"
+    turn = recorded.finished(sessions.live_lineage(history, recorded.session, recorded.parent))
+    if turn.tick and not turn.tick.answered:
+        record = sessions.live_record(history, recorded.session)
+        turn = replace(turn, tick=sessions.billed(turn.tick, record))
     try:
         _store(profile, turn, recorded.schemas, LIVE_WAIT_S)
     except StoreError:
