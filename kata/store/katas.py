@@ -38,6 +38,7 @@ class Kata:
     failures: int  # in a row
     misfits: tuple[str, ...]  # conversations that did it another way, since it last fitted
     missed: int
+    recommended: bool = True  # a proposal that would not pay for its schema is not
 
     @property
     def shown(self) -> int:
@@ -78,6 +79,7 @@ def _kata(row: Row) -> Kata:
     fields = {name: row[name] for name in Kata.__slots__}
     fields["misfits"] = tuple(json.loads(row["misfits"]))
     fields["reviewed"] = json.loads(row["reviewed"] or "{}")
+    fields["recommended"] = bool(row["recommended"])
     return Kata(**{**fields, "status": State(row["status"])})
 
 

@@ -1,7 +1,7 @@
 """What becomes of each draft: a new proposal, a newer version of one, a patch, or nothing."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 from ...learning.drafts import Draft
 from ...learning.routines import are_alike
@@ -11,6 +11,7 @@ from ...store import lessons, offers
 from ...store.database import Db
 from ...store.lessons import Lesson
 from ..lifecycle.mined import ACTOR
+from ..lifecycle.proposals import Standing, advance
 from ..profile import Profile
 from .verdicts import note
 
@@ -23,7 +24,10 @@ _NEWS = {
 
 
 def settle(profile: Profile, db: Db, drafts: Sequence[Draft], read: Collection[int]) -> None:
-    """`drafts` is best first, and `read` has the turns that the review saw."""
+    """Bring the lessons in line with a review's drafts, which come best first.
+
+    `read` has the turns that the review saw.
+    """
     now, unmatched = profile.clock(), lessons.every(db)
     pairs = []
     for draft in drafts:
@@ -36,10 +40,10 @@ def settle(profile: Profile, db: Db, drafts: Sequence[Draft], read: Collection[i
         if lesson.status == "candidate" and (was_read or not lessons.turns_left(db, lesson)):
             _withdraw(db, now, lesson)
     for draft, known in pairs:
-        if known and known.status != "withdrawn":
-            _follow(db, now, known, draft)
-        elif _has_room(db, draft):
-            _propose(db, now, known, draft)
+        if known and known.status == "candidate" and _was_judged(known, draft):
+            _withdraw(db, now, known)
+        elif (known and known.status != "withdrawn") or _has_room(db, draft):
+            advance(db, _LessonProposal(known or lessons.create(db, draft.kind), draft, now))
     lessons.prune(db, profile.retained_since())
 
 
@@ -49,6 +53,11 @@ def _is_same(lesson: Lesson, draft: Draft) -> bool:
     return lesson.kind == draft.kind and (has_its_trigger or are_alike(lesson.shape, draft.shape))
 
 
+def _was_judged(lesson: Lesson, draft: Draft) -> bool:
+    """Return whether the routine has gone back to a text that the owner decided on earlier."""
+    return draft.gist != lesson.gist and draft.gist in lesson.decided
+
+
 def _has_room(db: Db, draft: Draft) -> bool:
     """A variant of a lesson that is here already, a rejected one too, is no new lesson."""
     known = [x for x in lessons.every(db) if x.kind == draft.kind and x.status != "withdrawn"]
@@ -56,47 +65,53 @@ def _has_room(db: Db, draft: Draft) -> bool:
     return waiting < MAX_WAITING and not any(_is_same(lesson, draft) for lesson in known)
 
 
-def _propose(db: Db, now: float, withdrawn: Lesson | None, draft: Draft) -> None:
-    lesson = withdrawn or lessons.create(db, draft.kind)
-    lesson = lessons.update(db, lesson, name=draft.name, summary=draft.summary)
-    lesson = _offer(db, now, _seen_again(db, now, lesson, draft), draft, "proposed")
-    if not withdrawn:
-        _announce(db, lesson, draft.kind)
+@dataclass(slots=True)
+class _LessonProposal:
+    """A draft as a `Proposal`."""
 
+    lesson: Lesson
+    draft: Draft
+    now: float
 
-def _follow(db: Db, now: float, lesson: Lesson, draft: Draft) -> None:
-    if lesson.status == "rejected":
-        return
-    lesson = _seen_again(db, now, lesson, draft)
-    if draft.gist == lesson.gist:
-        return
-    if draft.gist not in lesson.decided:
-        revised = _offer(db, now, lesson, draft, "revised")
-        if lesson.status == "approved":
-            _announce(db, revised, "patch")
-    elif lesson.status == "candidate":  # the routine is back to what the owner has judged
-        _withdraw(db, now, lesson)
+    @property
+    def subject(self) -> str:
+        return self.lesson.subject
 
+    def standing(self, db: Db) -> Standing:
+        if self.lesson.status == "withdrawn":
+            return Standing.NEW
+        if self.lesson.status == "rejected":
+            return Standing.CLOSED
+        if self.draft.gist in (self.lesson.gist, *self.lesson.decided):
+            return Standing.SAME
+        return Standing.CHANGED if self.lesson.status == "candidate" else Standing.DECIDED
 
-def _seen_again(db: Db, now: float, lesson: Lesson, draft: Draft) -> Lesson:
-    evidence = {"support": draft.support, "turns": list(draft.turns), "shape": list(draft.shape)}
-    return lessons.update(db, lesson, at=now, **evidence)
+    def store(self, db: Db) -> None:
+        self.refresh(db)
+        lesson, draft, text = self.lesson, self.draft, self.draft.text
+        is_new = lesson.status == "withdrawn"
+        if is_new:
+            lesson = lessons.update(db, lesson, name=draft.name, summary=draft.summary)
+        if draft.kind == "skill":
+            text = with_front(text, lesson.name, lesson.summary)
+        self.lesson = lessons.update(
+            db, lesson, status="candidate", version=lesson.version + 1, text=text, gist=draft.gist
+        )
+        note(db, self.now, ACTOR, "proposed" if is_new else "revised", self.lesson)
 
+    def refresh(self, db: Db) -> None:
+        turns, shape = list(self.draft.turns), list(self.draft.shape)
+        self.lesson = lessons.update(
+            db, self.lesson, at=self.now, support=self.draft.support, turns=turns, shape=shape
+        )
 
-def _offer(db: Db, now: float, lesson: Lesson, draft: Draft, event: str) -> Lesson:
-    if draft.kind == "skill":
-        draft = replace(draft, text=with_front(draft.text, lesson.name, lesson.summary))
-    version = lesson.version + 1
-    lesson = lessons.update(
-        db, lesson, status="candidate", version=version, text=draft.text, gist=draft.gist
-    )
-    note(db, now, ACTOR, event, lesson)
-    return lesson
-
-
-def _announce(db: Db, lesson: Lesson, what: str) -> None:
-    news = _NEWS[what].format(name=lesson.name, seen=count(lesson.support, "conversation"))
-    offers.notify(db, lesson.subject, f"{news} (/kata review {lesson.id}).")
+    def notice(self) -> str | None:
+        lesson = self.lesson
+        if lesson.status != "candidate":
+            return None
+        news = _NEWS["patch" if lesson.written else lesson.kind]
+        seen = count(lesson.support, "conversation")
+        return f"{news.format(name=lesson.name, seen=seen)} (/kata review {lesson.id})."
 
 
 def _withdraw(db: Db, now: float, lesson: Lesson) -> None:
@@ -110,7 +125,7 @@ def _withdraw(db: Db, now: float, lesson: Lesson) -> None:
 
 
 def forget(db: Db, now: float) -> None:
-    """After turns were erased: take back the words drafted from them, unless they were approved."""
+    """Take back the words that were drafted from erased turns, unless they were approved."""
     for lesson in lessons.every(db):
         if lessons.turns_left(db, lesson) < len(lesson.turns):
             if lesson.status == "candidate":

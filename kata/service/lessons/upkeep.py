@@ -10,7 +10,7 @@ from ...store import audit, katas, offers, runs, turn_notes, turns
 from ...store.katas import State
 from ...templating.matching import match
 from ...validator import is_literal
-from ..lifecycle import validation, versions
+from ..lifecycle import proposals, validation
 from ..lifecycle.lookup import find
 from ..lifecycle.mined import ACTOR, drafted
 from ..profile import Profile
@@ -33,8 +33,7 @@ def repair(profile: Profile, kata_id: int) -> None:
         old, limit = known[kata.shown], max(FAILURES_READ, rules.min_support)
         failed = turn_notes.failed_uses(db, kata.id, old.approved or 0, limit)
         sample = sorted(turns.load(db, failed), key=lambda turn: -int(turn.id))
-    is_owners = kata.pending and known[kata.pending].origin != "mined"
-    if is_owners or kata.status not in (State.ACTIVE, State.SUSPENDED):
+    if kata.status not in (State.ACTIVE, State.SUSPENDED):
         return
     if not (finding := repaired(old.spec, sample, rules)):
         return
@@ -43,30 +42,26 @@ def repair(profile: Profile, kata_id: int) -> None:
             return
     if finding.spec and old.origin in _WORDED_BY_PEOPLE:
         finding = replace(finding, spec=replace(finding.spec, description=old.spec.description))
-    new = drafted(profile, "mined", finding)
-    with profile.store.write() as db:
-        now = find(db, kata.id)
-        if not new.faults and (now.status, now.pending) == (kata.status, kata.pending):
-            now = versions.revise(db, ACTOR, now, new, _WHY)
-            state = "" if now.status is State.ACTIVE else f" is {now.status}, and"
-            versions.announce(db, now, f"The kata {now.name}{state} has a revised version: {_WHY}")
+    state = "" if kata.status is State.ACTIVE else f" is {kata.status}, and"
+    news = f"The kata {{name}}{state} has a revised version: {_WHY}"
+    proposals.offer(profile, kata, proposals.Offer(drafted(profile, "mined", finding), news, _WHY))
 
 
 def _gives(spec: Spec, calls: Sequence[Call]) -> bool:
-    """Word for word, since it may be an option that fails."""
+    """Return whether the spec gives these calls word for word, since an option may be the fault."""
     inputs = match(spec, calls)
     return inputs is not None and is_literal(spec, inputs, calls)
 
 
 def retirements(profile: Profile) -> list[dict[str, Json]]:
-    """Active katas whose schemas cost more tokens than their runs saved, after a fair trial."""
+    """Return the active katas whose schemas cost more than their runs saved in a fair trial."""
     with profile.store.read() as db:
         approved_by = profile.clock() - TRIAL_DAYS * 86_400
         return runs.losing(db, approved_by, TRIAL_REQUESTS)
 
 
 def suggest_retirements(profile: Profile) -> None:
-    """Once for each kata. The audit log remembers that it was said."""
+    """Tell the owner once of each kata that does not pay. The audit log remembers that."""
     for kata in retirements(profile):
         with profile.store.write() as db:
             if not audit.entries(db, {"kata": kata["id"], "event": _SUGGESTED}, 1, 0):

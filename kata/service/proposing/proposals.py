@@ -9,14 +9,15 @@ from ...miner.titles import distinct
 from ...model.history import Example
 from ...model.spec import Spec
 from ...model.text import count
-from ...store import audit, katas, offers, runs
+from ...store import katas, runs
 from ...store.database import Db
 from ...store.katas import Kata, State, Version
 from ...templating.edits import secrets_held
 from ...templating.matching import match
-from ..lifecycle import health, versions
+from ..lifecycle import health
 from ..lifecycle.lookup import find, version_of
-from ..lifecycle.mined import ACTOR, drafted, evidence
+from ..lifecycle.mined import drafted
+from ..lifecycle.proposals import Offer, offer, withdraw
 from ..profile import Profile
 
 
@@ -73,13 +74,13 @@ def settle(
             pairs.append((finding, known))
     for known in unclaimed:
         if known.is_proposal and known.examples and all(e.turn in read for e in known.examples):
-            _withdraw(profile, known.kata)
+            withdraw(profile, known.kata, is_sound=True)
     held = [one for one in map(_mendable, findings) if _is_held(one)]
     for finding, known in pairs:
         if known is None:
             held += _propose(profile, finding)
         elif known.is_proposal:
-            _refresh(profile, known, finding)
+            _propose(profile, finding, known.kata)
         elif known.kata.status not in (State.REJECTED, State.CANDIDATE):
             _revise(profile, known, finding, _has_drifted(known, finding, least))
     return held
@@ -140,67 +141,21 @@ def _fits_most(spec: Spec, examples: Sequence[Example]) -> bool:
     return bool(examples) and 2 * _fitting(spec, examples) >= len(examples)
 
 
-def _propose(profile: Profile, finding: Finding) -> list[Finding]:
+def _propose(profile: Profile, finding: Finding, kata: Kata | None = None) -> list[Finding]:
     """Returns the finding if it fails validation."""
     assert finding.spec
-    with profile.store.read() as db:
-        tools = [kata for kata, summary in katas.summaries(db) if not summary.get("job")]
-        others = [replace(version_of(db, k, k.shown).spec, name=k.name) for k in tools]
-    new = drafted(profile, "mined", replace(finding, spec=distinct(finding.spec, others)))
+    if kata is None:
+        with profile.store.read() as db:
+            tools = [kata for kata, summary in katas.summaries(db) if not summary.get("job")]
+            others = [replace(version_of(db, k, k.shown).spec, name=k.name) for k in tools]
+        finding = replace(finding, spec=distinct(finding.spec, others))
+    new = drafted(profile, "mined", finding)
     if new.faults:
         return [replace(finding, held_back=Objection(Reason.UNSOUND, about=new.faults))]
-    with profile.store.write() as db:
-        kata = katas.update(db, versions.propose(db, ACTOR, new), saves=finding.saves)
-        seen = count(finding.support, "conversation")
-        versions.announce(db, kata, f"A routine seen in {seen} could become the tool {kata.name}")
+    seen = count(finding.support, "conversation")
+    news = f"A routine seen in {seen} could become the tool {{name}}"
+    offer(profile, kata, Offer(new, news, "new examples changed it", finding.saves))
     return []
-
-
-def _refresh(profile: Profile, known: Known, finding: Finding) -> None:
-    """A proposal follows history until the owner decides."""
-    assert finding.spec
-    waiting = known.shown
-    is_same = _is_unchanged(waiting.spec, finding.spec)
-    if is_same and (waiting.evidence, known.kata.saves) == (evidence(finding), finding.saves):
-        return
-    new = drafted(profile, "mined", finding)
-    with profile.store.write() as db:
-        kata = find(db, known.kata.id)
-        if new.faults or (kata.status, kata.pending) != (State.CANDIDATE, waiting.number):
-            return
-        if is_same:
-            measured = replace(waiting, evidence=new.version.evidence, checks=new.version.checks)
-            versions.save(db, kata, measured)
-            katas.save_examples(db, kata.id, waiting.number, new.examples)
-        else:
-            is_other = signature(finding.spec) != signature(waiting.spec)
-            if is_other and not kata.reviewed and finding.spec.name not in katas.names(db):
-                kata = katas.update(db, kata, name=finding.spec.name)
-            kata = versions.revise(db, ACTOR, kata, new, "new examples changed it")
-        katas.update(db, kata, saves=finding.saves)
-
-
-def _is_unchanged(old: Spec, new: Spec) -> bool:
-    """A step's time need only be about right, and a run measures the shapes that a spec lacks."""
-    if (old.folder, old.tools) != (new.folder, new.tools):
-        return False
-    return all(
-        two.timeout_s <= 2 * one.timeout_s
-        and one == replace(two, timeout_s=one.timeout_s, shapes=one.shapes and two.shapes)
-        for one, two in zip(old.steps, new.steps, strict=True)
-    )
-
-
-def _withdraw(profile: Profile, stale: Kata) -> None:
-    """A proposal that was overtaken goes, unless the owner has heard of it: then it ranks last."""
-    with profile.store.write() as db:
-        kata = find(db, stale.id)
-        if kata.status is not State.CANDIDATE or kata.subject not in offers.notices(db):
-            katas.update(db, kata, saves=0)
-            return
-        offers.dismiss(db, kata.subject)
-        katas.delete(db, kata.id)
-        audit.append(db, profile.clock(), ACTOR, "withdrawn", kata.id, {"reason": kata.name})
 
 
 def _does_all_of(spec: Spec, finding: Finding) -> bool:
@@ -213,19 +168,12 @@ def _does_all_of(spec: Spec, finding: Finding) -> bool:
 
 def _revise(profile: Profile, known: Known, finding: Finding, drifted: bool) -> None:
     """Offer the finding as a next version, if it covers examples that no version does."""
-    waiting = known.numbered(known.kata.pending)
-    if waiting and waiting.origin != "mined":
-        return
     if any(_does_all_of(version.spec, finding) for version in known.versions):
         return
-    new = drafted(profile, "mined", finding)
     why = "runs by hand no longer fit it" if drifted else "history shows more of the routine"
-    with profile.store.write() as db:
-        kata = find(db, known.kata.id)
-        if new.faults or kata.status is State.REJECTED or kata.pending != known.kata.pending:
-            return
-        kata = versions.revise(db, ACTOR, kata, new, why)
-        if drifted and kata.status is State.ACTIVE:
-            health.set_aside(db, profile.clock(), kata, "stale", why)
-        elif not waiting and kata.status is not State.DISABLED:
-            versions.announce(db, kata, f"The kata {kata.name} has a revised version")
+    news = "The kata {name} has a revised version"
+    kata = offer(profile, known.kata, Offer(drafted(profile, "mined", finding), news, why))
+    if kata and drifted:
+        with profile.store.write() as db:
+            if (kata := find(db, kata.id)).status is State.ACTIVE:
+                health.set_aside(db, profile.clock(), kata, "stale", why)

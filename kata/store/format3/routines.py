@@ -1,3 +1,8 @@
-"""What the third migration changes for this topic."""
+"""What the third migration changes for proposals and for the search."""
 
-STATEMENTS: tuple[str, ...] = ()
+STATEMENTS: tuple[str, ...] = (
+    "ALTER TABLE katas ADD COLUMN recommended INTEGER NOT NULL DEFAULT 1",
+    "CREATE TABLE announced (subject TEXT PRIMARY KEY) WITHOUT ROWID",
+    "INSERT INTO announced SELECT 'kata ' || id FROM katas",
+    "INSERT INTO announced SELECT 'lesson ' || substr(kind, 1, 1) || number FROM lessons",
+)
