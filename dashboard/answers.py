@@ -1,4 +1,4 @@
-"""Turning the service's values and errors into responses that are safe to show."""
+"""Turns the service's values and errors into responses that are safe to show."""
 
 import math
 from collections.abc import Callable, Coroutine, Mapping
@@ -21,6 +21,7 @@ _STATUSES = {
     errors.StoreError: 503,
 }
 _DEEPEST = 100
+_FAULTS_SHOWN = 5
 
 
 class Answer(JSONResponse):
@@ -29,7 +30,7 @@ class Answer(JSONResponse):
 
 
 def _shown(value: Any, depth: int) -> Any:
-    """Controls and surrogates are spelled out, and so is what JSON has no number for."""
+    """Spell out controls, surrogates, and the numbers that JSON lacks."""
     if isinstance(value, str):
         return text.printable(value)
     if isinstance(value, float) and not math.isfinite(value):
@@ -53,10 +54,12 @@ class Route(APIRoute):
             try:
                 return await handle(request)
             except RequestValidationError as error:
-                return Answer({"detail": " ".join(map(_fault, error.errors()[:5]))}, 422)
+                return Answer(
+                    {"detail": " ".join(map(_fault, error.errors()[:_FAULTS_SHOWN]))}, 422
+                )
             except errors.KataError as error:
                 known = (code for kind, code in _STATUSES.items() if isinstance(error, kind))
-                return Answer({"detail": str(error)}, next(known, 500))
+                return Answer({"detail": error.message}, next(known, 500))
 
         return explained
 

@@ -1,6 +1,6 @@
-"""The routes under /api/plugins/kata/. Each is a plain function, so runs off the event loop."""
+"""The routes under /api/plugins/kata/. Each is a plain function, so it runs off the event loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from kata.service.lessons import verdicts
     from kata.service.lifecycle import authoring, sharing, transitions
     from kata.service.profile import Profile
-    from kata.service.running import journal
     from kata.service.status import listings, overview, review
 else:  # Hermes loads this file outside any package, and the plugin's folder under this name.
     from hermes_plugins.kata.dashboard.answers import Answer, Route
@@ -25,11 +24,10 @@ else:  # Hermes loads this file outside any package, and the plugin's folder und
     from hermes_plugins.kata.kata.service.lessons import verdicts
     from hermes_plugins.kata.kata.service.lifecycle import authoring, sharing, transitions
     from hermes_plugins.kata.kata.service.profile import Profile
-    from hermes_plugins.kata.kata.service.running import journal
     from hermes_plugins.kata.kata.service.status import listings, overview, review
 
 ACTOR = "dashboard"
-_LARGEST = 2**53  # that a browser can count to
+_LARGEST = 2**53  # a browser cannot count past this
 
 router = APIRouter(route_class=Route)
 tools, work = Tools(), Work()
@@ -64,7 +62,7 @@ class Page:
 
     @property
     def asked(self) -> tuple[int, int]:
-        """One row more than the page holds, which tells whether another page follows."""
+        """Return a limit and an offset. The one row too many shows whether a page follows."""
         return self.limit + 1, self.offset
 
     def of(self, rows: Sequence[Any]) -> Answer:
@@ -75,11 +73,26 @@ class Page:
 Paged = Annotated[Page, Depends()]
 
 
+AskedVersion = Annotated[int | None, Query(ge=1)]
+Version = Annotated[int, Field(ge=1, le=_LARGEST, strict=True)]
+
+
 class Seen(BaseModel):
     """The version that the owner has on screen."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
-    version: int = Field(ge=1, le=_LARGEST, strict=True)
+    version: Version
+
+
+class MaybeSeen(BaseModel):
+    """The same, for a decision that a program may also make without naming a version."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+    version: Version | None = None
+
+
+class Deletion(MaybeSeen):
+    status: str | None = None
 
 
 class Approval(Seen):
@@ -106,11 +119,23 @@ def list_katas(profile: Reading, page: Paged, status: str | None = None, q: str 
     return page.of(overview.cards(profile, status, q, *page.asked))
 
 
+@router.get("/waiting")
+def list_waiting(profile: Reading) -> Answer:
+    return Answer({"items": listings.waiting(profile)})
+
+
 @router.get("/katas/{kata}")
-def get_kata(
-    profile: Reading, kata: str, version: Annotated[int | None, Query(ge=1)] = None
+def get_kata(profile: Reading, kata: str, version: AskedVersion = None) -> Answer:
+    shown = review.review(profile, kata, version, ACTOR)
+    return Answer({**shown, "current_version": listings.current_version(profile, shown["id"])})
+
+
+def _decided(
+    profile: Profile, decision: Callable[..., Any], kata: str, body: Seen | MaybeSeen | None
 ) -> Answer:
-    return Answer(review.review(profile, kata, version, ACTOR))
+    """Apply one of `transitions` to the version on screen, and answer with the kata."""
+    decided = decision(profile, ACTOR, kata, body.version if body else None)
+    return Answer(listings.entry_of(profile, decided))
 
 
 @router.post("/katas/{kata}/approve")
@@ -121,53 +146,56 @@ def approve(profile: Deciding, kata: str, body: Approval) -> Answer:
 
 @router.post("/katas/{kata}/reject")
 def reject(profile: Deciding, kata: str, body: Seen) -> Answer:
-    return Answer(
-        listings.entry_of(profile, transitions.reject(profile, ACTOR, kata, body.version))
-    )
+    return _decided(profile, transitions.reject, kata, body)
+
+
+@router.post("/katas/{kata}/discard")
+def discard(profile: Deciding, kata: str, body: Seen) -> Answer:
+    return _decided(profile, transitions.discard, kata, body)
 
 
 @router.post("/katas/{kata}/disable")
-def disable(profile: Deciding, kata: str) -> Answer:
-    return Answer(listings.entry_of(profile, transitions.disable(profile, ACTOR, kata)))
+def disable(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
+    return _decided(profile, transitions.disable, kata, body)
 
 
 @router.post("/katas/{kata}/enable")
-def enable(profile: Deciding, kata: str) -> Answer:
-    return Answer(listings.entry_of(profile, transitions.enable(profile, ACTOR, kata)))
+def enable(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
+    return _decided(profile, transitions.enable, kata, body)
 
 
 @router.post("/katas/{kata}/rollback")
-def rollback(profile: Deciding, kata: str, body: Seen | None = None) -> Answer:
-    number = body.version if body else None
-    return Answer(listings.entry_of(profile, transitions.rollback(profile, ACTOR, kata, number)))
+def rollback(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
+    return _decided(profile, transitions.rollback, kata, body)
 
 
 @router.post("/katas/{kata}/reopen")
-def reopen(profile: Deciding, kata: str) -> Answer:
-    return Answer(listings.entry_of(profile, transitions.reopen(profile, ACTOR, kata)))
+def reopen(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
+    return _decided(profile, transitions.reopen, kata, body)
 
 
 @router.post("/katas/{kata}/trust")
 def trust(profile: Deciding, kata: str, body: Seen) -> Answer:
-    return Answer(listings.entry_of(profile, transitions.trust(profile, ACTOR, kata, body.version)))
+    return _decided(profile, transitions.trust, kata, body)
 
 
 @router.post("/katas/{kata}/untrust")
-def untrust(profile: Deciding, kata: str) -> Answer:
-    return Answer(listings.entry_of(profile, transitions.untrust(profile, ACTOR, kata)))
+def untrust(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
+    return _decided(profile, transitions.untrust, kata, body)
 
 
 @router.post("/katas/{kata}/delete")
-def delete(profile: Deciding, kata: str) -> Answer:
-    deleted = transitions.delete(profile, ACTOR, kata)
+def delete(profile: Deciding, kata: str, body: Deletion | None = None) -> Answer:
+    seen = body or Deletion()
+    deleted = transitions.delete(profile, ACTOR, kata, seen.version, seen.status)
     return Answer({"id": deleted.id, "name": deleted.name, "deleted": True})
 
 
 @router.get("/katas/{kata}/file")
-def get_file(profile: Reading, kata: str) -> Answer:
-    """As text, since a browser would round its long numbers."""
-    version, document = authoring.editable(profile, ACTOR, kata)
-    return Answer({"version": version, "document": sharing.file_text(document)})
+def get_file(profile: Reading, kata: str, version: AskedVersion = None) -> Answer:
+    """Answer with the file as text, since a browser would round its long numbers."""
+    number, document = authoring.editable(profile, ACTOR, kata, version)
+    return Answer({"version": number, "document": sharing.file_text(document)})
 
 
 @router.post("/katas/{kata}/edit")
@@ -185,7 +213,7 @@ def list_runs(
 
 @router.get("/runs/{run}")
 def get_run(profile: Reading, run: Annotated[int, Path(ge=1)]) -> Answer:
-    return Answer(journal.one_run(profile, run))
+    return Answer(listings.run_entry(profile, run))
 
 
 @router.get("/lessons")
@@ -209,8 +237,8 @@ def reject_lesson(profile: Deciding, lesson: str, body: Seen) -> Answer:
 
 
 @router.post("/lessons/{lesson}/reopen")
-def reopen_lesson(profile: Deciding, lesson: str) -> Answer:
-    return Answer(verdicts.reopen(profile, ACTOR, lesson))
+def reopen_lesson(profile: Deciding, lesson: str, body: MaybeSeen | None = None) -> Answer:
+    return Answer(verdicts.reopen(profile, ACTOR, lesson, body.version if body else None))
 
 
 @router.get("/not-proposed")
@@ -229,6 +257,11 @@ def list_audit(
 ) -> Answer:
     filters = {"kata": kata, "event": event, "actor": actor, "chain": chain}
     return page.of(listings.audit_entries(profile, filters, *page.asked))
+
+
+@router.get("/audit/filters")
+def get_audit_filters(profile: Reading) -> Answer:
+    return Answer(listings.audit_filters(profile))
 
 
 @router.get("/audit/verify")

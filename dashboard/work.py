@@ -1,4 +1,4 @@
-"""The slow work, kept out of requests: loading Hermes's tools, importing history, and mining."""
+"""Keeps slow work out of requests: loading Hermes's tools, importing history, and mining."""
 
 import threading
 from collections.abc import Callable
@@ -68,7 +68,7 @@ class Work:
         try:
             outcome = {"phase": "done", **self._work(actor, with_history)}
         except (errors.KataError, OSError) as error:
-            outcome["error"] = str(error)
+            outcome["error"] = error.message if isinstance(error, errors.KataError) else str(error)
         finally:
             self.state = self.state | outcome
             self.busy.release()
@@ -108,7 +108,7 @@ def _known(profile: Profile) -> dict[str, list[int | str]]:
 
 
 def _mine(profile: Profile) -> None:
-    """In a process of its own: the dashboard also runs the agent of its Chat tab."""
+    """Mine in a process of its own, as the dashboard also runs the agent of its Chat tab."""
     miner = background.Background(profile)
     miner.start(full=True)
     miner.wait()

@@ -76,6 +76,10 @@ class Shelf:
     def __init__(self):
         self.skills, self.memory, self.limit = {}, [], 2200
         self.holds_back = self.loses = False
+        self.held_back = set()
+
+    def pending(self):
+        return self.held_back
 
     def skill(self, name):
         return self.skills.get(name)
@@ -83,6 +87,8 @@ class Shelf:
     def write_skill(self, name, text):
         if not (self.holds_back or self.loses):
             self.skills[name] = text
+        if self.holds_back:
+            self.held_back.add(name)
         return not self.holds_back
 
     def facts(self):
@@ -94,4 +100,6 @@ class Shelf:
     def write_fact(self, text):
         if not (self.holds_back or self.loses):
             self.memory.append(text)
+        if self.holds_back:
+            self.held_back.add(text)
         return not self.holds_back

@@ -33,7 +33,7 @@ def _edit(door: Door, args: Namespace) -> Outcome:
     if args.no_folder or args.folder:
         given["folder"] = os.path.abspath(os.path.expanduser(args.folder)) if args.folder else ""
     changes = authoring.Changes(**{k: v for k, v in given.items() if v is not None})
-    if door.confirm and changes == authoring.Changes():
+    if door.ask and changes == authoring.Changes():
         return shown(door, str(_edit_by_hand(door, args.kata)))
     return shown(door, str(authoring.edit(door.profile, door.actor, args.kata, changes).id))
 
@@ -98,6 +98,7 @@ VERBS = (
             _paired("--rename-input", metavar="OLD=NEW", help="rename an input"),
             _paired("--make-input", help="a constant becomes an input"),
             _paired("--default", type=partial(_pair, may_be_empty=True), help="if it is left out"),
+            _several("--no-default", metavar="NAME", help="remove an input's default"),
             _paired("--describe-input", metavar="NAME=TEXT", help="what the model reads about one"),
             _several("--drop", type=positive, metavar="STEP", help="leave a step out"),
             _several("--secret", metavar="NAME", help="put $NAME where a shell step held a secret"),

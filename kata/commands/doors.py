@@ -62,8 +62,8 @@ def _words(text: str) -> list[str]:
 
 
 def shell(ctx: Any, background: Background, profile: Profile, words: Sequence[str]) -> int:
-    confirm = _confirm if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
-    door = Door(profile, "shell", ctx, background, None, _progress, confirm)
+    ask = _ask if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
+    door = Door(profile, "shell", ctx, background, None, _progress, ask)
     try:
         outcome = perform(door, words)
     except KataError as error:
@@ -91,6 +91,7 @@ def _progress(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def _confirm(question: str) -> bool:
-    print(f"{printable(question)}\nGo ahead? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+def _ask(prompt: str) -> str:
+    """Return the owner's answer in lower case. The end of input reads as "quit"."""
+    print(printable(prompt), end="", file=sys.stderr, flush=True)
+    return (sys.stdin.readline() or "quit").strip().lower()

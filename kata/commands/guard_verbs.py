@@ -116,6 +116,8 @@ def _audit(door: Door, args: Namespace) -> Outcome:
 def _entry(entry: Json) -> str:
     detail = entry["detail"]
     what = [entry["event"].replace("_", " "), entry["name"]]
+    if entry["lesson"]:
+        what.append(entry["lesson"]["name"])
     what += [f"{key} {detail[key]}" for key in ("version", "step") if key in detail]
     lines = [f"{when(entry['at'])} {entry['actor']}: {one_line(' '.join(filter(None, what)))}"]
     if "call" in detail:

@@ -1,12 +1,12 @@
-"""Looking at katas, and deciding about them."""
+"""The commands that list katas, review them and decide about them."""
 
 import os
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-from ..model.errors import ConflictError, InvalidError
+from ..model.errors import ConflictError, InvalidError, KataError
 from ..model.history import Json
 from ..model.spec import Effect
 from ..model.text import count, one_line
@@ -26,7 +26,9 @@ _HEADINGS = {
     "suspended": "Suspended",
     "disabled": "Disabled",
 }
-_VERSION = argument("--version", type=positive, metavar="N", help="a version's number")
+_VERSION = argument("--version", type=positive, metavar="N", help="default: the one that waits")
+_SEEN = argument("--version", type=positive, metavar="N", help="refuse if it is another version")
+_CHOICES = ("approve", "reject", "skip", "quit")
 
 
 def do_what_is_due(door: Door) -> bool:
@@ -70,7 +72,8 @@ def _entry(kata: Json) -> list[str]:
     if kata["support"] > 1:
         unit = "tick" if kata["job"] else "conversation"
         facts += [count(kata["support"], unit), f"confidence {kata['confidence']:.2f}"]
-    facts += ["trusted"] * kata["trusted"]
+    if kata["trusted"]:
+        facts.append("trusted")
     inputs = f"({', '.join(kata['inputs'])})"
     lines = [
         f"#{kata['id']} {kata['name']}"
@@ -80,7 +83,7 @@ def _entry(kata: Json) -> list[str]:
     ]
     if kata["reason"]:
         lead = "Cannot be approved" if kata["status"] == "candidate" else "Why"
-        lines.append(f"  {lead}: {one_line(kata['reason'])}.")
+        lines.append(f"  {lead}: {one_line(kata['reason'])}. {kata.get('hint', '')}".rstrip())
     if kata["pending"] and kata["status"] != "candidate":
         lines.append(f"  Version {kata['pending']} waits for review.")
     return lines
@@ -94,16 +97,57 @@ def shown(door: Door, reference: str, number: int | None = None) -> Outcome:
 
 
 def _review(door: Door, args: Namespace) -> Outcome:
+    if args.all and (args.kata or args.version):
+        raise InvalidError("--all reviews every proposal. Name no kata and no version with it.")
+    if args.all and door.in_chat:
+        raise ConflictError("Chat shows one review at a time. `/kata review` shows the next.")
     if args.kata:
         return shown(door, args.kata, args.version)
     do_what_is_due(door)
-    proposals = [kata for kata in listings.listed(door.profile) if kata["pending"]]
-    proposals += [one for one in verdicts.listed(door.profile) if one["status"] == "candidate"]
-    if not proposals:
+    waiting = [str(proposal["id"]) for proposal in listings.waiting(door.profile)]
+    if not waiting:
         raise InvalidError(
             f"Nothing waits for review. `{door.command('review KATA')}` shows any kata."
         )
-    return shown(door, str(proposals[0]["id"]))
+    if not args.all:
+        return shown(door, waiting[0])
+    if door.ask and not args.json and not _is_agents_shell(door):
+        return _decide_each(door, door.ask, waiting)
+    reviews = [shown(door, reference) for reference in waiting]
+    text = paragraphs(*(one.text for one in reviews))
+    return Outcome({"reviews": [one.data for one in reviews]}, text)
+
+
+def _decide_each(door: Door, ask: Callable[[str], str], waiting: list[str]) -> Outcome:
+    """Show each proposal's review, and apply the owner's answer to the version shown."""
+    decided: Counter[str] = Counter()
+    for place, reference in enumerate(waiting, 1):
+        try:
+            current = shown(door, reference)
+            door.progress(f"\n--- Proposal {place} of {len(waiting)} ---\n\n{current.text}\n")
+            choice = _choice(ask)
+            if choice == "quit":
+                break
+            if choice != "skip":
+                decide = _approve if choice == "approve" else _reject
+                words = Namespace(
+                    kata=reference, version=current.data["version"], naming=[], trust=False
+                )
+                door.progress(decide(door, words).text)
+                decided[choice] += 1
+        except KataError as error:
+            door.progress(f"Not decided: {error}")
+    left = len(listings.waiting(door.profile))
+    text = f"Approved {decided['approve']}, rejected {decided['reject']}. Still waiting: {left}."
+    return Outcome(None, text)
+
+
+def _choice(ask: Callable[[str], str]) -> str:
+    while True:
+        answer = ask("[a]pprove, [r]eject, [s]kip or [q]uit? ")
+        for choice in _CHOICES:
+            if answer in (choice, choice[0]):
+                return choice
 
 
 def _approve(door: Door, args: Namespace) -> Outcome:
@@ -128,6 +172,7 @@ def _approve(door: Door, args: Namespace) -> Outcome:
 
 
 def _in_use(door: Door, kata: Json, news: str) -> Outcome:
+    """Add to the news whether the kata asks before it runs, and whether a version still waits."""
     lines = [news]
     if kata["trusted"]:
         lines.append(
@@ -143,30 +188,48 @@ def _in_use(door: Door, kata: Json, news: str) -> Outcome:
     return Outcome(kata, "\n".join(lines))
 
 
-def _moved(door: Door, kata: Any) -> Outcome:
-    data = listings.entry_of(door.profile, kata)
-    if kata.status != "active":
-        return Outcome(data, f"{kata.name} is {kata.status}{', and trusted' * data['trusted']}.")
-    return _in_use(door, data, f"{kata.name} is active, at version {kata.version}.")
+def _new_state(door: Door, kata: Json) -> Outcome:
+    if kata["status"] == "active":
+        return _in_use(door, kata, f"{kata['name']} is active, at version {kata['version']}.")
+    trust = ", and trusted" if kata["trusted"] else ""
+    return Outcome(kata, f"{kata['name']} is {kata['status']}{trust}.")
 
 
-def _plain(move: Callable[..., Any], door: Door, args: Namespace) -> Outcome:
-    return _moved(door, move(door.profile, door.actor, args.kata))
+def _decide(door: Door, decision: Callable[..., Any], args: Namespace) -> Json:
+    """Apply one of `transitions`, and return the kata as `list` shows it."""
+    kata = decision(door.profile, door.actor, args.kata, args.version)
+    return listings.entry_of(door.profile, kata)
+
+
+def _enable(door: Door, args: Namespace) -> Outcome:
+    return _new_state(door, _decide(door, transitions.enable, args))
+
+
+def _disable(door: Door, args: Namespace) -> Outcome:
+    return _new_state(door, _decide(door, transitions.disable, args))
+
+
+def _rollback(door: Door, args: Namespace) -> Outcome:
+    return _new_state(door, _decide(door, transitions.rollback, args))
 
 
 def _trust(door: Door, args: Namespace) -> Outcome:
     _require_owner(door)
-    return _moved(door, transitions.trust(door.profile, door.actor, args.kata, args.version))
+    return _new_state(door, _decide(door, transitions.trust, args))
 
 
 def _untrust(door: Door, args: Namespace) -> Outcome:
-    kata = transitions.untrust(door.profile, door.actor, args.kata)
-    return Outcome(listings.entry_of(door.profile, kata), f"{kata.name} is not trusted.")
+    kata = _decide(door, transitions.untrust, args)
+    return Outcome(kata, f"{kata['name']} is not trusted.")
+
+
+def _is_agents_shell(door: Door) -> bool:
+    """Hermes marks what its agent starts, so this holds for a command hidden in a script too."""
+    return not door.in_chat and bool(os.environ.get("HERMES_SESSION_ID"))
 
 
 def _require_owner(door: Door) -> None:
-    """Hermes marks what its agent starts, so this holds for a command hidden in a script too."""
-    if not door.in_chat and os.environ.get("HERMES_SESSION_ID"):
+    if _is_agents_shell(door):
         raise ConflictError(
             "Trust is the owner's to give, and this shell is the agent's (HERMES_SESSION_ID is "
             "set). The owner can type `/kata trust KATA`."
@@ -175,32 +238,37 @@ def _require_owner(door: Door) -> None:
 
 def _reject(door: Door, args: Namespace) -> Outcome:
     if verdicts.is_lesson(door.profile, args.kata):
-        return lesson_verbs.reject(door, args.kata)
-    kata = transitions.reject(door.profile, door.actor, args.kata)
-    text = f"Rejected {kata.name}. It will not be proposed again."
-    if kata.status != "rejected":
-        text = f"Rejected the waiting version. {kata.name} stays {kata.status}."
-    undo = f"`{door.command(f'reopen {kata.id}')}` takes that back."
-    return Outcome(listings.entry_of(door.profile, kata), f"{text} {undo}")
+        return lesson_verbs.reject(door, args.kata, args.version)
+    kata = _decide(door, transitions.reject, args)
+    text = f"Rejected {kata['name']}. It will not be proposed again."
+    if kata["status"] != "rejected":
+        text = f"Rejected the waiting version. {kata['name']} stays {kata['status']}."
+    reopen = door.command(f"reopen {kata['id']}")
+    return Outcome(kata, f"{text} `{reopen}` takes that back.")
 
 
 def _reopen(door: Door, args: Namespace) -> Outcome:
     if verdicts.is_lesson(door.profile, args.kata):
-        return lesson_verbs.reopen(door, args.kata)
-    kata = transitions.reopen(door.profile, door.actor, args.kata)
-    text = f"{kata.name} is disabled. `{door.command(f'enable {kata.id}')}` turns it on."
-    if kata.pending:
-        review = door.command(f"review {kata.id}")
-        text = f"Version {kata.pending} of {kata.name} waits again. Next: `{review}`"
-    return Outcome(listings.entry_of(door.profile, kata), text)
+        return lesson_verbs.reopen(door, args.kata, args.version)
+    kata = _decide(door, transitions.reopen, args)
+    if kata["pending"]:
+        return _waits_again(door, kata)
+    enable = door.command(f"enable {kata['id']}")
+    return Outcome(kata, f"{kata['name']} is disabled. `{enable}` turns it on.")
 
 
-def _rollback(door: Door, args: Namespace) -> Outcome:
-    return _moved(door, transitions.rollback(door.profile, door.actor, args.kata, args.version))
+def _discard(door: Door, args: Namespace) -> Outcome:
+    return _waits_again(door, _decide(door, transitions.discard, args))
+
+
+def _waits_again(door: Door, kata: Json) -> Outcome:
+    news = f"Version {kata['pending']} of {kata['name']} waits again."
+    review_command = door.command(f"review {kata['id']}")
+    return Outcome(kata, f"{news} Next: `{review_command}`")
 
 
 def _delete(door: Door, args: Namespace) -> Outcome:
-    kata = transitions.delete(door.profile, door.actor, args.kata)
+    kata = transitions.delete(door.profile, door.actor, args.kata, args.version)
     return Outcome(
         {"id": kata.id, "name": kata.name, "deleted": True},
         f"Deleted {kata.name}, with its versions, examples and runs. "
@@ -208,7 +276,7 @@ def _delete(door: Door, args: Namespace) -> Outcome:
     )
 
 
-def _change(name: str, summary: str, run: Callable[..., Outcome], *more: Argument) -> Verb:
+def _decision(name: str, summary: str, run: Callable[..., Outcome], *more: Argument) -> Verb:
     return Verb(name, summary, run, (KATA, *more), changes=True)
 
 
@@ -216,26 +284,31 @@ VERBS = (
     Verb("list", "show proposals and katas (the default)", _list),
     Verb(
         "review",
-        "show a kata's steps, data flow, effects and checks",
+        "show what a kata will do, what it will save and what could go wrong",
         _review,
-        (argument("kata", nargs="?", metavar="KATA", help="default: the best proposal"), _VERSION),
+        (
+            argument("kata", nargs="?", metavar="KATA", help="default: the best proposal"),
+            _VERSION,
+            argument("--all", action="store_true", help="go through every waiting proposal"),
+        ),
     ),
-    _change(
+    _decision(
         "approve",
         "put the version that you reviewed in use",
         _approve,
         argument("naming", nargs="*", metavar="as NAME", help="the kata's name"),
         argument("--trust", action="store_true", help="and let it run without asking"),
-        _VERSION,
+        _SEEN,
     ),
-    _change("reject", "decline a proposal, so that it is not made again", _reject),
-    _change("reopen", "take a rejection back", _reopen),
-    _change("trust", "let this version run without asking", _trust, _VERSION),
-    _change("untrust", "ask before each run again", _untrust),
-    _change("disable", "turn a kata off", partial(_plain, transitions.disable)),
-    _change("enable", "validate a kata and turn it on", partial(_plain, transitions.enable)),
-    _change("delete", "remove a kata that is not active", _delete),
-    _change(
+    _decision("reject", "decline a proposal, so that it is not made again", _reject, _SEEN),
+    _decision("reopen", "take a rejection back", _reopen, _SEEN),
+    _decision("discard", "drop your edits of a proposal", _discard, _SEEN),
+    _decision("trust", "let this version run without asking", _trust, _SEEN),
+    _decision("untrust", "ask before each run again", _untrust, _SEEN),
+    _decision("disable", "turn a kata off", _disable, _SEEN),
+    _decision("enable", "check a kata again and turn it on", _enable, _SEEN),
+    _decision("delete", "remove a kata that is not active", _delete, _SEEN),
+    _decision(
         "rollback",
         "go back to a version that you approved, and turn it on",
         _rollback,

@@ -27,11 +27,14 @@ def listing(door: Door, listed: list[Json]) -> str:
 
 
 def _entry(lesson: Json) -> list[str]:
-    return [
+    lines = [
         f"#{lesson['id']} {lesson['kind']} {one_line(lesson['name'])}",
         f"  {one_line(lesson['summary'])}",
         f"  {count(lesson['support'], 'conversation')}{_PATCHES[lesson['patch']]}",
     ]
+    if lesson["waits_in_hermes"]:
+        lines.append("  It is not in use yet: it waits for Hermes's own approval.")
+    return lines
 
 
 def shown(door: Door, reference: str, number: int | None) -> Outcome:
@@ -68,13 +71,13 @@ def approve(door: Door, reference: str, name: str | None, seen: int | None) -> O
     return Outcome(data, " ".join([f"Approved {data['id']}.", *told]))
 
 
-def reject(door: Door, reference: str) -> Outcome:
-    data = verdicts.reject(door.profile, door.actor, reference)
+def reject(door: Door, reference: str, seen: int | None) -> Outcome:
+    data = verdicts.reject(door.profile, door.actor, reference, seen)
     done = f"Rejected {data['id']}. It will not be proposed again."
     if data["patch"]:
         done = f"Rejected the patch. {data['name']} stays as it is."
     return Outcome(data, f"{done} `{door.command('reopen ' + data['id'])}` takes that back.")
 
 
-def reopen(door: Door, reference: str) -> Outcome:
-    return shown(door, verdicts.reopen(door.profile, door.actor, reference)["id"], None)
+def reopen(door: Door, reference: str, seen: int | None) -> Outcome:
+    return shown(door, verdicts.reopen(door.profile, door.actor, reference, seen)["id"], None)

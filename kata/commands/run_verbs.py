@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..events.results import payload
 from ..host.kata_calls import shell_caller
 from ..host.notices import inert
-from ..model.errors import InvalidError, StoreError
+from ..model.errors import InvalidError, KataError, StoreError
 from ..model.history import Args, Json
 from ..model.run import Run, Status, StepRun, Verdict
 from ..model.text import call_text, code, one_line, shortened
@@ -31,11 +31,11 @@ def _caller(door: Door, reference: str | int) -> runner.Caller:
         if door.profile.catalog:
             door.profile.catalog.find(tool, connect=True)
     owner = shell_caller(door.ctx, door.actor)
-    if not (confirm := door.confirm):
+    if not door.ask:
         return owner
     return replace(
         owner,
-        ask=lambda action, ruling: confirm(
+        ask=lambda action, ruling: door.confirm(
             f"Step {action.step + 1}: {_call(action.tool, action.args)}\nTake care: {ruling.reason}"
         ),
     )
@@ -118,7 +118,7 @@ def _refusal(door: Door, plan: runner.Plan, yes: bool) -> str | None:
     escalated = bool(plan.ruled(Verdict.ESCALATE))
     if not plan.needs_approval or (yes and not escalated):
         return None
-    if door.confirm:
+    if door.ask:
         return None if door.confirm(plan.question) else "you said no"
     if escalated:
         return "only a person at a terminal can allow that"
@@ -160,6 +160,8 @@ def _ending(door: Door, plan: runner.Plan, run_id: int, run: Run) -> str:
     reason = f": {_reason(run.reason)}" if run.reason else "."
     ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
     has_begun = any(line.attempts for line in run.steps)
+    if _is_suspended(door, run_id):
+        ending += "\n" + _suspension(door, plan.kata.name)
     if idle := health.idle_words(run):
         ends = code(f'"ends": {json.dumps([{"says": idle}])}')
         edit = door.command(f"edit {plan.kata.name}")
@@ -167,6 +169,16 @@ def _ending(door: Door, plan: runner.Plan, run_id: int, run: Run) -> str:
     elif has_begun and not run.succeeded and run.status not in (Status.OWED, Status.BAD_INPUT):
         ending += f"\n`{door.command(f'resume {run_id}')}` goes on from there."
     return ending
+
+
+def _is_suspended(door: Door, run_id: int) -> bool:
+    with suppress(KataError):  # the run's own outcome matters more than this remark
+        return bool(listings.run_entry(door.profile, run_id)["kata_status"] == "suspended")
+    return False
+
+
+def _suspension(door: Door, name: str) -> str:
+    return f"{name} is suspended, so it does not run. `{door.command(f'review {name}')}` says why."
 
 
 def _dry_run(plan: runner.Plan) -> Outcome:
@@ -198,7 +210,9 @@ def _dry_run(plan: runner.Plan) -> Outcome:
 
 def _runs(door: Door, args: Namespace) -> Outcome:
     found = listings.recent_runs(door.profile, args.kata, args.limit)
-    return Outcome({"runs": found}, paragraphs(*map(_trace, found)) or "No runs yet.")
+    suspended = dict.fromkeys(run["name"] for run in found if run["kata_status"] == "suspended")
+    text = paragraphs(*map(_trace, found), [_suspension(door, name) for name in suspended])
+    return Outcome({"runs": found}, text or "No runs yet.")
 
 
 def _trace(run: Json) -> list[str]:

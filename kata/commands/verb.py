@@ -21,7 +21,7 @@ class Door:
     background: Background
     session: str | None = None
     progress: Callable[[str], None] = lambda _: None
-    confirm: Callable[[str], bool] | None = None  # None where no person is at a terminal
+    ask: Callable[[str], str] | None = None  # None where no person is at a terminal
 
     @property
     def in_chat(self) -> bool:
@@ -30,6 +30,10 @@ class Door:
     @property
     def is_read_only(self) -> bool:
         return self.in_chat and self.profile.settings().chat_read_only
+
+    def confirm(self, question: str) -> bool:
+        """Ask for a yes or a no. With nobody to ask, the answer is no."""
+        return self.ask is not None and self.ask(f"{question}\nGo ahead? [y/N] ") in ("y", "yes")
 
     def command(self, words: str) -> str:
         return f"{'/kata' if self.in_chat else 'hermes kata'} {words}"

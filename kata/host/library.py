@@ -10,6 +10,7 @@ from ..model.errors import ConflictError
 from . import context
 
 _SKILLS, _MEMORY = "tools.skill_manager_tool", "tools.memory_tool"
+_APPROVAL = "tools.write_approval"
 _SEPARATOR = "\n§\n"  # between the entries of MEMORY.md; it counts toward the budget
 
 
@@ -43,6 +44,15 @@ class Library:
     def write_fact(self, text: str) -> bool:
         entry = {"action": "add", "target": "memory", "content": text}
         return _is_saved(self._call(_MEMORY, "memory_tool", store=self._memory(), **entry))
+
+    def pending(self) -> set[str]:
+        """Return the skills' names and the facts' texts that wait for Hermes's own approval."""
+        fields = {"skills": "name", "memory": "content"}
+        return {
+            str(record.get("payload", {}).get(field))
+            for queue, field in fields.items()
+            for record in self._call(_APPROVAL, "list_pending", queue)
+        }
 
     def _memory(self) -> Any:
         """Hermes 0.19 would write to a memory that is off, and then never read it."""

@@ -2,7 +2,15 @@
 
 
 class KataError(Exception):
-    """Something that Kata will not or cannot do."""
+    """Something that Kata will not or cannot do.
+
+    `hint` names a command or a flag. Chat and the shell add it; the tab, which has buttons,
+    shows only `message`.
+    """
+
+    def __init__(self, message: str, *, hint: str = "") -> None:
+        super().__init__(f"{message} {hint}" if hint else message)
+        self.message = message
 
 
 class InvalidError(KataError):

@@ -38,6 +38,8 @@ class Library(Protocol):
 
     def write_fact(self, text: str) -> bool: ...
 
+    def pending(self) -> set[str]: ...
+
 
 class Profile:
     def __init__(

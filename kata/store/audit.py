@@ -62,6 +62,11 @@ def entries(db: Db, filters: Mapping[str, object], limit: int, offset: int) -> l
     ]
 
 
+def distinct(db: Db, column: Literal["event", "actor"]) -> list[str]:
+    """Return every value that the log holds in this column."""
+    return [row[0] for row in db.execute(f"SELECT DISTINCT {column} FROM audit ORDER BY 1")]
+
+
 def _name(db: Db, kata: int) -> str | None:
     """Today's name, or the last that a kata had."""
     if row := db.execute("SELECT name FROM katas WHERE id = ?", (kata,)).fetchone():

@@ -33,7 +33,7 @@ MAX_STEPS = 100
 MAX_TIMEOUT_S = 3600
 MAX_CHARS = 1_000_000
 NAME = re.compile(r"[a-z][a-z0-9_]{0,58}")  # with `kata_`, the 64 characters that providers allow
-_INPUT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+INPUT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
 _CURSOR_NAME = re.compile(r"[\w$.\[\]-]{1,64}")
 _ABSOLUTE = re.compile(r"~|(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\0]{0,4096}")
@@ -84,7 +84,8 @@ def spec_from_json(data: Json) -> Spec:
     root = Field(data)
     _check_size(root)
     root.only("name", "description", "folder", "job", "inputs", "steps")
-    name, description = root["name"].named(NAME), root["description"].text()
+    name = root["name"].named(NAME, "up to 59 small letters, digits and _, starting with a letter")
+    description = root["description"].text()
     inputs = root.many("inputs", _parameter)
     if len({p.name for p in inputs}) < len(inputs):
         root["inputs"].refuse("has two inputs of one name")
@@ -117,7 +118,8 @@ def _check_size(root: Field) -> None:
 
 def _parameter(field: Field) -> Parameter:
     field.only("name", "description", "schema", "required")
-    name, schema = field["name"].named(_INPUT_NAME), _schema(field["schema"])
+    name = field["name"].named(INPUT_NAME, "up to 64 letters, digits and _, starting with no digit")
+    schema = _schema(field["schema"])
     return Parameter(
         name,
         schema,
@@ -155,7 +157,7 @@ def _step(field: Field) -> Step:
         field["until"].refuse("needs `each`, a list to repeat over")
     args = replace(field, in_loop=each is not None)["args"]
     return Step(
-        tool=field["tool"].named(_TOOL_NAME),
+        tool=field["tool"].named(_TOOL_NAME, "a tool's name, such as read_file"),
         args={
             name: read_expression(replace(args[name], argument=args[name].name))
             for name in args.of("object")
@@ -210,7 +212,9 @@ def _shape(field: Field) -> Shape:
 def _paging(field: Field) -> Paging:
     field.only("place", "name")
     place: Any = field["place"].one_of(("argument", "query", "option", "url"))
-    return Paging(place, "" if place == "url" else field["name"].named(_CURSOR_NAME))
+    if place == "url":
+        return Paging(place)
+    return Paging(place, field["name"].named(_CURSOR_NAME, "one word, such as cursor or --page"))
 
 
 def _folder(field: Field) -> str:

@@ -18,9 +18,10 @@ from ..model.spec import (
     Spec,
     Step,
 )
-from ..model.text import code, count
+from ..model.text import code, count, one_line
 from ..shell.parser import parse
 from ..shell.syntax import BARE, DOCUMENT, DOUBLE, SINGLE
+from .codec import INPUT_NAME
 from .inputs import conformed, sample_inputs, type_of
 from .rendering import preview
 from .rewrite import expressions, rewritten
@@ -55,7 +56,7 @@ def reword(description: str, subject: Subject) -> Subject:
 
 
 def move(folder: str, subject: Subject) -> Subject:
-    """To the caller's folder if none is given. A step that spells the old one out moves too."""
+    """Make the kata act in `folder`, or in the caller's. Steps that name the old one follow."""
     old, new = subject.spec.folder, folder or "."
     spec = replace(subject.spec, folder=folder or None)
     if not old or old == "/":
@@ -69,7 +70,8 @@ def move(folder: str, subject: Subject) -> Subject:
         if not _UNQUOTED.fullmatch(new) and any(moved(text) != text for text in _command(step)):
             raise InvalidError(
                 f"Step {number}'s command names {old}, and the new folder would need quotes "
-                "there. Change both in the kata's file, with `edit --from`."
+                "there. Change both in the kata's file.",
+                hint="`edit --from` reads it.",
             )
     spec = rewritten(spec, lambda e: Constant(moved(e.value)) if isinstance(e, Constant) else e)
     steps = tuple(replace(s, folders=tuple(map(moved, s.folders))) for s in spec.steps)
@@ -78,13 +80,15 @@ def move(folder: str, subject: Subject) -> Subject:
 
 def overrule(answers: Mapping[str, Json], subject: Subject) -> Subject:
     if not (duty := subject.spec.duty):
-        raise InvalidError(f"{subject.spec.name} takes no job, so it answers no tick. See `jobs`.")
+        raise InvalidError(
+            f"{subject.spec.name} takes no job, so it answers no tick.", hint="See `jobs`."
+        )
     return replace(subject, spec=replace(subject.spec, duty=replace(duty, **answers)))
 
 
 def rename_input(old: str, new: str, subject: Subject) -> Subject:
     renamed = _with_input(subject, _input(subject.spec, old), name=new)
-    _require_unused(subject.spec, new)
+    _require_new_name(subject.spec, new)
     spec = rewritten(renamed.spec, lambda part: Input(new) if part == Input(old) else part)
     examples = [
         replace(e, inputs={new if name == old else name: value for name, value in e.inputs.items()})
@@ -113,6 +117,15 @@ def set_default(name: str, value: Json, subject: Subject) -> Subject:
     return changed
 
 
+def remove_default(name: str, subject: Subject) -> Subject:
+    """Make the input one that every caller must give."""
+    old = _input(subject.spec, name)
+    if "default" not in old.schema:
+        raise InvalidError(f"{name} has no default to remove.")
+    schema = {key: value for key, value in old.schema.items() if key != "default"}
+    return _with_input(subject, old, schema=schema, required=True)
+
+
 def _input(spec: Spec, name: str) -> Parameter:
     inputs = {parameter.name: parameter for parameter in spec.inputs}
     if name not in inputs:
@@ -127,14 +140,21 @@ def _with_input(subject: Subject, old: Parameter, **changes: Json) -> Subject:
     return replace(subject, spec=replace(subject.spec, inputs=inputs))
 
 
-def _require_unused(spec: Spec, name: str) -> None:
+def _require_new_name(spec: Spec, name: str) -> None:
+    if not INPUT_NAME.fullmatch(name):
+        raise InvalidError(
+            f'"{one_line(name, 80)}" cannot name an input. Start with a letter and use up to 64 '
+            "letters, digits and underscores, as in file_name."
+        )
     if any(parameter.name == name for parameter in spec.inputs):
         raise InvalidError(f"There is an input named {name} already. Choose another name.")
 
 
 def make_input(name: str, value: str, subject: Subject) -> Subject:
-    """Wherever the value is a whole argument, or stands as whole words in one."""
-    _require_unused(subject.spec, name)
+    """Put an input wherever the value is a whole argument, or stands as whole words in one."""
+    if not value.strip():
+        raise InvalidError("Say which fixed text of the steps is to become the input.")
+    _require_new_name(subject.spec, name)
     word = re.compile(rf"(?<![\w-]){re.escape(value)}(?![\w-])")
     kinds = set()
 
@@ -151,7 +171,9 @@ def make_input(name: str, value: str, subject: Subject) -> Subject:
 
     steps = tuple(replace(s, args={a: opened(s, a) for a in s.args}) for s in subject.spec.steps)
     if not kinds:
-        raise InvalidError(f"No step has the constant {code(value, 80)}. `review` shows the steps.")
+        raise InvalidError(
+            f"No step has the constant {code(value, 80)}.", hint="`review` shows the steps."
+        )
     kind = kinds.pop() if len(kinds) == 1 else "string"
     inputs = (*subject.spec.inputs, Parameter(name, {"type": kind}, f"For example: {value}"))
     return replace(subject, spec=replace(subject.spec, inputs=inputs, steps=steps))
@@ -185,7 +207,7 @@ def drop_steps(dropped: Collection[int], subject: Subject) -> Subject:
         )
     kept = [index for index in range(len(steps)) if index not in dropped]
     if not kept:
-        raise InvalidError("That would drop every step. `reject` or `disable` the kata instead.")
+        raise InvalidError("That would drop every step. Reject or disable the kata instead.")
     used = [(index, part) for index in kept for part in expressions(steps[index])]
     for index, part in used:
         if isinstance(part, Reference) and part.step in dropped:
@@ -209,19 +231,21 @@ def drop_steps(dropped: Collection[int], subject: Subject) -> Subject:
 
 
 def secrets_held(spec: Spec) -> int:
-    """How many masks stand in shell commands, where a variable can take their place."""
+    """Count the masks in shell commands, where a variable can take their place."""
     return sum(len(_MASK.findall(text or "")) for step in spec.steps for text in _command(step))
 
 
 def put_variables(names: Sequence[str], subject: Subject) -> Subject:
-    """One name for each secret, in order, so that no token is sent where another belongs."""
+    """Replace each secret with its own variable, in order, so that no token goes astray."""
     if wrong := [name for name in names if not _VARIABLE.fullmatch(name)]:
         raise InvalidError(
             f"{code(wrong[0], 20)} is no variable's name. Give one, such as API_TOKEN."
         )
     if len(names) != (held := secrets_held(subject.spec)):
-        advice = "Give --secret once for each, in order." if held else "`review` shows the steps."
-        raise InvalidError(f"The kata's shell steps held {count(held, 'secret')}. {advice}")
+        raise InvalidError(
+            f"The kata's shell steps held {count(held, 'secret')}. Name one variable for each.",
+            hint="Give --secret once for each, in order." if held else "`review` shows the steps.",
+        )
     left, steps, shares = list(names), [], []
     for step in subject.spec.steps:
         shares.append(list(left))
@@ -234,7 +258,7 @@ def put_variables(names: Sequence[str], subject: Subject) -> Subject:
 
 
 def _command(step: Step) -> list[str | None]:
-    """The pieces of a step's shell command; None stands for a value."""
+    """Return the pieces of a step's shell command. None stands for a value."""
     part = step.args.get(effects.shell_argument(step.tool) or "", Constant(None))
     return [str(p.value) if isinstance(p, Constant) else None for p in _as_text(part, True).parts]
 
@@ -263,7 +287,7 @@ def _in_calls(calls: tuple[Call, ...], names: Sequence[str]) -> tuple[Call, ...]
 
 
 def _expanded(pieces: Sequence[str | None], names: list[str]) -> list[str | None]:
-    """Each mask as the next of `names`, quoted so that the shell expands it where it stands."""
+    """Replace each mask with the next of `names`, quoted so that the shell expands it."""
     plain = ["x" if p is None else _MASK.sub(lambda mask: "x" * len(mask[0]), p) for p in pieces]
     parts = [part for token in parse("".join(plain)).tokens for part in token.pieces]
     offset = 0

@@ -71,12 +71,10 @@ class Field:
             self.refuse("names an optional input, which can only be a whole argument or end a loop")
         return found
 
-    def named(self, pattern: re.Pattern[str]) -> str:
-        return (
-            self.text()
-            if pattern.fullmatch(self.text())
-            else self.refuse(f"must match {pattern.pattern}")
-        )
+    def named(self, pattern: re.Pattern[str], in_words: str) -> str:
+        if not pattern.fullmatch(self.text()):
+            self.refuse(f"must be {in_words}")
+        return self.text()
 
     def one_of(self, choices: tuple[str, ...]) -> str:
         return (

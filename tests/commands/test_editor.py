@@ -26,7 +26,7 @@ def drafts(tmp_path, monkeypatch):
 def edit(host, drafts, monkeypatch):
     """A bare `edit hello`, in which the owner replaces one text with another."""
     host.give(HELLO)
-    door = Door(host.runtime.profile, "shell", None, None, confirm=lambda _: False)
+    door = Door(host.runtime.profile, "shell", None, None, ask=lambda _: "no")
     typing = (
         "import pathlib, sys; old, new, status, name = sys.argv[1:]; path = pathlib.Path(name);"
         "path.write_text(path.read_text().replace(old, new)); sys.exit(int(status))"

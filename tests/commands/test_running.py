@@ -23,12 +23,12 @@ def pings(host):
 def at_a_terminal(host, answer, *words):
     questions = []
 
-    def confirm(question):
+    def ask(question):
         questions.append(question)
-        return answer
+        return "y" if answer else "n"
 
     runtime = host.runtime
-    door = Door(runtime.profile, "shell", Context(host), runtime.worker.background, confirm=confirm)
+    door = Door(runtime.profile, "shell", Context(host), runtime.worker.background, ask=ask)
     return perform(door, words).data["status"], questions
 
 

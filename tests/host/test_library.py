@@ -34,6 +34,7 @@ seen["too long"] = refusal(library.write_fact, "8 chars.")[:17]
 seen["just fits"] = library.write_fact("7 chars"), library.facts()
 configure(memory={"write_approval": True}, skills={"write_approval": True})
 seen["held back"] = library.write_fact("Gated."), library.write_skill("kata-x", skill("c"))
+seen["pending"] = sorted(library.pending())
 seen["unchanged"] = len(library.facts()), library.skill("kata-x") == skill("b")
 configure(memory={"memory_enabled": False})
 seen["off"] = refusal(library.write_fact, "Off.")[:23]
@@ -54,6 +55,7 @@ def test_writes_obey_the_budget_the_gates_and_the_switch_of_hermes(bare_hermes):
         "too long": "Hermes refused it",
         "just fits": [True, ["Ten chars.", "7 chars"]],
         "held back": [False, False],
+        "pending": ["Gated.", "kata-x"],
         "unchanged": [2, True],
         "off": "Hermes's memory is off.",
     }

@@ -72,7 +72,7 @@ def test_secret_in_a_shell_step_becomes_a_variable_that_kata_never_holds(host, q
             "Go", [search, ("terminal", {"command": f"echo {quote}k:{TOKEN}{quote} | wc -c"})]
         )
     (kata,) = host.kata("list")["katas"]
-    assert "--secret NAME" in kata["reason"]
+    assert "--secret NAME" in kata["hint"]
     assert "no_secrets" in host.error("approve", 1)
     assert "held a secret" in host.error("export", 1)
 
@@ -171,7 +171,10 @@ def test_each_wish_about_a_jobs_answers_clears_those_that_it_contradicts(host):
         (("watch", "--wake-on", ""), "--wake-on and --reply need some text."),
         (("watch", "--reply", "Fine.", "--silent"), "Give --reply or --silent, not both."),
         (("watch", "--always-ask", "--silent"), "With --always-ask Kata answers no tick."),
-        (("watch", "--make-input", "how=well"), "A job's tick gives no inputs."),
+        (
+            ("watch", "--make-input", "how=well"),
+            "A job's tick gives no inputs, so how needs a default.",
+        ),
         (("plain", "--silent"), "plain takes no job"),
     ],
 )
@@ -187,7 +190,7 @@ def test_one_kata_at_a_time_takes_a_job(host):
     host.offer(kata_file("plain", shell("pwd")))
     assert [kata["job"] for kata in host.kata("list")["katas"]] == ["0a1b", "0a1b", None]
     assert host.chat("approve watch").endswith("watch takes job 0a1b from its next tick.")
-    assert host.error("approve", "rival") == "watch takes that job already. `disable 1` first."
+    assert host.error("approve", "rival") == "watch takes that job already. Disable kata 1 first."
 
 
 def test_description_follows_the_folder_and_the_examples_stay(host):

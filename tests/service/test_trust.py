@@ -77,7 +77,10 @@ def test_trust_does_not_travel_in_a_file(host, sent):
 
 def test_proposal_must_be_approved_to_be_trusted(host):
     host.offer(kata_file("push", shell("git push")))
-    assert host.error("trust", "push") == "push is a proposal. `approve 1 --trust` does both."
+    assert (
+        host.error("trust", "push")
+        == "push is a proposal. Approve it first. `approve 1 --trust` does both."
+    )
 
 
 @pytest.mark.parametrize("words", [("trust", 1), ("approve", 2, "--trust")])

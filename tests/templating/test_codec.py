@@ -131,7 +131,7 @@ def test_a_missing_effect_reads_as_unknown():
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("name",), "Bad name", "name must match"),
+        (("name",), "Bad name", "name must be up to 59 small letters"),
         (("steps",), [], "steps must have from 1 to 100 steps"),
         (("inputs", 1, "name"), "who", "inputs has two inputs of one name"),
         (("inputs", 0, "schema", "pattern"), "x", "inputs[0].schema.pattern is not a known field"),

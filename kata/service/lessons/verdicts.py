@@ -34,7 +34,7 @@ def listed(profile: Profile) -> list[dict[str, Json]]:
     with profile.store.read() as db:
         shown = [lesson for lesson in lessons.every(db) if lesson.status in _ORDER]
     shown.sort(key=lambda lesson: (_ORDER.index(lesson.status), -lesson.support))
-    return [_entry(lesson) for lesson in shown]
+    return [_entry(profile, lesson) for lesson in shown]
 
 
 def is_lesson(profile: Profile, reference: str) -> bool:
@@ -51,7 +51,7 @@ def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json
             now = _find(db, id)
             lessons.update(db, now, reviewed={**(now.reviewed or {}), door: lesson.version})
             offers.dismiss(db, lesson.subject)
-    shown: dict[str, Json] = {**_entry(lesson), "diff": None, "warnings": []}
+    shown: dict[str, Json] = {**_entry(profile, lesson), "diff": None, "warnings": []}
     if lesson.has_rejected_patch and lesson.written:
         shown["diff"] = patches.diff(lesson.written, lesson.text)
         lesson = replace(lesson, text=lesson.written)
@@ -62,11 +62,13 @@ def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json
             shown |= {"text": plan.text, "warnings": list(plan.warnings)}
             if lesson.written and plan.held is not None:
                 shown["diff"] = patches.diff(plan.held, plan.text)
-        elif lesson.status == "approved" and _held(_library(profile), lesson) is None:
+        elif shown["waits_in_hermes"]:
             shown["warnings"] = [
-                f"Hermes does not hold it: it waits in {_PENDING[lesson.kind]} for Hermes's own "
-                "approval (write_approval), or it was changed or removed there."
+                f"Hermes does not hold it yet: it waits in {_PENDING[lesson.kind]} for Hermes's "
+                "own approval (write_approval)."
             ]
+        elif lesson.status == "approved" and _held(_library(profile), lesson) is None:
+            shown["warnings"] = ["Hermes does not hold it: it was changed or removed there."]
     except ConflictError as obstacle:
         shown["warnings"] = [str(obstacle)]
         if lesson.written and lesson.status == "candidate":
@@ -87,7 +89,7 @@ def approve(profile: Profile, actor: str, id: str, seen: int | None = None) -> d
         # A review may have drafted a newer version meanwhile; the next one offers it as a patch.
         kept = {key: getattr(lesson, key) for key in ("name", "summary", "text", "gist")}
         approved = lessons.update(db, approved, written=lesson.text, version=now.version, **kept)
-    return _entry(approved)
+    return _entry(profile, approved)
 
 
 def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:
@@ -97,20 +99,25 @@ def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> di
         lesson = _decide(db, profile.clock(), actor, lesson, "rejected")
         if lesson.written:
             lesson = lessons.update(db, lesson, status="approved")
-        return _entry(lesson)
+        return _entry(profile, lesson)
 
 
-def reopen(profile: Profile, actor: str, id: str) -> dict[str, Json]:
+def reopen(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:
     """A rejected lesson, or its rejected patch, waits for the owner again."""
     with profile.store.write(durable=True) as db:
         lesson = _find(db, id)
         if lesson.status != "rejected" and not lesson.has_rejected_patch:
-            raise ConflictError(f"Nothing of {lesson.id} is rejected. `review` shows its state.")
+            raise ConflictError(
+                f"Nothing of {lesson.id} is rejected.", hint="`review` shows its state."
+            )
+        _require_seen(lesson, seen)
         if not lesson.text:
-            raise ConflictError(f"{lesson.id} was erased by `forget`, so it cannot be reopened.")
+            raise ConflictError(
+                f"{lesson.id} was erased with its history, so it cannot be reopened."
+            )
         note(db, profile.clock(), actor, "reopened", lesson)
         decided = [gist for gist in lesson.decided if gist != lesson.gist]
-        return _entry(lessons.update(db, lesson, status="candidate", decided=decided))
+        return _entry(profile, lessons.update(db, lesson, status="candidate", decided=decided))
 
 
 def _decide(db: Db, at: float, actor: str, lesson: Lesson, status: str, **more: Json) -> Lesson:
@@ -128,11 +135,24 @@ def note(db: Db, at: float, actor: str, event: str, lesson: Lesson, **more: Json
     audit.append(db, at, actor, f"lesson_{event}", None, detail)
 
 
-def _entry(lesson: Lesson) -> dict[str, Json]:
+def _entry(profile: Profile, lesson: Lesson) -> dict[str, Json]:
     keys = ("id", "kind", "name", "status", "version", "support", "summary")
     waits = "waiting" if lesson.status == "candidate" and lesson.written else None
     patch = "rejected" if lesson.has_rejected_patch else waits
-    return {**{key: getattr(lesson, key) for key in keys}, "patch": patch}
+    return {
+        **{key: getattr(lesson, key) for key in keys},
+        "patch": patch,
+        "waits_in_hermes": _waits_in_hermes(profile, lesson),
+    }
+
+
+def _waits_in_hermes(profile: Profile, lesson: Lesson) -> bool:
+    """Tell whether Hermes's own approval (write_approval) still holds an approved lesson back."""
+    if lesson.status == "approved" and profile.library:
+        with suppress(ConflictError):  # this Hermes holds nothing back
+            known_as = lesson.name if lesson.kind == "skill" else lesson.text
+            return known_as in profile.library.pending()
+    return False
 
 
 def _named(db: Db, reference: str) -> Lesson | None:
@@ -143,7 +163,9 @@ def _named(db: Db, reference: str) -> Lesson | None:
 def _find(db: Db, reference: str) -> Lesson:
     if lesson := _named(db, reference):
         return lesson
-    raise NotFoundError(f'No skill or fact "{one_line(reference, 80)}". `list` shows them all.')
+    raise NotFoundError(
+        f'No skill or fact "{one_line(reference, 80)}".', hint="`list` shows them all."
+    )
 
 
 def _last_shown(lesson: Lesson, door: str) -> int | None:
@@ -157,12 +179,16 @@ def _waiting(db: Db, actor: str, reference: str, seen: int | None, done: str) ->
             f"{lesson.id} is {lesson.status}, so it cannot be {done}. "
             "Hermes's own /skills and /memory change what it holds."
         )
-    if (seen := seen or _last_shown(lesson, actor)) not in (None, lesson.version):
+    _require_seen(lesson, seen or _last_shown(lesson, actor))
+    return lesson
+
+
+def _require_seen(lesson: Lesson, seen: int | None) -> None:
+    if seen not in (None, lesson.version):
         raise ConflictError(
             f"{lesson.id} has changed: version {lesson.version} is the one to judge, "
             f"not version {seen}. Review it again."
         )
-    return lesson
 
 
 def _library(profile: Profile) -> Library:

@@ -1,4 +1,4 @@
-"""Editing a kata. However much changes, the result is one new version that waits for approval."""
+"""Edits a kata. However much changes, the result is one new version that waits for approval."""
 
 import os
 import re
@@ -37,6 +37,7 @@ class Changes:
     rename_input: Mapping[str, str] = field(default_factory=dict)
     make_input: Mapping[str, str] = field(default_factory=dict)
     default: Mapping[str, Json] = field(default_factory=dict)
+    no_default: Sequence[str] = ()  # inputs that a caller must give again
     describe_input: Mapping[str, str] = field(default_factory=dict)
     secret: Sequence[str] = ()
     drop: Sequence[int] = ()  # counted from 1
@@ -62,6 +63,10 @@ def _edits(changes: Changes) -> Iterator[Edit]:
         (edits.describe_input, changes.describe_input),
     ):
         yield from (partial(change, *pair) for pair in pairs.items())
+    for name in changes.no_default:
+        if name in changes.default:
+            raise InvalidError(f"The default of {code(name)} cannot be both set and removed.")
+        yield partial(edits.remove_default, name)
     if changes.secret:
         yield partial(edits.put_variables, [name.removeprefix("$") for name in changes.secret])
     if changes.drop:
@@ -92,17 +97,19 @@ def _answers(changes: Changes) -> dict[str, Json]:
     return wished and {**wished, "always_ask": changes.always_ask}
 
 
-def editable(profile: Profile, actor: str, reference: str) -> tuple[int, Json]:
-    """The version that an edit would start from, and that version as a kata file."""
+def editable(
+    profile: Profile, actor: str, reference: str, seen: int | None = None
+) -> tuple[int, Json]:
+    """Return the number of the version that an edit starts from, and its kata file."""
     with profile.store.read() as db:
-        version = _base(db, actor, find(db, reference), None)
+        version = _base(db, actor, find(db, reference), seen)
     return version.number, sharing.document_of(version.spec)
 
 
 def edit(
     profile: Profile, actor: str, reference: str, changes: Changes, seen: int | None = None
 ) -> Kata:
-    """`seen` is the version that the owner has on screen."""
+    """Save the changes as a waiting version. `seen` is the version that the owner has on screen."""
     with profile.store.read() as db:
         kata = find(db, reference)
         old = _base(db, actor, kata, seen)
@@ -113,11 +120,16 @@ def edit(
     spec = replace(subject.spec, name=transitions.valid_name(subject.spec.name))
     spec = spec_from_json(spec_to_json(spec))  # as strict as for a file
     if changes.description is None and spec.description == old.spec.description:
-        spec = replace(spec, description=_followed(old.spec, spec, every))
+        spec = replace(spec, description=_description(old.spec, spec, every))
     if sharing.document_of(spec) == sharing.document_of(old.spec):
-        raise InvalidError(f"That leaves {kata.name} as it is. `help edit` lists what can change.")
+        raise InvalidError(
+            f"That leaves {kata.name} as it is.", hint="`help edit` lists what can change."
+        )
     if spec.duty and (needed := [p.name for p in spec.inputs if p.required]):
-        raise InvalidError(f"A job's tick gives no inputs. Add --default {needed[0]}=VALUE.")
+        raise InvalidError(
+            f"A job's tick gives no inputs, so {needed[0]} needs a default.",
+            hint=f"Add --default {needed[0]}=VALUE.",
+        )
     is_rewritten = changes.document is not None or changes.folder is not None
     new = _draft(profile, old, replace(subject, spec=spec), is_rewritten)
     if new.faults:
@@ -131,8 +143,8 @@ def edit(
         return now if now.version else katas.update(db, now, name=spec.name)
 
 
-def _followed(old: Spec, spec: Spec, every: Sequence[Version]) -> str:
-    """A description that Kata wrote follows the steps. One that a person wrote stays."""
+def _description(old: Spec, spec: Spec, every: Sequence[Version]) -> str:
+    """Return the description for the edited steps. Kata's own follows them; a person's stays."""
     if spec.duty or (spec.steps, spec.folder) == (old.steps, old.folder):
         return old.description
     intent = found[1].split() if (found := _INTENT.match(old.description)) else []
@@ -142,7 +154,7 @@ def _followed(old: Spec, spec: Spec, every: Sequence[Version]) -> str:
 
 
 def _base(db: Db, actor: str, kata: Kata, seen: int | None) -> Version:
-    """The version that the owner has before them, never one that was mined since."""
+    """Return the version that the owner has before them, never one that was mined since."""
     if kata.status is State.REJECTED:
         raise transitions.refusal(kata, "edited")
     if kata.pending and version_of(db, kata, kata.pending).origin != "mined":
@@ -155,7 +167,7 @@ def _base(db: Db, actor: str, kata: Kata, seen: int | None) -> Version:
 
 
 def _draft(profile: Profile, old: Version, subject: Subject, is_rewritten: bool) -> versions.Draft:
-    """It keeps as much of the old version's evidence as still speaks for it."""
+    """Draft the edited version, with those of the old one's examples that still fit it."""
     spec, evidence = subject.spec, old.evidence
     found = [(example, match(spec, example.calls)) for example in subject.examples]
     if is_rewritten:

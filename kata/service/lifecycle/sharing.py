@@ -29,8 +29,8 @@ def exported(profile: Profile, reference: str, number: int | None = None) -> Jso
         document = document_of(version_of(db, kata, number or kata.shown).spec)
     if has_secret(document) or is_masked(document):
         raise ConflictError(
-            f"A step of {kata.name} held a secret. Put a variable in its place first: "
-            f"`edit {kata.id} --secret NAME`."
+            f"A step of {kata.name} held a secret. Put a variable in its place first.",
+            hint=f"`edit {kata.id} --secret NAME` does that.",
         )
     return document
 
@@ -61,7 +61,7 @@ def is_kata_file(path: Path) -> bool:
 
 
 def import_file(profile: Profile, actor: str, path: Path) -> list[int]:
-    """Each kata in the file becomes a candidate, once all of them are known to be sound."""
+    """Propose each kata in the file and return their ids. If one is unsound, propose none."""
     drafts = []
     for record in json_records.records(path):
         try:
@@ -77,7 +77,7 @@ def import_file(profile: Profile, actor: str, path: Path) -> list[int]:
 
 
 def read_file(path: Path) -> Json:
-    """The one kata that a file holds."""
+    """Return the one kata that a file holds, as JSON."""
     with closing(json_records.records(path)) as records:
         found = list(islice(records, 2))
     for record in found:
@@ -89,7 +89,7 @@ def read_file(path: Path) -> Json:
 
 
 def spec_in(document: Json) -> Spec:
-    """What a kata file says. It may be given as text."""
+    """Return the spec in a kata file, which is given parsed or as text."""
     try:
         return _spec(json.loads(document) if isinstance(document, str) else document)
     except (ValueError, RecursionError) as error:
@@ -100,9 +100,11 @@ def _spec(document: Json) -> Spec:
     written = str(document.get(FORMAT_KEY, "")).strip() if isinstance(document, dict) else ""
     if written.removesuffix(".0") not in map(str, range(1, FORMAT + 1)):
         is_newer = written.isdecimal() and len(written) < 9 and int(written) > FORMAT
-        advice = "Update Kata to read it." if is_newer else "`export` writes such a file."
         found = one_line(written, 40) or "missing"
-        raise InvalidError(f"{FORMAT_KEY} is {found}, but must be from 1 to {FORMAT}. {advice}")
+        problem = f"{FORMAT_KEY} is {found}, but must be from 1 to {FORMAT}."
+        if is_newer:
+            raise InvalidError(f"{problem} Update Kata to read it.")
+        raise InvalidError(problem, hint="`export` writes such a file.")
     spec = spec_from_json({key: value for key, value in document.items() if key != FORMAT_KEY})
     if not spec.description.strip():
         raise InvalidError("description is empty. Say when a model should call the kata.")
@@ -118,7 +120,7 @@ def _spec(document: Json) -> Spec:
 
 
 def _stored(profile: Profile, actor: str, new: versions.Draft) -> int:
-    """Importing the same kata twice makes one candidate."""
+    """Propose the draft and return its id, or the id of a kata that is the same already."""
     spec = new.version.spec
     with profile.store.write() as db:
         for kata, summary in katas.summaries(db):

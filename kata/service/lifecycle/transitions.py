@@ -1,4 +1,8 @@
-"""The six states, and every move between them."""
+"""The six states of a kata, and the owner's decisions that move it between them.
+
+A decision takes `seen`, the version that the owner has on screen, and is refused if another has
+taken its place.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +30,7 @@ TRANSITIONS: dict[str, tuple[tuple[State, ...], State]] = {
     "stale": ((State.ACTIVE,), State.STALE),
     "suspended": ((State.ACTIVE,), State.SUSPENDED),
 }
-_WAY_OUT = {
+_NEXT_COMMAND = {
     State.CANDIDATE: "It is a proposal: `approve` or `reject` it.",
     State.ACTIVE: "`disable` turns it off.",
     State.STALE: "`review` shows why.",
@@ -34,22 +38,22 @@ _WAY_OUT = {
     State.DISABLED: "`enable` turns it on again.",
     State.REJECTED: "`reopen` takes the rejection back.",
 }
-
-
-def require(kata: Kata, event: str) -> None:
-    if kata.status not in TRANSITIONS[event][0]:
-        raise refusal(kata, event.replace("_", " "))
+_MUST_REVIEW_AGAIN = 0  # in `Kata.reviewed`, for a door whose version was decided elsewhere
 
 
 def refusal(kata: Kata, done: str) -> ConflictError:
+    """Return the error for something that the kata's state rules out."""
     state = "a candidate" if kata.status is State.CANDIDATE else kata.status
-    return ConflictError(f"{kata.name} is {state}, so it cannot be {done}. {_WAY_OUT[kata.status]}")
+    return ConflictError(
+        f"{kata.name} is {state}, so it cannot be {done}.", hint=_NEXT_COMMAND[kata.status]
+    )
 
 
 def move(
     db: Db, at: float, actor: str, kata: Kata, event: str, reason: str = "", **changes: Json
 ) -> Kata:
-    require(kata, event)
+    """Put the kata in the state that `event` leads to, and write that to the audit log."""
+    _require_state(kata, event)
     moved = katas.update(db, kata, status=TRANSITIONS[event][1], reason=reason, **changes)
     detail = {"from": kata.status, "to": moved.status, "version": moved.shown, "reason": reason}
     audit.append(db, at, actor, event, kata.id, detail)
@@ -60,17 +64,21 @@ def move(
 def approve(
     profile: Profile, actor: str, reference: str, name: str | None = None, seen: int | None = None
 ) -> Kata:
-    """Approves the version that the owner saw: `seen`, or the last shown at this door."""
+    """Put the waiting version in use. Without `seen`, take the one last shown at this door."""
     with profile.store.read() as db:
         kata = find(db, reference)
-        require(kata, "approved")
+        _require_state(kata, "approved")
         if kata.pending is None:
-            raise ConflictError(f"{kata.name} has nothing waiting. {_WAY_OUT[kata.status]}")
-        _require_unchanged(kata, seen)
-        if not (number := seen or kata.reviewed.get(actor, kata.pending)):
+            raise ConflictError(
+                f"{kata.name} has nothing waiting.", hint=_NEXT_COMMAND[kata.status]
+            )
+        _require_seen(kata, seen, kata.pending)
+        number = seen or kata.reviewed.get(actor, kata.pending)
+        if number == _MUST_REVIEW_AGAIN:
             raise ConflictError(
                 f"Version {kata.pending} of {kata.name} waits, which is not the one that you "
-                f"reviewed here. `review {kata.id}` shows it."
+                "reviewed here.",
+                hint=f"`review {kata.id}` shows it.",
             )
         version = version_of(db, kata, number)
     if name is not None:
@@ -78,59 +86,75 @@ def approve(
     return _activate(profile, actor, kata, version, "approved")
 
 
-def _require_unchanged(kata: Kata, seen: int | None) -> None:
-    if seen is not None and seen != (now := kata.pending or kata.version):
-        raise ConflictError(
-            f"{kata.name} has changed: version {now} is the one to judge, not version {seen}. "
-            "Review it again."
-        )
-
-
-def _decided(kata: Kata, number: int, actor: str | None = None) -> dict[str, int]:
-    """The other doors that showed this version, or an earlier one, must review again."""
-    others = {door: shown for door, shown in kata.reviewed.items() if door != actor}
-    return {door: shown if shown > number else 0 for door, shown in others.items()}
-
-
 def reject(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
-    """Of a kata that was approved before, it declines the waiting version if there is one."""
+    """Reject the kata. If it was approved before and a version waits, reject only that version."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
-        _require_unchanged(kata, seen)
+        _require_seen(kata, seen, current_version(kata))
         if not (kata.version and kata.pending):
             kata = move(db, profile.clock(), actor, kata, "rejected")
             return _set_trust(db, profile.clock(), actor, kata, None)
         detail = {"version": kata.pending}
         audit.append(db, profile.clock(), actor, "revision_rejected", kata.id, detail)
         offers.dismiss(db, kata.subject)
-        return katas.update(db, kata, pending=None, reviewed=_decided(kata, kata.pending, actor))
+        return katas.update(db, kata, pending=None, reviewed=_outdated(kata, kata.pending, actor))
 
 
-def reopen(profile: Profile, actor: str, reference: str) -> Kata:
-    """Takes back the rejection of a kata, or of its newest version. It turns nothing on."""
+def discard(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
+    """Drop the owner's edits of a proposal, so that it waits as it was proposed."""
+    with profile.store.write(durable=True) as db:
+        kata = find(db, reference)
+        _require_seen(kata, seen, current_version(kata))
+        if kata.status is not State.CANDIDATE:
+            raise ConflictError(
+                f"{kata.name} is no proposal. To drop an edit of it, reject the waiting version."
+            )
+        proposed = [one for one in katas.versions(db, kata.id) if one.origin != "edited"][-1]
+        if proposed.number == kata.pending:
+            raise ConflictError(f"{kata.name} waits as it was proposed: it has no edit to discard.")
+        audit.append(db, profile.clock(), actor, "edit_discarded", kata.id, {"version": kata.shown})
+        name = kata.name if katas.named(db, proposed.spec.name) else proposed.spec.name
+        reviewed = _outdated(kata, kata.shown, actor)
+        return katas.update(db, kata, name=name, pending=proposed.number, reviewed=reviewed)
+
+
+def reopen(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
+    """Take back the rejection of a kata, or of its newest version. This turns nothing on."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
         changes: Json
         if kata.status is State.REJECTED:
+            _require_seen(kata, seen, current_version(kata))
             changes = {"status": State.DISABLED if kata.version else State.CANDIDATE}
         elif declined := declined_version(kata, katas.versions(db, kata.id)):
+            _require_seen(kata, seen, declined)
             changes = {"pending": declined}
         else:
-            raise ConflictError(f"Nothing of {kata.name} is rejected. {_WAY_OUT[kata.status]}")
-        now = katas.update(db, kata, **changes)
-        detail = {"from": kata.status, "to": now.status, "version": now.pending or now.shown}
+            raise ConflictError(
+                f"Nothing of {kata.name} is rejected.", hint=_NEXT_COMMAND[kata.status]
+            )
+        reopened = katas.update(db, kata, **changes)
+        detail = {"from": kata.status, "to": reopened.status, "version": current_version(reopened)}
         audit.append(db, profile.clock(), actor, "reopened", kata.id, detail)
-        return now
+        return reopened
 
 
-def declined_version(kata: Kata, every: Sequence[Version]) -> int | None:
-    return None if kata.pending or every[-1].approved is not None else every[-1].number
+def delete(
+    profile: Profile,
+    actor: str,
+    reference: str,
+    seen: int | None = None,
+    seen_status: str | None = None,
+) -> Kata:
+    """Remove the kata with its versions, examples and runs, and return it as it was.
 
-
-def delete(profile: Profile, actor: str, reference: str) -> Kata:
-    """With its versions, examples and runs. Returns the kata as it was."""
+    Approval keeps a version's number, so only `seen_status` shows that it came in between.
+    """
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
+        _require_seen(kata, seen, current_version(kata))
+        if seen_status not in (None, kata.status):
+            raise ConflictError(f"{kata.name} has changed: it is {kata.status}. Review it again.")
         if kata.status is State.ACTIVE:
             raise refusal(kata, "deleted")
         detail = {"from": kata.status, "version": kata.shown}
@@ -141,56 +165,55 @@ def delete(profile: Profile, actor: str, reference: str) -> Kata:
 
 
 def trust(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
-    """The version in use runs without the per-call question, until another takes its place."""
+    """Let the version in use run without a question, until another takes its place."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
         if kata.status is State.CANDIDATE:
             raise ConflictError(
-                f"{kata.name} is a proposal. `approve {kata.id} --trust` does both."
+                f"{kata.name} is a proposal. Approve it first.",
+                hint=f"`approve {kata.id} --trust` does both.",
             )
         if kata.status is State.REJECTED:
             raise refusal(kata, "trusted")
-        if seen not in (None, kata.version):
-            raise ConflictError(
-                f"Version {kata.version} of {kata.name} is in use, not version {seen}. "
-                "Review it again."
-            )
+        _require_seen(kata, seen, kata.shown)
         return _set_trust(db, profile.clock(), actor, kata, kata.version)
 
 
-def untrust(profile: Profile, actor: str, reference: str) -> Kata:
+def untrust(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
     with profile.store.write(durable=True) as db:
-        return _set_trust(db, profile.clock(), actor, find(db, reference), None)
+        kata = find(db, reference)
+        _require_seen(kata, seen, kata.shown)
+        return _set_trust(db, profile.clock(), actor, kata, None)
 
 
-def _set_trust(db: Db, at: float, actor: str, kata: Kata, number: int | None) -> Kata:
-    if number != kata.trusted:
-        event = "trusted" if number else "untrusted"
-        audit.append(db, at, actor, event, kata.id, {"version": number or kata.trusted})
-    return katas.update(db, kata, trusted=number)
-
-
-def disable(profile: Profile, actor: str, reference: str) -> Kata:
+def disable(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
     with profile.store.write(durable=True) as db:
-        return move(db, profile.clock(), actor, find(db, reference), "disabled")
+        kata = find(db, reference)
+        _require_seen(kata, seen, kata.shown)
+        return move(db, profile.clock(), actor, kata, "disabled")
 
 
-def enable(profile: Profile, actor: str, reference: str) -> Kata:
+def enable(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
     with profile.store.read() as db:
         kata = find(db, reference)
-        require(kata, "enabled")
+        _require_seen(kata, seen, kata.shown)
+        _require_state(kata, "enabled")
         version = version_of(db, kata, kata.shown)
     return _activate(profile, actor, kata, version, "enabled")
 
 
 def rollback(profile: Profile, actor: str, reference: str, number: int | None = None) -> Kata:
-    """To an approved version; by default the one before the version in use."""
+    """Put an approved version back in use: by default, the one before the version in use."""
     with profile.store.read() as db:
         kata = find(db, reference)
-        require(kata, "rolled_back")
-        approved = [v.number for v in katas.versions(db, kata.id) if v.approved is not None]
-        if number is None and not (number := max([0, *(n for n in approved if n < kata.shown)])):
-            raise ConflictError(f"{kata.name} has no earlier version. `disable` turns it off.")
+        _require_state(kata, "rolled_back")
+        approved = [one.number for one in katas.versions(db, kata.id) if one.approved is not None]
+        if number is None:
+            number = max((one for one in approved if one < kata.shown), default=None)
+        if number is None:
+            raise ConflictError(
+                f"{kata.name} has no earlier version.", hint="`disable` turns it off."
+            )
         version = version_of(db, kata, number)
     if version.approved is None:
         raise ConflictError(
@@ -202,8 +225,87 @@ def rollback(profile: Profile, actor: str, reference: str, number: int | None = 
     return _activate(profile, actor, kata, version, "rolled_back")
 
 
+def current_version(kata: Kata) -> int:
+    """Return the version that a review opens on: the one that waits, or else the one in use."""
+    return kata.pending or kata.shown
+
+
+def declined_version(kata: Kata, every: Sequence[Version]) -> int | None:
+    """Return the newest version's number, if the owner turned it down."""
+    newest = every[-1]
+    return None if kata.pending or newest.approved is not None else newest.number
+
+
+def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version, why: str) -> None:
+    """Offer the same steps again without pins, so that they are checked against today's schemas."""
+    with profile.store.read() as db:
+        examples = katas.examples(db, kata.id, version.number)
+    new = versions.draft(profile, version.origin, version.spec, version.evidence, examples, {})
+    with profile.store.write() as db:
+        kata = find(db, kata.id)
+        if kata.pending in (None, version.number):
+            kata = versions.revise(db, "kata", kata, new, why)
+        katas.update(db, kata, reviewed=_outdated(kata, version.number))
+
+
+def valid_name(text: str) -> str:
+    """Return a typed name as Kata stores it, or raise InvalidError."""
+    name = text.strip().lower().replace("-", "_").removeprefix(PREFIX)
+    if not NAME.fullmatch(name) or RESERVED.fullmatch(name):
+        raise InvalidError(
+            f'"{one_line(text, 80)}" cannot name a tool. Start with a letter and use up to 59 '
+            "letters, digits and underscores, as in deploy_preview."
+        )
+    return name
+
+
+def require_free(db: Db, kata: Kata, name: str) -> None:
+    if (other := katas.named(db, name)) and other.id != kata.id:
+        raise ConflictError(f"Kata {other.id} is named {name} already. Choose another name.")
+
+
+def _require_state(kata: Kata, event: str) -> None:
+    if kata.status not in TRANSITIONS[event][0]:
+        raise refusal(kata, event.replace("_", " "))
+
+
+def _require_seen(kata: Kata, seen: int | None, affected: int) -> None:
+    if seen not in (None, affected):
+        raise ConflictError(
+            f"{kata.name} has changed: version {affected} is the one to judge, not version {seen}. "
+            "Review it again."
+        )
+
+
+def _require_job_free(db: Db, kata: Kata, job: str) -> None:
+    for other, summary in katas.summaries(db):
+        if other.id != kata.id and other.status is State.ACTIVE and summary.get("job") == job:
+            raise ConflictError(
+                f"{other.name} takes that job already. Disable kata {other.id} first."
+            )
+
+
+def _outdated(kata: Kata, decided: int, actor: str | None = None) -> dict[str, int]:
+    """Return `reviewed` after a decision: doors that showed no later version must look again."""
+    return {
+        door: shown if shown > decided else _MUST_REVIEW_AGAIN
+        for door, shown in kata.reviewed.items()
+        if door != actor
+    }
+
+
+def _set_trust(db: Db, at: float, actor: str, kata: Kata, number: int | None) -> Kata:
+    if number != kata.trusted:
+        event = "trusted" if number else "untrusted"
+        audit.append(db, at, actor, event, kata.id, {"version": number or kata.trusted})
+    return katas.update(db, kata, trusted=number)
+
+
 def _activate(profile: Profile, actor: str, kata: Kata, version: Version, event: str) -> Kata:
-    """Validation takes too long to hold the lock, so the kata must be unchanged afterwards."""
+    """Validate the version and put it in use.
+
+    Validation takes too long to hold the write lock, so the kata is read again afterwards.
+    """
     version = _validated(profile, kata, version, event)
     if version.approved is None:
         pins = pins_today(profile.catalog, version.spec, version.pins)
@@ -218,52 +320,19 @@ def _activate(profile: Profile, actor: str, kata: Kata, version: Version, event:
         versions.save(db, kata, version)
         changes: Json = {"name": version.spec.name, "version": version.number, "misfits": ()}
         if event == "approved":
-            changes["reviewed"] = _decided(now, version.number, actor)
+            changes["reviewed"] = _outdated(now, version.number, actor)
             changes["pending"] = None if kata.pending == version.number else kata.pending
         now = move(db, profile.clock(), actor, now, event, failures=0, **changes)
         return now if now.is_trusted else _set_trust(db, profile.clock(), actor, now, None)
-
-
-def _require_job_free(db: Db, kata: Kata, job: str) -> None:
-    for other, summary in katas.summaries(db):
-        if other.id != kata.id and other.status is State.ACTIVE and summary.get("job") == job:
-            raise ConflictError(f"{other.name} takes that job already. `disable {other.id}` first.")
 
 
 def _validated(profile: Profile, kata: Kata, version: Version, event: str) -> Version:
     with profile.store.read() as db:
         examples = katas.examples(db, kata.id, version.number)
     results = validation.checked(profile, version, examples, connect=True)
-    if not (failed := validation.failures(results)):
-        return replace(version, checks=results)
-    raise ConflictError(
-        f"{kata.name} cannot be {event.replace('_', ' ')}: it fails {failed}. "
-        f"`review {kata.id}` shows all the checks."
-    )
-
-
-def prepare_for_new_schema(profile: Profile, kata: Kata, version: Version, why: str) -> None:
-    """The same steps without pins, so that they are checked against today's schemas."""
-    with profile.store.read() as db:
-        examples = katas.examples(db, kata.id, version.number)
-    new = versions.draft(profile, version.origin, version.spec, version.evidence, examples, {})
-    with profile.store.write() as db:
-        kata = find(db, kata.id)
-        if kata.pending in (None, version.number):
-            kata = versions.revise(db, "kata", kata, new, why)
-        katas.update(db, kata, reviewed=_decided(kata, version.number))
-
-
-def valid_name(text: str) -> str:
-    name = text.strip().lower().replace("-", "_").removeprefix(PREFIX)
-    if not NAME.fullmatch(name) or RESERVED.fullmatch(name):
-        raise InvalidError(
-            f'"{one_line(text, 80)}" cannot name a tool. Start with a letter and use up to 59 '
-            "letters, digits and underscores, as in deploy_preview."
+    if failed := validation.failures(results):
+        raise ConflictError(
+            f"{kata.name} cannot be {event.replace('_', ' ')}: it fails {failed}.",
+            hint=f"`review {kata.id}` shows all the checks.",
         )
-    return name
-
-
-def require_free(db: Db, kata: Kata, name: str) -> None:
-    if (other := katas.named(db, name)) and other.id != kata.id:
-        raise ConflictError(f"Kata {other.id} is named {name} already. Choose another name.")
+    return replace(version, checks=results)

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 
 from ...model.errors import NotFoundError
 from ...model.history import Json
-from ...store import audit, katas, runs, sighted
+from ...store import audit, katas, lessons, runs, sighted
 from ...store.database import Db
 from ...store.katas import Kata, State
+from ..lessons import verdicts
+from ..lifecycle import transitions
 from ..lifecycle.lookup import find
 from ..lifecycle.pins import is_missing
 from ..profile import Profile
-from ..running.journal import as_it_stands
+from ..running.journal import as_it_stands, one_run
 
 _ORDER = list(State)
 _SHOWN = ("description", "support", "confidence", "effect", "tools", "inputs")
@@ -35,6 +37,11 @@ def entry_of(profile: Profile, kata: Kata) -> dict[str, Json]:
         return entry(kata, katas.summary(db, kata.id, kata.shown))
 
 
+def current_version(profile: Profile, reference: str | int) -> int:
+    with profile.store.read() as db:
+        return transitions.current_version(find(db, reference))
+
+
 def tools_of(profile: Profile, reference: str | int) -> list[str]:
     with profile.store.read() as db:
         kata = find(db, reference)
@@ -48,6 +55,12 @@ def listed(profile: Profile) -> list[dict[str, Json]]:
     return [{**entry(kata, summary), **obstacle(profile, kata, summary)} for kata, summary in rows]
 
 
+def waiting(profile: Profile) -> list[dict[str, Json]]:
+    """Return the katas, skills and facts that wait for the owner, the best proposal first."""
+    proposals = [kata for kata in listed(profile) if kata["pending"]]
+    return proposals + [one for one in verdicts.listed(profile) if one["status"] == "candidate"]
+
+
 def ranked(db: Db) -> list[tuple[Kata, Json]]:
     rows = katas.summaries(db)
     return sorted(rows, key=lambda row: (_ORDER.index(row[0].status), -row[0].saves, row[0].id))
@@ -57,7 +70,10 @@ def obstacle(profile: Profile, kata: Kata, summary: Json) -> dict[str, str]:
     if kata.status is not State.CANDIDATE or not (catalog := profile.catalog):
         return {}
     if summary["secrets"]:
-        return {"reason": f"a step held a secret; `edit {kata.id} --secret NAME` mends that"}
+        return {
+            "reason": "a step held a secret; edit the kata to put a variable in its place",
+            "hint": f"`edit {kata.id} --secret NAME` does that.",
+        }
     missing = [tool for tool in dict.fromkeys(summary["tools"]) if is_missing(catalog, tool)]
     return {"reason": f"this Hermes lacks {', '.join(missing)}"} if missing else {}
 
@@ -67,7 +83,18 @@ def recent_runs(
 ) -> list[dict[str, Json]]:
     with profile.store.read() as db:
         found = runs.newest(db, _id(db, reference), limit, offset)
-    return [as_it_stands(run, profile.clock()) for run in found]
+        return [_with_kata_state(db, as_it_stands(run, profile.clock())) for run in found]
+
+
+def run_entry(profile: Profile, run_id: int) -> dict[str, Json]:
+    run = one_run(profile, run_id)
+    with profile.store.read() as db:
+        return _with_kata_state(db, run)
+
+
+def _with_kata_state(db: Db, run: dict[str, Json]) -> dict[str, Json]:
+    kata = find(db, run["kata"])
+    return {**run, "kata_status": kata.status, "kata_reason": kata.reason}
 
 
 def audit_entries(
@@ -79,7 +106,19 @@ def audit_entries(
         except NotFoundError:  # it may have been deleted or renamed
             if (kata := audit.kata_once_named(db, str(filters["kata"]))) is None:
                 raise
-        return audit.entries(db, {**filters, "kata": kata}, limit, offset)
+        entries = audit.entries(db, {**filters, "kata": kata}, limit, offset)
+        # The log holds only a lesson's kind and id, so that `forget` can erase its words.
+        kept = {f"{one.kind} {one.id}": one for one in lessons.every(db) if one.name}
+        for entry in entries:
+            lesson = None if entry["kata"] else kept.get(str(entry["detail"].get("reason")))
+            entry["lesson"] = lesson and {"id": lesson.id, "name": lesson.name}
+            entry["kata_exists"] = bool(entry["kata"] and katas.get(db, entry["kata"]))
+    return entries
+
+
+def audit_filters(profile: Profile) -> dict[str, list[str]]:
+    with profile.store.read() as db:
+        return {"events": audit.distinct(db, "event"), "actors": audit.distinct(db, "actor")}
 
 
 def audit_check(profile: Profile) -> dict[str, Json]:
