@@ -177,12 +177,19 @@ class Runtime:
         return context.home() == self.profile.home
 
     def llm_execution(self, request: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
+        if call.get("platform") == "cron" and call.get("api_call_count") == 1:
+            self._harmless(self._note_standing)(request=request, call=call)
         if self._ticks and not context.in_background_review():
             response = self._harmless(self._ticks.respond)(request=request, call=call)
             if response:
                 return response
         noted = self._offer.tools and self._harmless(self._note_tools)(request=request, **call)
         return next_call(noted or request)
+
+    def _note_standing(self, request: Any, call: dict[str, Any]) -> None:
+        from .host.messages import standing
+
+        self._observe("first_request", {**call, "standing": standing(request), "context": ""})
 
     def _note_tools(self, request: Any, session_id: str = "", **_: Any) -> Any:
         if context.in_background_review() or not self._is_ours():

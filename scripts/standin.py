@@ -21,6 +21,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, Self
 
 import kata
+from kata.events.prompts import is_silent
 
 from . import standin_tools
 
@@ -247,6 +248,7 @@ class StandIn:
 
         return {
             "hermes_constants": {"get_hermes_home": lambda: self.home},
+            "cron.scheduler": {"_is_cron_silence_response": is_silent},
             "hermes_cli": {"__version__": "stand-in"},
             "hermes_cli.config": {"load_config_readonly": config},
             "hermes_cli.plugins": {"invoke_hook": self.fire, "has_hook": self.hooks.__contains__},

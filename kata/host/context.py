@@ -91,6 +91,12 @@ def time_zone() -> tzinfo | None:
     return configured() if configured else None
 
 
+def is_withheld(reply: str) -> bool:
+    """Return whether this Hermes takes a job's reply for silence, and delivers nothing."""
+    is_silence = optional("cron.scheduler", "_is_cron_silence_response")
+    return bool(is_silence and is_silence(reply))
+
+
 def database_path() -> Path:
     """Where `plugin_db` puts it, so that upgrading Hermes loses nothing."""
     return home() / "plugin-data" / PLUGIN / "data.db"

@@ -15,6 +15,7 @@ from ..service.jobs.taking import Taking, take
 from ..service.profile import Profile
 from . import kata_calls
 from .catalog import current_name
+from .messages import standing
 from .session_tools import BRIDGE, Reach
 from .worker import Worker
 
@@ -71,7 +72,7 @@ class Ticks:
             caller = kata_calls.caller(self._ctx, "job", call, self._reach.of(session))
             # Hermes's loop asks the other guards itself, as it does for the model's calls.
             caller = replace(caller, other_guards=lambda tool, args: None)
-            turn.taking = take(self._profile, caller, turn.kata, turn.message)
+            turn.taking = take(self._profile, caller, turn.kata, turn.message, standing(request))
         elif turn.result is not None:
             turn.taking.give(turn.result)
         else:

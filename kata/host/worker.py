@@ -10,9 +10,11 @@ from contextvars import copy_context
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ..events.prompts import said
 from ..model.errors import KataError
 from ..service.lifecycle import offering
 from ..service.profile import Profile
+from . import context
 
 if TYPE_CHECKING:
     from ..service.proposing.background import Background
@@ -116,8 +118,11 @@ class Worker:
         return Recorder(self._profile, self._keep)
 
     def _keep(self, turn: "OpenTurn") -> None:
+        from ..importers.cron_jobs import with_silence_marked
         from ..service.recording import keeping
 
+        if turn.tick and turn.reply:
+            turn.reply = with_silence_marked(said(turn.reply), context.is_withheld)
         if self._profile.settings().record:
             self._safely(keeping.keep, self._profile, turn)
 

@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..events.prompts import ISSUED, job_of, parted, said
+from ..events.prompts import ISSUED, SILENT, is_silent, job_of, parted, said
 from ..model.history import Call, Json, Tick
 from ..redaction.capture import MESSAGE_CHARS, digest, kept_result, kept_text
 
@@ -25,23 +25,30 @@ class Job(NamedTuple):
     is_finished: bool = False
     is_script_only: bool = False  # made with --no-agent
     may_skip: bool = False  # a script or a monitor decides whether a run reaches the agent
+    is_known: bool = False  # this profile has it, so empty words mean that it has a skill alone
 
 
 def read(home: Path) -> dict[str, Job]:
-    """By id. A file that Hermes could not read either holds no jobs."""
-    try:
-        stored = json.loads((home / "cron" / "jobs.json").read_bytes(), strict=False)
-    except (OSError, ValueError, RecursionError):
-        return {}
-    entries = stored.get("jobs") if isinstance(stored, dict) else stored
-    jobs = (_job(e) for e in entries if isinstance(e, dict)) if isinstance(entries, list) else ()
-    return {job.id: job for job in jobs}
+    """Return the jobs by their ids."""
+    return {job.id: job for job in map(_job, _entries(home))}
 
 
 def ticking(home: Path, session: str) -> Job | None:
-    """The job that a session is a tick of."""
-    job = job_of(session)
-    return read(home).get(job, Job(job)) if job else None
+    """Return the job that a session is a tick of."""
+    if not (job := job_of(session)):
+        return None
+    entries = (entry for entry in _entries(home) if entry.get("id") == job)
+    return next(map(_job, entries), Job(job))
+
+
+def _entries(home: Path) -> list[Json]:
+    """Return the file's entries. A file that Hermes could not read either has none."""
+    try:
+        stored = json.loads((home / "cron" / "jobs.json").read_bytes(), strict=False)
+    except (OSError, ValueError, RecursionError):
+        return []
+    entries = stored.get("jobs") if isinstance(stored, dict) else stored
+    return [one for one in entries if isinstance(one, dict)] if isinstance(entries, list) else []
 
 
 def _job(entry: Json) -> Job:
@@ -65,19 +72,22 @@ def _job(entry: Json) -> Job:
         is_finished=text("state") == "completed",
         is_script_only=bool(entry.get("no_agent")),
         may_skip=any(map(text, ("script", "monitor_script", "monitor_url"))),
+        is_known=True,
     )
 
 
 def opened(job: Job | None, message: str, utc_offset: int | None) -> tuple[str, Tick | None]:
     """What a user's message asks for, and if it is a job's, the tick before anything was done."""
-    prompt = parted(message, job.words if job else None)
+    known_words = job.words if job and (job.words or job.is_known) else None
+    prompt = parted(message, known_words, of_job=job is not None)
     words = kept_text(prompt.words, MESSAGE_CHARS)
     if job is None:
         return words, None
     skills = prompt.skills.replace("[SYSTEM:", "[IMPORTANT:")  # as later versions of Hermes say
     setting = digest([prompt.words.split(), skills.split(), job.folder])
     given, masked = kept_result(prompt.given, MESSAGE_CHARS)
-    return words, Tick(job.id, setting, given, utc_offset=utc_offset, masked=masked)
+    tick = Tick(job.id, setting, given, utc_offset=utc_offset, masked=masked)
+    return words, replace(tick, context=kept_text(prompt.context, MESSAGE_CHARS))
 
 
 def closed(
@@ -86,3 +96,8 @@ def closed(
     issued = sum(call.id.startswith(ISSUED) for call in calls)
     reply = reply and kept_text(said(reply), MESSAGE_CHARS)
     return replace(tick, reply=reply or None, issued=issued, answered=answered, tokens=tokens)
+
+
+def with_silence_marked(reply: str, is_withheld: Callable[[str], bool]) -> str:
+    """Mark a reply that this Hermes does not deliver, so that code without Hermes can tell too."""
+    return f"{SILENT} {reply}" if not is_silent(reply) and is_withheld(reply) else reply

@@ -1,5 +1,7 @@
 """One tick in a kata's hands: its steps one by one, and then its answer or the model's turn."""
 
+from dataclasses import replace
+
 from ...importers import cron_jobs
 from ...model.history import Tick, utc_offset
 from ...model.run import Action, Reply, Status, StopError
@@ -52,7 +54,9 @@ class Taking:
         judging.study(self._profile, self._plan.kata.id)
 
 
-def take(profile: Profile, caller: runner.Caller, kata: int, message: str) -> Taking | None:
+def take(
+    profile: Profile, caller: runner.Caller, kata: int, message: str, standing: str
+) -> Taking | None:
     """None if the job is no longer what its owner approved the kata for."""
     plan = runner.plan(profile, caller, kata, {})
     job, duty = cron_jobs.ticking(profile.home, caller.session), plan.version.spec.duty
@@ -60,6 +64,6 @@ def take(profile: Profile, caller: runner.Caller, kata: int, message: str) -> Ta
     if not (tick and duty and duty.job == tick.job):
         return None
     if duty.setting == tick.setting:
-        return Taking(profile, caller, plan, tick)
+        return Taking(profile, caller, plan, replace(tick, standing=standing))
     judging.note_changed_job(profile, plan.kata, plan.version, tick, WAIT_S)
     return None

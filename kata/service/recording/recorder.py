@@ -49,6 +49,7 @@ class OpenTurn:
         )
         tokens = sum(tokens or 0 for tokens, _ in self.requests.values()) or None
         tick = self.tick and cron_jobs.closed(self.tick, calls, self.reply, self.answered, tokens)
+        tick = tick and replace(tick, context=self.secrets.scrubbed(tick.context))
         turn = Turn("", lineage, self.message, tuple(map(self._measured, calls)), self.at, tick)
         return self.secrets.scrubbed_turn(turn)
 
@@ -87,6 +88,12 @@ class Recorder:
             with suppress(InvalidError):
                 known = chat.Session(secrets=self._profile.secrets)
                 chat.turns_of(session, messages[-_RECALLED_MESSAGES:], session=known)
+
+    def first_request(self, at: float, event: Event) -> None:
+        """Take in what only a tick's first request shows. Kata queues this event itself."""
+        if (turn := self._turn(at, event)) and turn.tick:
+            context = turn.tick.context or event["context"]
+            turn.tick = replace(turn.tick, standing=event["standing"], context=context)
 
     def post_api_request(self, at: float, event: Event) -> None:
         if not (turn := self._turn(at, event)):
