@@ -140,22 +140,27 @@ def _backtest(door: Door, args: Namespace) -> Outcome:
 def _backtest_text(data: Json) -> str:
     tokens = "measured" if data["tokens_measured"] else "estimated"
     totals = [
-        f"{count(len(data['katas']), 'kata')} would have saved {count(data['saved'], 'request')}:",
-        f"  {data['percent_of_tool_requests']}% of the {data['tool_requests']:,} that call tools",
-        f"  {data['percent_of_all_requests']}% of all {data['all_requests']:,}",
-        *[f"  and {data['reworded']:,} more, where the agent used other words or took a detour"]
-        * bool(data["reworded"]),
-        f"  {data['net_tokens']:,} tokens, net of their schemas ({tokens})",
-        *[f"In {count(data['missed_ticks'], 'tick')}, a kata would have got it wrong."]
-        * bool(data["missed_ticks"]),
-        data["assumption"],
+        f"{count(len(data['katas']), 'kata')} would have saved {data['saved']:,} of "
+        f"{count(data['all_requests'], 'request')} ({data['percent_of_all_requests']}%).",
+        f"  Of the {data['tool_requests']:,} that call tools: {data['saved_tool_requests']:,} "
+        f"({data['percent_of_tool_requests']}%)",
+        f"  Tokens, less those of the katas' schemas: {data['net_tokens']:,} ({tokens})",
     ]
+    if data["reworded"]:
+        totals.append(
+            f"The tokens include {count(data['reworded'], 'further request')}, where the agent "
+            "used other words or took a detour."
+        )
+    if data["missed_ticks"]:
+        totals.append(f"In {count(data['missed_ticks'], 'tick')}, a kata would have been wrong.")
+    if taken := data["ticks_taken_already"]:
+        totals.append(f"This leaves out {count(taken, 'tick')} that a kata already took.")
     each = [
-        f"{name}\n  {count(kata['hits'], 'hit')}, {count(kata['saved'], 'request')} saved, "
-        f"follow-through {kata['follow_through']:.0%}"
+        f"{name}\n  {count(kata['hits'], 'run')} would have saved "
+        f"{count(kata['saved'], 'request')}. It fitted {kata['follow_through']:.0%} of the time."
         for name, kata in data["per_kata"].items()
     ]
-    return paragraphs(totals, each)
+    return paragraphs(totals, each, data["assumption"])
 
 
 def _forget(door: Door, args: Namespace) -> Outcome:

@@ -1,10 +1,8 @@
-"""Replaying katas over recorded turns, to count the requests that they would have saved.
-
-It assumes that the model calls a kata whenever one fits.
-"""
+"""Replays katas over recorded turns, and counts the requests that they would have saved."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..model.history import Call, Json, Turn
 from ..model.spec import Effect, Spec
@@ -22,8 +20,18 @@ ASSUMPTION = (
     "These figures assume that the model calls a kata whenever one fits. Jobs' ticks are played "
     "in time order by the code that decides live, as if each new version were approved."
 )
+_REWORDED_WEIGHT = 0.001  # so that a literal hit, which anyone can recount, goes before any other
 
 Jobs = Sequence[tuple[Spec, Sequence[Rehearsed]]]
+
+
+class _Saving(NamedTuple):
+    """What one run of a kata would have saved."""
+
+    kata: str
+    requests: int
+    tokens: int
+    is_measured: bool  # history has the token counts of those requests
 
 
 def replay(
@@ -37,44 +45,108 @@ def replay(
     Every spec has a name of its own.
     """
     history = History(turns, tool_effects or {})
-    fits = (hit for spec in specs for start in history.starts[::-1] for hit in _fits(spec, start))
-    # A literal hit can be counted again from the record alone, so it goes before any other.
-    best = (best_of(own, lambda h: h.saves * (h.is_tidy or 1e-3)) for own in by_turn(fits).values())
-    chosen = [hit for _, own in best for hit in own]
-    hits = [hit for hit in chosen if hit.is_tidy]
+    hits = _best_hits(specs, history)
     ticks = [(spec.name, tick) for spec, own in jobs for tick in own if tick.saves]
-    saves = [*((hit.kata, hit.saves) for hit in hits), *((name, t.saves) for name, t in ticks)]
-    follow_through = {spec.name: _share(history.traces(spec).values()) for spec in specs} | {
-        spec.name: round(sum(bool(t.saves) for t in own) / max(1, len(own)), 2)
-        for spec, own in jobs
-    }
-    saved, calling = sum(n for _, n in saves), history.requests - len(history.turns)
-    reworded = sum(hit.saves for hit in chosen if not hit.is_tidy)
-    saved_calling = saved - sum(tick.reply is not None for _, tick in ticks)
-    gross = sum(map(_tokens, chosen)) + sum(_tick_tokens(tick) for _, tick in ticks)
-    counts = [call.tokens for turn in history.turns for call in turn.calls if not turn.tick]
-    counts += [one.turn.tick.tokens for _, one in ticks if one.turn.tick]
+    counted = [_hit_saving(hit) for hit in hits if hit.is_tidy]
+    counted += [_tick_saving(kata, tick) for kata, tick in ticks]
+    reworded = [_hit_saving(hit) for hit in hits if not hit.is_tidy]
+    every = [*counted, *reworded]
+
+    saved = _requests(counted)
+    replies = len([tick for _, tick in ticks if tick.reply is not None])
+    tool_requests = history.requests - len(history.turns)
+    schemas = sum(map(schema_tokens, specs)) * (history.requests - _requests(every))
+    missed = [tick for _, own in jobs for tick in own if tick.is_missed or tick.has_strayed]
+    follow_through = {spec.name: _completed(history.traces(spec).values()) for spec in specs}
+    for spec, own in jobs:
+        follow_through[spec.name] = _share([tick.saves > 0 for tick in own])
     return {
         "assumption": ASSUMPTION,
         "saved": saved,
-        "reworded": reworded,
-        "tool_requests": calling,
+        "saved_tool_requests": saved - replies,
+        "reworded": _requests(reworded),
+        "tool_requests": tool_requests,
         "all_requests": history.requests,
-        "percent_of_tool_requests": round(100 * saved_calling / max(1, calling), 1),
-        "percent_of_all_requests": round(100 * saved / max(1, history.requests), 1),
-        "net_tokens": gross
-        - sum(map(schema_tokens, specs)) * (history.requests - saved - reworded),
-        "tokens_measured": bool(counts) and all(counts),
-        "missed_ticks": sum(t.is_missed or t.has_strayed for _, own in jobs for t in own),
+        "percent_of_tool_requests": _percent(saved - replies, tool_requests),
+        "percent_of_all_requests": _percent(saved, history.requests),
+        "net_tokens": sum(saving.tokens for saving in every) - schemas,
+        "tokens_measured": bool(every) and all(saving.is_measured for saving in every),
+        "missed_ticks": len(missed),
         "per_kata": {
-            name: {"hits": len(own), "saved": sum(own), "follow_through": share}
+            name: _kata_json([saving for saving in counted if saving.kata == name], share)
             for name, share in follow_through.items()
-            for own in [[count for kata, count in saves if kata == name]]
         },
         "katas": {spec.name: spec_to_json(spec) for spec in (*specs, *(s for s, _ in jobs))},
-        "hits": list(map(_hit_json, hits)),
-        "ticks": [_tick_json(*pair) for pair in ticks],
+        "hits": [_hit_json(hit) for hit in hits if hit.is_tidy],
+        "ticks": [_tick_json(kata, tick) for kata, tick in ticks],
     }
+
+
+def _best_hits(specs: Sequence[Spec], history: History) -> list[Hit]:
+    """Return, for each turn, the hits that save most without overlapping."""
+
+    def worth(hit: Hit) -> float:
+        return hit.saves if hit.is_tidy else hit.saves * _REWORDED_WEIGHT
+
+    fits = (hit for spec in specs for start in history.starts[::-1] for hit in _fits(spec, start))
+    return [hit for own in by_turn(fits).values() for hit in best_of(own, worth)[1]]
+
+
+def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
+    """Yield what a run from here replaces, with inputs known by then. The longest is first."""
+    moves = start.moves if start.first.call.tool in spec.tools else ()
+    while len(moves) > 1 and len((one := trace(spec, moves, start.said)).done) > 1:
+        if start.first not in one.done:
+            return
+        hit = hit_of(start, one, spec.name)
+        if one.succeeded and hit.saves and start.context.shows(dict(one.inputs)):
+            is_tidy = hit.is_tidy and is_literal(spec, one.inputs, _calls(hit))
+            yield replace(hit, is_tidy=is_tidy)
+            if is_tidy:
+                return
+        moves = moves[: hit.end - 1 - start.first.at]
+
+
+def _calls(hit: Hit) -> Sequence[Call]:
+    """Return the recorded calls from the hit's first to its last."""
+    calls, ends = hit.start.turn.calls, (hit.trace.taken[0], hit.trace.taken[-1])
+    places = [(call.id, call.request) for call in calls]
+    first, last = (places.index((move.call.id, move.call.request)) for move in ends)
+    return calls[first : last + 1]
+
+
+def _hit_saving(hit: Hit) -> _Saving:
+    by_request = {move.call.request: move for move in hit.trace.taken}
+    spared = list(by_request.values())[-hit.saves :]
+    spent = sum(tokens(replace(hit.start, first=move)) for move in spared)
+    return _Saving(hit.kata, hit.saves, spent, all(move.call.tokens for move in spared))
+
+
+def _tick_saving(kata: str, one: Rehearsed) -> _Saving:
+    measured = one.turn.tick and one.turn.tick.tokens
+    each = measured / one.turn.requests if measured else ASSUMED_TOKENS
+    return _Saving(kata, one.saves, round(one.saves * each), bool(measured))
+
+
+def _requests(savings: Iterable[_Saving]) -> int:
+    return sum(saving.requests for saving in savings)
+
+
+def _percent(part: int, whole: int) -> float:
+    return round(100 * part / max(1, whole), 1)
+
+
+def _completed(begun: Collection[Trace]) -> float:
+    """Return how often the rest of a kata followed its first step."""
+    return _share([one.succeeded for one in begun])
+
+
+def _share(outcomes: list[bool]) -> float:
+    return round(outcomes.count(True) / max(1, len(outcomes)), 2)
+
+
+def _kata_json(savings: Sequence[_Saving], follow_through: float) -> Json:
+    return {"hits": len(savings), "saved": _requests(savings), "follow_through": follow_through}
 
 
 def _hit_json(hit: Hit) -> Json:
@@ -94,42 +166,3 @@ def _tick_json(kata: str, tick: Rehearsed) -> Json:
         "calls": [call.id for call in tick.calls],
         "reply": tick.reply,
     }
-
-
-def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
-    """Stretches from here that a run replaces, with inputs known by then. The longest is first."""
-    moves = start.moves if start.first.call.tool in spec.tools else ()
-    while len(moves) > 1 and len((one := trace(spec, moves, start.said)).done) > 1:
-        if start.first not in one.done:
-            return
-        hit = hit_of(start, one, spec.name)
-        if one.succeeded and hit.saves and start.context.shows(dict(one.inputs)):
-            is_tidy = hit.is_tidy and is_literal(spec, one.inputs, _calls(hit))
-            yield replace(hit, is_tidy=is_tidy)
-            if is_tidy:
-                return
-        moves = moves[: hit.end - 1 - start.first.at]
-
-
-def _calls(hit: Hit) -> Sequence[Call]:
-    """The recorded calls from its first to its last."""
-    calls, ends = hit.start.turn.calls, (hit.trace.taken[0], hit.trace.taken[-1])
-    first, last = (
-        [(c.id, c.request) for c in calls].index((m.call.id, m.call.request)) for m in ends
-    )
-    return calls[first : last + 1]
-
-
-def _tokens(hit: Hit) -> int:
-    requests = {move.call.request: move for move in hit.trace.taken}.values()
-    return sum(tokens(replace(hit.start, first=move)) for move in [*requests][-hit.saves :])
-
-
-def _tick_tokens(one: Rehearsed) -> int:
-    measured = one.turn.tick and one.turn.tick.tokens
-    return one.saves * (measured // one.turn.requests if measured else ASSUMED_TOKENS)
-
-
-def _share(begun: Collection[Trace]) -> float:
-    """How often the rest of a kata followed its first step."""
-    return round(sum(one.succeeded for one in begun) / max(1, len(begun)), 2)

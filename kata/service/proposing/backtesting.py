@@ -1,19 +1,22 @@
-"""What Kata would have saved: mine one part of history in a scratch store, and replay the rest."""
+"""Measures what Kata would have saved: it mines some history apart, and replays the rest."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...importers import conversations
 from ...miner.backtest import replay
+from ...miner.identity import signature
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json, Turn
-from ...store import turns
+from ...model.spec import Spec
+from ...store import katas, turns
 from ..jobs import rehearsing
 from ..lifecycle import validation
+from ..lifecycle.lookup import version_of
 from ..profile import Profile
 from ..recording import importing
 from . import rounds
@@ -28,13 +31,13 @@ def of_files(
 ) -> Json:
     now = profile.clock()
     held_out = list(chain.from_iterable(conversations.from_file(test, now, report)))
-    if not any(turn.calls for turn in held_out):
+    if not any(turn.calls or turn.tick for turn in held_out):
         raise InvalidError(f"{test} holds no tool calls to replay. Name a file of history.")
     return _replayed(profile, conversations.from_file(train, now, report), held_out, top)
 
 
 def of_history(profile: Profile, top: int) -> Json:
-    """The older two thirds of the owner's conversations train, and the newest third tests."""
+    """Mine the older two thirds of the owner's conversations, and replay the newest third."""
     with profile.store.read() as db:
         names = turns.conversations(db)
     if len(names) <= profile.settings().min_support:
@@ -57,7 +60,11 @@ def _stored(profile: Profile, names: Iterable[str]) -> Iterator[list[Turn]]:
 def _replayed(
     profile: Profile, train: Iterable[Sequence[Turn]], test: Sequence[Turn], top: int
 ) -> Json:
-    """`top` limits only the katas that are tools, since a job's adds no schema."""
+    """Return the report. `top` limits only the katas that are tools; a job's adds no schema."""
+    # Nobody knows what the model would have done in a tick that a kata took.
+    unaided = [
+        turn for turn in test if not (turn.tick and (turn.tick.issued or turn.tick.answered))
+    ]
     settings = replace(profile.settings(), retention_days=_FOREVER_DAYS)
     with TemporaryDirectory(prefix="kata-backtest-") as folder:
         scratch = Profile(Path(folder, "plugin-data", "kata", "data.db"), lambda: settings)
@@ -66,6 +73,32 @@ def _replayed(
             rounds.find_katas(scratch)
             with scratch.store.read() as db:
                 ranked = sorted(known_katas(db), key=lambda known: -known.kata.saves)
+            ranked = [known for known in ranked if known.kata.recommended]
             tools = [replace(known.shown.spec, name=known.kata.name) for known in ranked[:top]]
-            jobs = rehearsing.replay(scratch, test)
-    return replay(tools, test, validation.tool_effects(settings), jobs)
+            jobs = rehearsing.replay(scratch, unaided)
+    names = _Names(profile)
+    tools = [names.renamed(spec) for spec in tools]
+    jobs = [(names.renamed(spec), ticks) for spec, ticks in jobs]
+    report = replay(tools, unaided, validation.tool_effects(settings), jobs)
+    return {**report, "ticks_taken_already": len(test) - len(unaided)}
+
+
+class _Names:
+    """Gives each replayed kata the name that its owner knows it by, and no name twice."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._given: set[str] = set()
+        with profile.store.read() as db:
+            # An approved kata comes last, so that its name is the one that is kept.
+            own = sorted((kata for kata, _ in katas.summaries(db)), key=lambda k: bool(k.version))
+            self._known = {_identity(version_of(db, k, k.shown).spec): k.name for k in own}
+
+    def renamed(self, spec: Spec) -> Spec:
+        name = self._known.get(_identity(spec), spec.name)
+        choices = chain([name], (f"{name}_{number}" for number in count(2)))
+        self._given.add(free := next(one for one in choices if one not in self._given))
+        return replace(spec, name=free)
+
+
+def _identity(spec: Spec) -> str:
+    return f"job {spec.duty.job}" if spec.duty else signature(spec)
