@@ -12,7 +12,7 @@ export function listen(event, listener) {
   return () => window.removeEventListener(event, listener);
 }
 
-/** `replace` and `set` change the address without adding to the browser's history. */
+/** `replace` and `set` change the address without adding to the browser's history; `visit` adds. */
 export function useAddress() {
   const [hash, setHash] = useState(window.location.hash);
   const follow = () => setHash(window.location.hash);
@@ -29,5 +29,6 @@ export function useAddress() {
     follow();
   };
   const set = (changes) => replace(route(path, { ...query, ...changes }));
-  return { view, id, version, query, replace, set };
+  const visit = (to) => (window.location.hash = to);
+  return { view, id, version, query, replace, set, visit };
 }

@@ -9,12 +9,14 @@ import { LessonList, LessonPage } from "./lessons.js";
 import { KataList, NotProposed } from "./lists.js";
 import { Overview } from "./overview.js";
 import { RunList, RunPage } from "./runs.js";
+import { Sitting } from "./sitting.js";
 import { WorkButtons, WorkNotice, useWork } from "./work.js";
 
 const { useEffect, useMemo, useRef, useState } = React;
 
 const VIEWS = new Map([
   ["overview", { label: "Overview", List: Overview }],
+  ["review", { label: "Review", List: Sitting }],
   ["jobs", { label: "Jobs", List: JobList, Page: JobPage }],
   ["katas", { label: "Katas", List: KataList, Page: KataPage }],
   ["runs", { label: "Runs", List: RunList, Page: RunPage }],

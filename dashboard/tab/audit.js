@@ -1,4 +1,5 @@
 // The audit log, with its filters.
+import { Address } from "./address.js";
 import { useResource } from "./api.js";
 import { React, h } from "./host.js";
 import { Prose } from "./markdown.js";
@@ -19,21 +20,18 @@ import {
 import { Decisions } from "./runs.js";
 import { number, outcome } from "./words.js";
 
-const LOGS = { "": "Both", lifecycle: "Lifecycle", guard: "Guard" };
-const ACTORS = "dashboard shell chat agent job kata";
-const EVENTS = `proposed revised withdrawn approved rejected revision_rejected reopened trusted
-  untrusted disabled enabled rolled_back stale suspended deleted forgot restored lesson_proposed
-  lesson_approved lesson_rejected lesson_reopened retirement_suggested
-  allow log_only escalate deny call_approved call_refused`;
+const LOGS = { "": "Both", lifecycle: "Decisions and changes", guard: "Guard" };
 
-const anyOf = (names) =>
-  Object.fromEntries([
-    ["", "Any"],
-    ...names.split(/\s+/).map((name) => [name, outcome(name).label]),
-  ]);
+/** Returns a filter's options: what the log holds, and what the address asks for. */
+function anyOf(names = [], chosen) {
+  const options = [...names, chosen].filter(Boolean).map((name) => [name, outcome(name).label]);
+  return { "": "Any", ...Object.fromEntries(options) };
+}
 
 export function Audit() {
   const [checks, setChecks] = React.useState(0);
+  const { query } = React.useContext(Address);
+  const { events, actors } = useResource("audit/filters").data ?? {};
   const choice = (label, name, options) => h(Choice, { label, name, options });
   const aside = h(Action, { outlined: true, onClick: () => setChecks(checks + 1) }, "Verify");
   return h(
@@ -46,8 +44,8 @@ export function Audit() {
         "div.filters",
         h(KataFilter),
         choice("Log", "chain", LOGS),
-        choice("Event", "event", anyOf(EVENTS)),
-        choice("Actor", "actor", anyOf(ACTORS)),
+        choice("Event", "event", anyOf(events, query.event)),
+        choice("Actor", "actor", anyOf(actors, query.actor)),
       ),
       h(Paged, { path: "audit", empty: "Nothing is logged." }, (entry) =>
         h(Entry, { key: entry.id, ...entry }),
@@ -56,20 +54,21 @@ export function Audit() {
   );
 }
 
-function Entry({ at, actor, event, kata, name, detail: { decisions = [], ...detail } }) {
+function Entry({ at, actor, event, kata, kata_exists, name, lesson, detail: whole }) {
+  const { decisions = [], ...detail } = whole;
   const then = detail.name && detail.name !== name && `then named ${detail.name}`;
-  const gist = [then, detail.version && `version ${detail.version}`, detail.call];
+  const facts = [then, detail.version && `version ${detail.version}`, detail.call];
   const reason = detail.reason !== name && detail.reason;
   const summary = h(
     "span.entry",
     h("span", h(Mark, outcome(event))),
     h(
       "span.clipped",
-      h("b.signature", name),
+      h("b.signature", lesson?.name ?? name),
       " ",
       h(
         "span.soft",
-        [...gist, reason && " "].filter(Boolean).join(" · "),
+        [...facts, reason && " "].filter(Boolean).join(" · "),
         reason && h(Prose, { text: String(reason) }),
       ),
     ),
@@ -84,9 +83,8 @@ function Entry({ at, actor, event, kata, name, detail: { decisions = [], ...deta
       { summary },
       h(Values, { of: { at: new Date(at * 1000).toLocaleString(), ...Object.fromEntries(said) } }),
       h(Decisions, { decisions }),
-      name &&
-        !["deleted", "withdrawn"].includes(event) &&
-        h("a.more", { href: `#katas/${kata}` }, `Open ${name}`),
+      kata_exists && h("a.more", { href: `#katas/${kata}` }, `Open ${name}`),
+      lesson && h("a.more", { href: `#lessons/${lesson.id}` }, `Open ${lesson.name}`),
     ),
   );
 }
@@ -97,7 +95,7 @@ function Verification() {
     { resource: useResource("audit/verify", () => null) },
     ({ intact, entries, faults }) =>
       intact
-        ? h(News, `The log is intact. Entries checked: ${number(entries)}.`)
+        ? h(News, `The log is intact: none of its ${number(entries)} entries was changed.`)
         : h(Failure, { error: faults.slice(0, 10).join(" ") }),
   );
 }

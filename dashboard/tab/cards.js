@@ -2,7 +2,7 @@
 import { h } from "./host.js";
 import { Icon } from "./icons.js";
 import { Mark, Remark } from "./parts.js";
-import { EFFECTS, STATES, TRUSTED, count, number, sentence } from "./words.js";
+import { EFFECTS, NOT_RECOMMENDED, TRUSTED, count, number, sentence, stateMark } from "./words.js";
 
 /** A job's kata is no tool, so it has no arguments. */
 export function Signature({ name, inputs, job }) {
@@ -22,12 +22,13 @@ export function KataRow({ kata }) {
       "div.line",
       h(Signature, kata),
       kata.trusted && h(Mark, TRUSTED),
-      kata.status !== "candidate" && h(Mark, STATES[kata.status]),
+      kata.status !== "candidate" && h(Mark, stateMark(kata)),
     ),
-    h(
-      "ol.chain",
-      kata.steps.map((step, key) => h(Link, { key, ...step })),
-    ),
+    kata.steps.length > 0 &&
+      h(
+        "ol.chain",
+        kata.steps.map((step, key) => h(Link, { key, ...step })),
+      ),
     h("p.soft", facts(kata).filter(Boolean).join(" · ")),
     remarks(kata).map(([tone, text], key) => h(Remark, { key, tone, text })),
   );
@@ -48,10 +49,10 @@ function Link({ tool, label, effect, loops }) {
   );
 }
 
-function facts({ status, job, effect, support, requests_by_hand, savings }) {
+function facts({ status, job, steps, effect, support, requests_by_hand, savings }) {
   const used = status !== "candidate";
   return [
-    EFFECTS[effect].title,
+    steps.length ? EFFECTS[effect].title : "Makes no tool call",
     !used && support && `seen in ${count(support, job ? "tick" : "conversation")}`,
     !used && !job && requests_by_hand && `1 request in place of ${number(requests_by_hand)}`,
     used && count(savings.runs, "successful run"),
@@ -59,10 +60,12 @@ function facts({ status, job, effect, support, requests_by_hand, savings }) {
   ];
 }
 
-function remarks({ status, reason, pending, warnings }) {
+function remarks({ status, reason, pending, warnings, recommended, idle }) {
   const isProposal = status === "candidate";
   return [
     reason && ["bad", sentence(isProposal ? `Cannot be approved: ${reason}` : reason)],
+    idle && ["warn", idle],
+    isProposal && recommended === false && ["warn", NOT_RECOMMENDED],
     !isProposal && pending && ["info", `Version ${pending} waits for you.`],
     isProposal && warnings.length && ["warn", warnings[0]],
   ].filter(Boolean);

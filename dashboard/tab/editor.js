@@ -1,163 +1,254 @@
 // Changing a kata, field by field or as its file. Saving makes a version that waits for approval.
-import { useResource } from "./api.js";
+import { route, useResource } from "./api.js";
 import { Input, React, h } from "./host.js";
-import { Action, Field, Loaded, Panel } from "./parts.js";
+import { Action, Confirm, Field, Loaded, Panel } from "./parts.js";
+import { isEmpty, keepTyped, useTyped } from "./typed.js";
 import { valueText } from "./words.js";
 
+const MOST_ROWS = 8; // of a text that grows with its lines
+const RULE_FIELDS = ["always_ask", "wake_if", "wake_on", "reply"];
+
+const Form = React.createContext();
+
 export function Editor({ kata, asFile, open, save, children }) {
+  const [typed, type] = useTyped(kata);
   const submit = (event) => {
     event.preventDefault();
-    const form = event.currentTarget;
-    save(asFile ? { document: form.elements.document.value } : changesIn(form, kata));
+    save(changesOf(kata, typed));
   };
-  const other = h(
+  const cancel = () => {
+    keepTyped(kata, {});
+    open("");
+  };
+  const switcher = h(
     "button.more",
     { type: "button", onClick: () => open(asFile ? "fields" : "file") },
     asFile ? "Edit its fields" : "Edit its file",
   );
+  const { document, ...fields } = typed;
+  const hasBoth = document !== undefined && !isEmpty(fields);
   return h(
     Panel,
-    { title: `Edit version ${kata.version}`, aside: other },
+    { title: `Edit version ${kata.version}`, aside: switcher },
     h(
       "form.editor",
       { onSubmit: submit },
-      h(asFile ? File : Fields, { kata }),
+      h(Form.Provider, { value: { typed, type } }, h(asFile ? File : Fields, { kata })),
+      hasBoth && h("p", "You changed its file and its fields. Both are saved, the file first."),
       children,
       h(
         "div.buttons",
         h(Action, { type: "submit" }, "Save as a new version"),
-        h(Action, { outlined: true, onClick: () => open("") }, "Cancel"),
+        isEmpty(typed)
+          ? h(Action, { outlined: true, onClick: cancel }, "Cancel")
+          : h(Confirm, { question: "Drop what you typed?", onConfirm: cancel }, "Cancel"),
       ),
     ),
   );
 }
 
-const field = (label, name, defaultValue, placeholder) =>
-  h(Field, { label }, h(Input, { name, defaultValue, placeholder, spellCheck: false }));
-const area = (label, type, props) =>
-  h(Field, { label }, h(type, { "aria-label": label, ...props }));
+/** `saved` is the version's own text. With `rows`, the field takes several lines. */
+function Text({ label, name, saved = "", rows, help, ...props }) {
+  const { typed, type } = React.useContext(Form);
+  const value = typed[name] ?? saved;
+  const onChange = (event) => type(name, event.target.value, saved);
+  const shared = { "aria-label": label, value, onChange, spellCheck: false, ...props };
+  const grown = Math.min(MOST_ROWS, value.split("\n").length);
+  return h(
+    Field,
+    { label },
+    rows ? h("textarea", { ...shared, rows: Math.max(rows, grown) }) : h(Input, shared),
+    help && h("span.soft", help),
+  );
+}
+
+function Check({ name, saved = false, children }) {
+  const { typed, type } = React.useContext(Form);
+  const onChange = (event) => type(name, event.target.checked, saved);
+  return h(
+    "label.kept",
+    h("input", { type: "checkbox", checked: typed[name] ?? saved, onChange }),
+    children,
+  );
+}
 
 function File({ kata }) {
-  const resource = useResource(`katas/${kata.id}/file`, () => null);
+  const path = route(`katas/${kata.id}/file`, { version: kata.version });
+  const { data, ...state } = useResource(path, () => null);
+  const { typed } = React.useContext(Form);
+  // A version that was overtaken has no file to edit, but what was typed must stay in reach.
+  const resource = { ...state, data: data ?? (typed.document && {}) };
   return h(Loaded, { resource }, ({ document }) =>
-    area("Kata file", "textarea.signature", {
+    h(Text, {
+      label: "Kata file",
       name: "document",
-      defaultValue: document,
+      saved: document,
       rows: 24,
-      spellCheck: false,
+      className: "k-signature",
     }),
   );
 }
 
 function Fields({ kata }) {
+  const holdsSecret = JSON.stringify(kata.steps).includes("[REDACTED:");
   return h(
     React.Fragment,
-    field("Name", "name", kata.proposed_name),
-    area("Description", "textarea", {
-      name: "description",
-      defaultValue: kata.description,
-      rows: 4,
-    }),
-    kata.duty
-      ? h(Answering, kata.duty)
-      : field("Folder", "folder", kata.folder ?? "", "wherever it is called"),
+    h(Text, { label: "Name", name: "name", saved: kata.proposed_name }),
+    h(Text, { label: "Description", name: "description", saved: kata.description, rows: 3 }),
+    kata.duty ? h(RuleFields, { duty: kata.duty }) : h(Folder, { kata }),
     Object.entries(kata.input_schema.properties).map(([name, schema]) =>
-      h(
-        "fieldset",
-        { key: name, "aria-label": `Input ${name}` },
-        field("Input", `rename_input ${name}`, name),
-        field("What it is", `describe_input ${name}`, schema.description),
-        field("Default", `default ${name}`, valueText(schema.default ?? ""), "none"),
-      ),
+      h(InputFields, { key: name, name, schema }),
     ),
-    !kata.duty &&
-      h(
-        "fieldset",
-        field("Fixed text to make an input", "constant", "", "such as src"),
-        field("The new input's name", "input", "", "such as folder"),
-      ),
-    JSON.stringify(kata.steps).includes("[REDACTED:") &&
-      field("Variables for its secrets, in order", "secret", "", "such as API_TOKEN"),
-    kata.steps.length > 1 &&
-      h(
-        "div.lines",
-        h("span.label", "Steps to keep"),
-        kata.steps.map(({ step, call }) =>
-          h(
-            "label.kept",
-            { key: step },
-            h("input", { type: "checkbox", name: "keep", value: step, defaultChecked: true }),
-            h("span.clipped.signature", `${step}. ${call}`),
-          ),
-        ),
-      ),
+    !kata.duty && h(NewInput),
+    holdsSecret &&
+      h(Text, {
+        label: "Variables for its secrets, in order",
+        name: "secret",
+        placeholder: "such as API_TOKEN",
+      }),
+    kata.steps.length > 1 && h(KeptSteps, { steps: kata.steps }),
   );
 }
 
-function Answering({ wake_on, reply, always_ask }) {
-  const [asks, setAsks] = React.useState(always_ask);
-  const onChange = (event) => setAsks(event.target.checked);
+function Folder({ kata }) {
+  const placeholder = "wherever it is called";
+  return h(Text, { label: "Folder", name: "folder", saved: kata.folder ?? "", placeholder });
+}
+
+function InputFields({ name, schema }) {
+  const isEmptyText = schema.default === ""; // which emptying the field could not remove
   return h(
-    React.Fragment,
-    h(
-      "label.kept",
-      h("input", { type: "checkbox", name: "always_ask", checked: asks, onChange }),
-      "Always ask the model, once the steps have run",
-    ),
-    h(
-      "fieldset",
-      { disabled: asks },
-      area("Wake the model only on", "textarea", {
-        name: "wake_on",
-        defaultValue: wake_on.join("\n"),
-        placeholder: "Texts, one a line. If none: on any result that it has not let pass before.",
-        rows: 3,
-      }),
-      area("Otherwise reply", "textarea", {
-        name: "reply",
-        defaultValue: reply ?? "",
-        placeholder: "What the model used to. [SILENT] delivers nothing.",
-        rows: 3,
-      }),
+    "fieldset",
+    { "aria-label": `Input ${name}` },
+    h(Text, { label: "Input", name: `rename_input ${name}`, saved: name }),
+    h(Text, {
+      label: "What it is",
+      name: `describe_input ${name}`,
+      saved: schema.description,
+      rows: 1,
+    }),
+    h(Text, {
+      label: "Default",
+      name: `default ${name}`,
+      saved: valueText(schema.default ?? ""),
+      placeholder: isEmptyText ? "an empty text" : "none",
+      rows: 1,
+    }),
+    isEmptyText && h(Check, { name: `no_default ${name}` }, "Remove the default"),
+  );
+}
+
+function NewInput() {
+  return h(
+    "fieldset",
+    h(Text, { label: "Fixed text to make an input", name: "constant", placeholder: "such as src" }),
+    h(Text, { label: "The new input's name", name: "input", placeholder: "such as folder" }),
+  );
+}
+
+function KeptSteps({ steps }) {
+  return h(
+    "div.lines",
+    h("span.label", "Steps to keep"),
+    steps.map(({ step, call }) =>
+      h(
+        Check,
+        { key: step, name: `keep ${step}`, saved: true },
+        h("span.clipped.signature", `${step}. ${call}`),
+      ),
     ),
   );
 }
 
-/** The form holds the whole wish, so it starts from what was learned. */
-function answeringIn({ always_ask, wake_on, reply }) {
-  if (always_ask.checked) return { always_ask: true };
+/** Returns the owner's own part of a job's rule, as the fields hold it. */
+function savedRule({ always_ask, wake_if = [], wake_on, reply }) {
   return {
-    as_learned: true,
-    wake_on: wake_on.value.split("\n").filter((text) => text.trim()),
-    reply: reply.value.trim() || null,
+    always_ask,
+    wake_if: wake_if.join("\n"),
+    wake_on: wake_on.join("\n"),
+    reply: reply ?? "",
   };
 }
 
-/** Only what was changed is sent, so a description that Kata wrote goes on following the steps. */
-function changesIn(form, kata) {
-  const changed = new Map(
-    [...form.elements]
-      .filter((one) => one.name && one.value !== one.defaultValue)
-      .map((one) => [one.name, one.value]),
+function RuleFields({ duty }) {
+  const { typed } = React.useContext(Form);
+  const saved = savedRule(duty);
+  const { values = [] } = duty;
+  const area = (label, name, help) => h(Text, { label, name, saved: saved[name], help, rows: 2 });
+  const [value] = values;
+  return h(
+    React.Fragment,
+    h(
+      Check,
+      { name: "always_ask", saved: saved.always_ask },
+      "Always ask the model, once the steps have run",
+    ),
+    h(
+      "fieldset.lines",
+      { disabled: typed.always_ask ?? saved.always_ask },
+      area(
+        "Wake the model if",
+        "wake_if",
+        value
+          ? `One limit a line, such as ${value} > 90. It takes the place of that value's learned ` +
+              `bounds. The values are: ${values.join(", ")}.`
+          : "The usual results hold no value to set a limit on.",
+      ),
+      area(
+        "Wake the model only on",
+        "wake_on",
+        "One text a line. Results that hold none of them are then answered, however unusual.",
+      ),
+      area(
+        "Otherwise reply",
+        "reply",
+        "Leave it empty for the model's usual answer. [SILENT] delivers nothing." +
+          (value ? ` {${value}} is filled in from the results.` : ""),
+      ),
+    ),
   );
-  const renamed = (name) => changed.get(`rename_input ${name}`) ?? name;
-  const byInput = (change, nameOf) =>
-    Object.fromEntries(
-      kata.inputs
-        .filter((name) => changed.has(`${change} ${name}`))
-        .map((name) => [nameOf(name), changed.get(`${change} ${name}`)]),
-    );
-  const [input = "", constant = ""] = [changed.get("input"), changed.get("constant")];
+}
+
+const linesOf = (text) => text.split("\n").filter((line) => line.trim());
+
+/** The fields hold all that the owner wants, so the change starts from the learned rule. */
+function ruleChanges(duty, typed) {
+  if (!RULE_FIELDS.some((name) => name in typed)) return {};
+  const { always_ask, wake_if, wake_on, reply } = { ...savedRule(duty), ...typed };
+  if (always_ask) return { always_ask };
   return {
-    name: changed.get("name"),
-    description: changed.get("description"),
-    folder: changed.get("folder")?.trim(),
-    ...(kata.duty && answeringIn(form.elements)),
-    rename_input: byInput("rename_input", (name) => name),
-    describe_input: byInput("describe_input", renamed),
-    default: byInput("default", renamed),
-    make_input: input || constant ? { [input]: constant } : {},
-    secret: changed.get("secret")?.match(/[^\s,]+/g) ?? [],
-    drop: [...form.querySelectorAll("[name=keep]:not(:checked)")].map((box) => Number(box.value)),
+    as_learned: true,
+    wake_if: wake_if.trim() ? linesOf(wake_if) : undefined,
+    wake_on: linesOf(wake_on),
+    reply: reply.trim() || null,
+  };
+}
+
+function inputChanges(inputs, typed) {
+  const changes = { rename_input: {}, describe_input: {}, default: {}, no_default: [] };
+  for (const old of inputs) {
+    const name = typed[`rename_input ${old}`]?.trim() ?? old;
+    const [description, preset] = [typed[`describe_input ${old}`], typed[`default ${old}`]];
+    if (name !== old) changes.rename_input[old] = name;
+    if (description !== undefined) changes.describe_input[name] = description;
+    if (preset) changes.default[name] = preset;
+    if (preset === "" || typed[`no_default ${old}`]) changes.no_default.push(name);
+  }
+  return changes;
+}
+
+/** Only what was typed is sent, so all else stays exactly as it is. */
+function changesOf(kata, typed) {
+  const { document, name, description, folder, secret, input = "", constant = "" } = typed;
+  return {
+    document,
+    name,
+    description,
+    folder: folder?.trim(),
+    ...(kata.duty && ruleChanges(kata.duty, typed)),
+    ...inputChanges(kata.inputs, typed),
+    make_input: input || constant ? { [input.trim()]: constant } : {},
+    secret: secret?.match(/[^\s,]+/g) ?? [],
+    drop: kata.steps.map(({ step }) => step).filter((step) => typed[`keep ${step}`] === false),
   };
 }

@@ -1,9 +1,9 @@
-// The panels beside a kata's diagram.
+// The evidence for a kata: its examples, savings, schemas, versions and checks.
 import { h } from "./host.js";
 import { Icon } from "./icons.js";
 import { Prose } from "./markdown.js";
 import { Block, Diff, Fold, Mark, Panel, Values, When } from "./parts.js";
-import { count, isUnpriced, number, outcome, sentence, standing } from "./words.js";
+import { count, isUnpriced, number, outcome, percent, sentence, standing } from "./words.js";
 
 export function Examples({ kata: { examples, job } }) {
   return h(
@@ -43,66 +43,99 @@ function Example({ job, conversation, message, inputs, calls }) {
   );
 }
 
-export function Checks({ kata: { checks } }) {
-  const rank = (check) => ["fail", "skipped", "pass"].indexOf(check.status);
+const CHECK_ORDER = ["fail", "skipped", "pass"];
+
+/** Sums up the checks and the fit in one line, which opens into the list. A failure opens it. */
+export function Checks({ kata: { checks, support, fit, confidence, job } }) {
+  const tally = (status) => checks.filter((check) => check.status === status).length;
+  const [failed, skipped, passed] = CHECK_ORDER.map(tally);
+  const line = [
+    `${passed} of ${checks.length} checks pass`,
+    failed && `${failed} failed`,
+    skipped && `${skipped} skipped`,
+    support && `seen in ${count(support, job ? "tick" : "conversation")}`,
+    support > 1 && `fit ${percent(fit)} · confidence ${confidence.toFixed(2)}`,
+  ];
+  const rank = (check) => CHECK_ORDER.indexOf(check.status);
+  const sorted = checks.toSorted((a, b) => rank(a) - rank(b));
   return h(
-    Panel,
-    { title: "Checks", aside: "no real tool is called" },
+    "section.checked",
+    { "aria-label": "Checks" },
     h(
-      "ul.checks",
-      checks
-        .toSorted((a, b) => rank(a) - rank(b))
-        .map(({ name, status, detail }) => {
-          const { icon, tone } = outcome(status);
-          return h(
-            "li",
-            { key: name },
-            h(
-              "details",
-              h(
-                "summary",
-                { "data-tone": tone, "aria-label": `${name}: ${status}` },
-                h(Icon, { name: icon }),
-                name.replaceAll("_", " "),
-                status === "skipped" && h("span.soft", "skipped"),
-              ),
-              h("p.soft", h(Prose, { text: sentence(detail) })),
-            ),
-          );
-        }),
+      Fold,
+      { summary: h("span.soft", line.filter(Boolean).join(" · ")), open: failed > 0 },
+      h("p.soft", "The checks call no real tool, and they run again when you approve."),
+      h(
+        "ul.checks",
+        sorted.map((check) => h(Check, { key: check.name, ...check })),
+      ),
     ),
   );
 }
 
-export function Savings({ kata: { baseline, savings, schema_tokens, version_in_use, job } }) {
-  const tokens = (value) => count(Math.round(value), "token");
-  const priced = (value) =>
-    isUnpriced(savings) ? "unknown: never measured by hand" : tokens(value);
-  const rows = [
+function Check({ name, status, detail }) {
+  const { icon, tone } = outcome(status);
+  return h(
+    "li",
+    h(
+      "details",
+      h(
+        "summary",
+        { "data-tone": tone, "aria-label": `${name}: ${status}` },
+        h(Icon, { name: icon }),
+        name.replaceAll("_", " "),
+        status === "skipped" && h("span.soft", "skipped"),
+      ),
+      h("p.soft", h(Prose, { text: sentence(detail) })),
+    ),
+  );
+}
+
+const tokens = (value) => count(Math.round(value), "token");
+
+/** Returns what the routine costs without the kata, as a label and a value. */
+function costByHand({ baseline, duty }) {
+  if (duty) {
+    const tick = duty.figures?.tick;
+    return (
+      tick?.requests > 0 && [
+        "One tick by the model alone",
+        `${count(tick.requests, "request")}, ${tokens(tick.tokens)}`,
+      ]
+    );
+  }
+  return (
     baseline && [
       `By hand, each time (${baseline.measured ? "measured" : "estimated"})`,
       tokens(baseline.tokens) + (baseline.seconds ? `, ${number(baseline.seconds)} s` : ""),
-    ],
-    !job && ["Its schema, in every request", tokens(schema_tokens)],
-    ...(version_in_use
-      ? [
-          [`Saved by ${count(savings.runs, "run")}`, count(savings.requests, "request")],
-          ["In tokens", priced(savings.tokens)],
-          !job && ["Spent on its schema", tokens(savings.schema_tokens)],
-          !job && ["Net of its schema", priced(savings.net_tokens)],
-          !job && ["Still done by hand", count(savings.missed, "time")],
-        ]
-      : []),
+    ]
+  );
+}
+
+function savedSoFar({ savings, job }) {
+  const priced = (value) =>
+    isUnpriced(savings) ? "unknown: never measured by hand" : tokens(value);
+  return [
+    [`Saved by ${count(savings.runs, "run")}`, count(savings.requests, "request")],
+    ["In tokens", priced(savings.tokens)],
+    !job && ["Spent on its description", tokens(savings.schema_tokens)],
+    !job && ["Saved, less that", priced(savings.net_tokens)],
+    !job && ["Still done by hand", count(savings.missed, "time")],
   ];
-  return h(
-    Panel,
-    { title: "Savings", aside: "estimated" },
+}
+
+export function Savings({ kata }) {
+  const rows = [costByHand(kata), ...(kata.version_in_use ? savedSoFar(kata) : [])].filter(Boolean);
+  return (
+    rows.length > 0 &&
     h(
-      "dl.ledger",
-      rows
-        .filter(Boolean)
-        .map(([key, value]) => h("div", { key }, h("dt.soft", key), h("dd", value))),
-    ),
+      Panel,
+      { title: "Savings", aside: "estimated" },
+      h(
+        "dl.ledger",
+        rows.map(([key, value]) => h("div", { key }, h("dt.soft", key), h("dd", value))),
+      ),
+    )
   );
 }
 

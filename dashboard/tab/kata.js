@@ -2,85 +2,111 @@
 import { Address } from "./address.js";
 import { route, useAction, useResource } from "./api.js";
 import { Signature } from "./cards.js";
-import { DONE, Decision } from "./decision.js";
+import { DONE, Decision, Deletion } from "./decision.js";
 import { Diagram } from "./diagram.js";
 import { Editor } from "./editor.js";
 import { Changes, Checks, Examples, Savings, Schemas, Versions } from "./evidence.js";
 import { React, h } from "./host.js";
-import { Duty } from "./jobs.js";
 import { Prose } from "./markdown.js";
-import {
-  Action,
-  Failure,
-  Loaded,
-  Mark,
-  News,
-  Notice,
-  Panel,
-  Tile,
-  Title,
-  Warnings,
-} from "./parts.js";
+import { Action, Failure, Loaded, Mark, News, Notice, Panel, Title } from "./parts.js";
 import { Runs } from "./runs.js";
-import { EFFECTS, TRUSTED, count, number, percent, sentence, standing } from "./words.js";
+import { HiddenAlarms, Summary } from "./summary.js";
+import { isEmpty, keepTyped, typedInto } from "./typed.js";
+import { TRUSTED, idleReason, sentence, standing } from "./words.js";
 
-export function KataPage({ id }) {
-  const { version, replace } = React.useContext(Address);
+const FINAL_VERBS = ["approve", "reject"];
+
+/** With `onDecided`, an approval or a rejection is passed on and the page is not shown again. */
+export function KataPage({ id, onDecided }) {
+  const { view, version, replace } = React.useContext(Address);
   const [{ loads, news, at }, setShown] = React.useState({ loads: 0 });
-  const show = (kata, number, text) => {
-    replace(`katas/${kata.id}/${number ?? ""}`); // by id, since its name may just have changed
+  const show = (kata, number, { text, edit } = {}) => {
+    // The address takes the id, since the name may just have changed.
+    replace(route(`${view}/${kata.id}/${number ?? ""}`, { edit }));
     setShown({ loads: loads + 1, news: text, at: `${kata.id}/${number}` });
   };
+  const done = (now, verb, was) => {
+    if (verb === "delete") return replace(`audit?kata=${now.id}`);
+    if (verb === "edit") keepTyped(was, {});
+    const text = DONE[verb](now, was);
+    if (onDecided && FINAL_VERBS.includes(verb)) return onDecided(`${now.name}: ${text}`);
+    return show(now, ["edit", "discard"].includes(verb) ? now.pending : was.version, { text });
+  };
   const here = `${id}/${version}`;
-  return h(Version, { key: `${here} ${loads}`, id, version, news: at === here && news, show });
+  return h(Version, {
+    key: `${here} ${loads}`,
+    id,
+    version,
+    news: at === here && news,
+    show,
+    done,
+  });
 }
 
-function Version({ id, version, news, show }) {
-  const { query, set, replace } = React.useContext(Address);
+function Version({ id, version, news, show, done }) {
+  const { query } = React.useContext(Address);
   // A refresh keeps to the version on screen: the one that gets approved must be the one read.
   const at = (number) => route(`katas/${id}`, { version: number });
   const resource = useResource(at(version), (kata) => at(kata.version));
-  const action = useAction((now, verb) => {
-    if (verb === "delete") return replace(`audit?kata=${now.id}`);
-    const shown = { edit: now.pending, enable: now.version }[verb] ?? resource.data.version;
-    return show(now, shown, DONE[verb](now, resource.data));
-  });
-  const again = h(Action, { outlined: true, onClick: () => show(resource.data) }, "Review again");
+  const action = useAction((now, verb) => done(now, verb, resource.data));
   return h(Loaded, { resource }, (kata) => {
-    const act = (verb, body) => action.run(verb, `katas/${kata.id}/${verb}`, body);
-    const open = (edit) => {
-      action.forget();
-      set({ edit });
-    };
-    const save = (changes) => act("edit", { version: kata.version, changes });
-    if (query.edit)
-      return h(
-        React.Fragment,
-        h(Heading, { kata }),
-        h(
-          "div.columns",
-          h(
-            Editor,
-            { kata, asFile: query.edit === "file", open, save },
-            h(Failure, { error: action.error }),
-          ),
-          h(Steps, { kata }),
-        ),
-      );
-    return h(
-      React.Fragment,
-      h(
-        "header.head",
-        h(Heading, { kata }),
-        h(Decision, { kata, act, busy: action.busy, edit: () => open("fields") }),
-      ),
-      h(News, news),
-      h(Failure, { error: action.error, action: again }),
-      h(Verdicts, { kata }),
-      h(Cautions, { kata, show }),
-      h(Evidence, { kata, show }),
-    );
+    const act = (verb, more) =>
+      action.run(verb, `katas/${kata.id}/${verb}`, { version: kata.version, ...more });
+    return h(query.edit ? Editing : Review, { kata, news, show, act, action });
   });
+}
+
+function Editing({ kata, act, action }) {
+  const { query, set } = React.useContext(Address);
+  const open = (edit) => {
+    action.forget();
+    set({ edit });
+  };
+  const save = (changes) => act("edit", { changes });
+  return h(
+    React.Fragment,
+    h(Heading, { kata }),
+    h(
+      "div.columns",
+      h(
+        Editor,
+        { kata, asFile: query.edit === "file", open, save },
+        h(Failure, { error: action.error }),
+      ),
+      h(Steps, { kata }),
+    ),
+  );
+}
+
+function Review({ kata, news, show, act, action }) {
+  const { set } = React.useContext(Address);
+  const edit = () => {
+    action.forget();
+    set({ edit: "fields" });
+  };
+  const suggest = (limit) => {
+    keepTyped(kata, { ...typedInto(kata), wake_if: [...kata.duty.wake_if, limit].join("\n") });
+    edit();
+  };
+  const canEdit = kata.version === kata.current_version && kata.status !== "rejected";
+  const again = h(Action, { outlined: true, onClick: () => show(kata) }, "Review again");
+  return h(
+    React.Fragment,
+    h(
+      "header.head",
+      h(Heading, { kata }),
+      h(HiddenAlarms, { kata }),
+      h(Decision, { kata, act, busy: action.busy, edit }),
+    ),
+    h(News, news),
+    h(Failure, { error: action.error, action: again }),
+    h(Faults, { kata }),
+    h(OtherVersions, { kata, show }),
+    h(Summary, { kata, suggest: canEdit && suggest }),
+    h(Evidence, { kata, show }),
+    h(Checks, { kata }),
+    h(Deletion, { kata, act }),
+  );
 }
 
 function Evidence({ kata, show }) {
@@ -90,7 +116,6 @@ function Evidence({ kata, show }) {
     h(
       "div.stack",
       waits && h(Changes, { kata }),
-      kata.duty && h(Duty, kata),
       h(Steps, { kata }),
       !waits && h(Changes, { kata }),
       kata.version_in_use && h(Runs, { kata }),
@@ -98,7 +123,6 @@ function Evidence({ kata, show }) {
     h(
       "div.stack",
       h(Examples, { kata }),
-      h(Checks, { kata }),
       h(Savings, { kata }),
       !kata.job && h(Schemas, { kata }),
       h(Versions, { kata, show }),
@@ -107,6 +131,8 @@ function Evidence({ kata, show }) {
 }
 
 function Steps({ kata }) {
+  if (!kata.steps.length)
+    return h(Panel, { title: "Steps" }, h("p.empty", "It has none: this job needs no tool call."));
   const aside = kata.flows.length > 0 && "arrows show where each value comes from";
   const place = kata.folder && h("p.place.soft", "It always acts in ", h("code", kata.folder));
   return h(Panel, { title: "Steps", aside }, place, h(Diagram, { kata }));
@@ -128,12 +154,8 @@ function Heading({ kata }) {
   );
 }
 
-function Cautions({ kata, show }) {
-  const review = h(
-    Action,
-    { outlined: true, onClick: () => show(kata, kata.pending) },
-    "Review it",
-  );
+/** Says why the kata does not run, or cannot be approved. */
+function Faults({ kata }) {
   const failed = kata.checks.filter((check) => check.status === "fail");
   const faults = [
     kata.reason && `It is ${kata.status}: ${kata.reason}`,
@@ -141,68 +163,39 @@ function Cautions({ kata, show }) {
       .filter(({ detail }) => !kata.reason.includes(detail))
       .map(({ name, detail }) => `It fails the check "${name.replaceAll("_", " ")}": ${detail}`),
   ].filter(Boolean);
+  const idle = idleReason(kata);
   return h(
     React.Fragment,
     faults.length > 0 && h(Notice, { tone: "bad", icon: "cross" }, faults.map(sentence).join("\n")),
-    kata.pending &&
-      kata.pending !== kata.version &&
-      h(
-        Notice,
-        { tone: "info", icon: "clock", action: review },
-        `Version ${kata.pending} waits for you.`,
+    idle && h(Notice, { tone: "warn", icon: "pause" }, idle),
+  );
+}
+
+/** Leads to a version that waits, to the one that could be enabled, and to unsaved typing. */
+function OtherVersions({ kata, show }) {
+  const { version, pending, version_in_use: inUse } = kata;
+  const notice = (text, label, number, options) => {
+    const action = h(Action, { outlined: true, onClick: () => show(kata, number, options) }, label);
+    return h(Notice, { key: text, tone: "info", icon: "clock", action }, text);
+  };
+  const unsaved = kata.versions.filter(({ number }) => !isEmpty(typedInto(kata, number)));
+  const isOff = kata.may_be.includes("enabled");
+  return [
+    pending &&
+      pending !== version &&
+      notice(`Version ${pending} waits for you.`, "Review it", pending),
+    isOff &&
+      inUse !== version &&
+      notice(`Version ${inUse} can be enabled as it was.`, `Open version ${inUse}`, inUse),
+    ...unsaved.map(({ number }) =>
+      notice(
+        `You typed changes to version ${number} that are not saved.`,
+        "Go on editing",
+        number,
+        {
+          edit: "document" in typedInto(kata, number) ? "file" : "fields",
+        },
       ),
-    h(Warnings, { of: kata.warnings }),
-  );
-}
-
-function asking({ steps, job, needs_approval }) {
-  const stopped = (verdict) => steps.find((step) => step.stops?.verdict === verdict)?.step;
-  const [denied, escalated] = [stopped("deny"), stopped("escalate")];
-  if (denied) return `cannot run: step ${denied} is denied`;
-  if (escalated)
-    return job
-      ? `step ${escalated} is left to the model`
-      : `step ${escalated} asks, even if trusted`;
-  if (job) return "runs unattended in its job";
-  return needs_approval ? "Hermes asks you before each run" : "runs without asking";
-}
-
-function requests({ duty, baseline }) {
-  if (duty) {
-    const { ticks, requests: made, saved } = duty.rehearsal;
-    return ticks
-      ? { value: `${made} → ${made - saved}`, children: `in ${count(ticks, "recorded tick")}` }
-      : { value: "unknown", children: "no tick is recorded" };
-  }
-  return baseline?.requests
-    ? { value: `${number(baseline.requests)} → 1`, children: "by hand → as a kata" }
-    : { value: "1 a run", children: "not measured by hand" };
-}
-
-function Verdicts({ kata }) {
-  const { icon, tone, title } = EFFECTS[kata.effect];
-  const tally = (status) => kata.checks.filter((check) => check.status === status).length;
-  const [passed, failed, skipped] = ["pass", "fail", "skipped"].map(tally);
-  const others = [failed && `${failed} failed`, skipped && `${skipped} skipped`].filter(Boolean);
-  return h(
-    "div.tiles.verdicts",
-    h(Tile, { label: "Effect", value: title, icon, tone }, asking(kata)),
-    h(
-      Tile,
-      { label: "Seen in", value: count(kata.support, kata.job ? "tick" : "conversation") },
-      kata.support > 1
-        ? `fit ${percent(kata.fit)} · confidence ${kata.confidence.toFixed(2)}`
-        : "too few to measure its fit",
     ),
-    h(Tile, { label: "Model requests", ...requests(kata) }),
-    h(
-      Tile,
-      {
-        label: "Checks",
-        value: `${passed} of ${kata.checks.length} pass`,
-        ...(failed ? { icon: "cross", tone: "bad" } : { icon: "check", tone: "good" }),
-      },
-      others.join(", ") || "and run again at approval",
-    ),
-  );
+  ];
 }

@@ -16,11 +16,12 @@ import {
   Panel,
   Title,
   Warnings,
+  firstClickOnly,
 } from "./parts.js";
 import { STATES, count } from "./words.js";
 
 const KINDS = {
-  skill: { title: "Skill", fate: "Approving writes this to Hermes's skills." },
+  skill: { title: "Skill", fate: "Approving adds this to Hermes's skills." },
   fact: {
     title: "Memory fact",
     fate: "Approving adds this to Hermes's memory, and so to every new conversation.",
@@ -32,7 +33,10 @@ const PATCHES = {
   rejected: { ...STATES.rejected, label: "patch rejected" },
 };
 const DONE = {
-  approve: () => "Approved.",
+  approve: ({ waits_in_hermes }) =>
+    waits_in_hermes
+      ? "Approved here. Hermes holds it back until you approve it there too."
+      : "Approved. The agent has it from its next conversation.",
   reject: ({ patch }) =>
     patch
       ? "Rejected the patch. What you approved before stays as it is."
@@ -40,7 +44,11 @@ const DONE = {
   reopen: () => "It waits for you again.",
 };
 
-const standing = ({ status, patch }) => PATCHES[patch] ?? STATES[status];
+function standing({ status, patch, waits_in_hermes }) {
+  if (waits_in_hermes) return { ...STATES.candidate, label: "waits in Hermes" };
+  return PATCHES[patch] ?? STATES[status];
+}
+
 const about = ({ kind, support }) =>
   `${KINDS[kind].title} · seen in ${count(support, "conversation")}`;
 
@@ -61,7 +69,7 @@ export function LessonRow({ lesson }) {
 export function LessonList() {
   const empty =
     "None yet. A routine that needs judgement between its steps becomes a skill draft, " +
-    "and a tool quirk that keeps being corrected becomes a memory fact.";
+    "and a mistake that the agent keeps correcting becomes a memory fact.";
   return h(
     Panel,
     { title: "Skills and facts" },
@@ -69,22 +77,28 @@ export function LessonList() {
   );
 }
 
-export function LessonPage({ id }) {
+/** With `onDecided`, a decision is passed on and the page is not shown again. */
+export function LessonPage({ id, onDecided }) {
   const [{ loads, news, of }, setShown] = React.useState({ loads: 0 });
   const reload = (text) => setShown({ loads: loads + 1, news: text, of: id });
-  return h(Lesson, { key: `${id} ${loads}`, id, news: of === id && news, reload });
+  const done = (lesson, verb) => {
+    const text = DONE[verb](lesson);
+    return onDecided ? onDecided(`${lesson.name}: ${text}`) : reload(text);
+  };
+  return h(Lesson, { key: `${id} ${loads}`, id, news: of === id && news, reload, done });
 }
 
-function Lesson({ id, news, reload }) {
+function Lesson({ id, news, reload, done }) {
   // Never refreshed unasked: the text that gets approved must be the text that was read.
   const resource = useResource(`lessons/${id}`, () => null);
-  const action = useAction((lesson, verb) => reload(DONE[verb](lesson)));
+  const action = useAction(done);
   const again = h(Action, { outlined: true, onClick: () => reload() }, "Review again");
   return h(Loaded, { resource }, (lesson) =>
     h(
       React.Fragment,
       h(
         "header.head",
+        { onClickCapture: firstClickOnly },
         h(
           "div.lines",
           h(Title, h("b.signature", lesson.name)),
@@ -113,7 +127,7 @@ function Lesson({ id, news, reload }) {
 }
 
 function Decision({ lesson: { id, kind, status, patch, version, text }, action }) {
-  const decide = (verb, body) => () => action.run(verb, `lessons/${id}/${verb}`, body);
+  const decide = (verb) => () => action.run(verb, `lessons/${id}/${verb}`, { version });
   if (status !== "candidate") {
     const isRejected = status === "rejected" || patch === "rejected";
     return isRejected && text && h(Action, { outlined: true, onClick: decide("reopen") }, "Reopen");
@@ -122,16 +136,8 @@ function Decision({ lesson: { id, kind, status, patch, version, text }, action }
     "div.decision",
     h(
       "div.buttons",
-      h(
-        Action,
-        { onClick: decide("approve", { version }) },
-        action.busy === "approve" ? "Writing…" : "Approve",
-      ),
-      h(
-        Confirm,
-        { question: "Really reject?", onConfirm: decide("reject", { version }) },
-        "Reject",
-      ),
+      h(Action, { onClick: decide("approve") }, action.busy === "approve" ? "Writing…" : "Approve"),
+      h(Confirm, { question: "Really reject?", onConfirm: decide("reject") }, "Reject"),
     ),
     h("p.soft", KINDS[kind].fate),
   );

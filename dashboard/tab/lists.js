@@ -1,8 +1,10 @@
 // All katas, and the routines that did not become one.
+import { Address } from "./address.js";
+import { useAction } from "./api.js";
 import { KataRow } from "./cards.js";
-import { h } from "./host.js";
+import { React, h } from "./host.js";
 import { Prose } from "./markdown.js";
-import { Choice, Paged, Panel, Search } from "./parts.js";
+import { Action, Choice, Failure, Paged, Panel, Search } from "./parts.js";
 import { count } from "./words.js";
 
 const STATUSES = {
@@ -37,24 +39,38 @@ export function NotProposed() {
     { title: "Seen but not proposed" },
     h("div.filters", h(Search, { placeholder: "request, tool or reason" })),
     h(Paged, { path: "not-proposed", empty: "No routine has been held back." }, (routine) =>
+      h(Routine, { key: routine.signature, routine }),
+    ),
+  );
+}
+
+function Routine({ routine }) {
+  const { signature, asked, requests = [], steps, support, reason, can_propose } = routine;
+  const { visit } = React.useContext(Address);
+  const action = useAction((kata) => visit(`katas/${kata.id}`));
+  const propose = () => action.run("propose", `not-proposed/${signature}/propose`);
+  const request = asked || requests[0];
+  return h(
+    "li.row",
+    h(
+      "div.lines",
+      request && h("p", asked ? "Asked again and again: " : "Asked, for one: ", h("q", request)),
       h(
-        "li.row",
-        { key: routine.signature },
+        "div.line",
         h(
-          "div.lines",
-          routine.asked && h("p", "Asked again and again: ", h("q", routine.asked)),
-          h(
-            "div.line",
-            h(
-              "ol.chain",
-              routine.steps.map((step, key) => h("li", { key }, h("span.link", step))),
-              !routine.steps.length && h("li.soft", "No tool call"),
-            ),
-            h("span.soft", count(routine.support, "conversation")),
-          ),
-          h("p", h(Prose, { text: routine.reason })),
+          "ol.chain",
+          steps.map((step, key) => h("li", { key }, h("span.link", step))),
+          !steps.length && h("li.soft", "No tool call"),
         ),
+        h("span.soft", count(support, "conversation")),
       ),
+      h("p", h(Prose, { text: reason })),
+      can_propose &&
+        h(
+          "p",
+          h(Action, { outlined: true, onClick: propose }, action.busy ? "Working…" : "Propose it"),
+        ),
+      h(Failure, { error: action.error }),
     ),
   );
 }

@@ -16,6 +16,13 @@ export function Action({ children, ...props }) {
   return h(Button, { size: "sm", type: "button", className: "k-action", ...props }, children);
 }
 
+/** After a decision other buttons appear under the pointer, and a double click must press none. */
+export function firstClickOnly(event) {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** It takes a second press, and a double click is not that. */
 export function Confirm({ question, onConfirm, children }) {
   const [asked, setAsked] = useState(false);
@@ -126,7 +133,7 @@ export function Waiting({ children }) {
   return h("p.waiting", { role: "status" }, h(Icon, { name: "loop" }), children);
 }
 
-/** The loading and error states of a resource; `children` is a function of its data. */
+/** Shows that a resource is loading or has failed. `children` is a function of its data. */
 export function Loaded({ resource: { data, error, retry }, children }) {
   const action = h(Action, { outlined: true, onClick: retry }, "Try again");
   return h(
@@ -136,7 +143,7 @@ export function Loaded({ resource: { data, error, retry }, children }) {
   );
 }
 
-/** A list from a paged route, which is asked with `fixed` and with the address's filters. */
+/** Shows a list from a paged route, which is asked with `fixed` and with the address's filters. */
 export function Paged({ path, fixed, limit = 25, empty, children }) {
   const { query, set } = useContext(Address);
   const { page: asked, run, ...filters } = query;
@@ -213,14 +220,14 @@ export function Values({ of }) {
   );
 }
 
-/** Shown as it was stored: parsing it would turn spelled-out controls back into controls. */
+/** Shows text as it was stored: parsing it would turn spelled-out controls back into controls. */
 export function Block({ label, children }) {
   return h("pre.block", { tabIndex: 0, role: "group", "aria-label": label }, children);
 }
 
 const CHANGES = { "+": "good", "-": "bad" };
 
-/** A unified diff, without its file names and line numbers. */
+/** Shows a unified diff, without its file names and line numbers. */
 export function Diff({ lines }) {
   const hunks = lines.slice(lines.findIndex((line) => line.startsWith("@@")) + 1);
   return h(

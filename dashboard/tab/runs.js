@@ -11,6 +11,7 @@ import {
   KataFilter,
   Loaded,
   Mark,
+  Notice,
   Paged,
   Panel,
   Title,
@@ -110,7 +111,16 @@ function Trace({ id }) {
   return h(Loaded, { resource: useResource(`runs/${id}`) }, (run) => h(Timeline, run));
 }
 
-function Timeline({ id, version, actor, folder, reason, steps, resumed_by }) {
+/** Says that the run's kata is out of use now, and leads to it. */
+function KataState({ kata, name, kata_status, kata_reason }) {
+  if (kata_status === "active") return null;
+  const action = h("a.more", { href: `#katas/${kata}` }, `Open ${name}`);
+  const text = `\`${name}\` is ${kata_status}${kata_reason && ": "}${kata_reason}`;
+  return h(Notice, { tone: "warn", icon: "pause", role: "note", action }, sentence(text));
+}
+
+function Timeline(run) {
+  const { id, version, actor, folder, reason, steps, resumed_by } = run;
   const total = totalMs(steps);
   const share = (ms) => `${(100 * ms) / (total || 1)}%`;
   return h(
@@ -121,6 +131,7 @@ function Timeline({ id, version, actor, folder, reason, steps, resumed_by }) {
       folder && ` · in ${folder}`,
       resumed_by && ` · resumed as run ${resumed_by}`,
     ),
+    h(KataState, run),
     reason && !steps.some((step) => step.reason === reason) && said(reason),
     h(
       "ol.timeline",

@@ -2,9 +2,27 @@
 
 export const EFFECTS = {
   read: { icon: "eye", tone: "good", label: "reads", title: "Only reads" },
-  write: { icon: "pencil", tone: "warn", label: "writes", title: "Changes local files" },
-  external: { icon: "outside", tone: "bad", label: "external", title: "Acts outside" },
-  unknown: { icon: "question", tone: "warn", label: "unknown", title: "Unknown effects" },
+  write: {
+    icon: "pencil",
+    tone: "warn",
+    label: "writes",
+    title: "Changes local files",
+    risk: "It changes files, and no model looks between its steps.",
+  },
+  external: {
+    icon: "outside",
+    tone: "bad",
+    label: "external",
+    title: "Acts outside this machine",
+    risk: "What it does outside this machine may not be undone.",
+  },
+  unknown: {
+    icon: "question",
+    tone: "warn",
+    label: "unknown",
+    title: "Unknown effects",
+    risk: "Kata cannot tell what some of its steps change.",
+  },
 };
 
 export const STATES = {
@@ -19,12 +37,27 @@ export const STATES = {
 
 export const TRUSTED = { icon: "bolt", tone: "warn", label: "trusted" };
 
-/** How one version of a kata is marked. Only the one in use has the kata's own state. */
-export function standing({ status, pending, version_in_use, versions }, number) {
+export const NOT_RECOMMENDED =
+  "Kata does not recommend it: it comes up too seldom to pay for its description, which every " +
+  "request would carry. Approve it only if you want it for its speed.";
+
+/** Returns why a job's kata takes no tick, such as that its job is paused. */
+export const idleReason = (kata) => kata.idle ?? kata.duty?.figures?.idle;
+
+/** Returns the mark for a kata's state. */
+export function stateMark(kata) {
+  const isIdle = kata.status === "active" && idleReason(kata);
+  return isIdle ? { icon: "pause", tone: "warn", label: "idle" } : STATES[kata.status];
+}
+
+/** Returns the mark for one version of a kata. Only the one in use has the kata's own state. */
+export function standing(kata, number) {
+  const { pending, version_in_use, current_version, versions } = kata;
   const last = versions.at(-1);
-  if (number === (version_in_use ?? last.number)) return STATES[status];
+  if (number === (version_in_use ?? current_version)) return stateMark(kata);
   if (number === pending) return { ...STATES.candidate, label: "waiting" };
-  if (number === last.number && !last.approved) return STATES.rejected;
+  if (number === last.number && !last.approved)
+    return version_in_use ? STATES.rejected : { ...QUIET, label: "discarded" };
   return { ...QUIET, label: "not in use" };
 }
 
@@ -38,11 +71,11 @@ const OUTCOMES = [
   [DOUBTFUL, "interrupted bad_input partial owed escalated escalate log_only stale trusted"],
   [
     { icon: "clock", tone: "info" },
-    "running proposed revised reopened lesson_proposed lesson_reopened",
+    "running proposed revised reopened lesson_proposed lesson_revised lesson_reopened",
   ],
 ];
 
-/** How a run, step, check, verdict or audit event is marked. */
+/** Returns the mark for a run, step, check, verdict or audit event. */
 export function outcome(name) {
   const [mark = QUIET] = OUTCOMES.find(([, names]) => names.split(" ").includes(name)) ?? [];
   return { ...mark, label: name.replaceAll("_", " ") };

@@ -78,9 +78,10 @@ function importedText({ calls, conversations, known_calls, old_calls, bad_record
     calls
       ? `Imported ${count(calls, "call")} from ${count(conversations, "conversation")}.`
       : `Hermes's history holds no ${known_calls || old_calls ? "new " : ""}tool calls.`,
-    known_calls && `Already here: ${count(known_calls, "call")}.`,
-    old_calls && `Left out as older than retention_days: ${count(old_calls, "call")}.`,
-    bad_records && `Skipped ${count(bad_records, "bad record")}, first ${problems[0]}`,
+    known_calls && `Kata had ${count(known_calls, "call")} already.`,
+    old_calls &&
+      `Left out as older than the \`retention_days\` setting: ${count(old_calls, "call")}.`,
+    bad_records && `Skipped ${count(bad_records, "bad record")}. The first: ${problems[0]}`,
   ]
     .filter(Boolean)
     .join(" ");

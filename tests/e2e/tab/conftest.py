@@ -10,6 +10,7 @@ from rig import HERMES, Hermes
 
 from kata.service.recording.exclusion import only_miner
 from kata.store.database import Store
+from scripts.standin import StandIn
 
 from .driver import WAIT_S, Tab, expect, playwright
 
@@ -61,6 +62,15 @@ def profile(hermes, tmp_path):
         with only_miner(profile), empty.alone() as source, profile.store.alone() as target:
             source.backup(target)
         yield profile
+
+
+@pytest.fixture
+def host(hermes, profile):
+    """The stand-in host on the dashboard's database, to fire a job's ticks."""
+    with StandIn(hermes.home, hermes.folder) as host:
+        host.settings["policy_rules"] = [{"finding": "fast_rate", "action": "allow"}]
+        yield host
+    shutil.rmtree(hermes.home / "cron")
 
 
 @pytest.fixture

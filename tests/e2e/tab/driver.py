@@ -15,6 +15,7 @@ expect = playwright.expect
 WAIT_S = 25
 GREET = kata_file("greet", shell("echo ", {"input": "word"}), inputs=["word"])
 SHOW = kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"])
+POLL = ("terminal", {"command": "sh poll.sh"})
 
 
 class Tab:
@@ -43,6 +44,9 @@ class Tab:
     def press(self, *names):
         for name in names:
             self.button(name).click()
+
+    def fill(self, label, text):
+        self.view.get_by_label(label, exact=True).fill(text)
 
     def follow(self, name):
         self.view.get_by_role("link", name=name).click()
@@ -102,6 +106,14 @@ def run(profile, name, result, **inputs):
 
 def edit(profile, kata, **changes):
     authoring.edit(profile, "test", kata, authoring.Changes(**changes))
+
+
+def tick(job, script, *answers):
+    """Fire a tick in which poll.sh holds `script`. Return its model requests and its reply."""
+    (job.host.folder / "poll.sh").write_text(script)
+    job.host.settle()  # so that it has seen what the tab decided
+    made = job.tick(*answers)
+    return made.requests, made.reply
 
 
 def draft(profile, kind, text, **more):

@@ -1,10 +1,13 @@
-import json
+import shutil
 
-from routines import kata_file, shell, step
+from routines import kata_file, shell
 
+from kata.service.lessons import verdicts
 from kata.service.lifecycle import transitions
+from kata.service.status import listings
+from kata.store import lessons
 
-from .driver import GREET, draft, edit, expect, load
+from .driver import GREET, SHOW, draft, edit, expect, load, run
 
 PUSH = kata_file("push", shell("git push origin ", {"input": "branch"}), inputs=["branch"])
 
@@ -46,7 +49,8 @@ def test_rollback_says_that_it_enables_and_renames(tab, hermes, profile):
     tab.open("katas/1/1")
     tab.is_marked("not in use")
     expect(tab.panel("Versions").locator(".k-mark")).to_have_text(["active", "not in use"])
-    tab.press("Disable")
+    transitions.disable(profile, "test", "1")
+    tab.refocus()
     tab.shows("If you roll back: The disabled kata will be active. kata_hello will be kata_greet.")
     tab.press("Roll back to version 1")
     tab.says(
@@ -59,7 +63,7 @@ def test_disabled_kata_with_a_waiting_edit_can_be_enabled_as_it_was(tab, hermes,
     transitions.disable(profile, "test", "greet")
     edit(profile, "greet", description="Say a word.")
     tab.open("katas/greet")
-    tab.press("Enable version 1")
+    tab.press("Open version 1", "Enable")
     tab.is_marked("active")
     tab.shows("Version 2 waits for you.")
 
@@ -70,7 +74,7 @@ def test_trust_shows_in_the_list_and_ends_with_an_edit(tab, hermes):
     tab.shows("Hermes asks you before each run")
     tab.press("Trust", "Run it unasked?", "Untrust", "Trust", "Run it unasked?")
     tab.is_marked("active", "trusted")
-    tab.shows("runs without asking")
+    tab.shows("It runs without asking you.")
     tab.follow("Katas")
     expect(tab.view.locator(".k-row .k-mark")).to_have_text(["trusted", "active"])
 
@@ -84,66 +88,6 @@ def test_trust_shows_in_the_list_and_ends_with_an_edit(tab, hermes):
     tab.shows("Hermes asks you before each run")
 
 
-def test_fields_of_the_editor_make_one_version(tab, profile):
-    steps = shell("echo ", {"input": "word"}), shell("ls src"), shell("date")
-    load(profile, kata_file("greet", *steps, inputs=["word"]))
-    tab.open("katas/greet")
-    tab.press("Edit")
-    typed = {"Name": "Say Hello", "Description": "Say it.", "Input": "text", "Default": "hi"}
-    typed |= {"What it is": "Words.", "Fixed text to make an input": "src"}
-    for label, text in {**typed, "The new input's name": "folder"}.items():
-        tab.view.get_by_label(label, exact=True).fill(text)
-    tab.view.get_by_role("checkbox", name="3. ").uncheck()
-    tab.press("Save as a new version")
-    tab.was_refused(422, '"Say Hello" cannot name a tool.')
-
-    tab.view.get_by_label("Name", exact=True).fill("hello")
-    tab.press("Save as a new version")
-    tab.says("Saved as version 2. Nothing changes until you approve it.")
-    expect(tab.view.locator(".k-title")).to_have_text("hello(text, folder)")
-    expect(tab.view.locator(".k-description")).to_have_text("Say it.")
-    expect(tab.view.locator(".k-inputs .k-port").first).to_have_text(
-        "text string, by default hi · Words."
-    )
-    expect(tab.view.locator(".k-step .k-value")).to_have_text(["echo text", "ls folder"])
-
-
-def test_folder_is_set_and_taken_back_and_a_step_that_always_asks_says_so(tab, hermes):
-    hermes.give(kata_file("force", shell("git status"), shell("git push --force origin main")))
-    tab.open("katas/force")
-    tab.shows("step 2 asks, even if trusted")
-    expect(tab.button("Trust")).to_have_count(0)
-    tab.press("Edit")
-    tab.view.get_by_label("Folder").fill(f"{hermes.folder}/typo")
-    tab.press("Save as a new version")
-    tab.was_refused(422, "is not a folder")
-    tab.press("Cancel")
-    for folder, shown in ((f" {hermes.folder} ", [f"It always acts in {hermes.folder}"]), ("", [])):
-        tab.press("Edit")
-        tab.view.get_by_label("Folder").fill(folder)
-        tab.press("Save as a new version")
-        tab.shows("Saved as version")
-        expect(tab.view.locator(".k-place")).to_have_text(shown)
-
-
-def test_refused_kata_file_stays_in_the_editor(tab, profile):
-    load(profile, kata_file("show", step("read_file", path="a.md", limit=2**60 + 1)))
-    tab.open("katas/show")
-    tab.press("Edit", "Edit its file")
-    file = tab.view.get_by_label("Kata file")
-    changed = file.input_value().replace("a.md", "b.md")
-    file.fill(changed[:-1])
-    tab.press("Save as a new version")
-    tab.was_refused(422, "not valid JSON")
-    tab.refocus()
-    expect(file).to_have_value(changed[:-1])
-
-    assert json.loads(changed)["steps"][0]["args"]["limit"] == {"constant": 2**60 + 1}
-    file.fill(changed)
-    tab.press("Save as a new version")
-    expect(tab.view.locator(".k-step .k-value").first).to_have_text("b.md")
-
-
 def test_deleted_kata_keeps_its_names_in_the_audit_log(tab, profile):
     load(profile, GREET)
     tab.open("katas/greet")
@@ -151,12 +95,17 @@ def test_deleted_kata_keeps_its_names_in_the_audit_log(tab, profile):
     tab.press("Approve")
     tab.is_marked("active")
     expect(tab.button("Delete")).to_have_count(0)
-    tab.press("Disable", "Delete", "Delete for good?")
+    tab.press("Disable")
+    tab.shows("Kata may then propose the routine again.")
+    tab.press("Delete", "Really delete?")
     entries = [f"hello {gist}version 1" for gist in ("", "", "", "then named greet · ")]
     expect(tab.panel("Audit log").locator(".k-clipped")).to_have_text(entries)
     expect(tab.view.locator(".k-mark").first).to_have_text("deleted")
     tab.open("audit?kata=greet")
     expect(tab.panel("Audit log").locator(".k-clipped")).to_have_text(entries)
+    tab.panel("Audit log").locator("summary").last.click()
+    tab.shows("imported")
+    expect(tab.panel("Audit log").get_by_role("link")).to_have_count(0)
 
 
 def test_rejected_patch_reads_rejected_and_can_be_reopened(tab, profile):
@@ -171,3 +120,109 @@ def test_rejected_patch_reads_rejected_and_can_be_reopened(tab, profile):
     tab.follow("pip")
     tab.press("Reopen")
     tab.is_marked("patch")
+
+
+def states(profile):
+    return {kata["name"]: kata["status"] for kata in listings.listed(profile)}
+
+
+def test_stale_page_neither_enables_nor_deletes_what_it_does_not_show(tab, hermes, profile):
+    hermes.give(PUSH)
+    transitions.disable(profile, "test", "push")
+    tab.open("katas/push")
+    tab.is_marked("disabled")
+    edit(profile, "push", description="Push it.")
+    for decide in (transitions.approve, transitions.trust, transitions.disable):
+        decide(profile, "test", "push")
+    tab.press("Enable")
+    tab.was_refused(409, "version 2 is the one to judge, not version 1")
+
+    load(profile, GREET)
+    tab.open("katas/greet")
+    tab.is_marked("proposal")
+    for decide in (transitions.approve, transitions.disable):
+        decide(profile, "test", "greet")
+    tab.press("Delete", "Really delete?")
+    tab.was_refused(409, "greet has changed: it is disabled.")
+    assert states(profile) == {"push": "disabled", "greet": "disabled"}
+
+
+def second_click(tab, button):
+    """Land the second click of a double click on a button that has just appeared."""
+    tab.button(button).hover()
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+
+
+def test_double_click_on_disable_presses_nothing_else(tab, hermes, profile):
+    hermes.give(GREET)
+    tab.open("katas/greet")
+    tab.press("Disable")
+    tab.is_marked("disabled")
+    for button in ("Enable", "Reject", "Delete"):
+        second_click(tab, button)
+        expect(tab.button(button)).to_be_visible()
+    tab.open("audit?actor=dashboard")
+    expect(tab.view.locator(".k-mark")).to_have_text(["disabled"])
+
+
+def test_all_proposals_are_decided_in_one_sitting_each_as_it_was_shown(tab, profile):
+    load(profile, [GREET, PUSH, SHOW])
+    draft(profile, "fact", "`pip` is not found here.")
+    tab.open()
+    tab.view.get_by_role("navigation").get_by_role("link", name="Review").click()
+    tab.shows("Proposal 1 of 4")
+    expect(tab.view.locator(".k-step .k-value")).to_have_text("echo word")
+    tab.press("Approve")
+    tab.says("greet: Approved. From its next conversation the agent has kata_greet.")
+    tab.shows("git push origin")
+    second_click(tab, "Approve")
+    tab.press("Skip")
+
+    tab.shows("Do the show routine.")
+    edit(profile, "show", description="Show a file.")
+    tab.press("Approve")
+    tab.was_refused(409, "version 2 is the one to judge")
+    tab.press("Review again")
+    tab.shows("Proposal 3 of 4")
+    tab.shows("version 2, edited")
+    tab.press("Approve")
+    tab.shows("is not found here")
+    tab.press("Reject", "Really reject?")
+    tab.shows("You decided on 3 proposals.Still waiting: 1 proposal.")
+    assert states(profile) == {"greet": "active", "push": "candidate", "show": "active"}
+    tab.press("Go through those", "Reject", "Really reject?")
+    tab.shows("No proposal waits for you.")
+
+
+def test_run_of_a_suspended_kata_says_so_and_leads_to_it(tab, hermes, profile):
+    hermes.give(SHOW)
+    for _ in range(3):
+        run(profile, "show", '{"error": "no such file"}', path="gone.md")
+    tab.open("runs/1")
+    tab.says("show is suspended: its last 3 runs failed.", "note")
+    tab.follow("Open show")
+    tab.is_marked("suspended")
+
+
+def test_fact_that_hermes_holds_back_reads_so_and_the_audit_log_names_it(tab, hermes, profile):
+    draft(profile, "fact", "`pip` is not found here.")
+    with profile.store.write() as db:
+        verdicts.note(db, profile.clock(), "kata", "revised", lessons.every(db)[0])
+    hermes.configure(memory={"write_approval": True})
+    try:
+        tab.open("lessons/f1")
+        tab.press("Approve")
+        tab.says("Approved here. Hermes holds it back until you approve it there too.")
+        tab.follow("Skills & facts")
+        expect(tab.view.locator(".k-row .k-mark")).to_have_text("waits in Hermes")
+    finally:
+        hermes.configure(memory={"write_approval": False})
+        shutil.rmtree(hermes.home / "pending", ignore_errors=True)
+
+    tab.open("audit")
+    tab.choose("Event", "lesson revised")
+    expect(tab.panel("Audit log").locator("summary b")).to_have_text(["pip"])
+    tab.panel("Audit log").locator("summary").click()
+    tab.follow("Open pip")
+    tab.is_marked("approved")

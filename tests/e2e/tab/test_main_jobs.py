@@ -39,8 +39,12 @@ def test_imported_routine_is_approved_used_and_then_disabled_in_mid_conversation
     tab.button("Start from past conversations").click()
     tab.shows("Imported 9 calls from 3 conversations. Mining found 1 new proposal.")
     tab.panel("Proposed katas").get_by_role("link").click()
-    for verdict in ("Only reads", "3 conversations", "3 → 1", "12 of 12 pass"):
-        expect(tab.view.locator(".k-verdicts")).to_contain_text(verdict)
+    expect(tab.view.locator(".k-summary > *")).to_contain_text(
+        ["Only reads", "3 → 1 model requests", "If a step fails, the run stops"]
+    )
+    expect(tab.panel("Checks")).to_have_text(
+        "12 of 12 checks pass · seen in 3 conversations · fit 100% · confidence 0.78"
+    )
     expect(tab.view.locator(".k-step header b")).to_have_text(
         ["search_files", "read_file", "terminal"]
     )

@@ -3,7 +3,9 @@ import sys
 
 from routines import kata_file, step
 
-from .driver import draft, expect, load
+from kata.service.lifecycle import transitions
+
+from .driver import GREET, draft, expect, load
 
 SKILL = r"""---
 name: pip
@@ -48,6 +50,7 @@ def test_missing_tools_are_named_once(tab, profile):
     tab.open("katas/order")
     tab.shows("no tool named find_customer")
     assert tab.view.inner_text().count("no tool named") == 1
+    expect(tab.panel("Checks").get_by_label("tools_available: fail")).to_be_visible()
     expect(tab.button("Approve")).to_be_disabled()
 
 
@@ -59,3 +62,46 @@ def test_import_that_finds_nothing_says_so(tab, hermes):
     tab.open()
     tab.press("Import history")
     tab.says("Hermes's history holds no tool calls. Mining found nothing new to propose.")
+
+
+# Of each mark on a background and an ink: the contrast ratio of its text, as WCAG defines it.
+CONTRASTS = """(tab, [background, ink]) => {
+  tab.style.setProperty("--background-base", background);
+  tab.style.setProperty("--midground-base", ink);
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+  const luminance = (...layers) => {
+    for (const colour of layers) {
+      canvas.fillStyle = colour;
+      canvas.fillRect(0, 0, 1, 1);
+    }
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((byte) =>
+      byte <= 10 ? byte / 255 / 12.92 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const ratios = [...tab.querySelectorAll(".k-mark")].map((mark) => {
+    const panel = mark.closest(".k-panel");
+    const under = panel ? getComputedStyle(panel).backgroundColor : background;
+    const { color, backgroundColor } = getComputedStyle(mark);
+    const ratio = luminance(color) / luminance(background, under, backgroundColor);
+    return Math.max(ratio, 1 / ratio);
+  });
+  tab.removeAttribute("style");
+  return ratios;
+}"""
+THEMES = {"Hermes Teal": ["#041c1c", "#ffe6cb"], "Nous Blue": ["#e8f2fd", "#0053fd"]}
+
+
+def test_marks_buttons_and_filters_are_legible_on_a_phone(tab, hermes, profile):
+    hermes.give(GREET | {"steps": [step("terminal", command="git push")], "inputs": []})
+    transitions.trust(profile, "test", "greet")
+    tab.page.set_viewport_size({"width": 390, "height": 800})
+    tab.open("katas/greet")
+    tab.is_marked("active", "trusted")
+    for theme in THEMES.values():
+        assert min(tab.view.evaluate(CONTRASTS, theme)) >= 4.5
+    sizes = "all => all.map(one => parseFloat(getComputedStyle(one).fontSize))"
+    assert min(tab.view.locator("button, .k-mark, .k-label").evaluate_all(sizes)) >= 12
+
+    tab.open("runs?unsuccessful=true")
+    chosen = tab.view.get_by_role("combobox").get_by_text("Did not succeed")
+    assert chosen.evaluate("text => text.scrollWidth <= text.clientWidth && text.clientWidth > 0")
