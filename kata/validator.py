@@ -9,21 +9,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from .events.moves import Move, is_compilable, moves_of
 from .executor import Executor
 from .guard.deadline import timed
 from .model.errors import InvalidError
 from .model.history import Args, Call, Example, Json
 from .model.run import Action, Dispatcher, Reply, Run, Status, StopError
-from .model.spec import Effect, EmptyEnd, FailureEnd, Input, Spec, View
+from .model.spec import Effect, EmptyEnd, FailureEnd, Spec, View
 from .model.text import count
 from .model.thresholds import MAX_EXAMPLES, MIN_FIT, Rules
 from .redaction.redact import has_secret, is_masked
+from .replay import Position, Replay
 from .templating.codec import spec_from_json, spec_to_json
+from .templating.inference import holdout
 from .templating.inputs import checked_inputs, conformed, output_schema, sample_inputs
-from .templating.matching import Replay, day_of, trace
-from .templating.moves import Move, is_compilable, moves_of
+from .templating.matching import day_of, trace
 from .templating.report import report
-from .templating.rewrite import expressions
+from .templating.rewrite import input_names
 from .templating.step_effects import code_problems, understated
 
 ToolCheck = Callable[[str], str | None]  # the problem with a tool, if it has one
@@ -48,7 +50,6 @@ class _Subject:
     tools: ToolCheck | None
     rules: Rules
     mined: bool
-    fit: float
 
 
 class _FailedError(Exception):
@@ -66,19 +67,15 @@ def validate(
     rules: Rules,
     *,
     mined: bool = True,
-    fit: float = 0.0,
 ) -> tuple[Check, ...]:
-    """Unless `mined`, a check that needs more examples than there are is skipped.
-
-    `fit` is what the miner counted when it made the spec, so a later miner cannot fail it.
-    """
-    subject = _Subject(spec, examples, tools, rules, mined, fit)
+    """Return the twelve checks. Unless `mined`, those that need missing examples are skipped."""
+    subject = _Subject(spec, examples, tools, rules, mined)
     return tuple(_outcome(check, subject) for check in _CHECKS)
 
 
 def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Move]]:
     """What the executor makes of the recorded moves, and those that it did not issue."""
-    replay = Replay(spec, moves)
+    replay = Replay(spec, Position(moves))
     run = Executor(replay).run(spec, inputs, day=day_of(moves))
     return run, [move for move in moves if move not in replay.taken]
 
@@ -125,8 +122,9 @@ def _replay_matches_recorded(s: _Subject) -> str:
 def _holdout_fit(s: _Subject) -> str:
     if not s.mined:
         raise _SkippedError("it was not generalised from several examples")
-    detail = f"{s.fit:.0%} of its occurrences follow from a template built without them"
-    _require(s.fit >= MIN_FIT, f"only {detail}; {MIN_FIT:.0%} must")
+    fit = holdout.fit(s.spec, _examples(s))
+    detail = f"{fit:.0%} of its examples follow from a template built without them"
+    _require(fit >= MIN_FIT, f"only {detail}; {MIN_FIT:.0%} must")
     return detail
 
 
@@ -172,7 +170,7 @@ def _input_schema(s: _Subject) -> str:
     recorded = [_inputs(s, example) for example in s.examples] or [sample_inputs(s.spec)]
     for inputs in recorded:
         _require(not (problem := _refusal(s.spec, inputs)), f"recorded data is refused: {problem}")
-    used = {e.name for step in s.spec.steps for e in expressions(step) if isinstance(e, Input)}
+    used = {name for step in s.spec.steps for name in input_names(step)}
     for p in s.spec.inputs:
         _require(p.name in used, f"no step uses the input {p.name}")
         without = {name: value for name, value in recorded[0].items() if name != p.name}
@@ -292,7 +290,8 @@ def _where(s: _Subject) -> str:
 def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
     """A replay in which `fault` answers from this step on, and how often it got its first call."""
     example = _reaching(s, index)
-    replay = Replay(s.spec, moves := _moves(example) if example else [])
+    moves = _moves(example) if example else []
+    replay = Replay(s.spec, Position(moves))
     issued: list[Action] = []
 
     def dispatch(action: Action) -> Reply:

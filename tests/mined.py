@@ -11,7 +11,7 @@ from kata.validator import validate
 def proposals(turns, covered=()):
     found = [finding for finding in mine(turns, Rules(), covered) if not finding.held_back]
     for finding in found:
-        checks = validate(finding.spec, finding.examples, lambda _: None, Rules(), fit=finding.fit)
+        checks = validate(finding.spec, finding.examples, lambda _: None, Rules())
         assert [check for check in checks if check.status != "pass"] == []
     return [finding.spec for finding in found]
 

@@ -11,8 +11,8 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "kata"
 DOORS = ["__init__", "runtime", "commands", "host"]
 FEATURES = ["service", "store", "importers", "settings"]
-CORE = ["learning", "miner", "validator", "executor", "guard", "templating", "events", "effects"]
-CORE += ["redaction", "shell", "model"]
+CORE = ["learning", "miner", "validator", "executor", "guard", "templating", "replay", "events"]
+CORE += ["effects", "redaction", "shell", "model"]
 ORDER = [*DOORS, *FEATURES, *CORE]
 MODULES = sorted(path.relative_to(PACKAGE).with_suffix("").parts for path in PACKAGE.rglob("*.py"))
 

@@ -26,8 +26,8 @@ TODO, SYNC, REVIEW = (
 )
 
 
-def having(status, spec, examples, tools=lambda _: None, mined=True, fit=1):
-    checks = validate(spec, examples, tools, RULES, mined=mined, fit=fit)
+def having(status, spec, examples, tools=lambda _: None, mined=True):
+    checks = validate(spec, examples, tools, RULES, mined=mined)
     return {check.name: check.detail for check in checks if check.status == status}
 
 
@@ -62,9 +62,12 @@ def test_replay_fails_where_a_step_gives_other_arguments():
     )
 
 
-def test_holdout_judges_the_fit_that_was_stored_with_the_version():
-    assert having("fail", TODO.spec, TODO.examples, fit=2 / 3) == {
-        "holdout_fit": "only 67% of its occurrences follow from a template built without them; "
+def test_holdout_rebuilds_the_template_without_each_example():
+    """From two searches for the same name, nobody would learn that the name is an input."""
+    ann, bob, _ = TODO.examples
+    examples = [ann, replace(ann, conversation="another"), bob]
+    assert having("fail", TODO.spec, examples) == {
+        "holdout_fit": "only 67% of its examples follow from a template built without them; "
         "90% must"
     }
 
@@ -72,7 +75,8 @@ def test_holdout_judges_the_fit_that_was_stored_with_the_version():
 def test_executor_replay_fails_where_the_recorded_inputs_give_other_calls():
     examples = [*TODO.examples[:2], replace(TODO.examples[2], inputs={"pattern": "zed"})]
     assert having("fail", TODO.spec, examples)["executor_replay"] == (
-        "example 3: step 1 differs from the record"
+        'example 3: step 1 gives search_files(pattern="TODO(zed)", path="src"), '
+        'where the record has search_files(pattern="TODO(ann)", path="src")'
     )
 
 

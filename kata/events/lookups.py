@@ -24,6 +24,10 @@ _ONLY_VERBS = frozenset(
     disable enable ensure execute generate insert modify notify purge register remove rename
     replace revoke send submit upsert write""".split()  # noqa: SIM905
 )
+# Looking verbs that no option turns into an action, as `--fix` or `--force` can with the others.
+SHOWING = frozenset(
+    {"count", "describe", "find", "get", "list", "search", "show", "status", "view"}
+)
 _JOINING = frozenset({"and", "or", "then", "else"})
 
 
@@ -36,7 +40,7 @@ def is_verb(word: str) -> bool:
 
 
 def is_lookup(name: str, effect: Effect) -> bool:
-    """Whether a call seems made for its answer. Where the effect is unknown, its verbs decide.
+    """Say whether a call seems made for its answer. Where the effect is unknown, its verbs decide.
 
     Only the first verb counts in `get_post`, and both do in `get_or_create_user`.
     """

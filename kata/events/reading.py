@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .. import effects
 from ..effects.files import normal
 from ..model.history import Args, Call
 from ..model.spec import Effect
-from .chains import Link, links
+from .chains import HIDES_EXIT_CODE, HIDES_NOTHING, Link, links
 from .lookups import is_lookup
+from .manner import ARGUMENTS, without_manner
 
-# Arguments that say how a call is to be carried out, and not what it is to do.
-MANNER = frozenset({"timeout", "pty", "background", "notify_on_complete", "limit", "offset"})
+MANNER = frozenset().union(*ARGUMENTS.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,15 +21,16 @@ class Event:
 
     call: Call
     symbol: str  # the tool, or the program and what it is asked to do
-    values: tuple[Hashable, ...]  # a command's words without their quoting, or named arguments
+    values: tuple[Hashable, ...]  # a command's words, or named arguments, without manner
     folder: str  # where it acted; relative to the session's folder where that is not known
     effect: Effect
     is_lookup: bool  # it seems made for its answer alone
     is_anchored: bool = True  # it does the same in any folder
-    command: str | None = None  # its own part of a shell command, without the manner
-    hides: int = 0  # how far its wording would hide a failure, as `|| true` does
+    command: str | None = None  # its own part of a shell command, which could run alone
+    hides: int = HIDES_NOTHING  # how far its wording would hide a failure, as `|| true` does
     given: str | None = None  # that part as the model worded it, unless it names its own folder
     rest: str | None = None  # likewise, with the links after it
+    settings: tuple[Hashable, ...] = ()  # the other arguments of a command's call, without manner
 
     @property
     def ok(self) -> bool:
@@ -37,25 +38,26 @@ class Event:
 
     @property
     def key(self) -> Hashable:
-        """Equal for two events that do the same thing in the same place."""
-        return self.symbol, self.values, None if self.is_anchored else self.folder
+        """Two events share this if they have the same arguments and folder, manner aside."""
+        return self.symbol, self.values, self.settings, None if self.is_anchored else self.folder
 
 
 def events_of(call: Call, tool_effects: Mapping[str, Effect]) -> tuple[Event, ...]:
-    """At least one event. A `cd` is one only where the call does nothing else."""
+    """Return the call's events, in order. A `cd` is none, since each event knows its folder."""
     name = effects.shell_argument(call.tool)
     if not name or not isinstance(call.args.get(name), str):
         effect = effects.classify(call.tool, call.args, tool_effects)
         folder = call.folder or "."
-        values = _named(call.args, folder)
+        values = _named(without_manner(call.tool, call.args), folder)
         return (Event(call, call.tool, values, folder, effect, is_lookup(call.tool, effect)),)
-    placed = list(_placed(call, call.args[name]))
-    doing = [(link, folder) for link, folder in placed if link.values] or placed[-1:]
-    return tuple(_event(call, name, link, folder, tool_effects) for link, folder in doing)
+    placed = _placed(call, call.args[name])
+    return tuple(
+        _event(call, name, link, folder, tool_effects) for link, folder in placed if link.values
+    )
 
 
 def folder_after(call: Call) -> str | None:
-    """The session's folder once the call has ended, since a `cd` lasts."""
+    """Return the session's folder once the call has ended, since a `cd` lasts."""
     command = call.args.get(effects.shell_argument(call.tool) or "")
     if not isinstance(command, str) or "cd" not in command or not call.ok:
         return call.folder
@@ -64,7 +66,7 @@ def folder_after(call: Call) -> str | None:
 
 
 def _named(args: Args, folder: str) -> tuple[Hashable, ...]:
-    given = {name: value for name, value in args.items() if name not in MANNER}
+    given = dict(args)
     if isinstance(given.get("path"), str):
         given["path"] = normal(given["path"], folder)
     return tuple((name, json.dumps(given[name], sort_keys=True)) for name in sorted(given))
@@ -88,7 +90,20 @@ def _event(call: Call, name: str, link: Link, folder: str, table: Mapping[str, E
     effect = effects.classify(call.tool, {**call.args, name: link.text}, table)
     asked = link.symbol.partition(" ")[2]  # a program's name is no verb, but what follows may be
     looks = is_lookup("" if "|" in asked or ">" in link.text else asked, effect)
-    event = Event(call, link.symbol, values, folder, effect, looks, link.is_anchored, link.text)
     (start, end), command = link.span, call.args[name]
     given, rest = (command[start:end], command[start:]) if end and not link.folder else (None, None)
-    return replace(event, hides=link.hides, given=given, rest=rest)
+    others = {n: value for n, value in call.args.items() if n not in (name, "workdir")}
+    return Event(
+        call,
+        link.symbol,
+        values,
+        folder,
+        effect,
+        looks,
+        link.is_anchored,
+        command=link.text,
+        hides=HIDES_EXIT_CODE if link.is_cut and not looks else link.hides,
+        given=given,
+        rest=rest,
+        settings=_named(without_manner(call.tool, others), folder) if others else (),
+    )

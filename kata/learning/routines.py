@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from .. import effects, shell
+from ..events.moves import is_compilable
 from ..miner.identity import Head
 from ..model.history import Args, Call, Turn
-from ..templating.moves import is_compilable
 from .drafts import one_each
 
 MIN_STEPS, MAX_STEPS = 3, 12

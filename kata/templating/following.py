@@ -1,9 +1,9 @@
 """A path into a value: following it, wording it, and its JSON."""
 
-from collections.abc import Iterator
-
 from ..model.history import Args, Json
 from ..model.spec import Each, Path, Select, View
+from ..model.values import is_scalar as is_scalar
+from ..model.values import leaves as leaves
 from .fields import MAX_CAP, Field
 from .inputs import type_of
 from .views import VIEWS, viewed
@@ -64,21 +64,6 @@ def sought_in(result: Json, field: tuple[str, ...]) -> list[Json]:
 def folded(value: Json) -> str:
     """A value as people compare it: 7 is "7", and letter case does not count."""
     return str(value).casefold()
-
-
-def is_scalar(value: Json) -> bool:
-    return isinstance(value, str | int | float) and not isinstance(value, bool)
-
-
-def leaves(value: Json) -> Iterator[Json]:
-    """The texts and numbers in a value, in order."""
-    pending = [value]
-    while pending:
-        one = pending.pop()
-        if isinstance(one, dict | list):
-            pending.extend(reversed(one.values() if isinstance(one, dict) else one))
-        elif is_scalar(one):
-            yield one
 
 
 def _items(value: Json) -> list[Json]:

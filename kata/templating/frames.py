@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from .. import shell
+from ..events.manner import plainest
 
 Frame = tuple[str, ...]  # the literal texts; one hole lies between each two
 MAX_TOKENS = 200
@@ -107,7 +108,16 @@ def around(command: str, holes: Sequence[Slot]) -> Frame:
 
 
 def split_command(frame: Frame, command: str) -> list[str] | None:
-    """The values in a shell frame's holes, however the command quotes them."""
+    """Return the values in a shell frame's holes, whatever the command's quoting and manner."""
+    found = _split_words(frame, command)
+    if found is None:
+        plain = tuple(plainest(_MARKS.join(frame)).split(_MARKS))
+        if len(plain) == len(frame):
+            return _split_words(plain, plainest(command))
+    return found
+
+
+def _split_words(frame: Frame, command: str) -> list[str] | None:
     model, words = _word_frames(frame), _word_values(command)
     if model is None or len(model) != len(words):
         return None

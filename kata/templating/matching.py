@@ -1,6 +1,7 @@
-"""The aligner: the inputs from which a spec gives moves that were recorded, and which moves.
+"""Matching: the inputs from which a spec gives the moves that were recorded.
 
-Mining, validation, drift and the backtest all follow a spec through history with it.
+It reads the inputs off the next moves, renders the step, and asks the aligner whether that is what
+the record holds.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,15 +11,17 @@ from datetime import date
 from functools import cached_property
 
 from .. import effects
-from ..events.reading import MANNER, Event
+from ..events.manner import is_manner
+from ..events.moves import Move, moves_of, within_reach
 from ..model.history import Args, Call, Json
-from ..model.run import Action, Reply, Status, StopError
+from ..model.run import Status, StopError
 from ..model.spec import Concatenation, Constant, Input, Reference, Spec, Step
-from .following import folded, leaves, sought_in
+from ..model.values import leaves
+from ..replay import Position, Replay, chained
+from .following import folded, sought_in
 from .kinds import Binding, Scope, bind, plain
-from .moves import QUIET, Move, doings, gist, moves_of, within_reach
 from .rendering import is_found, normal_end, render
-from .rewrite import expressions, references
+from .rewrite import input_names, references
 from .switches import is_left_out
 from .views import readable
 
@@ -31,100 +34,23 @@ def _anything(_: Json) -> bool:
     return True
 
 
-class Replay:
-    """A dispatcher that answers from recorded moves, and stops where none fits.
-
-    It passes over detours, so lookups may stand in any order between two actions.
-    A loose one also overlooks an argument that only one side gives.
-    """
-
-    def __init__(self, spec: Spec, moves: Sequence[Move], last: float = -1, loose: bool = False):
-        self._spec, self._loose = spec, loose
-        self.left, self.last = list(moves), last
-        self.taken: list[Move] = []
-
-    def __call__(self, action: Action) -> Reply:
-        if (call := self.take(action)) is None:
-            raise StopError(Status.SKIPPED, f"step {action.step + 1} differs from the record")
-        return Reply(call.result if call.ok or call.result else '{"error": "no result"}')
-
-    def upcoming(self, step: Step) -> list[Move]:
-        """The moves that the step's next call could begin with. One that worked comes first."""
-        found = [m for m in within_reach(self.left, self.last) if m.call.tool == step.tool]
-        if step.each and found:  # the calls of one request ran at once, in no order
-            at_once = (m for m in self.left if m.call.request == found[-1].call.request)
-            found += [m for m in at_once if m.kind == found[-1].kind and m not in found]
-        return sorted(found, key=lambda move: not move.call.ok)
-
-    def take(self, action: Action) -> Call | None:
-        """The recorded call for an action. A chain may have been recorded as several."""
-        step, before = self._spec.steps[action.step], (self.left, self.last, len(self.taken))
-        for first in self.upcoming(step):
-            if self._take_from(first, action):
-                return _as_one(self.taken[before[2] :])
-            self.left, self.last, self.taken[before[2] :] = before[0], before[1], []
-        given = Call("", action.tool, action.args, QUIET, ok=True, request="")
-        return None if doings(given, {}) else given  # a lone `cd`
-
-    def _take_from(self, first: Move, action: Action) -> bool:
-        if action.args == first.call.args and self._spec.folder in (None, first.event.folder):
-            return self._pass(first)
-        is_known = first.event.folder != "."
-        folder, args = (is_known and self._spec.folder) or first.event.call.folder, action.args
-        if self._loose and first.event.command is None and args.keys() & first.call.args:
-            args = {name: args.get(name, value) for name, value in first.call.args.items()}
-        choices = [first]
-        for ours in (events := doings(replace(first.call, args=args, folder=folder), {})):
-            is_placed = self._spec.folder is not None or ours.folder != (folder or ".")
-            theirs = next((move for move in choices if _is_same(ours, move, is_placed)), None)
-            if theirs is None:
-                return False
-            self._pass(theirs)
-            choices = list(within_reach(self.left, self.last))
-        return bool(events)
-
-    def _pass(self, move: Move) -> bool:
-        """Take the move. An action puts the detours before it out of reach."""
-        self.left = [
-            other
-            for other in self.left
-            if other is not move and (move.is_detour or other.at > move.at or not other.is_detour)
-        ]
-        self.last = max(self.last, move.at)
-        self.taken.append(move)
-        return True
-
-
-def _is_same(ours: Event, theirs: Move, is_placed: bool) -> bool:
-    is_there = not is_placed or ours.is_anchored or ours.folder == theirs.event.folder
-    return is_there and gist(ours, theirs.event.is_lookup) == theirs.gist
-
-
-def _as_one(moves: Sequence[Move]) -> Call:
-    """The call that made these moves and no others, or else one that would."""
-    last = moves[-1]
-    if len(moves) == 1 and last.event.command in (None, *last.event.call.args.values()):
-        return last.call
-    if [move.event for move in moves] == doings(last.event.call, {}):
-        return last.event.call
-    return replace(last.call, args={**moves[0].call.args, **_chained(moves)})
-
-
-def _chained(moves: Sequence[Move]) -> Args:
-    name = effects.shell_argument(moves[0].call.tool)
-    return {name: " && ".join(move.event.command or "" for move in moves)} if name else {}
-
-
 @dataclass(frozen=True)
 class Trace:
     """How far recorded moves follow a spec. For each step that they did, its calls and moves."""
 
     scope: Scope
-    left: Sequence[Move]
-    last: float = -1  # the position of the latest move that was taken
+    position: Position
     steps: tuple[tuple[Call, ...], ...] = ()
     moves: tuple[tuple[Move, ...], ...] = ()
     status: Status = Status.OK  # or NOTHING_TO_DO, FAILED, or SKIPPED where they part ways
+
+    @property
+    def left(self) -> Sequence[Move]:
+        return self.position.left
+
+    @property
+    def last(self) -> float:
+        return self.position.last
 
     @property
     def inputs(self) -> Args:
@@ -146,6 +72,10 @@ class Trace:
     def succeeded(self) -> bool:
         return self.status in (Status.OK, Status.NOTHING_TO_DO)
 
+    def under(self, spec: Spec) -> "Trace":
+        """Return the same trace for another spec that begins with the steps taken so far."""
+        return replace(self, scope=self.scope.fork(spec, self.inputs))
+
 
 def day_of(moves: Sequence[Move]) -> date | None:
     return moves[0].call.moment.date() if moves else None
@@ -161,26 +91,26 @@ def trace(
     spec: Spec, moves: Sequence[Move], known: Known = _anything, *, loose: bool = False
 ) -> Trace:
     """Follow the spec through the moves, reading its inputs off them."""
-    return followed(Trace(Scope(spec, {}, day_of(moves)), moves), spec, known, loose=loose)
+    return followed(Trace(Scope(spec, {}, day_of(moves)), Position(moves)), spec, known)
 
 
-def followed(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> Trace:
+def followed(so_far: Trace, spec: Spec, known: Known) -> Trace:
     while so_far.status is Status.OK and len(so_far.steps) < len(spec.steps):
-        so_far = advance(so_far, spec, known, loose=loose)
+        so_far = advance(so_far, spec, known)
     return so_far
 
 
-def advance(so_far: Trace, spec: Spec, known: Known, *, loose: bool = False) -> Trace:
+def advance(so_far: Trace, spec: Spec, known: Known) -> Trace:
     """The trace after one more of the spec's steps."""
     step = spec.steps[index := len(so_far.steps)]
     if not is_left_out(spec.steps, index, so_far.inputs):
         for inputs in _readings(step, so_far, spec, known):
             scope = so_far.scope.fork(spec, inputs)
-            replay = Replay(spec, so_far.left, so_far.last, loose)
+            replay = Replay(spec, so_far.position)
             calls, status = _follow(index, scope, replay)
             if status is not Status.SKIPPED and _is_in_time(step, so_far, replay.taken):
                 steps, moves = (*so_far.steps, calls), (*so_far.moves, tuple(replay.taken))
-                return Trace(scope, replay.left, replay.last, steps, moves, status)
+                return Trace(scope, replay.position, steps, moves, status)
         if not step.when:
             return replace(so_far, status=Status.SKIPPED)
         so_far = replace(so_far, scope=so_far.scope.fork(spec, {**so_far.inputs, step.when: False}))
@@ -217,12 +147,12 @@ def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...],
 
 def _readings(step: Step, so_far: Trace, spec: Spec, known: Known) -> Iterator[Args]:
     """The inputs that the next moves suggest. Rendering then decides whether they were right."""
-    near = Replay(spec, so_far.left, so_far.last).upcoming(step)
+    near = so_far.position.upcoming(step)
     if isinstance(step.each, Input) and step.each.name not in so_far.inputs:
         yield _listed(step, step.each.name, so_far, spec, near)
         return
     seen: list[Args] = []
-    is_open = any(isinstance(e, Input) and e.name not in so_far.inputs for e in expressions(step))
+    is_open = any(name not in so_far.inputs for name in input_names(step))
     for move in near if is_open else ():
         if read := _read(step, move, so_far, spec, so_far.inputs):
             inputs = {**read.inputs, **_sought(step, move, so_far, read.scope, known)}
@@ -243,8 +173,8 @@ def _read(step: Step, move: Move, so_far: Trace, spec: Spec, inputs: Args) -> Bi
     for args in _wordings(move, so_far, plain(command).count("&&") + 1 if command else 1):
         own = dict(inputs)
         read = Binding(so_far.scope.fork(spec, own), own, each=step.each)
-        open_ = ((name, e) for name, e in step.args.items() if not isinstance(e, Constant))
-        if all(bind(e, args[name], read) or name in MANNER for name, e in open_ if name in args):
+        given = ((n, e) for n, e in step.args.items() if n in args and not isinstance(e, Constant))
+        if all(bind(e, args[n], read) or is_manner(step.tool, n) for n, e in given):
             return read
     return None
 
@@ -261,7 +191,7 @@ def _wordings(move: Move, so_far: Trace, links: int) -> Iterator[Args]:
     yield from ({**args, name or "": text} for text in dict.fromkeys(texts) if text)
     ahead = [m for m in so_far.left if m.at >= move.at and m.event.command is not None][:links]
     if links > 1:
-        yield {**args, **_chained(ahead)}
+        yield {**args, **chained(ahead)}
 
 
 def run_of(first: Move, so_far: Trace) -> list[Move]:
@@ -284,7 +214,8 @@ def _listed(step: Step, name: str, so_far: Trace, spec: Spec, near: Sequence[Mov
 
 def _gives(step: Step, move: Move) -> bool:
     fixed = ((name, e.value) for name, e in step.args.items() if isinstance(e, Constant))
-    return all(move.call.args.get(n, v) == v for n, v in fixed if n not in (*MANNER, "workdir"))
+    compared = ((n, v) for n, v in fixed if n != "workdir" and not is_manner(step.tool, n))
+    return all(move.call.args.get(name, value) == value for name, value in compared)
 
 
 def _sought(step: Step, first: Move, so_far: Trace, scope: Scope, known: Known) -> Args:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from ..model.spec import Expectation, Expression, Input, Reference, Shape, Spec, Step
+from ..model.spec import Expectation, Expression, Input, Item, Reference, Shape, Spec, Step
 from .kinds import Rewrite, kind_of, renamed, rewrite
 
 _Check = TypeVar("_Check", Expectation, Shape)
@@ -31,6 +31,21 @@ def expressions(step: Step) -> Iterator[Expression]:
 
 def references(step: Step) -> list[Reference]:
     return [part for part in expressions(step) if isinstance(part, Reference)]
+
+
+def input_names(step: Step) -> list[str]:
+    """Return the names of the inputs that the step depends on, in order, each once."""
+    return list(dict.fromkeys(part.name for part in expressions(step) if isinstance(part, Input)))
+
+
+def item_parts(step: Step) -> list[Item]:
+    """Return the places where a looping step uses the item that it is at."""
+    return [part for part in expressions(step) if isinstance(part, Item)]
+
+
+def has_values(step: Step) -> bool:
+    """Say whether the step depends on an input or a result, and not only on the day."""
+    return bool(input_names(step) or references(step))
 
 
 def uses_result(step: Step) -> bool:

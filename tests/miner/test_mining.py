@@ -33,7 +33,7 @@ NAMES = ("ann", "bob", "cy")
 def proposals(turns, rules=RULES, covered=()):
     found = [finding for finding in mine(turns, rules, covered) if not finding.held_back]
     for finding in found:
-        checks = validate(finding.spec, finding.examples, lambda _: None, rules, fit=finding.fit)
+        checks = validate(finding.spec, finding.examples, lambda _: None, rules)
         assert [check for check in checks if check.status != "pass"] == []
     return found
 

@@ -218,10 +218,10 @@ def imported(host, message, *ways):
 
 
 def test_review_says_where_the_wording_varied(host):
-    imported(host, "Deploy it", *([test, "make deploy"] for test in ("pytest", "tox", "pytest")))
+    imported(host, "Deploy it", *([look, "make deploy"] for look in ("ls -l", "ls -a", "ls -l")))
     (kata,) = host.kata("list")["katas"]
     assert [step["notes"] for step in host.kata("review", kata["id"])["steps"]] == [
-        ["The agent worded this in several ways: `pytest`, `tox`. This is the commonest."],
+        ["The agent worded this in several ways: `ls -l`, `ls -a`. This is the commonest."],
         [],
     ]
 

@@ -43,7 +43,6 @@ def checked(
         problem if catalog else None,
         rules(profile.settings()),
         mined=version.origin == "mined" and len(examples) >= min(version.evidence.support, 3),
-        fit=version.evidence.fit,
     )
     return [asdict(check) for check in results]
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
+from ...events.moves import MAX_DETOURS, Move, text_of
 from ...events.results import payload
 from ...model.history import Json, Turn
 from ...model.run import Status
 from ...model.spec import Spec, Step
-from ..following import leaves
+from ...model.values import leaves
+from ...replay import Position
 from ..kinds import Scope
 from ..matching import Trace, advance, day_of, followed
-from ..moves import MAX_DETOURS, Move, text_of
 
 LOOKBACK_CHARS = 200_000  # about what a model still has of a conversation
 MAX_CAP = 200  # calls in one loop
@@ -115,7 +116,8 @@ class Start:
         earlier = self.stretch[max(0, at - MAX_DETOURS) : at] if self.first.is_detour else ()
         since = max((move.at for move in earlier if not move.is_detour), default=-1)
         left = [*(move for move in earlier if move.at > since), *self.moves]
-        return Case(self, Trace(Scope(NO_SPEC, {}, day_of([self.first])), left, at - 0.5))
+        scope = Scope(NO_SPEC, {}, day_of([self.first]))
+        return Case(self, Trace(scope, Position(left, at - 0.5)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -147,8 +149,8 @@ class Case:
     def without(self, step: Step) -> "Case":
         """The occurrence after an optional step that it did not take."""
         spec = replace(NO_SPEC, steps=(*self.steps, step))
-        one = advance(replace(self.trace, left=()), spec, self.start.said)
-        return Case(self.start, replace(one, left=self.trace.left))
+        one = advance(replace(self.trace, position=Position(())), spec, self.start.said)
+        return Case(self.start, replace(one, position=self.trace.position))
 
     def before(self, move: Move) -> list[Move]:
         """The moves, detours too, whose results the model read on its way to this one."""
@@ -175,3 +177,6 @@ class Case:
             return False  # a summary need not share a word with what it sums up
         new = (word for word in (text, *_TELLING_WORD.findall(text)) if not shows(word))
         return not any(self.has_read(word, move) for word in new)
+
+
+Occurrence = Case

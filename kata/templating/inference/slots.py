@@ -9,16 +9,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from itertools import product, takewhile
+from functools import lru_cache
+from itertools import islice, product, takewhile
 from typing import Literal
 from urllib.parse import unquote
 
 from ... import shell
 from ...events import days
+from ...events.manner import plainest
 from ...model.history import Json
 from ...model.spec import Concatenation, Constant, Day, Expression, Input, Item, ListOf, ObjectOf
 from ..following import is_scalar, leaves
-from ..frames import COARSE, FINE, Frame, around, shared_frames, slots, split
+from ..frames import COARSE, FINE, Frame, Slot, around, shared_frames, slots, split
 from . import sources
 from .cases import holds
 from .sources import Row
@@ -51,11 +53,14 @@ class Column:
     study: Study
     form: Literal["value", "text", "command", "code"] = "value"
     given: Given = field(default_factory=dict)
+    in_prose: bool = False  # it is a part of a text that has other words
 
     def part(self, values: Mapping[Row, Json], label: object, hint: str = "") -> "Column":
         name, _, place = self.name.partition("@")
         form: Literal["value", "text"] = "value" if isinstance(self.first, dict | list) else "text"
-        return Column(f"{hint or name}@{place}.{label}", values, self.study, form)
+        is_part_of_text = form == "text" and self.form != "command"
+        in_prose = self.in_prose or (is_part_of_text and " " in str(self.first).strip())
+        return Column(f"{hint or name}@{place}.{label}", values, self.study, form, {}, in_prose)
 
     @property
     def first(self) -> Json:
@@ -132,9 +137,12 @@ def _guesses(column: Column) -> Iterator[Guess]:
         yield fixed[0]
     for expression, theirs in column.given.items():
         yield Guess(expression, column.where(lambda row, v: _is(column, theirs.get(row), v)))  # noqa: B023
-    for found in sources.derived(column.values, column.given, column.name, column.form == "text"):
-        if not is_fixed or column.study.eager or not sources.is_mention(found[0]):
-            yield Guess(*found)
+    is_text = column.form == "text"
+    for source, rows in sources.derived(column.values, column.given, column.name, is_text):
+        is_chance = is_fixed and not column.study.eager and sources.is_mention(source)
+        values = (column.values[row] for row in rows)
+        if not is_chance and sources.takes_whole_values(source, values, column.in_prose):
+            yield Guess(source, rows)
     yield from (one for one in fixed if not is_fixed and _sets_apart(column, one))
     yield from _structured(column)
     yield from _composed(column)
@@ -204,24 +212,37 @@ def _inputs(column: Column, is_fixed: bool) -> Iterator[Guess]:
 
 
 def _command(column: Column) -> Iterator[Guess]:
-    """Commands of one shape differ only in their slots, so each slot is a column."""
-    for group in column.groups(_shape):
-        model = slots(next(iter(group.values())))
+    """Explain commands of one shape, manner aside, slot by slot. They take the commonest manner."""
+    for group in column.groups(_plain_shape):
+        found = {row: slots(plainest(text)) for row, text in group.items()}
         columns = (
-            column.part({r: slots(text)[at].value for r, text in group.items()}, at, f"${s.label}")
-            for at, s in enumerate(model)
+            column.part({row: own[at].value for row, own in found.items()}, at, f"${slot.label}")
+            for at, slot in enumerate(next(iter(found.values())))
         )
         for way in filled(columns, group, column.given):
-            command = next(text for row, text in group.items() if row in way.rows)
-            pairs = zip(slots(command), way.parts, strict=True)
+            texts = [text for row, text in group.items() if row in way.rows]
+            shapes = Counter(map(_shape, texts))
+            command = max(texts, key=lambda text: shapes[_shape(text)])
+            pairs = zip(_value_slots(command), way.parts, strict=False)
             holes = {slot: part for slot, part in pairs if not isinstance(part, Constant)}
             frame = around(command, list(holes))
             yield replace(way, expression=_joined(frame, list(holes.values()), "shell"))
 
 
-def _shape(command: Json) -> Hashable:
-    if not isinstance(command, str) or len(command) > MAX_CHARS:
-        return None
+def _value_slots(command: str) -> Iterator[Slot]:
+    """Yield the command's slots, but for those that hold manner, as `5` does in `curl -m 5`."""
+    remaining = iter(slots(command))
+    for plain in slots(plainest(command)):
+        yield from islice((slot for slot in remaining if slot.value == plain.value), 1)
+
+
+def _plain_shape(command: Json) -> Hashable:
+    is_short = isinstance(command, str) and len(command) <= MAX_CHARS
+    return _shape(plainest(command)) if is_short else None
+
+
+@lru_cache(maxsize=1024)
+def _shape(command: str) -> Hashable:
     return len(slots(command)), shell.canonical("1".join(around(command, slots(command))))
 
 

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
+from ...events.moves import Move
 from ...model.history import Json
 from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select, View
 from ..following import UnresolvedError, folded, follow, is_scalar
-from ..moves import Move
 from ..views import viewed
 from .cases import Case
 
@@ -26,6 +26,9 @@ _DATA_KEY = re.compile(r"(?:[ /@]|\d{3}).*")
 _COLUMNS = 6  # words of a line; further on, a position is luck
 _LABEL_CHARS = 60  # before a word, in which its label is sought
 _LABEL = re.compile(r"[^\W\d]{2}\D*")
+# A word with a digit, or with a mark as in a path, an address or an identifier.
+_VALUE_WORD = re.compile(r"\d|\w[/._@:#=]\w|\A[/~#@.]")
+_HYPHENATED = re.compile(r"\w-\w")  # a name such as `billing-api`, though prose has such words too
 _LISTS = ("lines", "entries", "urls", "paths")
 _LOOSE = {"words": 1, "after": 0.9, "first": 0.5}
 # Which views are worth trying on a text, by the view that gave it.
@@ -85,6 +88,22 @@ def derived(
             ):
                 continue  # the user chose, and the item happened to stand there
         yield source, rows
+
+
+def takes_whole_values(source: Reference | Item, values: Iterable[Json], in_prose: bool) -> bool:
+    """Say whether a path takes values, and does not cut ordinary words out of a text.
+
+    The word after a label is a value where it stands alone, as in `git push origin main`. Among
+    other words it would only be a piece of a sentence that the model wrote.
+    """
+    views = {part.name for part in source.path if isinstance(part, View)}
+    is_cut = bool(views & {"words", "after", "entries"}) if in_prose else "words" in views
+    if not is_cut:
+        return True
+    texts = list(map(str, values))
+    if in_prose:
+        return all(_VALUE_WORD.search(text) and " " not in text for text in texts)
+    return any(_VALUE_WORD.search(text) or _HYPHENATED.search(text) for text in texts)
 
 
 def is_mention(source: Reference | Item) -> bool:

@@ -6,15 +6,16 @@ from dataclasses import replace
 from itertools import takewhile
 
 from ... import effects
-from ...events.reading import MANNER
+from ...events import manner
+from ...events.chains import HIDES_EXIT_CODE
+from ...events.moves import Move, moves_of
 from ...model.history import Args, Call, Json, Turn
 from ...model.run import StopError
 from ...model.spec import Constant, Each, Effect, Input, Item, Path, Reference, Select, Step, View
 from ..following import UnresolvedError, folded, follow, leaves
 from ..frames import differing, slots
 from ..matching import only_in_last, telling
-from ..moves import Move, moves_of
-from ..rewrite import expressions, rewritten_step
+from ..rewrite import input_names, item_parts, rewritten_step
 from ..switches import as_optional
 from ..views import readable
 from . import sources
@@ -43,7 +44,7 @@ def infer(aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study) -> It
     cases = [start.case() for start in aligned]
     for step_moves in zip(*aligned.values(), strict=True):
         took = {case: own for case, own in zip(cases, step_moves, strict=True) if own}
-        blocks = {case: [m for m in own if m.kind == own[0].kind] for case, own in took.items()}
+        blocks = {case: first_run(own) for case, own in took.items()}
         for found in templates(blocks, replace(study, need=len(took))) if took else ():
             step = found if len(took) == len(cases) else as_optional(found, cases[0].steps)
             moved = ((c.after if c in took else c.without)(step) for c in cases if step)
@@ -53,6 +54,11 @@ def infer(aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study) -> It
                 break
         else:
             return
+
+
+def first_run(moves: Sequence[Move]) -> list[Move]:
+    """Return the moves that begin a step's calls. The others are later links of its chain."""
+    return [move for move in moves if move.kind == moves[0].kind]
 
 
 def unattended(
@@ -72,7 +78,7 @@ def unattended(
     steps: tuple[Step, ...] = ()
     for cases in infer(aligned, Study(len(aligned))):
         steps = cases[0].steps
-    return tuple(takewhile(lambda s: not any(isinstance(e, Input) for e in expressions(s)), steps))
+    return tuple(takewhile(lambda step: not input_names(step), steps))
 
 
 def _calls(rows: Sequence[Row], study: Study) -> Iterator[Step]:
@@ -86,6 +92,7 @@ def _calls(rows: Sequence[Row], study: Study) -> Iterator[Step]:
     forms[effects.shell_argument(tool) or ""] = "command"
     for args in _wordings([row.move for row in rows]):
         names = list(dict.fromkeys(name for own in args for name in own))
+        valued = [name for name in names if not manner.is_manner(tool, name)]
         columns = (
             Column(
                 f"{name}@{len(case.steps)}.{name}",
@@ -93,20 +100,19 @@ def _calls(rows: Sequence[Row], study: Study) -> Iterator[Step]:
                 study,
                 forms.get(name, "value"),  # type: ignore[arg-type]
             )
-            for name in names
-            if name not in MANNER
+            for name in valued
         )
         for way in filled(columns, rows, given):  # type: ignore[arg-type]
-            parts = zip((name for name in names if name not in MANNER), way.parts, strict=True)
-            manner = _manner([own for row, own in zip(rows, args, strict=True) if row in way.rows])
-            step = {name: part for name, part in parts if part != ABSENT} | manner
+            parts = zip(valued, way.parts, strict=True)
+            explained = [own for row, own in zip(rows, args, strict=True) if row in way.rows]
+            step = {name: part for name, part in parts if part != ABSENT} | _manner(tool, explained)
             yield Step(tool, {name: step[name] for name in names if name in step})
 
 
-def _manner(calls: Sequence[Args]) -> dict[str, Constant]:
+def _manner(tool: str, calls: Sequence[Args]) -> dict[str, Constant]:
     """How a call is given is never asked for: where most gave it, the step gives the most."""
     found = {}
-    for name in MANNER:
+    for name in manner.ARGUMENTS.get(tool, ()):
         values = [args[name] for args in calls if isinstance(args.get(name), int | float)]
         if 2 * len(values) > len(calls) and (name != "offset" or len(set(values)) == 1):
             found[name] = Constant(max(values))
@@ -131,15 +137,17 @@ def _usual(moves: Sequence[Move], wording: Callable[[Move], str | None]) -> list
     """Moves that do the same take their commonest wording, of those that hide no failure."""
     ways: dict[Hashable, list[tuple[bool, str, Args]]] = defaultdict(list)
     for move in moves:
-        args = {n: v for n, v in _saying(move, wording(move)).items() if n not in MANNER}
-        ways[move.gist].append((move.event.hides > 1, key_of(args), args))
+        args = manner.without_manner(move.call.tool, _saying(move, wording(move)))
+        ways[move.identity].append((move.event.hides == HIDES_EXIT_CODE, key_of(args), args))
     usual = {}
-    for gist, same in ways.items():
+    for identity, same in ways.items():
         counts = Counter(text for _, text, _ in same)
-        usual[gist] = min(same, key=lambda way: (way[0], -counts[way[1]], len(way[1])))[2]
-    return [
-        {**usual[m.gist], **{n: v for n, v in m.call.args.items() if n in MANNER}} for m in moves
-    ]
+        usual[identity] = min(same, key=lambda way: (way[0], -counts[way[1]], len(way[1])))[2]
+    return [{**usual[move.identity], **_own_manner(move.call)} for move in moves]
+
+
+def _own_manner(call: Call) -> Args:
+    return {name: value for name, value in call.args.items() if manner.is_manner(call.tool, name)}
 
 
 def _placed(moves: Sequence[Move], worded: Sequence[Args]) -> list[Args]:
@@ -147,7 +155,7 @@ def _placed(moves: Sequence[Move], worded: Sequence[Args]) -> list[Args]:
     named = sum("workdir" in move.call.args for move in moves if move.event.command is not None)
     is_one = len({move.event.folder for move in moves}) == 1
     is_anchored = all(move.event.is_anchored for move in moves) and not is_one
-    if not named or (is_anchored and len({move.gist for move in moves}) == 1):
+    if not named or (is_anchored and len({move.identity for move in moves}) == 1):
         return [
             args if named else _without_folder(args, m)
             for m, args in zip(moves, worded, strict=True)
@@ -164,9 +172,9 @@ def _without_folder(args: Args, move: Move) -> Args:
 def _over_input(step: Step, case: Case) -> Step | None:
     """The step as a loop over a new input, whose items hold what changes from call to call."""
     index = len(case.steps)
-    names = list(dict.fromkeys(str(e.path[0]) for e in expressions(step) if isinstance(e, Item)))
+    names = list(dict.fromkeys(str(item.path[0]) for item in item_parts(step)))
     if not names:  # each item then selects from a result
-        inputs = (e for e in expressions(step) if isinstance(e, Input) and f"@{index}." in e.name)
+        inputs = (Input(name) for name in input_names(step) if f"@{index}." in name)
         if not (which := next((e for e in inputs if e.name.endswith(SELECTOR)), None)):
             return None
         each = Input(f"{which.name.partition('@')[0]}*@{index}")
@@ -202,7 +210,7 @@ def _result_loops(blocks: Blocks, study: Study) -> Iterator[Step]:
         ends = Counter(until for own in stopped for until in dict.fromkeys(_sought(own)))
         sizes = {len(own) for own, size in paired if 0 < len(own) < size}
         for step in _calls(rows, study):
-            if any(isinstance(part, Item) for part in expressions(step)):
+            if item_parts(step):
                 yield (loop := replace(step, each=each, cap=MAX_CAP))
                 yield from (replace(loop, until=until) for until, _ in ends.most_common(2))
                 if len(stopped) > 1 == len(sizes) and not is_flat:
