@@ -118,7 +118,7 @@ function savedSoFar({ savings, job }) {
   return [
     [`Saved by ${count(savings.runs, "run")}`, count(savings.requests, "request")],
     ["In tokens", priced(savings.tokens)],
-    !job && ["Spent on its description", tokens(savings.schema_tokens)],
+    !job && ["Spent on offering it as a tool", tokens(savings.schema_tokens)],
     !job && ["Saved, less that", priced(savings.net_tokens)],
     !job && ["Still done by hand", count(savings.missed, "time")],
   ];

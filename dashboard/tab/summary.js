@@ -62,7 +62,7 @@ function JobRule({ kata }) {
 }
 
 function ToolSaving({ kata: { baseline, schema_tokens } }) {
-  const cost = `Its description adds about ${count(schema_tokens, "token")} to every request.`;
+  const cost = `Offering it as a tool adds about ${count(schema_tokens, "token")} to every request.`;
   if (!baseline?.requests)
     return [`A run takes 1 model request. What it took by hand is not known.`, cost].map(paragraph);
   return h(

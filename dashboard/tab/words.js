@@ -38,8 +38,8 @@ export const STATES = {
 export const TRUSTED = { icon: "bolt", tone: "warn", label: "trusted" };
 
 export const NOT_RECOMMENDED =
-  "Kata does not recommend it: it comes up too seldom to pay for its description, which every " +
-  "request would carry. Approve it only if you want it for its speed.";
+  "Kata does not recommend it: it comes up too seldom to pay for the tokens that it would add to " +
+  "every request. Approve it only if you want it for its speed.";
 
 /** Returns why a job's kata takes no tick, such as that its job is paused. */
 export const idleReason = (kata) => kata.idle ?? kata.duty?.figures?.idle;

@@ -1,17 +1,18 @@
-"""Making a kata from one turn, changing one, and writing one to a file."""
+"""The commands that make a kata from one turn, edit one, and write one to a file."""
 
 import os
 import shlex
+import subprocess
 import sys
+import tempfile
 from argparse import ArgumentTypeError, Namespace
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
-from ..model.errors import ConflictError, InvalidError
+from ..model.errors import ConflictError, InvalidError, KataError
 from ..service.lifecycle import authoring, sharing
 from ..service.proposing import one_off
-from .editor import through_editor
 from .kata_verbs import shown
 from .verb import KATA, Door, Outcome, Verb, argument, positive
 
@@ -39,14 +40,34 @@ def _edit(door: Door, args: Namespace) -> Outcome:
 
 
 def _edit_by_hand(door: Door, reference: str) -> int:
+    """Open the kata's file in the owner's editor. A text that is refused stays on disk."""
     seen, document = authoring.editable(door.profile, door.actor, reference)
-
-    def take(path: Path) -> int:
+    handle, name = tempfile.mkstemp(".json", "kata-")
+    os.close(handle)
+    path, before = Path(name), (sharing.file_text(document) + "\n").encode()
+    path.write_bytes(before)
+    try:
+        _run_editor(path)
         changes = authoring.Changes(document=sharing.read_file(path))
-        return authoring.edit(door.profile, door.actor, reference, changes, seen).id
+        edited = authoring.edit(door.profile, door.actor, reference, changes, seen)
+    except KataError as error:
+        if path.exists() and path.read_bytes() != before:
+            retry = door.command(shlex.join(["edit", reference, "--from", name]))
+            raise InvalidError(f"{error}\nYour text is kept. Correct it, then: {retry}") from None
+        path.unlink(missing_ok=True)
+        raise
+    path.unlink()
+    return edited.id
 
-    retry = door.command(f"edit {shlex.quote(reference)} --from")
-    return through_editor(sharing.file_text(document) + "\n", take, retry)
+
+def _run_editor(path: Path) -> None:
+    editor = os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi"
+    try:  # the terminal is on stderr even where the answer is piped
+        status = subprocess.call([*shlex.split(editor), str(path)], stdout=sys.__stderr__)
+    except (OSError, ValueError) as error:
+        raise InvalidError(f"Cannot start the editor {editor} ({error}). Set $EDITOR.") from None
+    if status:
+        raise InvalidError(f"{editor} ended with status {status}, so nothing was changed.")
 
 
 def _pair(text: str, may_be_empty: bool = False) -> tuple[str, str]:
@@ -96,10 +117,16 @@ VERBS = (
             argument("--name", help="rename the kata"),
             argument("--description", metavar="TEXT", help="what the model reads about it"),
             _paired("--rename-input", metavar="OLD=NEW", help="rename an input"),
-            _paired("--make-input", help="a constant becomes an input"),
-            _paired("--default", type=partial(_pair, may_be_empty=True), help="if it is left out"),
+            _paired("--make-input", help="turn the fixed text VALUE into an input"),
+            _paired(
+                "--default",
+                type=partial(_pair, may_be_empty=True),
+                help="an input's value if a caller leaves it out",
+            ),
             _several("--no-default", metavar="NAME", help="remove an input's default"),
-            _paired("--describe-input", metavar="NAME=TEXT", help="what the model reads about one"),
+            _paired(
+                "--describe-input", metavar="NAME=TEXT", help="what the model reads about an input"
+            ),
             _several("--drop", type=positive, metavar="STEP", help="leave a step out"),
             _several("--secret", metavar="NAME", help="put $NAME where a shell step held a secret"),
             argument("--folder", metavar="PATH", help="where it acts"),

@@ -1,4 +1,4 @@
-"""The two ways in: a chat message that gets text back, and a shell with streams and a status."""
+"""Commands come in at two doors: chat, which gets text back, and the shell."""
 
 import json
 import os
@@ -19,8 +19,11 @@ from .grammar import UsageError, perform, wants_json
 from .verb import Door, Outcome
 
 _CHAT_WAIT_S = 1.0  # a gateway runs slash commands on its event loop
-_VERBATIM = re.compile(
-    r"(scan|scan[-_]command)\s+(--json\s+)?(?!-h$|--help$)(.+?)(\s--json)?", re.S | re.I
+_EXIT_FAILED, _EXIT_USAGE, _EXIT_INTERRUPTED = 1, 2, 130
+_SCAN = re.compile(
+    r"(?P<verb>scan|scan[-_]command)\s+(?P<json_first>--json\s+)?"
+    r"(?!-h$|--help$)(?P<text>.+?)(?P<json_last>\s--json)?",
+    re.S | re.I,
 )
 # What phone keyboards make of quotes and of two hyphens.
 _TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "„": '"'})
@@ -34,7 +37,8 @@ def chat(ctx: Any, background: Background, session: str | None, text: str) -> st
     words: list[str] = []
     with closing(profile.store):
         try:
-            outcome = perform(door, words := _words(text.strip()))
+            words = _words(text.strip())
+            outcome = perform(door, words)
         except KataError as error:
             outcome = Outcome({"error": str(error)}, str(error), failed=True)
     if wants_json(words):
@@ -43,17 +47,19 @@ def chat(ctx: Any, background: Background, session: str | None, text: str) -> st
 
 
 def _escaped(found: re.Match[str]) -> str:
-    """Such text stands only inside JSON's strings, where an escape reads back the same."""
+    """Escape the directive's last character. Inside a JSON string it reads back the same."""
     return f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}"
 
 
 def _words(text: str) -> list[str]:
-    if found := _VERBATIM.fullmatch(text):  # the text to scan must keep its own quotes
-        return [found[1], *(["--json"] if found[2] or found[4] else []), "--", found[3]]
+    """Split a chat message into words as a shell would, allowing for how people type in chat."""
+    if found := _SCAN.fullmatch(text):  # the text to scan must keep its own quotes
+        flags = ["--json"] if found["json_first"] or found["json_last"] else []
+        return [found["verb"], *flags, "--", found["text"]]
     plain = _DASH.sub("--", text.translate(_TYPOGRAPHY))
     lexer = shlex.shlex(plain, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
-    if not re.search(r"(?<![^\s=])'", plain):  # it's an apostrophe, then
+    if not re.search(r"(?<![^\s=])'", plain):  # no word starts with ', so each is an apostrophe
         lexer.quotes = '"'
     try:
         return list(lexer)
@@ -69,13 +75,13 @@ def shell(ctx: Any, background: Background, profile: Profile, words: Sequence[st
     except KataError as error:
         _write(json.dumps({"error": str(error)}) if wants_json(words) else "")
         print(printable(str(error)), file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
+        return _EXIT_USAGE if isinstance(error, UsageError) else _EXIT_FAILED
     except KeyboardInterrupt:
         print("Interrupted. What was finished is kept.", file=sys.stderr)
-        return 130
+        return _EXIT_INTERRUPTED
     is_json = wants_json(words) and outcome.data is not None
     _write(json.dumps(outcome.data, indent=2) if is_json else printable(outcome.text))
-    return int(outcome.failed)
+    return _EXIT_FAILED if outcome.failed else 0
 
 
 def _write(text: str) -> None:

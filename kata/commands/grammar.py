@@ -1,4 +1,4 @@
-"""Parsing the words of a command, and `help`."""
+"""Parses the words of a command, runs it, and answers `help`."""
 
 from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Sequence
@@ -10,14 +10,13 @@ from ..model.errors import ConflictError, InvalidError
 from ..model.text import one_line
 from . import (
     authoring_verbs,
-    backup_verbs,
     guard_verbs,
     health_verbs,
     history_verbs,
     job_verbs,
     kata_verbs,
+    mining_verbs,
     run_verbs,
-    search_verbs,
 )
 from .verb import Door, Outcome, Verb, argument, paragraphs
 
@@ -61,9 +60,9 @@ GROUPS = {
     "Katas": (*kata_verbs.VERBS, *job_verbs.VERBS),
     "Making and sharing": authoring_verbs.VERBS,
     "Running": run_verbs.VERBS,
-    "History": (*history_verbs.VERBS, *search_verbs.VERBS),
+    "History": (*history_verbs.VERBS, *mining_verbs.VERBS),
     "Guard": guard_verbs.VERBS,
-    "Kata itself": (*health_verbs.VERBS, *backup_verbs.VERBS, HELP),
+    "Kata itself": (*health_verbs.VERBS, HELP),
 }
 VERBS = {verb.name: verb for verbs in GROUPS.values() for verb in verbs}
 
@@ -73,6 +72,7 @@ def wants_json(words: Sequence[str]) -> bool:
 
 
 def perform(door: Door, words: Sequence[str]) -> Outcome:
+    """Run the command that the words spell. With no words, that is `list`."""
     rest = list(words)
     leading = [rest.pop(0)] if rest[:1] == ["--json"] else []
     name = rest.pop(0) if rest else "list"

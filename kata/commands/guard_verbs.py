@@ -1,4 +1,4 @@
-"""The guard's policy, its scanners, and the audit log."""
+"""The commands that explain the guard's policy, run its scanners and read the audit log."""
 
 import json
 import sys
@@ -21,6 +21,7 @@ from .verb import Door, Outcome, Verb, argument, limit, paragraphs, when
 
 
 def _judge(door: Door) -> Callable[[str, Args], Json]:
+    """Return a function that gives the guard's verdict on a call, under the owner's settings."""
     settings = door.profile.settings()
     policy = load_policy(settings.policy, settings.policy_rules)
     effects = validation.tool_effects(settings)
@@ -81,8 +82,8 @@ def _scan(door: Door, args: Namespace) -> Outcome:
     findings = [asdict(finding) for finding in found.findings]
     lines = [f"{'Flagged' if found.flagged else 'Not flagged'} (score {found.score:.2f})."]
     lines += [f"  {finding.kind}: {finding.detail}" for finding in found.findings]
-    data_out = {"flagged": found.flagged, "score": found.score, "findings": findings}
-    return Outcome(data_out, "\n".join(lines))
+    answer = {"flagged": found.flagged, "score": found.score, "findings": findings}
+    return Outcome(answer, "\n".join(lines))
 
 
 def _scan_command(door: Door, args: Namespace) -> Outcome:
@@ -96,10 +97,10 @@ def _scan_command(door: Door, args: Namespace) -> Outcome:
             problem = f"line {record.line}: {record.problem or 'it has no text under command'}"
             lines.append(json.dumps({"error": problem}) if args.json else problem)
             failed = True
-        elif (verdict := judge({"command": command})) and args.json:
-            lines.append(json.dumps(verdict))
-        else:
-            lines.append(f"{verdict['decision']}, {verdict['effect']}: {code(command, 200)}")
+            continue
+        verdict = judge({"command": command})
+        text = f"{verdict['decision']}, {verdict['effect']}: {code(command, 200)}"
+        lines.append(json.dumps(verdict) if args.json else text)
     return Outcome(None, "\n".join(lines), failed)
 
 
@@ -157,7 +158,7 @@ VERBS = (
         (
             argument("kata", nargs="?", metavar="KATA", help="default: all"),
             argument("--event", help="such as approved, deny or escalate"),
-            argument("--actor", help="shell, chat, dashboard, agent or kata"),
+            argument("--actor", help="shell, chat, dashboard, agent, job or kata"),
             limit(20),
             argument("--verify", action="store_true", help="look for edited or missing entries"),
         ),

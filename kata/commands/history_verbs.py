@@ -1,27 +1,27 @@
-"""Bringing history in, mining it, testing what it would save, and erasing it."""
+"""The commands that import history, search it, erase it and back it up."""
 
-import re
+import os
 import threading
 import time
 from argparse import Namespace
 from contextlib import closing, suppress
 from contextvars import copy_context
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 
 from ..model.errors import ConflictError, InvalidError, KataError
 from ..model.history import Json
-from ..model.text import count, one_line
+from ..model.text import code, count, one_line
 from ..service.lifecycle import offering
-from ..service.proposing import backtesting, rounds
-from ..service.recording import importing
-from ..service.status import listings
-from .kata_verbs import do_what_is_due, listing
-from .verb import Door, Outcome, Verb, argument, limit, paragraphs, positive
+from ..service.recording import importing, restoring
+from ..service.status import search
+from .kata_verbs import do_what_is_due
+from .verb import Door, Outcome, Verb, argument, paragraphs, positive, when
 
-_PROGRESS_S = 1.0
-_PATIENT_S = 60.0
-_UNDER_WAY = {"started": True}
+_PROGRESS_S = 1.0  # between two lines of progress
+_BACKGROUND_WAIT_S = 60.0  # for the database, when nobody waits for the answer
+_NOTICE_LINES = 4
 
 
 def _import(door: Door, args: Namespace) -> Outcome:
@@ -29,9 +29,9 @@ def _import(door: Door, args: Namespace) -> Outcome:
         if args.files:
             raise ConflictError("Chat takes no paths. Run `hermes kata import FILE` in a shell.")
         threading.Thread(
-            target=copy_context().run, args=(_import_quietly, door), daemon=True
+            target=copy_context().run, args=(_import_in_background, door), daemon=True
         ).start()
-        return Outcome(_UNDER_WAY, "Reading Hermes's history. `/kata` shows what it finds.")
+        return Outcome({"started": True}, "Reading Hermes's history. `/kata` shows what it finds.")
     last = time.monotonic()
 
     def progress(tally: importing.Imported) -> None:
@@ -45,9 +45,9 @@ def _import(door: Door, args: Namespace) -> Outcome:
     return Outcome(asdict(tally), _imported_text(door, tally), failed=bool(tally.bad_records))
 
 
-def _import_quietly(door: Door) -> None:
-    """Nobody waits for this answer, so whatever was left out is told on a later turn."""
-    door.profile.store.wait_s = _PATIENT_S
+def _import_in_background(door: Door) -> None:
+    """Import in the background, and leave a notice for a later turn if anything was left out."""
+    door.profile.store.wait_s = _BACKGROUND_WAIT_S
     with closing(door.profile.store), suppress(KataError):  # `status` shows a database's faults
         try:
             tally = importing.import_from(door.profile, door.actor, ())
@@ -55,7 +55,7 @@ def _import_quietly(door: Door) -> None:
         except InvalidError as error:
             news = str(error)
         if news:
-            offering.leave_news(door.profile, "import", " ".join(news.splitlines()[:4]))
+            offering.leave_news(door.profile, "import", " ".join(news.splitlines()[:_NOTICE_LINES]))
         door.background.start()
 
 
@@ -83,84 +83,52 @@ def _imported_text(door: Door, tally: importing.Imported) -> str:
     return "\n".join(lines)
 
 
-def _mine(door: Door, args: Namespace) -> Outcome:
-    if door.in_chat:
-        door.background.start(full=True)
-        return Outcome(_UNDER_WAY, "Mining in the background. `/kata` shows what it finds.")
-    before = {kata["id"] for kata in listings.listed(door.profile)}
-    rounds.catch_up(door.profile, full=True, waiting=door.progress)
-    katas = listings.listed(door.profile)
-    new = [kata["id"] for kata in katas if kata["id"] not in before]
-    others = f"`{door.command('why')}` shows routines that were seen but not proposed."
-    text = paragraphs(f"Mined: {count(len(new), 'new proposal')}. {others}", listing(door, katas))
-    return Outcome({"proposed": new, "katas": katas}, text)
-
-
-def _why(door: Door, args: Namespace) -> Outcome:
-    if door.in_chat:
-        do_what_is_due(door)
-    else:
-        rounds.catch_up(door.profile, thorough=True, waiting=door.progress)
-    seen = listings.not_proposed(door.profile, args.limit)
+def _search(door: Door, args: Namespace) -> Outcome:
+    is_behind = do_what_is_due(door)
+    # Hermes puts the session's id into the environment of every shell that its agent starts.
+    session = door.session if door.in_chat else os.environ.get("HERMES_SESSION_ID")
+    found = search.search(door.profile, " ".join(args.words), args.limit, session)
     blocks = [
-        [
-            *[f'Asked again and again: "{routine["asked"]}"'] * bool(routine["asked"]),
-            one_line(" → ".join(routine["steps"]) or "No tool call", 300),
-            f"  In {count(routine['support'], 'conversation')}. Not proposed: "
-            + re.sub(
-                "`(learn|list)`",
-                lambda m: f"`{door.command(m[1])}`",
-                one_line(routine["reason"], 500),
-            ),
-        ]
-        for routine in seen
+        *map(_kata_lines, found["katas"]),
+        *(_turn_lines(door, turn) for turn in found["turns"]),
     ]
-    if listings.listed(door.profile):
-        nothing = (
-            f"Every routine that recurs is a kata already. `{door.command('list')}` shows them."
-        )
-    else:
-        least = door.profile.settings().min_support
-        nothing = (
-            f"Nothing has recurred yet. A routine is proposed once {least} conversations have it."
-        )
-    return Outcome({"routines": seen}, paragraphs(*blocks) or nothing)
+    nothing = (
+        "No kata or past turn with several tool calls has those words. "
+        "The agent's session_search reads all that was said."
+    )
+    note = "Kata is reading new history, so there may be more in a moment." if is_behind else ""
+    return Outcome(found, paragraphs(*blocks, "" if blocks else nothing, note))
 
 
-def _backtest(door: Door, args: Namespace) -> Outcome:
-    if bool(args.train) != bool(args.test):
-        raise InvalidError("Give both --train and --test, or neither to split your own history.")
-    if args.train:
-        data = backtesting.of_files(door.profile, args.train, args.test, args.top, door.progress)
-    else:
-        data = backtesting.of_history(door.profile, args.top)
-    return Outcome(data, _backtest_text(data))
-
-
-def _backtest_text(data: Json) -> str:
-    tokens = "measured" if data["tokens_measured"] else "estimated"
-    totals = [
-        f"{count(len(data['katas']), 'kata')} would have saved {data['saved']:,} of "
-        f"{count(data['all_requests'], 'request')} ({data['percent_of_all_requests']}%).",
-        f"  Of the {data['tool_requests']:,} that call tools: {data['saved_tool_requests']:,} "
-        f"({data['percent_of_tool_requests']}%)",
-        f"  Tokens, less those of the katas' schemas: {data['net_tokens']:,} ({tokens})",
+def _kata_lines(kata: Json) -> list[str]:
+    return [
+        f"Kata #{kata['id']} {kata['name']}({', '.join(kata['inputs'])}), {kata['status']}",
+        f"  {one_line(kata['description'], 200)}",
     ]
-    if data["reworded"]:
-        totals.append(
-            f"The tokens include {count(data['reworded'], 'further request')}, where the agent "
-            "used other words or took a detour."
-        )
-    if data["missed_ticks"]:
-        totals.append(f"In {count(data['missed_ticks'], 'tick')}, a kata would have been wrong.")
-    if taken := data["ticks_taken_already"]:
-        totals.append(f"This leaves out {count(taken, 'tick')} that a kata already took.")
-    each = [
-        f"{name}\n  {count(kata['hits'], 'run')} would have saved "
-        f"{count(kata['saved'], 'request')}. It fitted {kata['follow_through']:.0%} of the time."
-        for name, kata in data["per_kata"].items()
+
+
+def _turn_lines(door: Door, turn: Json) -> list[str]:
+    return [
+        f"Turn {turn['turn']} in {one_line(turn['conversation'], 80)}, {when(turn['at'])}",
+        f"  {code(turn['message'] or '(no message)')}",
+        f"  {one_line(' → '.join(tool for tool, _ in groupby(turn['tools'])), 200)}",
+        f"  `{door.command('learn ' + str(turn['turn']))}`",
     ]
-    return paragraphs(totals, each, data["assumption"])
+
+
+def _backup(door: Door, args: Namespace) -> Outcome:
+    saved = restoring.back_up(door.profile, args.file, force=args.force)
+    return Outcome(saved, f"Wrote {_contents(saved)} to {args.file}. `restore` reads it.")
+
+
+def _restore(door: Door, args: Namespace) -> Outcome:
+    found = restoring.restore(door.profile, door.actor, args.file)
+    kept = f" What was here before is in {found['replaced']}." if found["replaced"] else ""
+    return Outcome(found, f"Restored {_contents(found)} from {args.file}.{kept}")
+
+
+def _contents(backup: Json) -> str:
+    return f"{count(backup['katas'], 'kata')} and {count(backup['turns'], 'turn')}"
 
 
 def _forget(door: Door, args: Namespace) -> Outcome:
@@ -171,6 +139,8 @@ def _forget(door: Door, args: Namespace) -> Outcome:
     return Outcome(erased, f"Erased {what}. Katas stay, and so does Hermes's own history.")
 
 
+_FILE = argument("file", type=lambda text: Path(os.path.expanduser(text)), metavar="FILE")
+_FORCE = argument("--force", action="store_true", help="replace the file if it exists")
 VERBS = (
     Verb(
         "import",
@@ -183,18 +153,20 @@ VERBS = (
         ),
         changes=True,
     ),
-    Verb("mine", "look for routines in all recorded history", _mine, changes=True),
-    Verb("why", "show routines seen but not proposed, and what each lacks", _why, (limit(10),)),
     Verb(
-        "backtest",
-        "measure what Kata would have saved",
-        _backtest,
+        "search",
+        "find katas, and past turns to learn from",
+        _search,
         (
-            argument("--train", type=Path, metavar="FILE", help="history to mine"),
-            argument("--test", type=Path, metavar="FILE", help="history to replay"),
-            argument("--top", type=positive, default=10, metavar="N", help="katas to use (10)"),
+            argument("words", nargs="+", metavar="WORDS"),
+            argument(
+                "--limit",
+                type=positive,
+                default=search.DEFAULT_RESULTS,
+                metavar="N",
+                help=f"default {search.DEFAULT_RESULTS}, at most {search.MAX_RESULTS}",
+            ),
         ),
-        shell_only=True,
     ),
     Verb(
         "forget",
@@ -206,4 +178,6 @@ VERBS = (
         ),
         shell_only=True,
     ),
+    Verb("backup", "copy all of Kata's data to a file", _backup, (_FILE, _FORCE), shell_only=True),
+    Verb("restore", "replace Kata's data with a backup", _restore, (_FILE,), shell_only=True),
 )

@@ -1,4 +1,4 @@
-"""Skill drafts and facts as `list`, `review`, `approve` and `reject` show them."""
+"""Shows skill drafts and facts for `list`, `review`, `approve`, `reject` and `reopen`."""
 
 from ..model.errors import InvalidError
 from ..model.history import Json
@@ -55,7 +55,7 @@ def shown(door: Door, reference: str, number: int | None) -> Outcome:
 
 
 def _fenced(body: str) -> str:
-    """So that a chat window applies no Markdown. The owner's edits may hold fences too."""
+    """Fence the text, so that a chat window applies no Markdown. It may hold fences itself."""
     fence = "```"
     while fence in body:
         fence *= 2

@@ -1,4 +1,4 @@
-"""Running a kata with no model, and reading how runs went."""
+"""The commands that run a kata with no model, and show how runs went."""
 
 import json
 from argparse import Namespace
@@ -21,12 +21,13 @@ from ..templating.switches import is_left_out
 from ..templating.views import readable
 from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, when
 
+_VALUE_CHARS = 2000  # of an argument, on screen
 _YES = argument("--yes", action="store_true", help="allow external effects without asking")
 _OUTPUT = argument("--output", action="store_true", help="print only the last step's output")
 
 
 def _caller(door: Door, reference: str | int) -> runner.Caller:
-    """Hermes asks nothing in this process, so Kata's questions go to the terminal."""
+    """Return the owner as a caller. Hermes asks nothing here, so Kata asks at the terminal."""
     for tool in listings.tools_of(door.profile, reference):
         if door.profile.catalog:
             door.profile.catalog.find(tool, connect=True)
@@ -42,7 +43,11 @@ def _caller(door: Door, reference: str | int) -> runner.Caller:
 
 
 def _call(tool: str, args: Json) -> str:
-    return code(call_text(tool, shortened(redact(dict(args)), 2000))) if args is not None else tool
+    return (
+        code(call_text(tool, shortened(redact(dict(args)), _VALUE_CHARS)))
+        if args is not None
+        else tool
+    )
 
 
 def _inputs(args: Namespace) -> Args:
@@ -98,7 +103,7 @@ def _execute(door: Door, owner: runner.Caller, plan: runner.Plan, args: Namespac
 
 
 def _last_output(plan: runner.Plan, run: Run) -> str:
-    """Of the last step that the caller did not leave out; of a loop, every call's."""
+    """Return the output of the last step that was not left out. A loop gives every call's."""
     if run.status is not Status.OK:
         return ""
     steps = plan.version.spec.steps
@@ -115,6 +120,7 @@ def _output(line: StepRun) -> list[str]:
 
 
 def _refusal(door: Door, plan: runner.Plan, yes: bool) -> str | None:
+    """Return why the run lacks the owner's approval, or None if it has it or needs none."""
     escalated = bool(plan.ruled(Verdict.ESCALATE))
     if not plan.needs_approval or (yes and not escalated):
         return None
@@ -140,9 +146,13 @@ def _step_data(line: StepRun) -> Json:
 def _step_text(line: StepRun) -> list[str]:
     step = _step_data(line)
     lines = [*(f"Flagged: {flag}" for flag in step["flags"]), *_output(line)]
-    is_inherited = step["status"] == "ok" and step["args"] is not None and not step["issued"]
-    note = "done before" if is_inherited else step["status"] == "ok" and step["reason"]
-    return [_step_line(step) + (f" ({note})" if note else ""), *(f"    {text}" for text in lines)]
+    head = _step_line(step)
+    if line.status is Status.OK:
+        if line.args is not None and not step["issued"]:  # by the run that this one resumes
+            head += " (done before)"
+        elif line.reason:
+            head += f" ({line.reason})"
+    return [head, *(f"    {text}" for text in lines)]
 
 
 def _step_line(step: Json) -> str:
@@ -152,7 +162,7 @@ def _step_line(step: Json) -> str:
 
 
 def _reason(text: str, limit: int | None = None) -> str:
-    """It may quote several lines of a tool's output."""
+    """Return the reason on one line, though it may quote several of a tool's output."""
     return one_line(" ".join(text.split()), limit)
 
 

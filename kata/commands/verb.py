@@ -1,4 +1,4 @@
-"""What a verb is, what it is given, and what it gives back."""
+"""A verb is one command. It is given a door and its arguments, and returns an outcome."""
 
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
@@ -9,6 +9,8 @@ from typing import Any
 from ..model.history import Json
 from ..service.profile import Profile
 from ..service.proposing.background import Background
+
+_MOST_DIGITS = 15  # JSON readers round a longer number
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Door:
         return self.ask is not None and self.ask(f"{question}\nGo ahead? [y/N] ") in ("y", "yes")
 
     def command(self, words: str) -> str:
+        """Return the command as it is typed at this door."""
         return f"{'/kata' if self.in_chat else 'hermes kata'} {words}"
 
 
@@ -65,14 +68,18 @@ def argument(*names: str, **options: Any) -> Argument:
 
 def positive(text: str) -> int:
     digits = text.strip().removeprefix("#").removeprefix("v")
-    if not (digits.isascii() and digits.isdigit() and len(digits) < 16 and int(digits)):
+    if not (digits.isascii() and digits.isdigit() and len(digits) <= _MOST_DIGITS and int(digits)):
         raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(digits)
 
 
 def limit(default: int) -> Argument:
     return argument(
-        "--limit", type=positive, default=default, metavar="N", help=f"default {default}"
+        "--limit",
+        type=positive,
+        default=default,
+        metavar="N",
+        help=f"show this many; default {default}",
     )
 
 

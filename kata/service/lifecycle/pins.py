@@ -1,4 +1,4 @@
-"""A version pins its tools' schemas: whether today's differ, and still take its calls."""
+"""Compares today's tools with a version's pins: the digests of the schemas that it was made for."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,7 +20,7 @@ def pins_today(catalog: Catalog | None, spec: Spec, pins: Pins) -> Pins:
 
 
 def changed_tools(catalog: Catalog | None, pins: Pins) -> list[str]:
-    """Those with another schema, and those that are gone. One that is not loaded is neither."""
+    """Return the tools that have another schema or are gone. One not loaded yet is neither."""
     if catalog is None:
         return []
     schemas = {tool: catalog.peek(tool) for tool in pins}
@@ -32,9 +32,11 @@ def changed_tools(catalog: Catalog | None, pins: Pins) -> list[str]:
 
 
 def redescribed(catalog: Catalog | None, pins: Pins) -> list[str]:
-    """Hermes rewords its own tools; only an MCP server's words are a stranger's."""
+    """Return the MCP tools whose description changed. Hermes may reword its own tools freely."""
     schemas = {tool: catalog and catalog.peek(tool) for tool in pins if tool.startswith("mcp_")}
-    return [t for t, now in schemas.items() if now and digest(now) != pins[t]["description"]]
+    return [
+        tool for tool, now in schemas.items() if now and digest(now) != pins[tool]["description"]
+    ]
 
 
 def is_missing(catalog: Catalog, tool: str, *, connect: bool = False) -> bool:
@@ -51,7 +53,7 @@ def tool_problem(
 
 
 def misfit(schema: Json, spec: Spec, tool: str, examples: Sequence[Example]) -> str | None:
-    """Why this schema would refuse the kata's calls of the tool, or those that it learned from."""
+    """Return why this schema would refuse the kata's calls or its examples', or None."""
     parameters = schema.get("parameters") or {}
     known = parameters.get("properties") or {}
     steps = [step.args for step in spec.steps if step.tool == tool]
@@ -64,7 +66,8 @@ def misfit(schema: Json, spec: Spec, tool: str, examples: Sequence[Example]) -> 
     given = [pair for args in steps for pair in args.items()]
     names = {name for name, _ in given}
     values = [(name, one.value) for name, one in given if isinstance(one, Constant)]
-    values += [p for e in examples for c in e.calls if c.tool == tool for p in c.args.items()]
+    recorded = [call for example in examples for call in example.calls if call.tool == tool]
+    values += [pair for call in recorded for pair in call.args.items()]
     for name, value in values:
         if name in names and not _takes(known.get(name), value):
             return f"{tool} no longer takes such a value for {name}"
@@ -72,7 +75,7 @@ def misfit(schema: Json, spec: Spec, tool: str, examples: Sequence[Example]) -> 
 
 
 def _takes(schema: Json, value: Json) -> bool:
-    """As lenient as Hermes, which reads "5" as a number. A union of types is not looked into."""
+    """Tell whether Hermes would take the value: it reads "5" as a number. A union takes any."""
     from ...templating.inputs import TYPES, conformed  # here, as every turn reads this module
 
     if value is None or not isinstance(schema, dict) or str(schema.get("type")) not in TYPES:

@@ -1,4 +1,4 @@
-"""Taking a kata out of use when a tool under it is gone, or no longer takes its calls."""
+"""Makes a kata stale when one of its tools is gone, or no longer takes its calls."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from .pins import Pins, changed_tools, misfit, pins_today, redescribed
 
 
 def check_schema(profile: Profile, kata_id: int, pins: Pins) -> None:
-    """`pins` are those of the version that the caller found active."""
+    """Compare the kata with today's tools. The caller read `pins` from its active version."""
     changed = changed_tools(profile.catalog, pins)
     with profile.store.read() as db:
         kata = find(db, kata_id)
@@ -22,16 +22,20 @@ def check_schema(profile: Profile, kata_id: int, pins: Pins) -> None:
     schemas = {tool: profile.catalog.peek(tool) for tool in changed}
     if gone := [tool for tool, schema in schemas.items() if not schema]:
         _make_stale(profile, kata, f"this Hermes no longer has the tool {', '.join(gone)}")
-    elif faults := [f for t, s in schemas.items() if (f := misfit(s, version.spec, t, examples))]:
-        if _make_stale(profile, kata, reason := f"a tool's schema changed: {faults[0]}"):
-            transitions.prepare_for_new_schema(profile, kata, version, reason)
-    else:
-        if changed:
-            _repin(profile, kata, version)
-        _offer_new_words(profile, kata, redescribed(profile.catalog, pins))
+        return
+    for tool, schema in schemas.items():
+        if fault := misfit(schema, version.spec, tool, examples):
+            reason = f"a tool's schema changed: {fault}"
+            if _make_stale(profile, kata, reason):
+                transitions.prepare_for_new_schema(profile, kata, version, reason)
+            return
+    if changed:
+        _repin(profile, kata, version)
+    _offer_new_description(profile, kata, redescribed(profile.catalog, pins))
 
 
 def _make_stale(profile: Profile, kata: Kata, reason: str) -> bool:
+    """Return False, and change nothing, if another process moved the kata meanwhile."""
     with profile.store.write(durable=True) as db:
         now = find(db, kata.id)
         if is_same := (now.status, now.version) == (kata.status, kata.version):
@@ -40,7 +44,7 @@ def _make_stale(profile: Profile, kata: Kata, reason: str) -> bool:
 
 
 def _repin(profile: Profile, kata: Kata, version: Version) -> None:
-    """Today's schemas take the same calls. A server's new words still wait for the owner."""
+    """Pin today's schemas, which take the same calls. A new description still needs the owner."""
     today = pins_today(profile.catalog, version.spec, version.pins)
     pins = {tool: {**old, "schema": today[tool]["schema"]} for tool, old in version.pins.items()}
     with profile.store.write() as db:
@@ -48,8 +52,8 @@ def _repin(profile: Profile, kata: Kata, version: Version) -> None:
             versions.save(db, kata, replace(now, pins=pins))
 
 
-def _offer_new_words(profile: Profile, kata: Kata, tools: list[str]) -> None:
-    """The kata stays active, and asks before each run until the owner accepts the description."""
+def _offer_new_description(profile: Profile, kata: Kata, tools: list[str]) -> None:
+    """Offer a revised version. Until the owner approves it, the kata asks before each run."""
     with profile.store.read() as db:
         version = katas.versions(db, kata.id)[-1]
     if tools and version.number == kata.version:  # so once, even if the owner rejects it

@@ -1,4 +1,4 @@
-"""Validating a version against this profile's settings and this host's tools."""
+"""Validates a version against this profile's settings and this host's tools."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -28,7 +28,7 @@ def rules(settings: Settings) -> Rules:
 def checked(
     profile: Profile, version: Version, examples: Sequence[Example], *, connect: bool = False
 ) -> Checks:
-    """The twelve checks, but for those that need examples which `forget` has taken.
+    """Run the checks and return their results. Those that lack their examples are skipped.
 
     Only `connect` starts MCP servers to see their tools.
     """
@@ -48,5 +48,6 @@ def checked(
 
 
 def failures(checks: Checks, *ignored: str) -> str:
+    """Return the failed checks as one text, which is empty if none failed."""
     failed = (c for c in checks if c["status"] == "fail" and c["name"] not in ignored)
     return "; ".join(f"{check['name']}: {check['detail']}" for check in failed)
