@@ -151,6 +151,16 @@ def test_decision_on_a_version_that_was_overtaken_is_a_conflict(api, host, verb)
     assert host.katas() == [("greet", "candidate")]
 
 
+@pytest.mark.parametrize("verb", ["disable", "enable", "untrust", "delete", "reopen", "discard"])
+def test_every_decision_refuses_a_version_that_is_not_the_current_one(api, host, verb):
+    host.give(greeter())
+    host.kata("edit", 1, "--description", "Something else.")
+    for words in ("approve", "disable", "reject"):
+        host.kata(words, 1)
+    assert "version 2 is the one to judge" in api.post(f"katas/1/{verb}", 409, version=1)
+    assert events(api, actor="dashboard") == []
+
+
 def test_kata_goes_through_disable_enable_and_reject(api, host):
     host.give(greeter())
     moves = [api.post(f"katas/greet/{verb}")["status"] for verb in ("disable", "enable", "disable")]
