@@ -5,7 +5,6 @@ import { Action, Confirm, Field, Loaded, Panel } from "./parts.js";
 import { isEmpty, keepTyped, useTyped } from "./typed.js";
 import { valueText } from "./words.js";
 
-const MOST_ROWS = 8; // of a text that grows with its lines
 const RULE_FIELDS = ["always_ask", "wake_if", "wake_on", "reply"];
 
 const Form = React.createContext();
@@ -53,11 +52,10 @@ function Text({ label, name, saved = "", rows, help, ...props }) {
   const value = typed[name] ?? saved;
   const onChange = (event) => type(name, event.target.value, saved);
   const shared = { "aria-label": label, value, onChange, spellCheck: false, ...props };
-  const grown = Math.min(MOST_ROWS, value.split("\n").length);
   return h(
     Field,
     { label },
-    rows ? h("textarea", { ...shared, rows: Math.max(rows, grown) }) : h(Input, shared),
+    rows ? h("textarea", { ...shared, rows }) : h(Input, shared),
     help && h("span.soft", help),
   );
 }
@@ -122,16 +120,16 @@ function InputFields({ name, schema }) {
     { "aria-label": `Input ${name}` },
     h(Text, { label: "Input", name: `rename_input ${name}`, saved: name }),
     h(Text, {
-      label: "What it is",
-      name: `describe_input ${name}`,
-      saved: schema.description,
-      rows: 1,
-    }),
-    h(Text, {
       label: "Default",
       name: `default ${name}`,
       saved: valueText(schema.default ?? ""),
       placeholder: isEmptyText ? "an empty text" : "none",
+      rows: 1,
+    }),
+    h(Text, {
+      label: "What it is",
+      name: `describe_input ${name}`,
+      saved: schema.description,
       rows: 1,
     }),
     isEmptyText && h(Check, { name: `no_default ${name}` }, "Remove the default"),
