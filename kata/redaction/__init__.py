@@ -1,1 +1,1 @@
-"""Keeping secrets off the disk, and what is kept within bounds."""
+"""Keeps secrets off the disk, and what is stored within bounds."""

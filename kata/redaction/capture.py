@@ -1,4 +1,4 @@
-"""Turning what a tool was given and gave back into something bounded and free of secrets."""
+"""Bounds and masks what a tool was given and gave back, before it is stored."""
 
 import hashlib
 import json
@@ -14,6 +14,7 @@ MESSAGE_CHARS = 20_000
 DEPTH = 64
 CUT = "[cut by Kata]"
 _OVERLAP = 8_000  # read past the cut, so that a secret that straddles it is still recognised
+_DIGEST_DIGITS = 16
 # 16 bits show that a value changed, and are too few to single out one password among many.
 _FINGERPRINT_DIGITS = 4
 
@@ -27,7 +28,8 @@ class Kept(NamedTuple):
 
 def kept_result(text: str, limit: int = TEXT_CHARS) -> Kept:
     """Mask and cut a text. Its fingerprint changes when a masked value does."""
-    return Kept(kept_text(text, limit), fingerprint(list(secrets_in(text[: limit + _OVERLAP]))))
+    values = [value for value, _ in secrets_in(text[: limit + _OVERLAP])]
+    return Kept(kept_text(text, limit), fingerprint(values))
 
 
 def fingerprint(values: Sequence[str]) -> str | None:
@@ -36,15 +38,17 @@ def fingerprint(values: Sequence[str]) -> str | None:
 
 
 def kept_text(text: str, limit: int = TEXT_CHARS) -> str:
+    """Mask a text and cut it to the limit, with a mark where it was cut."""
     masked: str = redact(text[: limit + _OVERLAP])
     if len(text) <= limit:
         return masked
-    whole = len(text) <= limit + _OVERLAP
-    return masked[: limit if whole else min(limit, max(0, len(masked) - _OVERLAP))] + CUT
+    if len(text) > limit + _OVERLAP:  # the end of what was read may hold half a secret
+        masked = masked[:-_OVERLAP]
+    return masked[:limit] + CUT
 
 
 def kept_args(args: object) -> tuple[Args, bool]:
-    """The arguments as plain JSON, and whether they are whole."""
+    """Return the arguments as masked, plain JSON, and whether they are whole."""
     if not isinstance(args, Mapping):
         return {}, False
     budget = _Budget()
@@ -53,11 +57,13 @@ def kept_args(args: object) -> tuple[Args, bool]:
 
 
 def bounded(value: object) -> Json:
-    """Plain JSON within the limits of size and depth. Only what had to be cut is redacted."""
+    """Return plain JSON within the limits of size and depth. Only what is cut is masked."""
     return _Budget().plain(value, DEPTH)
 
 
 class _Budget:
+    """Counts the characters that a value may still use, and notes whether anything was cut."""
+
     def __init__(self) -> None:
         self.chars = TEXT_CHARS
         self.whole = True
@@ -83,12 +89,13 @@ class _Budget:
 
 
 def digest(value: Json) -> str:
+    """Return a short name for a value, the same in every process."""
     text = json.dumps(value, sort_keys=True, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_DIGITS]
 
 
 def schema_digest(schema: Json) -> str:
-    """Names what a tool accepts. Rewording a description does not change it."""
+    """Return a digest of what a tool accepts. Rewording a description does not change it."""
     return digest(_undescribed(schema.get("parameters", {})))
 
 

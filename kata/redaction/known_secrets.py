@@ -1,4 +1,4 @@
-"""A credential that one place gives away, such as `--password X`, is masked wherever X stands."""
+"""Masks a credential wherever it stands, once a place such as `--password X` has given it away."""
 
 import json
 import re
@@ -10,23 +10,27 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from ..model.history import Args, Call, Json, Turn
+from .by_name import values_in
 from .capture import Kept, bounded, fingerprint, kept_result
-from .grades import Look, compiled, judged, look, meets
-from .named import MASK, lowered, names_in, values_in
+from .looks import MASK, Look, compiled, look, meets
+from .names import judged, mentions
 from .redact import is_masked, secrets_in
 
-SHORTEST, MOST = 6, 1000
+_SHORTEST = 6
+_MOST_KNOWN = 1000
 _LONGER_THAN_WORDS = 12
+_REQUEST_CHARS = 300  # of a command's end, that say what it asks for
 _ASKED_FOR = ("password", "secret", "token", "api_key")
 # Sample passwords in code and docs, which are ordinary words elsewhere.
-_WORDS = frozenset(("password", "secret", "passwd", "testing", "example", "default", "changeme"))
+_SAMPLES = frozenset(("password", "secret", "passwd", "testing", "example", "default", "changeme"))
 _LONE = r"""(?:^|"(?:output|content)": ?")(?: *1\|)?([^\s"\\]+)(?:\s|\\[rn]|\d\|)*(?:"[,}]|$)"""
 
 
 class Secrets:
-    """Those of one turn or one run. They are held in memory only.
+    """The credentials that one turn or run has shown. They are held in memory only.
 
-    `wider` outlives it, and gets those that cannot be an ordinary word, as `postgres` can.
+    `wider` outlives the turn. A wrong guess there would spoil all later history, so it gets only
+    a value that is random, or a password that was stated as one and cannot be an ordinary word.
     """
 
     def __init__(self, wider: "Secrets | None" = None) -> None:
@@ -34,22 +38,24 @@ class Secrets:
         self._wider = wider
 
     def note(self, value: Json) -> None:
-        for secret in secrets_in(bounded(value)):
-            self._add(secret)
+        """Remember the credentials in a value that is not masked yet."""
+        for secret, span in secrets_in(bounded(value)):
+            self._add(secret, is_stated_password=span.is_stated and span.kind == "password")
 
     def note_call(self, kept: Call, args: object, result: object) -> None:
-        """A second pass over what was given is needed only where the first masked something."""
+        """Remember the credentials of a call, given as it is kept and as it was made."""
         for given, masked in ((args, kept.args), (result, kept.result)):
             if is_masked(masked):
                 self.note(given)
         self.note_asked_for(kept.args, kept.result)
 
     def note_asked_for(self, args: Args, result: str) -> None:
-        """`gh auth token` or `cat secrets.yaml` gives secrets that only the call names."""
-        request = re.split("&&|[;\n]", str(args.get("command") or args.get("path"))[-300:])[-1]
+        """Remember secrets that only the call names, as `gh auth token` or `cat secrets.yaml`."""
+        command = str(args.get("command") or args.get("path"))[-_REQUEST_CHARS:]
+        request = re.split("&&|[;\n]", command)[-1]
         if "://" in request or not any(
             name.kind in _ASKED_FOR and not request.startswith("=", end)  # or it only uses one
-            for _, end, name in names_in(request, lowered(request))
+            for _, end, name in mentions(request)
         ):
             return
         for text in (result, str(args.get("content", ""))):
@@ -59,16 +65,19 @@ class Secrets:
             for span in values_in(lines, 0, len(lines), Look.GENERATED):
                 self._add(lines[span.start : span.end])
 
-    def _add(self, secret: str) -> None:
-        is_name = "_" in secret and look(secret) is Look.WORD and judged(secret)  # new_password
-        if len(secret) < SHORTEST or secret.lower() in _WORDS or is_name or not look(secret):
+    def _add(self, secret: str, *, is_stated_password: bool = False) -> None:
+        grade = look(secret)
+        is_name = "_" in secret and grade is Look.WORD and judged(secret)  # new_password
+        if len(secret) < _SHORTEST or secret.lower() in _SAMPLES or is_name or grade is Look.NONE:
             return
         self._known.pop(secret, None)
         self._known[secret] = None
-        if len(self._known) > MOST:
+        if len(self._known) > _MOST_KNOWN:
             self._known.pop(list(self._known)[0], None)  # noqa: RUF015 (other threads add too)
-        is_long = len(secret) >= _LONGER_THAN_WORDS and not judged(secret)
-        if self._wider and (look(secret) >= Look.MIXED or is_long):
+        is_no_word = grade >= Look.MIXED or (
+            len(secret) >= _LONGER_THAN_WORDS and not judged(secret)
+        )
+        if self._wider and (meets(secret, Look.RANDOM) or (is_stated_password and is_no_word)):
             self._wider._add(secret)
 
     def scrubbed(self, value: Json) -> Json:
@@ -109,8 +118,9 @@ def _kept_without(spellings: set[str], kept: Kept) -> Kept:
     return Kept(_without(set(held), kept.text), fingerprint([kept.masked or "", *held]))
 
 
-@lru_cache(maxsize=2 * MOST)
+@lru_cache(maxsize=2 * _MOST_KNOWN)
 def _spellings(secret: str) -> set[str]:
+    """Return the secret as it is, decoded from base64, and as a URL or JSON would hold it."""
     plain = {secret}
     with suppress(ValueError):  # as a Kubernetes Secret or Basic authentication holds it
         decoded = b64decode(secret, validate=True).decode("ascii").strip()

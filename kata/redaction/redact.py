@@ -13,12 +13,15 @@ from contextlib import suppress
 from functools import lru_cache
 
 from ..model.history import Json
-from .grades import compiled
-from .named import MASK, Span, by_name, lowered, names_in
-from .placed import PRIVATE_KEY, by_column, by_place, by_shape
+from .by_name import by_name
+from .by_place import PRIVATE_KEY, by_column, by_place, by_shape
+from .looks import MASK, Span, compiled
+from .names import judged, mentions
 
 MAX_DEPTH = 200
-_PASSES = 4
+_PASSES = 4  # a mask can complete a pattern that the secret's own characters had broken
+_SHORTEST_TEXT = 7  # that can hold a name and a value
+_LONGEST_NAME = 40  # that is read with its escapes decoded
 _LEVELS = 5  # of JSON inside JSON's strings
 _TOO_DEEP = f"{MASK}too_deep]"
 # Skips to the next quoted string that holds an escape. Its closing quote may have been cut off.
@@ -27,42 +30,44 @@ _ESCAPE = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u[\da-fA-F]{4}|\\[\"\\/bfnr
 
 
 def redact(value: Json) -> Json:
-    """The value with each credential replaced by `[REDACTED:kind]`."""
+    """Return the value with each credential replaced by `[REDACTED:kind]`."""
     text = masked = _as_text(value)
-    # A mask can complete a pattern that the secret's own characters had broken.
     for _ in range(_PASSES):
-        if not (spans := _spans(masked)):
-            break
-        starts = [0, *(span.end for span in spans)]
-        parts = [
-            masked[at : span.start] + span.mask for at, span in zip(starts, spans, strict=False)
-        ]
-        masked = "".join(parts) + masked[starts[-1] :]
+        if spans := _spans(masked):
+            masked = _masked(masked, spans)
     if masked is text and _TOO_DEEP not in text:
         return value
     return masked if isinstance(value, str) else json.loads(masked)
 
 
 def has_secret(value: Json) -> bool:
-    """Whether the value holds a credential that is not masked yet, or is too deep to tell."""
+    """Say whether the value holds a credential that is not masked yet, or is too deep to tell."""
     return redact(value) is not value
 
 
-def secrets_in(value: Json) -> Iterator[str]:
-    """The credentials that `redact` would mask, without the escapes that they stood in."""
+def secrets_in(value: Json) -> Iterator[tuple[str, Span]]:
+    """Yield each credential that `redact` would mask, without its escapes, and its place."""
     text = _as_text(value)
-    return (_decoded(text[span.start : span.end]) for span in _spans(text))
+    return ((_decoded(text[span.start : span.end]), span) for span in _spans(text))
 
 
 def is_masked(value: Json) -> bool:
-    """Whether some part of the value was replaced by a mask."""
+    """Say whether some part of the value was replaced by a mask."""
     return MASK in _as_text(value)
 
 
 def has_issued_token(text: str) -> bool:
-    """Whether the text holds what only a real credential looks like: a vendor's token or a key."""
+    """Say whether the text holds a vendor's token or a private key."""
     has_key = "PRIVATE KEY" in text and compiled(PRIVATE_KEY).search(text)
     return bool(has_key) or any(by_shape(text))
+
+
+def _masked(text: str, spans: list[Span]) -> str:
+    parts, done = [], 0
+    for span in spans:
+        parts += [text[done : span.start], span.mask]
+        done = span.end
+    return "".join(parts) + text[done:]
 
 
 def _as_text(value: Json) -> str:
@@ -83,7 +88,7 @@ def _plain(value: Json, depth: int) -> Json:
 
 @lru_cache(maxsize=4)  # a result is scanned, searched for secrets and masked in turn
 def _spans(text: str) -> list[Span]:
-    """In order, and with no two that overlap."""
+    """Return the places of credentials in order, with those that overlap joined."""
     spans: list[Span] = []
     for span in sorted(_found(text, _LEVELS), key=lambda span: (span.start, -span.end)):
         if not spans or span.start >= spans[-1].end:
@@ -94,24 +99,31 @@ def _spans(text: str) -> list[Span]:
 
 
 def _found(text: str, levels: int) -> Iterator[Span]:
-    if len(text) < 8:
+    """Read each string that has escapes by itself, then the text around those strings."""
+    if len(text) < _SHORTEST_TEXT:
         return
     parts: list[str] = []
     done = at = 0
     while levels and "\\" in text and (string := compiled(_ESCAPED).match(text, at)):
         inner, at = _decoded(string[1]), string.end()
         yield from _escaped(list(_found(inner, levels - 1)), string)
-        # The name before the string may still make all of it a secret, if it is one word.
-        filler = " " if compiled(r"\S\s+\S").search(inner) else "\0"
-        parts += text[done : string.start(1)], filler * len(string[1])
+        parts += [text[done : string.start(1)], _stand_in(inner, len(string[1]))]
         done = string.end(1)
     outer = "".join([*parts, text[done:]])
-    lower = lowered(outer)
-    names = list(names_in(outer, lower))
+    names = mentions(outer)
     yield from by_shape(outer)  # the first to find a value names its kind
     yield from by_name(outer, names)
-    yield from by_place(outer, lower)
-    yield from by_column(outer, [start for start, _, _ in names])
+    yield from by_place(outer)
+    yield from by_column(outer, [name.start for name in names])
+
+
+def _stand_in(inner: str, length: int) -> str:
+    """Return what takes the place of an escaped string while the text around it is read."""
+    is_name = len(inner) <= _LONGEST_NAME and inner.replace("_", "").isalpha() and judged(inner)
+    if is_name:  # JSON may spell the letters of other scripts as escapes
+        return inner.rjust(length)
+    # A name before the string may still make all of it a secret, if it is one word.
+    return (" " if compiled(r"\S\s+\S").search(inner) else "\0") * length
 
 
 def _decoded(string: str) -> str:
@@ -121,11 +133,11 @@ def _decoded(string: str) -> str:
 
 
 def _escaped(spans: list[Span], string: re.Match[str]) -> Iterator[Span]:
-    """Spans of a decoded string, as they lie in the text that holds it."""
+    """Move the spans of a decoded string to where they lie in the text that holds it."""
     places, shifts = [], [string.start(1)]
     for escape in compiled(_ESCAPE).finditer(string[1]) if spans else ():
         places.append(escape.start() - shifts[-1] + shifts[0])
         shifts.append(shifts[-1] + len(escape[0]) - 1)
-    for start, end, mask in spans:
-        start, end = (at + shifts[bisect_left(places, at)] for at in (start, end))
-        yield Span(start, end, json.dumps(mask)[1:-1])
+    for span in spans:
+        start, end = (at + shifts[bisect_left(places, at)] for at in (span.start, span.end))
+        yield span._replace(start=start, end=end, quote=json.dumps(span.quote)[1:-1])

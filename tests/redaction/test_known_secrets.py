@@ -54,3 +54,24 @@ def test_password_that_is_an_ordinary_word_stays_a_word_in_later_turns(host):
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize(
+    ("first", "word"),
+    [
+        ("unset GITHUB_TOKEN 2>/dev/null", "2>/dev/null"),
+        ("passwd user1x", "user1x"),
+        ("secret: my-app-certificate", "my-app-certificate"),
+        ("token: gpt4o-mini", "gpt4o-mini"),
+    ],
+)
+def test_weak_guess_at_a_secret_spoils_no_later_turn(host, first, word):
+    host.converse("Set it up", [("terminal", {"command": f"echo '{first}'"})])
+    host.converse("Go on", [("terminal", {"command": f"echo later {word}"})])
+    assert f"echo later {word}".encode() in host.stored_bytes()
+
+
+def test_stated_password_of_letters_and_a_digit_is_masked_in_a_later_turn(host):
+    host.converse("My password is hunter2x", [])
+    host.converse("Connect", [("terminal", {"command": "echo reports hunter2x"})])
+    assert b"hunter2x" not in host.stored_bytes()

@@ -2,8 +2,13 @@
 
 from collections.abc import Generator, Iterator
 
-from .grades import Look, compiled, is_about, is_password, judged, look
-from .named import LINE_END, LOOSE, MARGIN, MASK, WORD_START, Span, block_end, masked
+from .by_name import LINE_END, LOOSE_WORD, MARGIN, WORD_START, block_end
+from .looks import MASK, Look, Span, compiled, is_password, is_shell_word, look
+from .names import is_about, judged, lowered
+
+_NAME_CHARS = 40  # that are read before a value, for its name
+_LONGEST_PASSWORD = 40  # that is found with no name
+_LONGEST_TITLE_WORDS = 3
 
 # Tokens that their shape gives away, by kind.
 _SHAPES = {
@@ -24,7 +29,8 @@ _SHAPES = {
 _SHAPE = "|".join(_SHAPES.values())
 _SHAPE_BOUNDARY = r"(?<![A-Za-z0-9\\])|(?<=\\[nrtbf])|(?<=%[23][0-9A-F])|(?<=\dm)|(?<=\\u00..)"
 _SHORTEST_SHAPE = b"x" * 20
-_TOKEN_BYTES = bytes(120 if chr(b).isalnum() or chr(b) in "_.-" else 32 for b in range(256))
+# Turns each character that a token may hold into `x` and any other into a blank.
+_TOKEN_BYTES = bytes(ord("x" if chr(b).isalnum() or chr(b) in "_.-" else " ") for b in range(256))
 PRIVATE_KEY = (
     r"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\nr\d|]{0,40}[\w+/:-]{8})"
     r"(?:[\w+/=\s:,.|]++|\\++[nrt/]|-(?!----))*+(?:-----END [A-Z0-9 ]{0,40}-----)?)"
@@ -36,7 +42,8 @@ _USER = r"""[^\s:%,"'\\/]{0,200}"""
 _MORE = r"""(?:[^\n|;&\\]|\\\n){0,300}?(?<= )"""  # other arguments
 # What stands before a password on a command line, by a word of the program's name.
 _OPTIONS = {
-    "mysql": "-p", "mariadb": "-p", "7z": "-p", "sshpass": "-p ?", " login": "-p ", "mongo": "-p ",
+    "mysql": "-p", "mariadb": "-p", "7z": "-p", " login": "-p ", "mongo": "-p ",
+    "sshpass": r"(?<=sshpass )(?:-v |-P \S+ )?-p ?",
     "redis-cli": "-a ", "ldap": "-w ", "sqlcmd": "-P ?", "zip": "-P ", "mosquitto": "-P ",
     "ipmitool": "-P ", "snmp": "-[cAX] ", "htpasswd": r"-\w*b\w* (?:\S+ )+(?=[^\s|;&>-])",
     "wpa_passphrase": r"\S+ ", "rabbitmqctl": r"(?:add_user|change_password) \S+ ",
@@ -55,9 +62,8 @@ _PLACES = (
     ("://", "token", Look.RANDOM, r"://([A-Za-z0-9]{20,200}+)@\w"),
     ("@tcp(", "password", Look.WORD, r"""\w:([^\s:"'\\]{1,300})@tcp\("""),
     (":thin:", "password", Look.WORD, r""":thin:\w+/([^\s"'\\@]{1,300})@"""),
-    ("hook", "token", Look.RANDOM,
-     r"hooks?(?:\.[\w.]{1,40})?(?:/[\w@-]{1,80}){0,5}/([\w-]{20,200})(?![\w/.-])"),
-    ("=", "token", Look.RANDOM, r"[?&](?:key|sig|appid|[\w-]{0,9}[Ss]ignature)=([\w%+/=-]+)"),
+    ("=", "token", Look.RANDOM,
+     r"[?&](?:key|sig|appid|private|[\w-]{0,9}[Ss]ignature)=([\w%+/=-]+)"),
     (":aa", "token", Look.RANDOM, r":(?<=\d{8}:)(AA[\w-]{30,})"),
     ("$", "password", Look.NONE, r"(\$(?:2[aby]|[156y]|apr1|argon2\w+)\$[\w./$=,+]{20,})"),
     (":", "password", Look.WORD,  # .pgpass
@@ -100,52 +106,82 @@ _HINTS = (
 )  # fmt: skip
 
 
-def by_place(text: str, lower: str) -> Iterator[Span]:
+# An address with one of these in it opens a private calendar or feed, or sets something off.
+_PRIVATE_ADDRESS = (
+    r"(?i)(?<=[/.])(?:(?:web_?|incomingweb)?hooks?(?:b2|-test)?|hc-ping|ping|heartbeat|with/key"
+    r"|api/push|ical|ics|published|private)(?=[/.-])|\Awebcal|(?=/)(?=[^?]*\.ics\b)"
+)
+_ADDRESS = r"""(?<![a-z])(?:https?|webcals?)://[^\s"'\\<>`|;)]{1,2000}"""
+_ADDRESS_PART = r"(?<=[/=])(?:private-)?([\w-]{10,})(?=[/?&#,]|\.ics|\.?\Z)"
+_COMMIT = ("/commit/", "/commits/", "/blob/", "/tree/")
+
+
+def by_place(text: str) -> Iterator[Span]:
+    """Find the credentials that a place gives away, such as a URL's password or `mysql -p`."""
+    lower = lowered(text)
     for anchor, kind, needs, pattern in _PLACES:
         for found in compiled(pattern).finditer(text) if anchor in lower else ():
             start, end = found.span(found.re.groups)
-            if look(text[start:end]) >= needs and not text.endswith(MASK, 0, start):
-                yield masked(start, end, kind)
+            value = text[start:end]
+            is_other_word = text.endswith(" ", 0, start) and is_shell_word(value)
+            if look(value) >= needs and not is_other_word and not text.endswith(MASK, 0, start):
+                yield Span(start, end, kind, is_stated=True)
     for anchor, pattern in _HINTS:
-        for found in compiled(pattern + LOOSE).finditer(lower) if anchor in lower else ():
+        for found in compiled(pattern + LOOSE_WORD).finditer(lower) if anchor in lower else ():
             if is_password(text[found.start(1) : found.end()]):
-                yield masked(*found.span(1), "password")
+                yield Span(*found.span(1), "password")
     yield from _variables(text)
     yield from _with_signs(text)
+    if "://" in text:
+        yield from _private_addresses(text)
     if "Secret" in text and "kind" in text:
         yield from _kubernetes(text)
 
 
 def by_shape(text: str) -> Iterator[Span]:
-    classes, end = text.encode("ascii", "replace").translate(_TOKEN_BYTES), 0
-    while (start := classes.find(_SHORTEST_SHAPE, end)) >= 0:
-        end = classes.find(b" ", start)
-        end = len(text) if end < 0 else end
-        while found := compiled(_SHAPE).search(text, start, end):
-            start = found.end()
+    """Find vendors' tokens. Only long runs of a token's characters are tried, which is quicker."""
+    runs, end = text.encode("ascii", "replace").translate(_TOKEN_BYTES) + b" ", 0
+    while (start := runs.find(_SHORTEST_SHAPE, end)) >= 0:
+        end = runs.find(b" ", start)
+        for found in compiled(_SHAPE).finditer(text, start, end):
             if compiled(_SHAPE_BOUNDARY).match(text, found.start()):
                 kind = next(k for k, shape in _SHAPES.items() if compiled(shape).match(found[0]))
-                yield masked(*found.span(), kind)
+                yield Span(*found.span(), kind, is_stated=True)
+
+
+def _private_addresses(text: str) -> Iterator[Span]:
+    """Find the random parts of an address that is itself the secret, such as a webhook's."""
+    for address in compiled(_ADDRESS).finditer(text):
+        if sign := compiled(_PRIVATE_ADDRESS).search(address[0]):
+            for part in compiled(_ADDRESS_PART).finditer(address[0], sign.end()):
+                if look(part[1]) >= Look.RANDOM and not address[0].endswith(
+                    _COMMIT, 0, part.start()
+                ):
+                    yield Span(
+                        address.start() + part.start(1), address.start() + part.end(), "token"
+                    )
 
 
 def _variables(text: str) -> Iterator[Span]:
-    """A generated value in an environment variable, whatever its name."""
+    """Find a generated value in an environment variable, whatever its name."""
     for found in compiled(r"""=(?<=[A-Z]{3}=)["']?([\w+/-]{24,}+=*)(?![.:@])""").finditer(text):
-        name = text[max(0, found.start() - 40) : found.start()].split()[-1]
+        name = text[max(0, found.start() - _NAME_CHARS) : found.start()].split()[-1]
         if look(found[1]) is Look.GENERATED and not is_about(name):
-            yield masked(*found.span(1), "secret")
+            yield Span(*found.span(1), "secret")
 
 
 def _with_signs(text: str) -> Iterator[Span]:
-    """Ids and hashes hold no such signs, so a random word that does needs no name."""
-    done = 0
+    """Find random words with a sign such as `!`. Ids and hashes have none."""
+    read_to = 0
     for sign in compiled(r"[!#$*^~](?<=[A-Za-z\d].)[A-Za-z\d]").finditer(text):
-        if sign.start() >= done:
-            done, at = sign.end() + 40, max(0, sign.start() - 40)
-            for found in compiled(WORD_START + LOOSE).finditer(text, at, done + 200):
-                is_here = found.start() < sign.start() < found.end() < found.start() + 40
-                if is_here and "/" not in found[1] and look(found[1]) is Look.GENERATED:
-                    yield masked(*found.span(1), "password")
+        if sign.start() < read_to:
+            continue
+        start, read_to = max(0, sign.start() - _LONGEST_PASSWORD), sign.end() + _LONGEST_PASSWORD
+        for word in compiled(WORD_START + LOOSE_WORD).finditer(text, start, read_to):
+            has_sign = word.start() < sign.start() < word.end()
+            is_short = len(word[1]) < _LONGEST_PASSWORD
+            if has_sign and is_short and "/" not in word[1] and look(word[1]) is Look.GENERATED:
+                yield Span(*word.span(1), "password")
 
 
 _RESOURCE = r"""(?:kind"?: *"?\w+[",\s\d|]+)?apiVersion|\n[\d| ]*---|\Z"""
@@ -156,7 +192,7 @@ _DATUM = (
 
 
 def _kubernetes(text: str) -> Iterator[Span]:
-    """All that stands under `data` in a Secret, in YAML or JSON."""
+    """Find all that stands under `data` in a Secret, in YAML or JSON."""
     start = 0
     for boundary in compiled(_RESOURCE if text.count("kind") > 1 else r"\Z").finditer(text):
         if compiled(r"""kind"?: *["']?Secret\b""").search(text, start, boundary.start()):
@@ -164,7 +200,7 @@ def _kubernetes(text: str) -> Iterator[Span]:
                 start = block_end(text, *key.span())
                 for datum in compiled(f"(?m){_DATUM}").finditer(text, key.end(), start):
                     if look(datum[group := datum.lastindex or 0]):
-                        yield masked(*datum.span(group), "secret")
+                        yield Span(*datum.span(group), "secret", is_stated=True)
         start = boundary.start()
 
 
@@ -174,7 +210,7 @@ _SEPARATORS = (r"\|", "\t", ",", ";", "  ")
 
 
 def by_column(text: str, names: list[int]) -> Iterator[Span]:
-    """The cells under a credential's name: in a table, a CSV file or an SQL INSERT."""
+    """Find the cells under a credential's name: in a table, a CSV file or an SQL INSERT."""
     done = 0
     for at in names:
         if at >= done:
@@ -192,10 +228,10 @@ def by_column(text: str, names: list[int]) -> Iterator[Span]:
 
 
 def _table(text: str, header: tuple[int, int], end: int) -> Generator[Span, None, int]:
-    """Returns where the table ends."""
+    """Find the credentials in a table, and return where it ends."""
     separator = max(_SEPARATORS, key=lambda sign: len(_cells(text, header, sign)))
     titles, rows = _cells(text, header, separator), []
-    is_table = sum(end > start for start, end in titles) > 1
+    is_table = len([start for start, end in titles if end > start]) > 1
     while is_table and (line := compiled(rf"\n{MARGIN}([^\n]*)").match(text, end)):
         if len(row := _cells(text, line.span(1), separator)) == len(titles):
             rows.append(row)
@@ -216,8 +252,8 @@ def _under(
     text: str, titles: list[tuple[int, int]], rows: list[list[tuple[int, int]]]
 ) -> Iterator[Span]:
     for column, title in enumerate(text[start:end] for start, end in titles):
-        if len(title.split()) <= 3 and (name := judged(title.strip())):
+        if len(title.split()) <= _LONGEST_TITLE_WORDS and (name := judged(title.strip())):
             for start, end in (row[column] for row in rows if column < len(row)):
                 value = text[start:end].rstrip()
                 if look(value) >= max(name.needs, Look.MIXED) and '"' not in value:
-                    yield masked(start, start + len(value), name.kind)
+                    yield Span(start, start + len(value), name.kind)
