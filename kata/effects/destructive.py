@@ -104,9 +104,8 @@ def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
     if how is How.DELETE and not re.match("[/~]|.:", path):
         if danger := _unset_danger(change, expansions):
             return danger
-        if call.key in ("mv", "git mv") or (
-            paths.whole(path) in (".", "..") and not _recursive(call)
-        ):
+        names_only_the_folder = paths.whole(path) in (".", "..") and "*" not in path
+        if call.key in ("mv", "git mv") or (names_only_the_folder and not _recursive(call)):
             return None
     # Adding a line to a credentials file loses nothing, and ssh-keygen asks before it replaces.
     adds = redirected and how is How.EDIT and paths.whole(path) not in paths.CRITICAL
