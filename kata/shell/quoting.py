@@ -85,6 +85,16 @@ def fill(parts: Sequence[str | Hole]) -> str:
     return command
 
 
+def quoted_after(source: str, value: str) -> str:
+    """Quote a trusted value for the place at the end of some source, which may be inside quotes."""
+    if _PLAIN.fullmatch(value):
+        return value
+    for closer, quote in (("'", SINGLE), ('"', DOUBLE)):
+        if parse(source).error and not parse(source + closer).error:
+            return value.translate(_ESCAPES[quote])
+    return "'" + value.translate(_ESCAPES[SINGLE]) + "'"
+
+
 @remembered
 def _sites(skeleton: str) -> dict[int, _Site]:
     script = parse(skeleton)

@@ -3,6 +3,9 @@ import json
 import pytest
 from routines import kata_file, shell, step
 
+from kata.service.lifecycle import sharing
+from kata.templating.codec import spec_to_json
+
 HELLO = kata_file("hello", shell("echo ", {"input": "name"}), inputs=["name"])
 
 
@@ -66,3 +69,43 @@ def test_export_does_not_overwrite_a_file_unasked(host):
     (path := host.folder / "mine.json").write_text("precious")
     assert "--force" in host.error("export", "hello", path)
     assert path.read_text() == "precious"
+
+
+def in_home(home):
+    notes = {**shell(f"cd {home}/notes && cat '{home}/a b' --to=\"{home}\""), "folders": [home]}
+    save = step("write_file", path=f"{home}/out.txt", content=f"See {home}. Not {home}2/x.")
+    return {**kata_file("notes", notes, save), "folder": home, "description": f"Works in {home}."}
+
+
+def test_export_holds_no_home_folder_and_imports_as_the_same_kata(host, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
+    first = host.offer(in_home("/home/ann"))
+    document = host.kata("export", first)
+    assert json.dumps(document).count("/home/ann") == 1  # another user's folder, /home/ann2
+    assert (document["folder"], document["description"]) == ("~", "Works in ~.")
+    assert host.offer(document) == first
+
+
+@pytest.mark.parametrize(
+    ("home", "command"),
+    [
+        ("/Users/bo", """cd /Users/bo/notes && cat '/Users/bo/a b' --to="/Users/bo\""""),
+        ("/u/B o", """cd '/u/B o'/notes && cat '/u/B o/a b' --to="/u/B o\""""),
+    ],
+)
+def test_import_puts_in_the_readers_own_home_folder(host, monkeypatch, home, command):
+    monkeypatch.setenv("HOME", "/home/ann")
+    document = host.kata("export", host.offer(in_home("/home/ann")))
+    monkeypatch.setenv("HOME", home)
+    spec = spec_to_json(sharing.spec_in(document))
+    assert spec["steps"][0]["args"]["command"] == {"constant": command}
+    assert spec["steps"][1]["args"]["path"] == {"constant": f"{home}/out.txt"}
+    assert spec["folder"] == home
+
+
+def test_tilde_of_the_katas_own_is_left_as_it_is(host, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
+    first = host.offer(kata_file("copy", shell("scp /home/ann/a.txt nas:~/a.txt")))
+    document = host.kata("export", first)
+    assert document["steps"][0]["args"]["command"] == {"constant": "scp ~~/a.txt nas:~/a.txt"}
+    assert host.offer(document) == first

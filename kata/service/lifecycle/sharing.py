@@ -18,6 +18,7 @@ from ...store.katas import Evidence, State
 from ...templating.codec import spec_from_json, spec_to_json
 from ..profile import Profile
 from . import versions
+from .home_folder import with_home, without_home
 from .lookup import find, version_of
 
 FORMAT_KEY, FORMAT = "kata_format", 2
@@ -32,7 +33,7 @@ def exported(profile: Profile, reference: str, number: int | None = None) -> Jso
             f"A step of {kata.name} held a secret. Put a variable in its place first.",
             hint=f"`edit {kata.id} --secret NAME` does that.",
         )
-    return document
+    return without_home(document)
 
 
 def document_of(spec: Spec) -> Json:
@@ -105,7 +106,8 @@ def _spec(document: Json) -> Spec:
         if is_newer:
             raise InvalidError(f"{problem} Update Kata to read it.")
         raise InvalidError(problem, hint="`export` writes such a file.")
-    spec = spec_from_json({key: value for key, value in document.items() if key != FORMAT_KEY})
+    fields = {key: value for key, value in document.items() if key != FORMAT_KEY}
+    spec = spec_from_json(with_home(fields))
     if not spec.description.strip():
         raise InvalidError("description is empty. Say when a model should call the kata.")
     # These words go into every prompt once the kata is approved.
