@@ -68,6 +68,8 @@ def _imported_text(door: Door, tally: importing.Imported) -> str:
         lines.append(f"Imported {what}.")
     if tally.known_calls:
         lines.append(f"Already here, and counted once: {count(tally.known_calls, 'call')}.")
+    if tally.mended_turns:
+        lines.append(f"Took wrong masks out of {count(tally.mended_turns, 'turn')}.")
     if tally.old_calls:
         days = door.profile.settings().retention_days
         lines.append(

@@ -1,12 +1,20 @@
-"""The database's layout, as an append-only list: a released entry is never edited."""
+"""The database's layout, as an append-only list.
+
+A released entry is never edited, with one exception: the first made `turn_words` an FTS5 table,
+which not every SQLite can. `replace_full_text_index` brings the files that have it into line.
+"""
 
 import sqlite3
 
 from ..model.errors import StoreError
 from . import format3
 
+_TURN_WORDS = """CREATE TABLE turn_words (
+        turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+        words TEXT NOT NULL
+    )"""
 MIGRATIONS: tuple[str, ...] = (
-    """
+    f"""
     CREATE TABLE counters (name TEXT PRIMARY KEY, value NUMERIC NOT NULL) WITHOUT ROWID;
 
     CREATE TABLE turns (
@@ -119,9 +127,7 @@ MIGRATIONS: tuple[str, ...] = (
         PRIMARY KEY (turn, kata)
     ) WITHOUT ROWID;
 
-    CREATE VIRTUAL TABLE turn_words USING fts5 (words, tokenize = ascii, columnsize = 0);
-    CREATE TRIGGER turn_words_follow AFTER DELETE ON turns
-    BEGIN DELETE FROM turn_words WHERE rowid = old.id; END;
+    {_TURN_WORDS};
 
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -236,7 +242,7 @@ MIGRATIONS: tuple[str, ...] = (
 
 
 def format_of(db: sqlite3.Connection) -> int:
-    """How many migrations the file has had. A file from a newer Kata is refused untouched."""
+    """Return how many migrations the file has had. Refuse a file from a newer Kata."""
     applied: int = db.execute("PRAGMA user_version").fetchone()[0]
     if applied > len(MIGRATIONS):
         raise StoreError(
@@ -248,7 +254,31 @@ def format_of(db: sqlite3.Connection) -> int:
 
 def migrate(db: sqlite3.Connection) -> None:
     """Bring the file up to date, inside the caller's transaction."""
-    for migration in MIGRATIONS[format_of(db) :]:
+    due = MIGRATIONS[format_of(db) :]
+    replace_full_text_index(db)  # first, since without FTS5 its trigger fails any ALTER TABLE
+    for migration in due:
         for statement in migration.split(";\n"):
             db.execute(statement)
     db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def replace_full_text_index(db: sqlite3.Connection) -> None:
+    """Turn the FTS5 table of formats 1 and 2 into a plain one, also where SQLite has no FTS5."""
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'turn_words_follow'").fetchone():
+        return
+    db.execute("DROP TRIGGER turn_words_follow")
+    db.execute("CREATE TEMP TABLE words AS SELECT id, c0 FROM turn_words_content")
+    try:
+        db.execute("DROP TABLE turn_words")
+    except sqlite3.OperationalError as error:
+        if "no such module" not in str(error):
+            raise
+        # Only its module can drop a virtual table. Once its entry is gone, its parts are ordinary.
+        db.execute("PRAGMA writable_schema = ON")
+        db.execute("DELETE FROM sqlite_master WHERE name = 'turn_words'")
+        db.execute("PRAGMA writable_schema = RESET")
+        for part in ("config", "content", "data", "idx"):
+            db.execute(f"DROP TABLE turn_words_{part}")
+    db.execute(_TURN_WORDS)
+    db.execute("INSERT INTO turn_words SELECT id, c0 FROM temp.words JOIN turns USING (id)")
+    db.execute("DROP TABLE temp.words")

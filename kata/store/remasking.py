@@ -1,6 +1,6 @@
-"""Masking, once, what an older Kata stored under its weaker rules.
+"""Masks again, once, what an older Kata stored under its weaker rules.
 
-It uses only the columns of format 1, so that it also serves the copy made before a migration.
+The copies made before a migration are masked too, so a column that a format lacks is passed over.
 """
 
 import json
@@ -9,29 +9,46 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from sqlite3 import Row
+from typing import NamedTuple
 
 from ..learning.ladder import searchable
 from ..model.history import Call, Json, Turn
 from ..redaction.known_secrets import Secrets
-from ..redaction.redact import redact
-from . import audit, offers, sighted, turn_notes, turns
+from ..redaction.redact import is_masked, redact
+from . import audit, mending, offers, turn_notes, turns
 from .database import Db, Store, counter, pack, set_counter, unusable
+from .migrations import MIGRATIONS, format_of, replace_full_text_index
 
 Transaction = Callable[[], AbstractContextManager[Db]]
 _CHUNK = 50  # rows a transaction
-_APPROVED = "approved IS NOT NULL"
-# Table, its columns of JSON, those of text, and the rows to take. Turns teach the others.
+
+
+class _Place(NamedTuple):
+    """The columns of a table that may hold a credential, as JSON or as text."""
+
+    table: str
+    json: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    where: str = "1"
+
+
+_TURNS = _Place("turns", ("calls", "tick"), ("message",))
 _PLACES = (
-    ("turns", ("calls",), ("message",), "1"),
-    ("examples", ("example",), (), "1"),
-    ("runs", ("inputs",), ("reason",), "1"),
-    ("run_steps", ("line",), (), "1"),
-    ("versions", ("spec", "summary", "tool", "checks"), (), f"NOT {_APPROVED}"),
-    ("katas", (), ("reason",), "1"),
-    ("lessons", (), ("summary", "text", "written"), "1"),
-    ("notices", (), ("text",), "1"),
+    _TURNS,  # first, since they show which values are credentials
+    _Place("examples", ("example",)),
+    _Place("runs", ("inputs",), ("reason",)),
+    _Place("run_steps", ("line",)),
+    _Place("versions", ("spec", "summary", "tool", "checks"), where="approved IS NULL"),
+    _Place("katas", text=("reason",)),
+    _Place("lessons", text=("summary", "text", "written")),
+    _Place("notices", text=("text",)),
 )
-_SAID = ("args", "result", "reason", "decisions")  # of a call; the rest is ids and numbers
+_AUDIT = _Place("audit", text=("detail",))
+_APPROVED = _Place("versions", ("spec",), where="approved IS NOT NULL")
+# These are worked out from turns, and are emptied so that they are worked out again.
+_DERIVED = ("turn_keys", "sighted", "sights")
+# Of a call or a tick, only these hold what was said. The rest is ids and numbers.
+_SAID = ("args", "result", "reason", "decisions", "given", "reply", "context")
 
 
 def is_due(db: Db) -> bool:
@@ -39,8 +56,10 @@ def is_due(db: Db) -> bool:
 
 
 def remask(store: Store, now: float) -> None:
-    """If it is cut short, it stays due, and doing it again changes nothing twice."""
+    """Mask the database and its copies. If that is cut short it stays due, and can be repeated."""
     _mask_all(store.read, store.write, now)
+    for rows in _chunks(store.read, _TURNS):
+        _note_turns(store, rows)
     store.scrub()
     for path in store.safety_copies():
         if path.suffix == ".db" and path != store.safety_copy("damaged"):
@@ -49,40 +68,56 @@ def remask(store: Store, now: float) -> None:
         set_counter(db, "unmasked", 0)
 
 
+def _note_turns(store: Store, rows: list[Row]) -> None:
+    """Index the turns for `search`, and note those that an import may mend."""
+    loaded = list(map(turns.from_row, rows))
+    words = list(map(searchable, loaded))
+    suspects = [turn for turn in loaded if any(is_masked(call.args) for call in turn.calls)]
+    with store.write() as db:
+        for turn, own in zip(loaded, words, strict=True):
+            turn_notes.index(db, int(turn.id), own)
+        if suspects:
+            mending.note_suspect(db, int(suspects[-1].id))
+
+
 def _mask_copy(path: Path, now: float) -> None:
     try:
         with closing(sqlite3.connect(path)) as copy:
             copy.row_factory = Row
-            _mask_all(lambda: copy, lambda: copy, now)
-            copy.execute("VACUUM")
+            if format_of(copy) < len(MIGRATIONS) or is_due(copy):
+                _mask_all(lambda: copy, lambda: copy, now)
+                with copy:
+                    _forget_words(copy)
+                copy.execute("VACUUM")
     except sqlite3.Error as error:
         raise unusable(path, error) from error
 
 
+def _forget_words(copy: Db) -> None:
+    """Empty a copy's index of words, which `restore` fills again."""
+    try:
+        copy.execute("DELETE FROM turn_words")
+        copy.execute("INSERT INTO turn_words (turn_words) VALUES ('rebuild')")  # or they linger
+    except sqlite3.OperationalError:  # it is no full-text index, or this SQLite has no FTS5
+        replace_full_text_index(copy)
+        copy.execute("DELETE FROM turn_words")
+
+
 def _mask_all(read: Transaction, write: Transaction, now: float) -> None:
     known = Secrets()
-    for table, packed, plain, chosen in _PLACES:
-        columns = (*packed, *plain)
-        update = (
-            f"UPDATE {table} SET {', '.join(f'{column} = ?' for column in columns)}"
-            f" WHERE rowid = ? AND {chosen} AND {' AND '.join(f'{c} IS ?' for c in columns)}"
-        )
-        for rows in _chunks(read, table, chosen):
-            changes = [(row, new) for row in rows if (new := _masked(row, packed, plain, known))]
+    for place in _PLACES:
+        for rows in _chunks(read, place):
+            changes = [(row, _changes(row, place, known)) for row in rows]
             with write() as db:
                 for row, new in changes:
-                    db.execute(update, (*new, row["place"], *(row[c] for c in columns)))
-                    if table == "turns":
-                        _follow(db, row, *new)
-    entries = (row for rows in _chunks(read, "audit", "1") for row in rows)
-    details = {
-        row["id"]: new[0] for row in entries if (new := _masked(row, (), ("detail",), known))
-    }
-    versions = (row for rows in _chunks(read, "versions", _APPROVED) for row in rows)
-    holders = {row["kata"] for row in versions if _masked(row, ("spec",), (), known)}
+                    _update(db, place, row, new)
+    entries = ((row["id"], _changes(row, _AUDIT, known)) for row in _rows(read, _AUDIT))
+    details = {entry: new["detail"] for entry, new in entries if new}
+    holders = {row["kata"] for row in _rows(read, _APPROVED) if _changes(row, _APPROVED, known)}
     with write() as db:
-        sighted.clear(db)
-        turn_notes.compact(db)
+        for table in _DERIVED:
+            if db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
+                db.execute(f"DELETE FROM {table}")
         if details:
             audit.rewrite(db, details)
             audit.append(db, now, "kata", "masked", None, {"reason": "stored credentials"})
@@ -95,45 +130,65 @@ def _mask_all(read: Transaction, write: Transaction, now: float) -> None:
             )
 
 
-def _chunks(read: Transaction, table: str, chosen: str) -> Iterator[list[Row]]:
-    query = f"SELECT rowid AS place, * FROM {table} WHERE rowid > ? AND {chosen} ORDER BY 1 LIMIT ?"
+def _rows(read: Transaction, place: _Place) -> Iterator[Row]:
+    return (row for rows in _chunks(read, place) for row in rows)
+
+
+def _chunks(read: Transaction, place: _Place) -> Iterator[list[Row]]:
+    query = (
+        f"SELECT rowid AS row_id, * FROM {place.table}"
+        f" WHERE rowid > ? AND {place.where} ORDER BY rowid LIMIT {_CHUNK}"
+    )
     last = 0
     while True:
         with read() as db:
-            rows = db.execute(query, (last, _CHUNK)).fetchall()
+            rows = db.execute(query, (last,)).fetchall()
         if not rows:
             return
-        last = rows[-1]["place"]
+        last = rows[-1]["row_id"]
         yield rows
 
 
-def _masked(
-    row: Row, packed: tuple[str, ...], plain: tuple[str, ...], known: Secrets
-) -> list[str] | None:
-    """The new values of those columns, if any is new."""
-    secrets = Secrets(known)
-    old = [*(json.loads(row[column]) for column in packed), *(row[column] for column in plain)]
-    new = secrets.scrubbed(_redacted(old, secrets))
-    return None if new == old else [*map(pack, new[: len(packed)]), *new[len(packed) :]]
+def _changes(row: Row, place: _Place, known: Secrets) -> dict[str, str]:
+    """Return the new value of each column that masking changes."""
+    stored, secrets = dict(row), Secrets(known)
+    old = {column: json.loads(stored[column]) for column in place.json if stored.get(column)}
+    old |= {column: stored[column] for column in place.text}
+    new = secrets.scrubbed({column: _redacted(value, secrets) for column, value in old.items()})
+    return {
+        column: pack(value) if column in place.json else value
+        for column, value in new.items()
+        if value != old[column]
+    }
 
 
 def _redacted(value: Json, secrets: Secrets) -> Json:
     if isinstance(value, list):
         return [_redacted(item, secrets) for item in value]
-    if isinstance(value, dict) and {"tool", "args", "result"} <= value.keys():
+    is_call = isinstance(value, dict) and {"tool", "args", "result"} <= value.keys()
+    is_tick = isinstance(value, dict) and {"job", "given"} <= value.keys()
+    if is_call:
         secrets.note_asked_for(value["args"] or {}, value["result"])
+    if is_call or is_tick:
         return value | {key: _redacted(value[key], secrets) for key in _SAID if key in value}
     if (masked := redact(value)) is not value:
         secrets.note(value)
     return masked
 
 
-def _follow(db: Db, row: Row, calls: str, message: str) -> None:
-    """What was derived from a turn. By its fingerprint, a later import knows it."""
-    made = tuple(Call(**call) for call in json.loads(calls))
-    turn, at = Turn("", row["lineage"], message, made), row["id"]
-    query = "UPDATE turns SET fingerprint = ?, size = ? WHERE id = ?"
-    db.execute(query, (turns.fingerprint(turn), len(message) + len(calls), at))
-    db.execute("UPDATE turn_words SET words = ? WHERE rowid = ?", (searchable(turn), at))
-    for table in ("turn_keys", "cues"):
-        db.execute(f"DELETE FROM {table} WHERE turn = ?", (at,))
+def _update(db: Db, place: _Place, row: Row, new: dict[str, str]) -> None:
+    """Store new values, unless another process has changed those columns since they were read."""
+    for column, value in new.items():
+        db.execute(
+            f"UPDATE {place.table} SET {column} = ?"
+            f" WHERE rowid = ? AND {place.where} AND {column} IS ?",
+            (value, row["row_id"], row[column]),
+        )
+    if new and place is _TURNS:  # a later import knows a turn by its fingerprint
+        message, calls = new.get("message", row["message"]), new.get("calls", row["calls"])
+        turn = Turn("", row["lineage"], message, tuple(Call(**call) for call in json.loads(calls)))
+        db.execute(
+            "UPDATE turns SET fingerprint = ?, size = ? WHERE id = ?",
+            (turns.fingerprint(turn), len(message) + len(calls), row["id"]),
+        )
+        db.execute("DELETE FROM cues WHERE turn = ?", (row["id"],))

@@ -9,10 +9,8 @@ from .database import Db, counter, pack, storable
 REVIEW_TURNS, REVIEW_ITERATIONS = 10, 15
 CUES_KEPT = 3
 MAX_HINTS = 3  # at one kata, while the agent goes on without it
-# For each way to match: the newest hits that are read, and those kept. A request and its calls
-# may lie a few turns apart, with questions between them.
-_LIMITS = {"read": 5000, "limit": 100, "ahead": 4}
-_NEAR_WORDS = 40
+_MOST_HITS = 100  # that a search ranks, for each way to match
+_TURNS_AHEAD = 4  # a request and its calls may lie a few turns apart, with questions between them
 _ANSWERED = "json_extract(tick, '$.answered')"
 _MODELS = f"{_ANSWERED} IS NOT 1"  # a tick that a kata answered teaches nothing
 
@@ -91,46 +89,29 @@ def newest_turns(db: Db, limit: int, of_a_job: int) -> list[Row]:
 
 
 def index(db: Db, turn: int, words: str) -> None:
-    db.execute(
-        "INSERT OR REPLACE INTO turn_words (rowid, words)"
-        f" SELECT id, ? FROM turns WHERE id = ? AND {_MODELS}",
-        (words, turn),
-    )
+    """Keep the words by which `search` finds a turn."""
+    query = f"INSERT OR REPLACE INTO turn_words SELECT id, ? FROM turns WHERE id = ? AND {_MODELS}"
+    db.execute(query, (words, turn))
 
 
-def compact(db: Db) -> None:
-    """The index keeps the words of deleted turns until its parts are merged."""
-    db.execute("INSERT INTO turn_words (turn_words) VALUES ('rebuild')")
+def with_words(db: Db, wanted: Sequence[str], lineage: str) -> list[Row]:
+    """Return the newest turns outside a lineage that hold every word or phrase in `wanted`.
 
-
-def with_all(db: Db, phrase: str, terms: Sequence[str], lineage: str) -> list[Row]:
-    quoted = " ".join(map(_quoted, terms))
-    queries = dict.fromkeys((_quoted(phrase), f"NEAR({quoted}, {_NEAR_WORDS})", quoted))
-    return [row for query in queries for row in _hits(db, query, lineage)]
-
-
-def with_any(db: Db, terms: Sequence[str], lineage: str) -> list[Row]:
-    return [row for term in terms for row in _hits(db, _quoted(term), lineage)]
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
-
-
-def _hits(db: Db, query: str, lineage: str) -> list[Row]:
-    """Matching turns outside a lineage. `learn` is the first turn from there on with a routine."""
-    hits = (  # of a job's ticks, only the last
-        "SELECT max(id) last FROM (SELECT rowid FROM turn_words(:query) ORDER BY rowid DESC"
-        " LIMIT :read) one CROSS JOIN turns ON id = one.rowid GROUP BY coalesce(job, id)"
+    A job gives only its last such tick. `learn` is the first turn from there on with a routine.
+    """
+    holds_all = " AND ".join("instr(' ' || words || ' ', ?)" for _ in wanted)
+    hits = (
+        "SELECT max(id) AS last FROM turn_words CROSS JOIN turns ON id = turn"
+        f" WHERE {holds_all} GROUP BY coalesce(job, id) ORDER BY last DESC LIMIT -1"
     )
     onward = (
-        "SELECT id, call_count FROM turns"
-        " WHERE conversation = said.conversation AND id >= said.id ORDER BY id LIMIT :ahead"
+        "SELECT id, call_count FROM turns WHERE conversation = said.conversation"
+        f" AND id >= said.id ORDER BY id LIMIT {_TURNS_AHEAD}"
     )
     return db.execute(
-        f"SELECT id, conversation, at, (SELECT min(id) FROM ({onward}) WHERE call_count > 1) learn,"
-        " (SELECT words FROM turn_words WHERE rowid = said.id) words"
-        f" FROM ({hits} ORDER BY last DESC LIMIT :read) CROSS JOIN turns said ON id = last"
-        " WHERE lineage != :lineage AND learn LIMIT :limit",
-        {"query": query, "lineage": storable(lineage), **_LIMITS},
+        "SELECT id, conversation, at, words,"
+        f" (SELECT min(id) FROM ({onward}) WHERE call_count > 1) AS learn"
+        f" FROM ({hits}) CROSS JOIN turns said ON id = last CROSS JOIN turn_words ON turn = id"
+        " WHERE lineage != ? AND learn LIMIT ?",
+        (*(f" {one} " for one in wanted), storable(lineage), _MOST_HITS),
     ).fetchall()

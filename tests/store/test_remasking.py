@@ -7,7 +7,8 @@ import pytest
 from freeze import thaw
 from routines import order_record
 
-from kata.store import audit, remasking, turn_notes
+from kata.store import audit, remasking
+from kata.store.database import Store
 
 KEY = "q7zk2mv9x4hd8wn3rb6tc5f0"  # in small letters, as the search index holds it
 PLACES = {
@@ -21,10 +22,10 @@ PLACES = {
 }
 
 
-def upgrade(host, replacements, tampering=""):
-    """Give the host the database of format 1, with some of its text replaced."""
+def upgrade(host, replacements, tampering="", number=1):
+    """Give the host the database of an earlier format, with some of its text replaced."""
     host.settings["retention_days"] = 36_500
-    with closing(sqlite3.connect(thaw(1, host.runtime.profile.store.path))) as db, db:
+    with closing(sqlite3.connect(thaw(number, host.runtime.profile.store.path))) as db, db:
         db.row_factory = sqlite3.Row
         for pair in replacements.items():
             for table, columns in PLACES.items():
@@ -83,7 +84,7 @@ def test_break_in_the_audit_log_outlives_the_masking(host):
 def test_masking_that_was_cut_short_is_finished_and_then_never_done_again(host, monkeypatch):
     upgrade(host, {"login.py": f"FAL_KEY={KEY}"})
     with monkeypatch.context() as patched, pytest.raises(SystemError):
-        patched.setattr(turn_notes, "compact", Mock(side_effect=SystemError))
+        patched.setattr(Store, "scrub", Mock(side_effect=SystemError))
         remasking.remask(host.runtime.profile.store, 0)
     host.kata("list")
     assert KEY.encode() not in host.stored_bytes()
@@ -95,3 +96,13 @@ def test_backup_of_an_upgraded_database_holds_no_secret(host):
     upgrade(host, {"login.py": f"FAL_KEY={KEY}"})
     host.kata("backup", path := host.folder / "copy.db")
     assert KEY.encode() not in path.read_bytes()
+
+
+def test_password_named_in_another_language_is_masked_in_a_tick_of_format_2(host):
+    reply = (
+        f"UPDATE turns SET tick = json_set(tick, '$.reply', 'Passwort: {KEY}') WHERE job NOT NULL"
+    )
+    upgrade(host, {"login.py": f"login.py contraseña: {KEY}"}, reply, number=2)
+    host.kata("list")
+    stored = host.stored_bytes()
+    assert (KEY.encode() in stored, b"Passwort: [REDACTED:password]" in stored) == (False, True)

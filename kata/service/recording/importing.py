@@ -13,7 +13,7 @@ from ...importers.sessions import live_lineage
 from ...model.errors import InvalidError, NotFoundError
 from ...model.history import Turn
 from ...model.text import count, one_line
-from ...store import audit, clock, runs, turn_notes, turns
+from ...store import audit, clock, mending, runs, turns
 from ...store.spool import Spool
 from ..lessons import drafting
 from ..lifecycle import sharing
@@ -33,6 +33,7 @@ class Imported:
     conversations: int = 0
     calls: int = 0
     known_calls: int = 0  # were here already
+    mended_turns: int = 0  # were here, with a mask over something that is no credential
     old_calls: int = 0  # older than `retention_days`
     oldest_days: int = 0
     katas: list[int] = field(default_factory=list)
@@ -58,6 +59,8 @@ def import_from(
         source = conversations.from_hermes(profile.home / "state.db", now, tally.report, owner)
         keep(profile, source, tally, progress)
         Spool(profile.store.path).forgive_dropped()  # Hermes had them
+        with profile.store.write() as db:
+            mending.mark_done(db)
     for path in chain.from_iterable(map(_matches, paths)):
         try:
             if sharing.is_kata_file(path):
@@ -108,12 +111,16 @@ def keep(
         before = tally.calls
         with profile.store.write() as db:
             clock.see(db, profile.clock())
+            masked = mending.MaskedTurns(db, gap_s)
+            tally.mended_turns += masked.mend_from(conversation)
             changes = db.total_changes
             for turn in conversation:
                 if turn.at < since:
                     tally.old_calls += len(turn.calls)
                     age = int((profile.clock() - turn.at) / 86_400) + 1 if turn.calls else 0
                     tally.oldest_days = max(tally.oldest_days, age)
+                elif masked.holds(turn):
+                    tally.known_calls += len(turn.calls)
                 else:
                     tally.calls += (new := turns.add(db, turn, gap_s, imported=True))
                     tally.known_calls += len(turn.calls) - new
@@ -141,7 +148,6 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
                     f'Nothing is recorded for "{one_line(name, 80)}". '
                     "`search WORDS` and `review` name conversations; `forget --all` erases all."
                 )
-            turn_notes.compact(db)
             drafting.forget(db, profile.clock())
             faults = audit.verify(db)[1]  # chaining afresh must not hide them
             audit.erase(db, is_erased)

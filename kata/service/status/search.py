@@ -1,4 +1,4 @@
-"""Finding katas, and past turns to learn from, by their words."""
+"""Finds katas, and past turns to learn from, by their words."""
 
 from collections.abc import Iterator
 from sqlite3 import Row
@@ -19,18 +19,19 @@ _SHOWN_CHARS = 200
 
 
 def search(profile: Profile, text: str, limit: int, session: str | None) -> dict[str, Json]:
-    """Up to `limit` katas and as many conversations, but none of the family of `session`."""
+    """Return up to `limit` katas and as many conversations, but none of the family of `session`."""
     query, limit = Query(text), min(limit, MAX_RESULTS)
     if not query.terms:
         raise InvalidError("There is no word to search for. Try `search deploy preview`.")
     lineage = live_lineage(profile.home / "state.db", session) if session else ""
     with profile.store.read() as db:
         found = sorted(_katas(db, query), key=lambda pair: pair[0])
-        rows = turn_notes.with_all(db, query.phrase, query.terms, lineage)
+        rows = turn_notes.with_words(db, [query.phrase], lineage)
+        rows += turn_notes.with_words(db, query.terms, lineage)
         if rows or any(match[0] < Rung.SOME_TERMS for match, _ in found):
             found = [pair for pair in found if pair[0][0] < Rung.SOME_TERMS]
         else:
-            rows = turn_notes.with_any(db, query.terms, lineage)
+            rows = [row for one in query.terms for row in turn_notes.with_words(db, [one], lineage)]
         return {
             "katas": [{**kata, "match": match[0].name.lower()} for match, kata in found[:limit]],
             "turns": [_turn(db, row, rung) for rung, row in _best(query, rows)[:limit]],
@@ -49,7 +50,7 @@ def _katas(db: Db, query: Query) -> Iterator[tuple[tuple[Rung, int], Json]]:
 
 
 def _best(query: Query, rows: list[Row]) -> list[tuple[Rung, Row]]:
-    """The closest turn of each conversation; among equals, the newest."""
+    """Return the closest turn of each conversation; among equals, the newest."""
     unique = {row["id"]: row for row in rows}.values()
     matched = [(match, row) for row in unique if (match := query.match(row["words"]))]
     best: dict[str, tuple[Rung, Row]] = {}
