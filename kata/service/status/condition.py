@@ -8,7 +8,7 @@ from ...guard.policy import load_policy
 from ...model.errors import KataError
 from ...model.history import Json
 from ...model.text import count, one_line
-from ...store import katas, offers, runs, turns
+from ...store import katas, mending, offers, runs, turns
 from ...store.migrations import format_of
 from ...store.spool import Spool
 from ..jobs import roster
@@ -90,6 +90,7 @@ def _database(profile: Profile) -> Iterator[Diagnosis]:
         with profile.store.read(_DOCTOR_WAIT_S) as db:
             verdict = db.execute("PRAGMA quick_check(1)").fetchone()[0]
             journal, layout = db.execute("PRAGMA journal_mode").fetchone()[0], format_of(db)
+            is_mendable = mending.is_worth_doing(db)
         if verdict == "ok":
             with profile.store.write(_DOCTOR_WAIT_S) as db:
                 db.execute(f"PRAGMA user_version = {layout}")  # a write that changes nothing
@@ -103,6 +104,9 @@ def _database(profile: Profile) -> Iterator[Diagnosis]:
     else:
         mode = "WAL" if journal == "wal" else f"no WAL (journal mode {journal}), which is slower"
         yield Diagnosis("database", f"{profile.store.path} is sound: format {layout}, {mode}")
+    if is_mendable:
+        detail = "an earlier Kata masked arguments in this history, some perhaps by mistake"
+        yield Diagnosis("masking", detail, "`import` reads Hermes's history again, and mends them.")
 
 
 def _backlog(profile: Profile) -> Iterator[Diagnosis]:
