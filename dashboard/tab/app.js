@@ -2,12 +2,13 @@
 import { Address, listen, useAddress } from "./address.js";
 import { Freshness } from "./api.js";
 import { Audit } from "./audit.js";
-import { React, h } from "./host.js";
+import { React, fetchJSON, h } from "./host.js";
 import { JobList, JobPage } from "./jobs.js";
 import { KataPage } from "./kata.js";
 import { LessonList, LessonPage } from "./lessons.js";
 import { KataList, NotProposed } from "./lists.js";
 import { Overview } from "./overview.js";
+import { Notice } from "./parts.js";
 import { RunList, RunPage } from "./runs.js";
 import { Sitting } from "./sitting.js";
 import { WorkButtons, WorkNotice, useWork } from "./work.js";
@@ -29,6 +30,23 @@ const VIEWS = new Map([
 function pressOnce(event) {
   if (event.repeat && event.key === "Enter" && event.target.tagName !== "TEXTAREA")
     event.preventDefault();
+}
+
+/** Hermes's profile switcher does not reach a plugin's routes, so the tab says whose katas it has. */
+function OtherProfile() {
+  const [shown, setShown] = useState();
+  useEffect(() => {
+    const learn = ({ current }) => setShown(current);
+    fetchJSON("/api/profiles/active").then(learn, () => {}); // a Hermes without it has no switcher
+  }, []);
+  const chosen = new URLSearchParams(window.location.search).get("profile");
+  if (!shown || !chosen || chosen === shown) return null;
+  return h(
+    Notice,
+    { tone: "warn", role: "note" },
+    `This tab shows and changes the profile \`${shown}\`, not \`${chosen}\`. The switcher does ` +
+      "not move it: it keeps to the profile that the dashboard was started in.",
+  );
 }
 
 export default function App() {
@@ -63,6 +81,7 @@ export default function App() {
       ),
       !id && h(WorkButtons, { work }),
     ),
+    h(OtherProfile),
     h(WorkNotice, { work }),
     h(
       Freshness.Provider,

@@ -1,5 +1,7 @@
 """Finding things, and finding one's place again."""
 
+import shutil
+
 from lessons import python_quirk
 from routines import chat_record
 
@@ -107,3 +109,17 @@ def test_routines_not_proposed_are_searched_and_name_no_rejected_kata(tab, profi
     expect(tab.view.locator(".k-link")).to_have_text(["tool_c", "tool_d"])
     tab.view.get_by_label("Search").fill("ledger")
     expect(tab.view.locator("q")).to_have_text("Check the ledger")
+
+
+def test_tab_says_so_when_the_switcher_names_another_profile(tab, hermes):
+    (hermes.home / "profiles" / "work").mkdir(parents=True)
+    try:
+        tab.page.goto(f"{tab.url}/kata")
+        tab.shows("No katas yet")
+        expect(tab.view.get_by_role("note")).to_have_count(0)
+        tab.page.locator("#hermes-profile-switcher").click()
+        tab.page.get_by_role("option", name="work").click()
+        expect(tab.view.get_by_role("note")).to_contain_text("the profile default, not work.")
+    finally:
+        tab.page.goto(f"{tab.url}/kata")
+        shutil.rmtree(hermes.home / "profiles")
