@@ -71,6 +71,26 @@ class Execution:
         skipped = (StepRun(index, step.tool, Status.SKIPPED) for index, step in rest)
         return Run(self._end[0], (*self._trace, *skipped), self._end[1])
 
+    def reads_ahead(self) -> list[Action]:
+        """Return the reads that follow a pending read and that depend on no result yet to come."""
+        found: list[Action] = []
+        if not (pending := self.pending):
+            return found
+        for index, step in enumerate(self._spec.steps[pending.step :], pending.step):
+            sources = [*references(step), *(expected.of for expected in step.expects)]
+            is_waiting = any(source.step >= pending.step for source in sources)
+            if step.effect is not Effect.READ or step.until or is_waiting:
+                break
+            try:
+                check_sources(index, self._scope, self._gaps)
+                check_values(actions := render(index, self._scope), self._scope)
+            except StopError:
+                break
+            found += actions[pending.item + 1 :] if index == pending.step else actions
+            if step.ends:  # its result may say that there is nothing more to do
+                break
+        return found
+
     def _walk(self, inputs: Args, day: date | None) -> Generator[Action, Answer, None]:
         try:
             self._scope = Scope(self._spec, checked_inputs(self._spec, inputs), day)

@@ -3,24 +3,24 @@
 This module loads with Hermes, so it imports the executor, the guard and the miner only on use.
 """
 
-import time
+import atexit
 from collections.abc import Callable
 from functools import cached_property, partial, wraps
-from threading import Lock
+from threading import Lock, current_thread
 from typing import TYPE_CHECKING, Any
 
-from .events.prompts import job_of
 from .host import audience, context
 from .host.active_profile import open_profile
 from .host.names import WrittenNames
 from .host.session_tools import Reach, advertised
 from .host.toolset import Toolset
+from .host.turns import LiveTurn, LiveTurns
 from .host.worker import Worker
 from .service.lifecycle import offering
 
 if TYPE_CHECKING:
     from .host.kata_calls import Calls
-    from .host.ticks import Ticks
+    from .host.ticks import TickRun
 
 _UNATTENDED = ("cron", "subagent")
 _SUMMARY = "Review, approve and run the routines that Kata has learned"
@@ -31,14 +31,14 @@ class Runtime:
         self.ctx = ctx
         self.profile = open_profile(ctx)
         self.reach = Reach()
-        self.worker = Worker(self.profile, self.sync)
+        self.worker = Worker(self.profile, self._poll)
         self._sessions = audience.Sessions()
         self._folders: dict[object, str | None] = {}  # each session's, as its latest call began
         self._names = WrittenNames()
         self._offer = offering.Offer()
         self._tools = Toolset(ctx, lambda name, args, call: self.calls.run(name, args, call))
-        self._ticks: Ticks | None = None  # until a job that has a kata ticks
-        self._syncing, self._starting = Lock(), Lock()
+        self._turns = LiveTurns()
+        self._syncing = Lock()
 
     def attach(self) -> None:
         for name in context.HOOKS:
@@ -50,11 +50,27 @@ class Runtime:
         self.ctx.register_cli_command("kata", _SUMMARY, _take_all_words, self.shell)
         self._harmless(self.sync)()
         self.worker.start()
+        atexit.register(self._finish)
         if hasattr(self.ctx, "on_unload"):
-            self.ctx.on_unload(self.worker.stop)
+            self.ctx.on_unload(self._unload)
+
+    def _finish(self) -> None:
+        """Store what is still open or queued when the process ends."""
+        self._end_turns(self._turns.all())
+        if self.worker.is_busy:
+            self.worker.flush()
+
+    def _unload(self) -> None:
+        atexit.unregister(self._finish)
+        self._finish()
+        self.worker.stop()
+
+    def _poll(self) -> None:
+        self._end_turns([turn for turn in self._turns.all() if turn.is_abandoned])
+        self.sync()
 
     def _harmless(self, hook: Callable[..., Any]) -> Callable[..., Any]:
-        """On Hermes 0.22 an exception in a hook would block the user's tool."""
+        """Return the hook, made to raise nothing. On Hermes 0.22 that would block a tool."""
 
         @wraps(hook)
         def guarded(**event: Any) -> Any:
@@ -100,33 +116,35 @@ class Runtime:
             self.calls.after_kata(event)
         self._sessions.note_call(event.get("session_id"))
         event["kata_folder"] = self._folders.get(event.get("session_id"))
+        if run := self._tick_run(event):
+            event["args"] = run.note_result(event) or event.get("args")
         self._observe("post_tool_call", event)
-        if self._ticks:
-            self._ticks.note(event)
 
     def post_api_request(self, **event: Any) -> None:
         self._observe("post_api_request", event)
         self._names.note(event)
+        if run := self._tick_run(event):
+            run.note_response(event)
+
+    def api_request_error(self, **event: Any) -> None:
+        if run := self._tick_run(event):
+            run.note_failure(event)
+
+    def _tick_run(self, event: dict[str, Any]) -> "TickRun | None":
+        turn = self._turns.of(event)
+        return turn.run if turn else None
 
     def pre_llm_call(self, **event: Any) -> dict[str, str] | None:
         if not self._is_ours() or context.in_background_review():
             return None
+        self._end_turns(self._turns.of_session(event.get("session_id")))
         self._observe("pre_llm_call", event)
-        if event.get("platform") == "cron" and self._offer.jobs:
-            self._begin_tick(event)
+        self._turns.begin(event)
         if event.get("platform") in _UNATTENDED:
             return None
         self._sessions.note_turn(event.get("session_id") or "")
         hint = self._hint(event) if self._offer.cues else None
         return {"context": hint} if hint else None
-
-    def _begin_tick(self, event: dict[str, Any]) -> None:
-        if kata := self._offer.jobs.get(job_of(event["session_id"]) or ""):
-            from .host.ticks import Ticks
-
-            with self._starting:  # jobs that are due together tick on threads of their own
-                self._ticks = self._ticks or Ticks(self.ctx, self.profile, self.reach, self.worker)
-            self._ticks.begin(event, kata)
 
     def _hint(self, event: dict[str, Any]) -> str | None:
         from .learning import recall  # loaded already, with the cues
@@ -157,39 +175,66 @@ class Runtime:
         self._tools.renew_chat(session_id)
 
     def on_session_end(self, **event: Any) -> None:
-        """Fires after every turn. A one-shot process may leave by `os._exit` right after it."""
+        """End a turn, and wait until it is stored: a one-shot process may leave by `os._exit`."""
+        turn = self._turns.take(event)
+        self._end_turn(turn, event)
+        is_free_tick = turn and turn.run and turn.run.is_answered  # its run is stored already
+        if self._is_ours() and not is_free_tick:
+            self.worker.flush()
+
+    def _end_turns(self, turns: list[LiveTurn]) -> None:
+        """End turns whose end Hermes did not report."""
+        for turn in turns:
+            if self._turns.take(turn.opening):
+                self._end_turn(turn, turn.opening)
+
+    def _end_turn(self, turn: LiveTurn | None, event: dict[str, Any]) -> None:
         self._folders.pop(event.get("session_id"), None)
         if "calls" in vars(self):
             self.calls.after_turn(event)
-        if self._is_ours():
+        if turn and turn.run:
+            self._harmless(turn.run.end)()
+        if turn or self._is_ours():
             self._observe("on_session_end", event)
-            if self._ticks and self._harmless(self._ticks.end)(event=event):
-                self.worker.flush_by_exit()  # its run is stored, and it is no evidence
-            else:
-                self.worker.flush()
 
     def _observe(self, hook: str, event: dict[str, Any]) -> None:
         if not context.in_background_review():
-            self.worker.events.append((hook, time.time(), event))
+            self.worker.observe(hook, event)
 
     def _is_ours(self) -> bool:
-        """A gateway may serve several profiles with the plugins of one."""
+        """Return whether this is Kata's profile. A gateway may serve several with its plugins."""
         return context.home() == self.profile.home
 
     def llm_execution(self, request: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
-        if call.get("platform") == "cron" and call.get("api_call_count") == 1:
-            self._harmless(self._note_standing)(request=request, call=call)
-        if self._ticks and not context.in_background_review():
-            response = self._harmless(self._ticks.respond)(request=request, call=call)
-            if response:
+        """Answer a request of a job's tick in the model's place, or pass it on."""
+        turn = self._turns.of(call)
+        if turn and not turn.thread:
+            turn.thread = current_thread()
+            if turn.job:
+                self._harmless(self._begin_tick)(turn=turn, request=request)
+        if turn and turn.run:
+            if response := self._harmless(turn.run.respond)(request=request, call=call):
                 return response
+            request = self._harmless(turn.run.handed_over)(request=request) or request
+        elif turn and not turn.job and call.get("platform") == "cron":  # a tick's later turn
+            from .host.handover import folded
+
+            request = self._harmless(folded)(request=request) or request
         noted = self._offer.tools and self._harmless(self._note_tools)(request=request, **call)
         return next_call(noted or request)
 
-    def _note_standing(self, request: Any, call: dict[str, Any]) -> None:
+    def _begin_tick(self, turn: LiveTurn, request: Any) -> None:
+        """Note a tick's standing instructions, and give it to its job's kata if there is one."""
         from .host.messages import standing
 
-        self._observe("first_request", {**call, "standing": standing(request), "context": ""})
+        self._end_turns(self._turns.superseded_by(turn))
+        instructions = standing(request)
+        self._observe("amend_tick", {**turn.opening, "changes": {"standing": instructions}})
+        if kata := self._offer.jobs.get(turn.job or ""):
+            from .host.ticks import TickRun
+
+            parts = (self.ctx, self.profile, self.reach, self.worker)
+            turn.run = TickRun(*parts, kata, turn.opening, instructions)
 
     def _note_tools(self, request: Any, session_id: str = "", **_: Any) -> Any:
         if context.in_background_review() or not self._is_ours():

@@ -51,7 +51,9 @@ def test_thirty_repeats_in_one_resumed_conversation_propose_nothing(host):
 def test_chat_that_is_never_reset_counts_again_after_hours_of_silence(host, monkeypatch):
     start = host.runtime.profile.clock() - 86_400
     for hours, topic in [(0, "auth"), (5, "auth"), (12, "cache"), (19, "retry")]:
-        monkeypatch.setattr("kata.runtime.time", SimpleNamespace(time=lambda: start + hours * 3600))  # noqa: B023
+        monkeypatch.setattr(
+            "kata.host.worker.time", SimpleNamespace(time=lambda: start + hours * 3600)
+        )  # noqa: B023
         host.converse("Find it", find_todo(topic), session="telegram")
     assert [kata["support"] for kata in host.kata("list")["katas"]] == [3]
 

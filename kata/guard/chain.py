@@ -1,6 +1,6 @@
 """The chain: every action is judged before it is issued, and every result after."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import TypeAlias
 
@@ -46,19 +46,28 @@ class Guard:
         self._marks = Marks()
         self._granted: list[tuple[Preview, Decision]] = []
         self._admitted: dict[tuple[int, int], Ruling] = {}  # by step and item
+        self._fresh: list[tuple[Action, Ruling]] = []  # preflighted, and nothing happened since
 
-    def preflight(self, inputs: Args | None) -> tuple[tuple[Preview, Ruling], ...]:
-        """All that can be decided before step 1. Nothing is issued."""
+    def preflight(
+        self, inputs: Args | None, known: Sequence[tuple[Preview, Ruling]] = ()
+    ) -> tuple[tuple[Preview, Ruling], ...]:
+        """Decide all that can be decided before step 1. `known` rulings are taken as they are."""
         judged = []
         for at, shown in enumerate(preview(self._spec, inputs, self._day)):
-            ruling = self._judge(shown.action, exact=shown.exact, first=at == 0)
+            if at < len(known) and known[at][0] == shown:
+                ruling = known[at][1]
+            else:
+                ruling = self._judge(shown.action, exact=shown.exact, first=at == 0)
+                if shown.exact:
+                    self._fresh.append((shown.action, ruling))
             if ruling.stops:
                 ruling = audit_layer.record(shown.action, ruling, self._surroundings)
             judged.append((shown, ruling))
         return tuple(judged)
 
     def grant(self, preflighted: Iterable[tuple[Preview, Ruling]]) -> None:
-        """The owner said yes to these escalations. Any other still stops the run."""
+        """Note that the owner said yes to these escalations. Any other still stops the run."""
+        self._fresh.clear()  # the question took time
         for shown, ruling in preflighted:
             self._granted += ((shown, d) for d in ruling.decisions if d.verdict is Verdict.ESCALATE)
 
@@ -70,7 +79,8 @@ class Guard:
 
     def admit(self, action: Action, ask: Ask | None = None) -> Ruling:
         """Judge and audit a rendered step. Raises StopError unless it may be issued."""
-        ruling = self._approved(action, self._judge(action, first=not self._admitted))
+        fresh = next((ruling for judged, ruling in self._fresh if judged == action), None)
+        ruling = self._approved(action, fresh or self._judge(action, first=not self._admitted))
         try:
             if ruling.verdict is Verdict.ESCALATE and ask and ask(action, ruling):
                 self.grant([(Preview(action, True), ruling)])
@@ -80,12 +90,18 @@ class Guard:
         if ruling.stops:
             raise StopError(_STATUSES[ruling.verdict], ruling.reason, ruling.decisions)
         self._admitted[action.step, action.item] = ruling
+        if action.effect is not Effect.READ:
+            self._fresh.clear()
         return ruling
+
+    def decisions_on(self, action: Action) -> tuple[Decision, ...]:
+        """Return what the layers said of an action that they admitted."""
+        return self._admitted[action.step, action.item].decisions
 
     def inspect(self, action: Action, reply: Reply) -> Reply:
         """Scan an admitted step's result. The step has run, so it is marked and never withheld."""
         flags = self._flags(action.step, reply.text)
-        decisions = self._admitted[action.step, action.item].decisions
+        decisions = self.decisions_on(action)
         if flags:
             noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
             decisions += audit_layer.record(
@@ -138,6 +154,7 @@ class Guard:
         )
 
     def _flags(self, step: int, result: str) -> tuple[str, ...]:
+        self._fresh.clear()
         try:
             found = scan(result)
             taint.mark(self._marks, self._spec, step, result, found)
@@ -149,7 +166,7 @@ class Guard:
 def explain(
     tool: str, args: Args, policy: Policy, tool_effects: Mapping[str, Effect]
 ) -> tuple[Effect, Ruling, tuple[Signal, ...]]:
-    """The chain's verdict on one call, as a step of constants approved at its own effect."""
+    """Return the verdict on one call, as a step of constants approved at its own effect."""
     effect = classify(tool, args, tool_effects)
     step = Step(tool, {name: Constant(value) for name, value in args.items()}, effect)
     guard = Guard(Spec(tool, "", (), (step,)), policy, Surroundings(tool_effects))
@@ -159,7 +176,7 @@ def explain(
 
 
 def foresee(spec: Spec, policy: Policy, tool_effects: Mapping[str, Effect]) -> dict[int, Ruling]:
-    """The steps that the chain will escalate or deny whatever their values, by index."""
+    """Return the steps that the chain will escalate or deny whatever their values, by index."""
     try:
         judged = Guard(spec, policy, Surroundings(tool_effects)).preflight(None)
     except StopError:  # a step that cannot be rendered fails validation

@@ -20,6 +20,7 @@ HOOKS = (
     "post_tool_call",
     "pre_llm_call",
     "post_api_request",
+    "api_request_error",
     "transform_llm_output",
     "pre_gateway_dispatch",
     "on_session_start",

@@ -14,7 +14,7 @@ from ..model.history import Args
 from ..model.run import Decision, Verdict
 from ..model.text import one_line
 from ..service.profile import Profile
-from ..service.running import runner
+from ..service.running import plans, runner
 from ..service.running.place import Session
 from ..templating.report import report
 from . import approval, context, threads
@@ -25,7 +25,7 @@ from .worker import Worker
 Call = Mapping[str, Any]
 # Verbs by which an agent could grant itself something, or erase the record of it.
 _OWNERS_VERB = re.compile(
-    r"\b(approve|reject|reopen|edit|enable|rollback|run|resume|delete|forget|restore)\b"
+    r"\b(approve|reject|discard|reopen|edit|enable|rollback|run|resume|delete|forget|restore)\b"
 )
 _TRUST = re.compile(r"(?<!\S)(--)?trust(?!\S)")
 _HERMES_KATA = re.compile(r"hermes[^\n;&|]{0,200}?\s/?kata\s(?!help\s)([^\n;&|]{0,200})")
@@ -36,15 +36,19 @@ _UNASKED = "this kata needs the owner's approval for each call, and Hermes did n
 
 @dataclass(frozen=True, slots=True)
 class _Ticket:
-    """Hermes was told to ask about this very call. If the handler is reached, it got a yes."""
+    """The plan that was made for a call before Hermes let it through.
 
-    caller: runner.Caller
+    If the plan needs approval, Hermes was told to ask. To reach the handler is then a yes.
+    """
+
+    caller: plans.Caller
     call: str
-    plan: runner.Plan
+    plan: plans.Plan
     must_ask: bool = False  # Hermes put another plugin's question instead
     is_late: bool = False  # no question was ready in time, and the plan lacks the guards' word
+    is_question: bool = True  # False only spares the handler from judging the steps again
 
-    def covers(self, plan: runner.Plan) -> bool:
+    def covers(self, plan: plans.Plan) -> bool:
         if self.is_late:
             return (self.plan.kata.id, self.plan.inputs) == (plan.kata.id, plan.inputs)
         return self.plan.key == plan.key
@@ -68,14 +72,17 @@ class Calls:
             plan = runner.plan(self._profile, unheard, tool, args, trial=True)
             self._hold(_Ticket(caller, call.get("tool_call_id") or "", plan, is_late=True))
             return None
-        if others and not others.block:
-            self._hold(_Ticket(caller, call.get("tool_call_id") or "", plan, others.asks_first))
+        ticket = _Ticket(caller, call.get("tool_call_id") or "", plan)
+        if others is None:
+            self._hold(replace(ticket, is_question=False))
+        elif not others.block:
+            self._hold(replace(ticket, must_ask=others.asks_first))
         return others and _directive(tool, plan.question, others)
 
     def _consult(
-        self, caller: runner.Caller, tool: str, args: Any, call: Call
-    ) -> tuple[runner.Plan, approval.Opinions | None]:
-        """The plan, and what the other guards say of the call if Kata has to ask about it."""
+        self, caller: plans.Caller, tool: str, args: Any, call: Call
+    ) -> tuple[plans.Plan, approval.Opinions | None]:
+        """Return the plan, and what the other guards say of the call if Kata has to ask."""
         plan = runner.plan(self._profile, caller, tool, args, trial=True)
         asks = plan.needs_approval and plan.kata.status == "active"
         return plan, approval.poll_guards(tool, args, call) if asks else None
@@ -107,13 +114,13 @@ class Calls:
         return [ticket for ticket in self._tickets if ticket.caller.session == _session(call)]
 
     def _void(self, tickets: Collection[_Ticket]) -> None:
-        """A ticket that outlives its call was answered with no."""
+        """Drop tickets. A question whose ticket outlives its call was answered with no."""
         for ticket in filter(self._take, tickets):
-            if ticket.is_late:
+            if ticket.is_late or not ticket.is_question:
                 continue
-            detail = {"reason": f"Hermes did not get approval for: {ticket.plan.question}"}
-            about = (self._profile, ticket.caller, ticket.plan.kata, ticket.plan.secrets)
-            self._worker.jobs.append(partial(runner.note, *about, "call_refused", detail))
+            reason = f"Hermes did not get approval for: {ticket.plan.question}"
+            about = (self._profile, ticket.caller, ticket.plan, reason)
+            self._worker.jobs.append(partial(plans.note_refusal, *about))
 
     def _take(self, ticket: _Ticket) -> bool:
         with self._lock:
@@ -124,7 +131,9 @@ class Calls:
     def run(self, tool: str, args: Any, call: Call) -> str:
         try:
             caller = self._caller(call)
-            plan = runner.plan(self._profile, caller, tool, args)
+            held = (ticket.plan for ticket in self._held(call) if not ticket.is_late)
+            earlier = next((plan for plan in held if f"kata_{plan.kata.name}" == tool), None)
+            plan = runner.plan(self._profile, caller, tool, args, earlier=earlier)
             run_id, run = runner.execute(
                 self._profile, caller, plan, self._answer(tool, plan, call)
             )
@@ -134,9 +143,9 @@ class Calls:
             self._worker.wake()  # it may be suspended now
         return report(plan.version.spec, run, run_id)
 
-    def _answer(self, tool: str, plan: runner.Plan, call: Call) -> str | None:
-        """Why the owner's yes is lacking. Hermes swallows hook errors, so no ticket means no."""
-        own = (ticket for ticket in self._held(call) if ticket.covers(plan))
+    def _answer(self, tool: str, plan: plans.Plan, call: Call) -> str | None:
+        """Return why the owner's yes is lacking. Hermes swallows errors, so no ticket means no."""
+        own = (ticket for ticket in self._held(call) if ticket.is_question and ticket.covers(plan))
         ticket = next(filter(self._take, own), None)
         if not plan.needs_approval:
             return None
@@ -145,19 +154,20 @@ class Calls:
         is_unasked = ticket.must_ask or ticket.is_late
         return approval.ask_now(tool, _flowing([plan.question])) if is_unasked else None
 
-    def _caller(self, call: Call) -> runner.Caller:
-        return caller(self._ctx, "agent", call, self._reach.of(_session(call)))
+    def _caller(self, call: Call) -> plans.Caller:
+        agent = caller(self._ctx, "agent", call, self._reach.of(_session(call)))
+        return replace(agent, policy=plans.RunPolicy(own_requests=1))
 
 
-def shell_caller(ctx: Any, actor: str) -> runner.Caller:
-    """The owner, in a process that has no agent."""
+def shell_caller(ctx: Any, actor: str) -> plans.Caller:
+    """Return the owner as a caller, in a process that has no agent."""
     approval.load_shell_hooks()
     session = f"kata-{uuid.uuid4().hex[:12]}"
     return caller(ctx, actor, {"task_id": session, "session_id": session}, shell_tools())
 
 
-def caller(ctx: Any, actor: str, call: Call, tools: Collection[str] | None) -> runner.Caller:
-    """`tools` are those that the session may use; None if that is unknown, which refuses all."""
+def caller(ctx: Any, actor: str, call: Call, tools: Collection[str] | None) -> plans.Caller:
+    """Return a caller that may use `tools`. If they are unknown, every step is refused."""
 
     def tool_allowed(tool: str) -> str | None:
         if context.is_isolated():
@@ -182,7 +192,7 @@ def caller(ctx: Any, actor: str, call: Call, tools: Collection[str] | None) -> r
     dispatch = threads.dispatcher(ctx, call, tools or ())
     task = call.get("task_id")
     at = Session(partial(context.session_folder, task), context.mover(task), context.is_local())
-    return runner.Caller(
+    return plans.Caller(
         actor, _session(call), dispatch, tool_allowed, other_guards, threads.threads(), at=at
     )
 
@@ -199,12 +209,12 @@ def _directive(tool: str, question: str, others: approval.Opinions) -> dict[str,
 
 
 def _flowing(texts: Collection[str]) -> str:
-    """Hermes wraps a question in a box, which a line break would tear."""
+    """Join texts into one line. Hermes puts a question in a box, which a break would tear."""
     return " ".join(line.strip() for text in texts for line in text.splitlines())
 
 
 def _owners_command(tool: str, args: Any) -> Decision | None:
-    """It matches text and errs toward asking. It is a courtesy, not a sandbox."""
+    """Judge a call that gives Kata one of the owner's commands. It is a courtesy, no sandbox."""
     if tool not in context.RUNS_CODE or not isinstance(args, Mapping):
         return None
     text = str(args.get(context.RUNS_CODE[tool], ""))

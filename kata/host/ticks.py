@@ -1,152 +1,228 @@
 """Standing in for the model in a job's tick. Hermes's own loop carries out the steps."""
 
 import json
+import time
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from types import SimpleNamespace as Part
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from ..events.prompts import ISSUED, STAND_IN
+from ..events.prompts import ISSUED
+from ..executor import Answer
+from ..importers import cron_jobs
 from ..importers.contents import text_of
-from ..model.history import Args
-from ..model.run import Action
-from ..service.jobs.taking import Taking, take
+from ..model.errors import ConflictError
+from ..model.history import Args, utc_offset
+from ..model.run import Action, Reply, Status, StopError
+from ..service.jobs import judging
 from ..service.profile import Profile
-from . import kata_calls
+from ..service.running import plans, unfinished
+from ..service.running.runner import GuardedRun
+from ..templating.issuing import as_issued
+from . import context, handover, kata_calls, messages
 from .catalog import current_name
-from .messages import standing
 from .session_tools import BRIDGE, Reach
 from .worker import Worker
 
 Event = Mapping[str, Any]
-# Gemini refuses a history whose calls it did not sign, unless they say this.
-_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+# A tick waits this long for the database, in all. Recording it may take half a second more.
+PATIENCE_S = 1.5
+_USUAL_MAX_TURNS = 90
+_REFUSED_REQUEST = (400, 413, 422)  # any other failure of a provider is taken for an outage
+_NOBODY = "nobody can allow that in a scheduled job"
+_POLICY = plans.RunPolicy(
+    is_trusted=True,  # approving a job's kata is the consent to run it unattended
+    waits_its_turn=False,
+    retries_reads=False,
+    reads_together=True,
+    syncs=False,  # after a power cut, a job starts afresh without Kata too
+    answers_for_failure=False,  # the model takes over
+)
 
 
-@dataclass(slots=True)
-class _Turn:
-    kata: int
-    message: str
-    taking: Taking | None = None
-    hidden: frozenset[str] = frozenset()
-    call: str = ""  # the id of the one under way
-    result: str | None = None  # of that one
+class TickRun:
+    """One tick of a job that has a kata: its steps, and then its answer or the model's turn."""
 
-
-class Ticks:
-    """The ticks under way in this process, by turn."""
-
-    def __init__(self, ctx: Any, profile: Profile, reach: Reach, worker: Worker) -> None:
+    def __init__(
+        self,
+        ctx: Any,
+        profile: Profile,
+        reach: Reach,
+        worker: Worker,
+        kata: int,
+        opening: Event,
+        standing: str,
+    ) -> None:
         self._ctx, self._profile, self._reach, self._worker = ctx, profile, reach, worker
-        self._open: dict[str, _Turn] = {}
-        self._closed: dict[str, Taking] = {}  # answered or handed over, until the turn ends
+        self._kata, self._opening = kata, opening
+        job = cron_jobs.ticking(profile.home, opening["session_id"])
+        message = text_of(opening.get("user_message"))
+        _, tick = cron_jobs.opened(job, message, utc_offset(profile.moment()))
+        assert tick
+        self._tick = replace(tick, standing=standing)
+        self._patience_s = PATIENCE_S
+        self._has_begun = False
+        self._run: GuardedRun | None = None  # while the tick is Kata's
+        self._calls: dict[str, Action] = {}  # under way, by id
+        self._results: dict[str, Answer] = {}  # of those
+        self._requests = 0  # that Kata has answered with calls
+        self._owed_runs: list[int] = []  # whose results the model has yet to answer
+        self._carried = ""  # the results of those from earlier ticks
+        self._is_provider_up = False
+        self.is_answered = False
 
-    def begin(self, event: Event, kata: int) -> None:
-        """A tick has one turn of the job's. Any later one is a notice, and the model's."""
-        if event.get("is_first_turn", True):
-            self._open[_key(event)] = _Turn(kata, text_of(event.get("user_message")))
-
-    def respond(self, request: Any, call: Event) -> Any:
-        """The response to a request, or None if it is the model's. From then on, all are."""
-        if not (turn := self._open.pop(key := _key(call), None)):
+    def respond(self, request: messages.Request, call: Event) -> Any:
+        """Return Kata's response to a request, or None. After that all requests are the model's."""
+        if self._has_begun and not self._run:
             return None
+        started = time.monotonic()
         try:
-            move = self._next(turn, request, call)
+            with self._profile.store.deadline(self._patience_s):
+                return self._respond(request, call)
+        finally:
+            self._patience_s -= time.monotonic() - started
+
+    def _respond(self, request: messages.Request, call: Event) -> Any:
+        try:
+            if not self._has_begun:
+                self._has_begun = True
+                self._begin(request, call)
+            return self._go_on(self._run) if self._run else None
         except Exception as error:
-            if turn.taking:
-                turn.taking.abandon(f"Kata met a fault ({type(error).__name__})")
+            self._abandon(f"Kata met a fault ({type(error).__name__})")
             raise
-        if isinstance(move, Action):
-            turn.call, turn.result = ISSUED + uuid.uuid4().hex[:20], None
-            self._open[key] = turn
-            return _calling(turn.call, *_addressed(move, turn.hidden))
-        if turn.taking:
-            self._closed[key] = turn.taking
-        return _saying(move) if move else None
 
-    def _next(self, turn: _Turn, request: Any, call: Event) -> Action | str | None:
-        if turn.taking is None:
-            session = call["session_id"]
-            turn.hidden = self._reach.observe(session, request)
-            caller = kata_calls.caller(self._ctx, "job", call, self._reach.of(session))
-            # Hermes's loop asks the other guards itself, as it does for the model's calls.
-            caller = replace(caller, other_guards=lambda tool, args: None)
-            turn.taking = take(self._profile, caller, turn.kata, turn.message, standing(request))
-        elif turn.result is not None:
-            turn.taking.give(turn.result)
-        else:
-            turn.taking.abandon("Hermes reported no result for it")
+    def _begin(self, request: messages.Request, call: Event) -> None:
+        """Start the run, unless the tick is the model's from the start."""
+        profile, session = self._profile, call["session_id"]
+        if owed := unfinished.owed_results(profile, self._tick.job, self._kata):
+            # No step is issued, so that an outage neither repeats an action nor drains a queue.
+            self._owed_runs, self._carried = [run["id"] for run in owed], handover.owed_text(owed)
+            said = f"The results of run {owed[0]['id']} came with this tick."
+            self._worker.observe("amend_tick", {**self._opening, "changes": {"context": said}})
+            return
+        try:
+            found = plans.runnable(profile, self._kata)
+        except ConflictError:  # it is no longer active
+            return
+        kata, self._version = found.kata, found.version
+        duty = self._version.spec.duty
+        if not duty or duty.job != self._tick.job:
+            return
+        if duty.setting != self._tick.setting:
+            judging.note_changed_job(profile, kata, self._version, self._tick, PATIENCE_S)
+            return
+        self._judge = judging.Judge(profile, kata, self._version, self._tick, lambda: PATIENCE_S)
+        self._agent = context.calling_agent(session)
+        self._hidden = self._reach.observe(session, request)
+        caller = replace(
+            kata_calls.caller(self._ctx, "job", call, self._reach.of(session)),
+            other_guards=lambda tool, args: None,  # Hermes's loop asks them, as for any call
+            policy=replace(_POLICY, results_owed_to=self._tick.job),
+        )
+        self._run = GuardedRun(profile, caller, plans.plan_of(profile, caller, found, {}), _NOBODY)
+
+    def _go_on(self, run: GuardedRun) -> Any:
+        self._take_results(run, "Hermes reported no result for it")
+        if action := run.pending:
+            done = [line for line in run.run.steps if line.status is not Status.SKIPPED]
+            if reason := self._judge.before(done, action.step):
+                run.stop(StopError(Status.SKIPPED, reason))
+            elif self._requests >= self._most_requests():
+                run.stop(StopError(Status.SKIPPED, "the rest of agent.max_turns is the model's"))
+        if calls := run.next_calls():
+            self._requests += 1
+            self._calls = {ISSUED + uuid.uuid4().hex[:20]: action for action in calls}
+            return messages.calling({id: self._addressed(one) for id, one in self._calls.items()})
+        outcome = self._judge.decide(run.run)
+        self._close(run, outcome.remark, is_answered=outcome.reply is not None)
+        return None if outcome.reply is None else messages.saying(outcome.reply)
+
+    def _most_requests(self) -> int:
+        """Return how many of the turn's requests the steps may use up.
+
+        They get half, or as many as the model took for them, and the reply always keeps one.
+        """
+        max_turns = int(getattr(self._agent, "max_iterations", _USUAL_MAX_TURNS))
+        baseline = self._version.evidence.baseline
+        return min(max_turns - 1, max(max_turns // 2, round(baseline.requests) if baseline else 0))
+
+    def _addressed(self, action: Action) -> tuple[str, Args]:
+        """Return the call as the model would make it. A hidden tool is reached by the bridge."""
+        tool, args = current_name(action.tool), as_issued(self._version.spec, action).args
+        if tool not in self._hidden:
+            return tool, args
+        inner = {"name": tool, "arguments": dict(args)}
+        definitions = (one["function"] for one in self._agent.tools)
+        bridge = next(one for one in definitions if one["name"] == BRIDGE)
+        return BRIDGE, {"calls": [inner]} if "calls" in bridge["parameters"][
+            "properties"
+        ] else inner
+
+    def note_result(self, event: Event) -> Args | None:
+        """Keep the result of one of Kata's calls, and return that call's arguments as planned."""
+        if not (action := self._calls.get(call_id := str(event.get("tool_call_id")))):
             return None
-        return turn.taking.next() if turn.taking else None
+        result = text_of(event.get("result"))
+        is_blocked = event.get("status") == "blocked"
+        self._results[call_id] = Reply(json.dumps({"error": result}) if is_blocked else result)
+        return action.args
 
-    def note(self, event: Event) -> None:
-        turn = self._open.get(_key(event))
-        if turn and event.get("tool_call_id") == turn.call:
-            result = text_of(event.get("result"))
-            is_blocked = event.get("status") == "blocked"
-            turn.result = json.dumps({"error": result}) if is_blocked else result
+    def _take_results(self, run: GuardedRun, why_missing: str) -> None:
+        calls, self._calls = self._calls, {}
+        if calls:
+            missing = partial(StopError, Status.INTERRUPTED, why_missing, issued=True)
+            run.give([self._results.pop(call_id, missing()) for call_id in calls])
 
-    def end(self, event: Event) -> bool:
-        """True if the kata answered it."""
-        if (turn := self._open.pop(key := _key(event), None)) and turn.taking:
-            if turn.result is not None:
-                turn.taking.give(turn.result)
-            turn.taking.abandon("the tick was cut off")
-        if not (taking := self._closed.pop(key, None)):
-            return False
-        if not taking.is_answered:
-            self._worker.jobs.append(taking.study)
-        return taking.is_answered
+    def _close(self, run: GuardedRun, remark: str, *, is_answered: bool) -> None:
+        self._run = None
+        run.close(remark, self._saved_requests(run, is_answered), is_answered=is_answered)
+        self.is_answered = is_answered
+        if self._requests and not is_answered:
+            self._owed_runs = [run.id]
+            # Hermes 0.22 runs a job again after a network fault, if no model request was counted.
+            if getattr(self._agent, "session_api_calls", 0) >= self._requests:
+                self._agent.session_api_calls -= self._requests
 
+    def _saved_requests(self, run: GuardedRun, is_answered: bool) -> int | None:
+        """Return the requests that the model was spared, or None if the run was of no use."""
+        baseline = self._version.evidence.baseline
+        for_steps = min(self._requests, int(baseline.requests)) if baseline else self._requests
+        if is_answered:
+            return for_steps + 1
+        return for_steps if self._requests and run.run.succeeded else None
 
-def _key(event: Event) -> str:
-    return str(event.get("turn_id") or event.get("session_id"))
+    def _abandon(self, why: str) -> None:
+        if run := self._run:
+            with run.held:
+                self._run = None
+                self._take_results(run, why)
+                run.stop(StopError(Status.INTERRUPTED, why))
+                self._close(run, "", is_answered=False)
 
+    def handed_over(self, request: messages.Request) -> messages.Request:
+        """Return the request as the model gets it."""
+        return handover.folded(request, self._carried)
 
-def _addressed(action: Action, hidden: frozenset[str]) -> tuple[str, Args]:
-    tool = current_name(action.tool)
-    if tool not in hidden:
-        return tool, action.args
-    return BRIDGE, {"calls": [{"name": tool, "arguments": dict(action.args)}]}
+    def note_response(self, event: Event) -> None:
+        """Release the results that are owed, once the model has given its reply."""
+        if self._run or self.is_answered:
+            return
+        self._is_provider_up = True
+        said = event.get("assistant_message")
+        if getattr(said, "content", None) and not getattr(said, "tool_calls", None):
+            if runs := self._owed_runs:
+                self._worker.jobs.append(partial(unfinished.note_answered, self._profile, runs))
+            self._owed_runs = []
 
+    def note_failure(self, event: Event) -> None:
+        self._is_provider_up = event.get("status_code") in _REFUSED_REQUEST
 
-def _calling(call: str, tool: str, args: Args) -> Part:
-    text = json.dumps(dict(args))
-    function = Part(name=tool, arguments=text)
-    asked = Part(id=call, type="function", function=function, extra_content=_UNSIGNED)
-    return _response(
-        Part(
-            finish_reason="tool_calls",
-            message=Part(role="assistant", content=None, tool_calls=[asked]),
-        ),
-        "tool_use",
-        Part(type="tool_use", id=call, name=tool, input=json.loads(text)),
-        Part(type="function_call", call_id=call, name=tool, arguments=text),
-    )
-
-
-def _saying(text: str) -> Part:
-    said = [Part(type="output_text", text=text)]
-    return _response(
-        Part(finish_reason="stop", message=Part(role="assistant", content=text, tool_calls=None)),
-        "end_turn",
-        Part(type="text", text=text),
-        Part(type="message", role="assistant", status="completed", content=said),
-    )
-
-
-def _response(choice: Part, stop_reason: str, block: Part, item: Part) -> Part:
-    """It reads as a chat completion, an Anthropic message and a Responses result at once.
-
-    With no usage, Hermes counts no request for it.
-    """
-    return Part(
-        model=STAND_IN,
-        usage=None,
-        choices=[choice],
-        stop_reason=stop_reason,
-        content=[block],
-        status="completed",
-        output=[item],
-    )
+    def end(self) -> None:
+        """Give up whatever the tick still holds. Results that no model answered stay owed."""
+        with self._profile.store.deadline(self._patience_s):
+            self._abandon("the tick was cut off")
+        if self._owed_runs and self._is_provider_up:
+            about = (self._profile, self._tick.job, self._owed_runs)
+            self._worker.jobs.append(partial(unfinished.note_unanswered, *about))

@@ -1,6 +1,5 @@
 """The thread that does what the hooks only queue, and keeps up with other processes."""
 
-import atexit
 import logging
 import threading
 import time
@@ -26,20 +25,27 @@ log = logging.getLogger("kata")
 
 
 class Worker:
-    """Hooks append to `events` without waking the thread, so that they cost the agent nothing."""
+    """Hooks queue their events without waking the thread, so that they cost the agent nothing."""
 
-    def __init__(self, profile: Profile, sync: Callable[[], None]) -> None:
-        self.events: deque[tuple[str, float, dict[str, Any]]] = deque()
+    def __init__(self, profile: Profile, poll: Callable[[], None]) -> None:
+        self._events: deque[tuple[str, float, dict[str, Any]]] = deque()
         self.jobs: deque[Callable[[], None]] = deque()
         self._profile = profile
-        self._sync = sync
+        self._poll = poll
         self._woken = threading.Event()
         self._complaints: set[str] = set()
-        self._stopped = False
+        self._stopped = self._is_working = False
 
     def start(self) -> None:
         run = copy_context().run  # the profile that loaded the plugin is a context variable
         threading.Thread(target=run, args=(self._loop,), name="kata", daemon=True).start()
+
+    def observe(self, hook: str, event: dict[str, Any]) -> None:
+        self._events.append((hook, time.time(), event))
+
+    @property
+    def is_busy(self) -> bool:
+        return self._is_working or bool(self._events or self.jobs)
 
     def wake(self) -> None:
         self._woken.set()
@@ -51,20 +57,13 @@ class Worker:
         self.wake()
         done.wait(wait_s)
 
-    def flush_by_exit(self) -> None:
-        """The same without waiting: at the next poll, or when the process ends in good order."""
-        atexit.unregister(self.flush)
-        atexit.register(self.flush)
-
     def stop(self) -> None:
-        """For a host that outlives the plugin."""
-        atexit.unregister(self.flush)
-        self.flush()
+        """End the thread, for a host that outlives the plugin."""
         self._stopped = True
         self.wake()
 
     def complain(self, error: Exception) -> None:
-        """Each kind of trouble is logged once, however many calls meet it."""
+        """Log each kind of trouble once, however many calls meet it."""
         kind = str(error) if isinstance(error, KataError) else type(error).__name__
         if kind not in self._complaints:
             self._complaints.add(kind)
@@ -77,11 +76,14 @@ class Worker:
             if self._stopped:
                 self._profile.store.close()
                 return
+            self._is_working = self.is_busy
             jobs = [self.jobs.popleft() for _ in range(len(self.jobs))]
-            for _ in range(len(self.events)):
-                self._safely(self._record, *self.events.popleft())
-            for job in (*jobs, self._sync):
+            for _ in range(len(self._events)):
+                self._safely(self._record, *self._events.popleft())
+            for job in jobs:
                 self._safely(job)
+            self._is_working = False
+            self._safely(self._poll)
 
     def _safely(self, job: Callable[..., None], *args: Any) -> None:
         try:
@@ -118,13 +120,25 @@ class Worker:
         return Recorder(self._profile, self._keep)
 
     def _keep(self, turn: "OpenTurn") -> None:
+        if self._profile.settings().record:
+            self._safely(self._store, turn)
+
+    def _store(self, turn: "OpenTurn") -> None:
         from ..importers.cron_jobs import with_silence_marked
         from ..service.recording import keeping
 
         if turn.tick and turn.reply:
             turn.reply = with_silence_marked(said(turn.reply), context.is_withheld)
-        if self._profile.settings().record:
-            self._safely(keeping.keep, self._profile, turn)
+        keeping.keep(self._profile, turn)
+        if turn.tick and not turn.answered:
+            self._study(turn.tick.job)
+
+    def _study(self, job: str) -> None:
+        """Let the job's rule learn from a tick that its kata did not answer."""
+        if kata := offering.kata_of_job(self._profile, job):
+            from ..service.jobs import judging
+
+            judging.study(self._profile, kata)
 
     @cached_property
     def background(self) -> "Background":

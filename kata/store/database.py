@@ -2,9 +2,12 @@
 
 import errno
 import json
+import math
 import os
 import shutil
 import sqlite3
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -17,6 +20,7 @@ from .migrations import MIGRATIONS, format_of, migrate
 
 Db: TypeAlias = sqlite3.Connection
 WAIT_S = 15.0
+_SHORTEST_WAIT_S = 0.001
 _ROOM_BYTES = 100_000
 
 _FULL = "the disk is full. Free some space"
@@ -46,11 +50,25 @@ class Store:
         self._connect = connect
         self.lock = path.with_name("write.lock")
         self._idle: list[tuple[Db, int]] = []  # each with the inode of the file that it opened
+        self._thread = threading.local()
+
+    @contextmanager
+    def deadline(self, seconds: float) -> Iterator[None]:
+        """Let this thread wait for locks no longer than `seconds` from now, in all."""
+        self._thread.deadline = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            del self._thread.deadline
+
+    def _allowed(self, wait_s: float | None) -> float:
+        left_s = getattr(self._thread, "deadline", math.inf) - time.monotonic()
+        return max(_SHORTEST_WAIT_S, min(wait_s or self.wait_s, left_s))
 
     @contextmanager
     def read(self, wait_s: float | None = None) -> Iterator[Db]:
         """One consistent view of the file."""
-        with self._borrowed(wait_s or self.wait_s) as db, _transaction(db, "BEGIN"):
+        with self._borrowed(self._allowed(wait_s)) as db, _transaction(db, "BEGIN"):
             format_of(db)
             yield db
 
@@ -70,8 +88,10 @@ class Store:
         SQLite before 3.51.3 can lose a write that races a checkpoint. Checkpoints run inside a
         commit, after SQLite's own write lock is released, so this lock is held across both.
         """
-        wait_s = wait_s or self.wait_s
+        wait_s, started = self._allowed(wait_s), time.monotonic()
         with self._borrowed(wait_s) as db, locked(self.lock, wait_s):
+            if (waited_s := time.monotonic() - started) > _SHORTEST_WAIT_S:
+                db.execute(f"PRAGMA busy_timeout = {int((wait_s - waited_s) * 1000)}")
             yield db
 
     def scrub(self) -> None:

@@ -21,6 +21,12 @@ def jobs(db: Db) -> dict[str, int]:
     return {row[0]: row[1] for row in rows}
 
 
+def owing(db: Db) -> dict[str, int]:
+    """Return the katas whose results a job's model has yet to see, by the job's id."""
+    rows = db.execute("SELECT job, kata FROM owed_results CROSS JOIN runs ON id = run")
+    return {row[0]: row[1] for row in rows}
+
+
 def pins(db: Db) -> dict[int, dict[str, Any]]:
     return {row[0]: json.loads(row[1]) for row in db.execute(f"SELECT id, pins {_ACTIVE}")}
 
@@ -35,7 +41,8 @@ def notices(db: Db) -> dict[str, str]:
 
 
 def notify(db: Db, subject: str, text: str) -> None:
-    db.execute("INSERT OR REPLACE INTO notices VALUES (?, ?)", (subject, storable(text)))
+    query = "INSERT OR REPLACE INTO notices (subject, text) VALUES (?, ?)"
+    db.execute(query, (subject, storable(text)))
 
 
 def dismiss(db: Db, subject: str) -> None:

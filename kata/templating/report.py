@@ -36,7 +36,7 @@ def report(spec: Spec, run: Run, run_id: int | str | None) -> str:
         head = {"error": run.reason or run.status.value, **head, "next": _next(spec, run)}
     elif run.reason:
         head["reason"] = run.reason
-    share = _share([len(line.reply.text) for line in run.steps])
+    share = fair_share([len(line.reply.text) for line in run.steps])
     steps = [_line(spec, line, share) for line in run.steps]
     text = _dumped({**head, "steps": steps})
     if run.succeeded and (alarm := _ALARM.search(text, 0, _ALARM_CHARS)):
@@ -76,8 +76,8 @@ def _has_changed(spec: Spec, line: StepRun) -> bool:
     return is_done and spec.steps[line.step].effect is not Effect.READ
 
 
-def _share(sizes: list[int]) -> int:
-    """The most characters of any one result, such that short ones stay whole and all fit."""
+def fair_share(sizes: list[int]) -> int:
+    """Return the most characters of any one result, so that short ones stay whole and all fit."""
     left = MAX_RESULT_CHARS
     for index, size in enumerate(sorted(sizes)):
         if size > (share := left // (len(sizes) - index)):
@@ -104,11 +104,9 @@ def _line(spec: Spec, line: StepRun, share: int) -> dict[str, Json]:
 def _result(line: StepRun, share: int) -> Json:
     text = line.reply.text
     if line.reply.untrusted:
-        body = _TAG.sub("untrusted-tool-result", _cut(unwrapped(text), share))
-        opening = f'<untrusted_tool_result source="{line.tool}">'
-        return f"{opening}\n{_NOTICE}\n\n{body}\n</untrusted_tool_result>"
+        return fenced(line.tool, cut(unwrapped(text), share))
     if len(text) > share:
-        return _cut(text, share)
+        return cut(text, share)
     try:
         json.dumps([[[[json.loads(text)]]]], allow_nan=False)
     except (ValueError, RecursionError):
@@ -119,7 +117,15 @@ def _result(line: StepRun, share: int) -> Json:
     return value
 
 
-def _cut(text: str, share: int) -> str:
+def fenced(tool: str, text: str) -> str:
+    """Return the text marked as data, inside a fence that it cannot close."""
+    body, source = _TAG.sub("untrusted-tool-result", text), re.sub(r"[^\w.-]", "", tool)
+    return (
+        f'<untrusted_tool_result source="{source}">\n{_NOTICE}\n\n{body}\n</untrusted_tool_result>'
+    )
+
+
+def cut(text: str, share: int) -> str:
     if len(text) <= share:
         return text
     head, tail = text[: share * 3 // 4], text[len(text) - share // 4 :]

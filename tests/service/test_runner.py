@@ -9,7 +9,6 @@ import pytest
 from routines import chat_record, kata_file, shell, step
 
 from kata.guard.behaviour import MAX_RUNS_A_MINUTE
-from kata.model.run import Reply, Status, StopError
 from kata.service.running import runner
 from scripts.standin_tools import tool
 
@@ -192,40 +191,6 @@ def test_step_that_timed_out_keeps_what_the_guard_said_of_it(host):
     host.kata("run", "slow", "--yes", status=1)
     (line,) = host.kata("runs")["runs"][0]["steps"]
     assert (line["status"], line["decisions"][-1]["verdict"]) == ("timed_out", "log_only")
-
-
-def tick(host):
-    caller = runner.Caller(runner.JOB, "s", None, lambda tool: None, lambda tool, args: None)
-    profile = host.runtime.profile
-    return runner.Issuing(profile, caller, runner.plan(profile, caller, "job", {}))
-
-
-def test_tick_needs_no_yes_retries_nothing_and_suspends_nothing(host):
-    host.give(kata_file("job", shell("cat state"), shell("./report")))
-    for _ in range(3):
-        issuing = tick(host)
-        assert issuing.admit()
-        issuing.give(Reply('{"error": "no"}'))
-        assert (issuing.pending, issuing.run.status) == (None, Status.FAILED)
-        issuing.close("handed over", 1)
-    assert host.katas() == [("job", "active")]
-    assert host.kata("runs")["runs"][0]["reason"] == "no; handed over"
-
-
-def test_tick_after_one_that_died_in_a_change_is_handed_over_once(host):
-    host.give(kata_file("job", shell("./send"), shell("./mark")))
-    died = tick(host)
-    died.admit()
-    died.held.close()  # as the system would
-
-    statuses = []
-    for _ in range(2):
-        issuing = tick(host)
-        if issuing.pending:
-            issuing.give(StopError(Status.SKIPPED, ""))
-        statuses.append(issuing.run.status)
-        issuing.close()
-    assert statuses == [Status.OWED, Status.SKIPPED]
 
 
 def test_jobs_kata_run_by_hand_acts_in_the_jobs_folder(host, tmp_path):

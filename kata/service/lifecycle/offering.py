@@ -19,7 +19,7 @@ NOTICES_AT_ONCE = 5  # more would bury the reply that they come with
 class Offer(NamedTuple):
     stamp: str = ""
     tools: tuple[dict[str, Any], ...] = ()
-    jobs: Mapping[str, int] = {}  # the id of each scheduled job's kata
+    jobs: Mapping[str, int] = {}  # the kata of each job, if it is active or still owes results
     has_news: bool = False
     cues: tuple["Cue", ...] = ()
 
@@ -36,7 +36,7 @@ def current(profile: Profile, known: Offer) -> Offer:
             health.end_pauses(profile, WAIT_S)
     with profile.store.read(WAIT_S) as db:
         if (stamp := offers.stamp(db)) != known.stamp:
-            known = Offer(stamp, tuple(offers.tools(db)), offers.jobs(db))
+            known = Offer(stamp, tuple(offers.tools(db)), offers.owing(db) | offers.jobs(db))
         cues = _cues(turn_notes.cues(db), known.tools)
         return known._replace(has_news=bool(offers.notices(db)), cues=cues)
 
@@ -52,6 +52,11 @@ def _cues(
     inputs = {tool["name"]: tuple(tool["parameters"]["properties"]) for tool in tools}
     named = ((f"kata_{name}", frozenset(words)) for name, words in rows)
     return tuple(Cue(tool, inputs[tool], words) for tool, words in named if tool in inputs)
+
+
+def kata_of_job(profile: Profile, job: str) -> int | None:
+    with profile.store.read(WAIT_S) as db:
+        return offers.jobs(db).get(job)
 
 
 def pins(profile: Profile) -> dict[int, dict[str, Any]]:

@@ -15,7 +15,7 @@ from ...redaction.capture import schema_digest
 from ...redaction.known_secrets import Secrets
 from ..profile import Profile
 
-ABANDONED_S = 3600  # Hermes skips its end-of-turn hook on some errors
+ABANDONED_S = 3600  # for the events of a turn that Kata never saw begin or end
 TURN_CHARS = 8_000_000  # a longer turn is kept in pieces
 _RECALLED_MESSAGES = 200
 Event = Mapping[str, Any]
@@ -40,7 +40,7 @@ class OpenTurn:
     secrets: Secrets = field(default_factory=Secrets)
 
     def finished(self, lineage: str) -> Turn:
-        """Reads report in the order that they finish; this restores the model's order."""
+        """Return the turn with its calls in the model's order. Reads report as they finish."""
         first: dict[str, int] = {}
         for position, call in enumerate(self.calls):
             first.setdefault(call.request, position)
@@ -82,18 +82,17 @@ class Recorder:
             self._recall(session, event.get("conversation_history") or ())
 
     def _recall(self, session: str, messages: Sequence[Json]) -> None:
-        """A session that another process began may have shown credentials already."""
+        """Learn the credentials that a session showed while another process had it."""
         if len(messages) > 1 and session not in self._recalled:
             self._recalled.add(session)
             with suppress(InvalidError):
                 known = chat.Session(secrets=self._profile.secrets)
                 chat.turns_of(session, messages[-_RECALLED_MESSAGES:], session=known)
 
-    def first_request(self, at: float, event: Event) -> None:
+    def amend_tick(self, at: float, event: Event) -> None:
         """Take in what only a tick's first request shows. Kata queues this event itself."""
         if (turn := self._turn(at, event)) and turn.tick:
-            context = turn.tick.context or event["context"]
-            turn.tick = replace(turn.tick, standing=event["standing"], context=context)
+            turn.tick = replace(turn.tick, **event["changes"])
 
     def post_api_request(self, at: float, event: Event) -> None:
         if not (turn := self._turn(at, event)):
@@ -149,7 +148,7 @@ class Recorder:
         return _text(event, "turn_id") or self._current.get(session, session)
 
     def _turn(self, at: float, event: Event) -> OpenTurn | None:
-        """None for a call with no ids: it ran inside `execute_code`, and cost no request."""
+        """Return the event's turn. A call inside `execute_code` has no ids, and so has none."""
         key, session = self._key(event), _text(event, "session_id")
         if key not in self._open:
             if not session:

@@ -12,28 +12,32 @@ from ...redaction.capture import CUT
 from ...redaction.redact import is_masked
 from ...store import runs
 from ...templating.rendering import Preview
+from ..lifecycle.lookup import find, version_of
 from ..profile import Profile
-from . import journal, runner
+from . import journal, plans, unfinished
 
 Word = Literal["retry", "skip"]
 _ENDED_WELL = (Status.OK, Status.NOTHING_TO_DO)
 _IN_DOUBT = (Status.TIMED_OUT, Status.INTERRUPTED)
 
 
-def plan(profile: Profile, caller: runner.Caller, run_id: int, word: Word | None) -> runner.Plan:
-    """`word` is the owner's, on the step that stopped the run: issue it again, or it is done."""
+def plan(profile: Profile, caller: plans.Caller, run_id: int, word: Word | None) -> plans.Plan:
+    """Plan the rest of a run. `word` says whether to issue the step that stopped it again."""
     run = _resumable(profile, run_id)
     with profile.store.read() as db:
         day = profile.moment(runs.began(db, run_id)).date()
-    planned = runner.plan(
-        profile, caller, run["kata"], run["inputs"], folder=run["folder"], day=day
-    )
-    if planned.version.number != run["version"]:
+        began_with = version_of(db, find(db, run["kata"]), run["version"])
+    found = plans.runnable(profile, run["kata"])
+    done = _done(run, began_with.spec, word)
+    reached = max((line.step + 1 for line in done), default=0)
+    if not unfinished.begin_alike(began_with.spec, found.version.spec, reached):
         raise ConflictError(
-            f"Run {run_id} was of version {run['version']}, and version "
-            f"{planned.version.number} is in use now. Roll back, or `run` it afresh."
+            f"Run {run_id} was of version {run['version']}, and version {found.version.number} "
+            "begins with other steps. Roll back, or `run` it afresh."
         )
-    done = _done(run, planned.version.spec, word)
+    names = {parameter.name for parameter in found.version.spec.inputs}
+    inputs = {name: value for name, value in run["inputs"].items() if name in names}
+    planned = plans.plan_of(profile, caller, found, inputs, run["folder"], day)
     for line in done:
         planned.guard.recall(line)
     ahead = tuple(
@@ -48,7 +52,7 @@ def _done(run: Json, spec: Spec, word: Word | None) -> tuple[StepRun, ...]:
         has_effects = spec.steps[line["step"] - 1].effect is not Effect.READ
         if line["status"] == Status.OK:
             done.append(_line(line))
-        elif line["attempts"] and word == "skip":
+        elif line["attempts"] and word == "skip" and line["status"] != Status.SKIPPED:
             done.append(replace(_line(line), reply=Reply(""), reason="the owner says it is done"))
         elif line["attempts"] and word is None and has_effects and line["status"] in _IN_DOUBT:
             raise ConflictError(
@@ -59,7 +63,7 @@ def _done(run: Json, spec: Spec, word: Word | None) -> tuple[StepRun, ...]:
 
 
 def _is_behind(shown: Preview, done: Sequence[StepRun], spec: Spec) -> bool:
-    """One preview stands for a whole loop over a result, which is done once a later step is."""
+    """Return whether a previewed call is done. A loop over a result is, once a later step is."""
     step, item = shown.action.step, shown.action.item
     if spec.steps[step].each and not shown.exact:
         return any(line.step > step for line in done)
@@ -90,8 +94,8 @@ def _line(line: Json) -> StepRun:
     return StepRun(line["step"] - 1, line["tool"], Status.OK, line["item"], line["args"], reply)
 
 
-def careful(caller: runner.Caller) -> runner.Caller:
-    """Earlier results come from disk, where secrets are masked and long texts cut."""
+def careful(caller: plans.Caller) -> plans.Caller:
+    """Return a caller that refuses values which were masked or cut when the run was stored."""
 
     def dispatch(action: Action) -> Reply:
         if _is_partial([flow.value for flow in action.flows]):
