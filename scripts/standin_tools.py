@@ -29,7 +29,7 @@ def tool(name: str, run: Callable[..., Json], *required: str, **optional: str) -
 def tools(folder: Callable[[], Path], is_interrupted: Callable[[], bool]) -> dict[str, Tool]:
     def terminal(command: str, timeout: int = 180) -> Json:
         pipes: Json = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-        with subprocess.Popen(command, shell=True, cwd=folder(), **pipes) as process:
+        with subprocess.Popen(["bash", "-c", command], cwd=folder(), **pipes) as process:
             while not is_interrupted():
                 try:
                     output = process.communicate(timeout=0.05)[0].strip()

@@ -52,8 +52,8 @@ def test_chat_that_is_never_reset_counts_again_after_hours_of_silence(host, monk
     start = host.runtime.profile.clock() - 86_400
     for hours, topic in [(0, "auth"), (5, "auth"), (12, "cache"), (19, "retry")]:
         monkeypatch.setattr(
-            "kata.host.worker.time", SimpleNamespace(time=lambda: start + hours * 3600)
-        )  # noqa: B023
+            "kata.host.worker.time", SimpleNamespace(time=lambda hours=hours: start + hours * 3600)
+        )
         host.converse("Find it", find_todo(topic), session="telegram")
     assert [kata["support"] for kata in host.kata("list")["katas"]] == [3]
 

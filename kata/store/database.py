@@ -160,6 +160,10 @@ class Store:
                 db.execute("PRAGMA journal_mode = WAL")
         with _transaction(db, "BEGIN IMMEDIATE"):
             migrate(db)
+            if 0 < applied < len(MIGRATIONS):
+                from .upgrades import upgrade  # here, as it brings the miner with it
+
+                upgrade(db, applied)
 
     def safety_copy(self, label: str) -> Path:
         """Where the file is kept as it was before a migration or a restore."""

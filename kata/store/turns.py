@@ -6,7 +6,6 @@ from dataclasses import asdict, fields, replace
 from itertools import dropwhile
 from sqlite3 import Row
 
-from ..events.prompts import parted
 from ..model.history import Call, Json, Tick, Turn
 from ..redaction.capture import digest
 from . import sighted
@@ -99,8 +98,7 @@ def _conversation(db: Db, lineage: str, at: float, ended: float, gap_s: float) -
 def from_row(row: Row) -> Turn:
     calls = tuple(Call(**call) for call in json.loads(row["calls"]))
     tick = Tick(**json.loads(row["tick"])) if row["tick"] else None
-    message = row["message"] if tick else parted(row["message"]).words  # format 1 kept preambles
-    return Turn(str(row["id"]), row["conversation"], message, calls, row["at"], tick)
+    return Turn(str(row["id"]), row["conversation"], row["message"], calls, row["at"], tick)
 
 
 def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:

@@ -18,6 +18,7 @@ from ..model.spec import (
     Step,
     View,
 )
+from .issuing import checked_download
 from .kinds import describe as describe
 from .kinds import plain as plain
 from .rewrite import expressions, walk
@@ -57,6 +58,7 @@ def describe_step(spec: Spec, index: int) -> StepText:
         *map(_shape, step.shapes),
         *_loop(step),
         *_limits(step),
+        *_download(spec, index),
         *(
             f"Leaves out {name} unless {describe(value)} is given."
             for name, value in step.args.items()
@@ -118,6 +120,12 @@ def _limits(step: Step) -> list[str]:
         f"Gets {step.timeout_s} s, if step_timeout_s is less.": step.timeout_s,
     }
     return [note for note, holds in notes.items() if holds]
+
+
+def _download(spec: Spec, index: int) -> list[str]:
+    if command := checked_download(spec, index):
+        return [f"Fails if the server answers with an error. For that it is issued as: {command}"]
+    return []
 
 
 def _loop(step: Step) -> list[str]:

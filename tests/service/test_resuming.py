@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from routines import kata_file, shell, step
 
@@ -62,12 +64,14 @@ def test_resumed_run_is_no_more_trusting_of_an_earlier_result(host, text, status
     assert not (host.folder / "out").exists()
 
 
-def test_run_of_another_version_is_not_resumed(host):
-    host.give(kata_file("show", shell("cat needed")))
+def test_run_of_a_version_with_other_first_steps_is_not_resumed(host):
+    host.give(kata_file("show", shell("pwd"), shell("cat needed")))
     host.kata("run", "show", status=1)
-    host.kata("edit", "show", "--description", "New words.")
+    edited = host.folder / "edited.json"
+    edited.write_text(json.dumps(kata_file("show", shell("ls"), shell("cat needed"))))
+    host.kata("edit", "show", "--from", edited)
     host.approve("show")
-    assert "version 2 is in use now" in host.error("resume", 1)
+    assert "version 2 begins with other steps" in host.error("resume", 1)
 
 
 def test_refused_resume_leaves_the_run_to_be_resumed(host):

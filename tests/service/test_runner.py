@@ -9,7 +9,9 @@ import pytest
 from routines import chat_record, kata_file, shell, step
 
 from kata.guard.behaviour import MAX_RUNS_A_MINUTE
+from kata.guard.chain import LAYERS
 from kata.service.running import runner
+from kata.store.upgrades import upgrade
 from scripts.standin_tools import tool
 
 COMMIT = {**shell("sh commit.sh"), "ends": [{"says": "nothing to commit", "exit_code": 1}]}
@@ -50,6 +52,44 @@ def test_work_that_a_failed_run_left_is_owed_until_it_is_resumed(host, sync):
 def test_later_whole_run_pays_what_was_owed(sync):
     runs = sync("draft", "down"), sync("draft"), sync()
     assert [run["status"] for run in runs] == ["failed", "ok", "nothing_to_do"]
+
+
+def revise(host, *steps):
+    (path := host.folder / "edited.json").write_text(json.dumps(kata_file("sync", *steps)))
+    host.kata("edit", "sync", "--from", path)
+    host.approve("sync")
+
+
+def test_what_is_owed_outlasts_a_new_description_and_can_be_resumed(host, sync):
+    sync("draft", "down")
+    host.kata("edit", "sync", "--description", "Sync the notes.")
+    host.approve("sync")
+    assert sync()["status"] == "owed"
+    host.kata("resume", 1, "--yes")
+    assert (log(host.folder), sync()["status"]) == (["origin"], "nothing_to_do")
+
+
+def test_what_is_owed_outlasts_a_version_with_other_steps(host, sync):
+    def run():
+        return json.loads(host.shell("run", "sync", "--yes", "--json")[1])
+
+    sync("draft", "down")
+    revise(host, shell("touch staged"), COMMIT, shell("echo mirror >> log"))
+    owed = run()
+    assert (owed["status"], "they are version 1's" in owed["reason"]) == ("owed", True)
+    (host.folder / "draft").touch()
+    whole = run()
+    assert (whole["status"], "run 1 stopped after step 1" in whole["reason"]) == ("ok", True)
+    assert run()["status"] == "nothing_to_do"
+
+
+def test_each_step_of_a_call_is_judged_once_ahead_and_once_as_it_is_issued(host, monkeypatch):
+    host.give(kata_file("two", shell("echo a >> log"), shell("echo b >> log")))
+    judged = []
+    monkeypatch.setitem(LAYERS, "count", lambda case: judged.append(case.action.step) or ())
+    assert (host.use("two")["status"], judged) == ("ok", [0, 1, 0, 1])
+    judged.clear()
+    assert (host.kata("run", "two")["status"], judged) == ("ok", [0, 1, 1])
 
 
 def test_run_on_other_items_or_none_does_not_hide_what_is_owed(host):
@@ -165,7 +205,7 @@ def test_step_outlasts_the_setting_if_its_examples_did(host):
     assert host.use("slow")["status"] == "ok"
 
 
-def test_kata_stored_without_shapes_gets_them_from_its_examples(host):
+def test_upgrade_gives_a_kata_stored_without_shapes_those_of_its_examples(host):
     for rate in (1, 2, 3):
         body = json.dumps({"rate": rate})
         calls = [
@@ -178,6 +218,7 @@ def test_kata_stored_without_shapes_gets_them_from_its_examples(host):
     host.approve(1, "as", "refresh")
     with host.runtime.profile.store.write() as db:
         db.execute("UPDATE versions SET spec = json_remove(spec, '$.steps[1].shapes')")
+        upgrade(db, 1)
     for feed, status in (('{"rate": 4}', "ok"), ('{"moved": true}', "unexpected")):
         (host.folder / "feed").write_text(feed)
         assert host.use("refresh")["status"] == status
