@@ -10,6 +10,7 @@ from ..model.run import Action, Decision, Reply, Status, StepRun, StopError, Ver
 from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
 from . import audit_layer, behaviour, effects_layer, meaning, reach_layer, taint
+from .behaviour import MAX_RUNS_A_MINUTE
 from .case import Case, Finding, Layer, Marks, Ruling, Surroundings
 from .origins import outline
 from .policy import Policy
@@ -18,7 +19,7 @@ from .scan import Signal, scan
 from .scan import check as check_scan
 from .wording import flattened, safe_line
 
-__all__ = ["Guard", "Ruling", "Surroundings", "explain", "foresee"]
+__all__ = ["MAX_RUNS_A_MINUTE", "Guard", "Ruling", "Surroundings", "explain", "foresee"]
 
 Ask: TypeAlias = Callable[[Action, Ruling], bool]
 

@@ -8,8 +8,7 @@ import time
 import pytest
 from routines import chat_record, kata_file, shell, step
 
-from kata.guard.behaviour import MAX_RUNS_A_MINUTE
-from kata.guard.chain import LAYERS
+from kata.guard.chain import LAYERS, MAX_RUNS_A_MINUTE
 from kata.service.running import runner
 from kata.store.upgrades import upgrade
 from scripts.standin_tools import tool

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
-from ...guard.behaviour import MAX_RUNS_A_MINUTE
-from ...guard.chain import Ask, Guard, Ruling, Surroundings
+from ...guard.chain import MAX_RUNS_A_MINUTE, Ask, Guard, Ruling, Surroundings
 from ...guard.deadline import Threads
 from ...guard.policy import load_policy
 from ...model.history import Args, Json
