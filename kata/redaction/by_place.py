@@ -58,7 +58,7 @@ _READER = r"(?:sudo|doas) -\w*S|chpasswd|[^|\n\"]{0,200}(?i:passw|secret|token|l
 _PLACES = (
     ("private key", "private_key", Look.NONE, PRIVATE_KEY),
     ("://", "password", Look.WORD,
-     r"""://[^\s/:@"'\\]{0,200}+:((?!\d+,)[^\s/"\\?#]{1,300})@[\w\[]"""),
+     r"""://[^\s/:@"'\\]{0,200}+:((?!\d+,)[^\s/"\\?#]+)@[\w\[]"""),
     ("://", "token", Look.RANDOM, r"://([A-Za-z0-9]{20,200}+)@\w"),
     ("@tcp(", "password", Look.WORD, r"""\w:([^\s:"'\\]{1,300})@tcp\("""),
     (":thin:", "password", Look.WORD, r""":thin:\w+/([^\s"'\\@]{1,300})@"""),

@@ -16,12 +16,15 @@ from ..model.history import Json
 from .by_name import by_name
 from .by_place import PRIVATE_KEY, by_column, by_place, by_shape
 from .looks import MASK, Span, compiled
-from .names import judged, mentions
+from .names import judged, match_length, mentions
 
 MAX_DEPTH = 200
 _PASSES = 4  # a mask can complete a pattern that the secret's own characters had broken
 _SHORTEST_TEXT = 7  # that can hold a name and a value
 _LONGEST_NAME = 40  # that is read with its escapes decoded
+# The rules read only so much of a value, to stay quick. A longer one is masked to its end.
+_LONG_VALUE = 300
+_REST_OF_WORD = r"[\w+/=.~%-]*"
 _LEVELS = 5  # of JSON inside JSON's strings
 _TOO_DEEP = f"{MASK}too_deep]"
 # Skips to the next quoted string that holds an escape. Its closing quote may have been cut off.
@@ -91,6 +94,8 @@ def _spans(text: str) -> list[Span]:
     """Return the places of credentials in order, with those that overlap joined."""
     spans: list[Span] = []
     for span in sorted(_found(text, _LEVELS), key=lambda span: (span.start, -span.end)):
+        if span.end - span.start >= _LONG_VALUE and (not spans or span.end > spans[-1].end):
+            span = span._replace(end=span.end + match_length(_REST_OF_WORD, text, span.end))
         if not spans or span.start >= spans[-1].end:
             spans.append(span)
         elif span.end > spans[-1].end:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -216,3 +217,11 @@ def test_redacting_twice_changes_nothing(text):
     once = redact(text)
     assert redact(once) == once
     assert has_secret(text) == (once != text)
+
+
+@pytest.mark.parametrize("template", ["docker login -p @ x", "TOKEN=@ make", "db://bo:@@db/x"])
+def test_very_long_secret_is_masked_to_its_end(template):
+    before, after = template.split("@", 1)
+    assert re.fullmatch(
+        r"\[REDACTED:\w+\]", redact(before + BODY * 200 + after)[len(before) : -len(after)]
+    )
