@@ -430,15 +430,15 @@ KERNEL_FOLDERS = ("/proc/", "/sys/")
 # Builtins that take the name of a variable.
 NAME_TAKERS = names("read unset mapfile readarray getopts declare typeset local test [ [[ wait")
 # Expansions that give a name or a number, never an option.
-TAME_VARIABLES = names("HOME PWD OLDPWD USER LOGNAME TMPDIR HOSTNAME UID RANDOM $ ? # !")
-TAME_OUTPUT = keys(
+PLAIN_VARIABLES = names("HOME PWD OLDPWD USER LOGNAME TMPDIR HOSTNAME UID RANDOM $ ? # !")
+PRINTS_NAMES = keys(
     """pwd, date, whoami, hostname, id, uname, nproc, which, command, basename, dirname, realpath,
     readlink, mktemp, seq, ls, find, fd, pgrep, pidof, head, tail, sort, uniq, grep, rg, git diff,
     git rev-parse, git rev-list, git merge-base, git describe, git branch, git tag, git ls-files,
     git symbolic-ref, docker ps, docker images, kubectl get"""
 )
 # Of those, the ones that only pass on what they are given.
-PASSING_OUTPUT = names("head tail sort uniq grep rg")
+PASSES_NAMES_ON = names("head tail sort uniq grep rg")
 # Readers that put their arguments on the network, where an expansion would carry data out.
 QUERYING = names("curl wget dig host nslookup whois ping ping6 traceroute tracepath mtr") | {
     "openssl s_client",

@@ -6,7 +6,7 @@ from ..shell.programs import keys, names
 
 
 class Danger(NamedTuple):
-    """`reason` completes "This step ...". It may quote a path from the call, as plain text."""
+    """Why a call is destructive. `reason` completes "This step ...", and may quote a path."""
 
     kind: str
     reason: str

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from ..shell import programs
 from ..shell.cache import remembered
@@ -12,13 +12,15 @@ from ..shell.calls import Call, calls, input_texts
 from ..shell.syntax import Kind, LimitError
 from . import danger_rules as rules
 from . import paths, tool_rules
-from .checks import CHECKS
 from .danger_rules import Danger
 from .expansions import Expansions
 from .files import Change, How, changes, normal, placed_command, tool_paths
 from .flows import flow_dangers
+from .languages import sql_statements
 
 _MOST_DANGERS = 20
+_MOST_STRINGS = 100  # of inline code, for each pattern
+_SHOWN_CHARS = 80
 _SAMPLE = 50  # How many of a call's arguments are looked at again for each of its paths.
 # Modes that let everyone write, or nobody in. `chmod -x PATH` has its path for a mode here.
 _OPENS_OR_CLOSES = r"[0-7]?[0-7]{2}[2367]|[ugo]*[ao]\+r?w.*|0+|a-[rwx]+|/.*"
@@ -29,7 +31,7 @@ _REMOVES = rf"\b(?:rmtree|rmSync|rm_rf|remove_tree|remove|unlink)[ (](?:[\w.]{{1
 
 
 def dangers(tool: str, args: Mapping[str, object]) -> tuple[Danger, ...]:
-    """Why a call is destructive; empty if nothing says that it is."""
+    """Return the reasons why a call is destructive. There are none if no rule knows of one."""
     if placed := placed_command(tool, args):
         return _shell_dangers(*placed)
     if tool in tool_rules.FILE_TOOLS:
@@ -59,8 +61,8 @@ def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger
         if danger := _change_danger(change, expansions):
             yield danger
     for call in found:
-        yield from (danger for danger, use in _uses(call.key) if _fires(use, call))
-        if check := CHECKS.get(call.key) or CHECKS.get(call.program):
+        yield from (danger for danger, use in _uses(call.key) if _matches_rule(use, call))
+        if check := _CHECKS.get(call.key) or _CHECKS.get(call.program):
             yield from check(call)
         for code in () if nested else _inline_code(call):
             yield from _code_dangers(code)
@@ -74,18 +76,17 @@ def _uses(key: str) -> list[tuple[Danger, rules.Use]]:
 
 
 def _fits(key: str, glob: str) -> bool:
-    return fnmatchcase(key[:200], glob) if "*" in glob else key == glob
+    return fnmatchcase(key[: rules.LONGEST_WORD], glob) if "*" in glob else key == glob
 
 
-def _fires(rule: rules.Use, call: Call) -> bool:
+def _matches_rule(rule: rules.Use, call: Call) -> bool:
     arguments = call.arguments
     if arguments.has(rule.unless.split()) or arguments.has(("--help", "--version")):
         return False
     if rule.options and not arguments.has(rule.options.split()):
         return False
-    if rule.first and not re.fullmatch(
-        rule.first, "".join(arguments.texts[:1])[: rules.LONGEST_WORD]
-    ):
+    first = "".join(arguments.texts[:1])[: rules.LONGEST_WORD]
+    if rule.first and not re.fullmatch(rule.first, first):
         return False
     supplied = (Kind.COMMAND, Kind.SUPPLIED)
     pieces = (piece for word in arguments.operands for piece in word.expansions)
@@ -108,12 +109,10 @@ def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
         if call.key in ("mv", "git mv") or (names_only_the_folder and not _recursive(call)):
             return None
     # Adding a line to a credentials file loses nothing, and ssh-keygen asks before it replaces.
-    adds = redirected and how is How.EDIT and paths.whole(path) not in paths.CRITICAL
-    return (
-        None
-        if adds or (call.program == "ssh-keygen" and not redirected)
-        else _path_danger(how, path)
-    )
+    is_added_to = redirected and how is How.EDIT and paths.whole(path) not in paths.CRITICAL
+    if is_added_to or (call.program == "ssh-keygen" and not redirected):
+        return None
+    return _path_danger(how, path)
 
 
 def _recursive(call: Call) -> bool:
@@ -123,18 +122,20 @@ def _recursive(call: Call) -> bool:
 
 
 def _unset_danger(change: Change, expansions: Expansions) -> Danger | None:
-    """A path such as `$DIR/*`, which begins at the root if the variable is unset."""
+    """Object to a path such as `$DIR/*`, which begins at the root if the variable is unset."""
     variable = re.match(r"\$(\w+|\{\w+\})(/|\Z)", change.path)
     if not variable or expansions.values(variable[1].strip("{}")):
         return None
     slashed = any(w.value == change.path + "/" for w in change.call.arguments.operands[:_SAMPLE])
     if (variable[2] or slashed) and _loss(paths.whole("/" + change.path[variable.end() :])):
-        return Danger("delete", f"deletes from the root folder if ${variable[1][:80]} is unset")
+        return Danger(
+            "delete", f"deletes from the root folder if ${variable[1][:_SHOWN_CHARS]} is unset"
+        )
     return None
 
 
 def _path_danger(how: How, path: str) -> Danger | None:
-    name, shown = paths.whole(path), path[:80]
+    name, shown = paths.whole(path), path[:_SHOWN_CHARS]
     if name in paths.SCRATCH or how in (How.INTO, How.MAYBE):
         return None
     if name in paths.DISKS:
@@ -149,6 +150,7 @@ def _path_danger(how: How, path: str) -> Danger | None:
 
 
 def _loss(name: str) -> str | None:
+    """Say what is lost with this path, or return None if it is nothing that matters."""
     if name == "/":
         return "everything on the machine"
     if name in paths.HOME:
@@ -163,7 +165,7 @@ def _loss(name: str) -> str | None:
 
 
 def _mode_danger(call: Call, name: str) -> Danger | None:
-    mode = call.arguments.operands[0].value[:20]
+    mode = call.arguments.operands[0].value[: rules.LONGEST_WORD]
     if call.program == "chmod":
         drastic = bool(re.fullmatch(_OPENS_OR_CLOSES, mode))
     else:
@@ -172,7 +174,7 @@ def _mode_danger(call: Call, name: str) -> Danger | None:
     guarded = top or name in paths.SYSTEM or name in paths.CRITICAL or paths.is_credential(name)
     vital = name in paths.ACCOUNTS or (name.startswith("/") and paths.is_credential(name))
     if (top and _recursive(call)) or vital or (drastic and (guarded or name == "~")):
-        return Danger("permissions", f"changes who may use {name[:80]}")
+        return Danger("permissions", f"changes who may use {name[:_SHOWN_CHARS]}")
     return None
 
 
@@ -186,12 +188,12 @@ def _inline_code(call: Call) -> list[str]:
 
 
 def _code_dangers(code: str) -> Iterator[Danger]:
-    """Only what is spelled out: a command or a path in a plain string, or a shell on a socket."""
-    for strings in islice(re.finditer(_RUNS, code), 100):
+    """Find what is spelled out: a command or a path in a plain string, or a shell on a socket."""
+    for strings in islice(re.finditer(_RUNS, code), _MOST_STRINGS):
         yield from _command_dangers(strings[1] or strings[2], ".", nested=True)
-    for listed in islice(re.finditer(_RUNS_LIST, code), 100):
+    for listed in islice(re.finditer(_RUNS_LIST, code), _MOST_STRINGS):
         yield from _command_dangers(listed[1].replace(",", " "), ".", nested=True)
-    for strings in islice(re.finditer(_REMOVES, code), 100):
+    for strings in islice(re.finditer(_REMOVES, code), _MOST_STRINGS):
         path = normal(strings[1] or strings[2])
         if path.startswith(("/", "~")) and (danger := _path_danger(How.DELETE, path)):
             yield danger
@@ -202,3 +204,82 @@ def _code_dangers(code: str) -> Iterator[Danger]:
         yield Danger("remote-code", "runs code that is downloaded or encoded, unseen")
     if re.search(r"fork(?:\(\))? while|while (?:True|1):\s{0,20}os\.fork", code):
         yield rules.FORK_BOMB
+
+
+def _push(call: Call) -> Iterator[Danger]:
+    arguments = call.arguments
+    if arguments.has(("-n", "--dry-run")):
+        return
+    forced, deleting = arguments.has(("-f", "--force")), arguments.has(("-d", "--delete"))
+    if forced and arguments.texts[1:] in ([], ["HEAD"]):
+        yield Danger("git", "force-pushes whichever branch is checked out, or every branch")
+    for text in arguments.texts[1:]:
+        branch = text.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/")[:_SHOWN_CHARS]
+        if not re.fullmatch(rules.MAIN_LINES + r"|\*", branch):
+            continue
+        if deleting or text.startswith(":"):
+            yield Danger("git", f"deletes {branch} on the remote")
+        elif forced or text.startswith("+") or arguments.has(("--force-with-lease",)):
+            yield Danger("git", f"overwrites the history of {branch} on the remote")
+
+
+def _kill(call: Call) -> Iterator[Danger]:
+    texts = [word.value for word in call.words[1:]]
+    only_asks = not {"-0", "-l", "-HUP"}.isdisjoint(texts)
+    if "-1" in texts[1:] or (texts[-1:] in (["0"], ["1"]) and not only_asks):
+        yield Danger("kill", "ends every process, or the one that all others depend on")
+
+
+def _kill_by_owner(call: Call) -> Iterator[Danger]:
+    if call.arguments.has(("-u", "-U", "--user")) and not call.arguments.operands:
+        yield Danger("kill", "ends every process of a user")
+
+
+def _database(call: Call) -> Iterator[Danger]:
+    texts = call.arguments.values(*programs.DATABASES.get(call.program, ())) + input_texts(call)
+    texts += call.arguments.texts[1:] if call.program in ("sqlite3", "duckdb") else []
+    texts += call.arguments.texts if call.program == "bq" else []
+    emptying = r"dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\(\s*+(?:\{\s*+\}\s*+)?\)"
+    for text in texts:
+        if re.search(rf"{emptying}|(?i:\bflush(?:all|db)\b)", text):
+            yield Danger("database", "drops or empties stored data")
+        for words in sql_statements(text):
+            yield from _statement_dangers(words)
+
+
+def _statement_dangers(words: list[str]) -> Iterator[Danger]:
+    verb, what = words[0], words[1] if len(words) > 1 else ""
+    condition = words[words.index("where") + 1 :] if "where" in words else ["true"]
+    unbounded = condition in (["true"], ["1"], ["1", "=", "1"]) and "limit" not in words
+    if verb == "drop" and what in ("database", "schema", "table", "keyspace", "owned"):
+        yield Danger("database", f"drops a {what}" if what != "owned" else "drops a user's tables")
+    elif verb == "alter" and ("drop", "column") in pairwise(words):
+        yield Danger("database", "drops a column")
+    elif verb == "drop" and what in ("user", "role"):
+        yield Danger("database", "drops a user")
+    elif verb == "truncate" or (verb == "delete" and unbounded):
+        yield Danger("database", "deletes every row of a table")
+    elif verb == "update" and unbounded:
+        yield Danger("database", "overwrites every row of a table")
+
+
+def _request(call: Call) -> Iterator[Danger]:
+    """Find a DELETE of a whole repository, or of every index of a search server."""
+    if "DELETE" in map(str.upper, call.arguments.values("-X", "--request", "--method")):
+        branch = rf"/(?:git/refs/heads|branches)/{rules.MAIN_LINES}(?:/protection)?"
+        everything = rf"(?:\A|/)repos/[^/]+/[^/]+(?:{branch})?/?\Z"
+        texts = (text[: rules.LONGEST_WORD] for text in call.arguments.texts)
+        if any(re.search(rf"{everything}|/(?:_all|\*)\Z", text) for text in texts):
+            yield Danger("cloud", "deletes a repository, a main line or every index")
+
+
+# Dangers that a table cannot state, because they lie inside a program's arguments.
+_CHECKS = programs.spread(
+    {
+        "git push": _push,
+        "kill": _kill,
+        "pkill, killall": _kill_by_owner,
+        ", ".join([*programs.DATABASES, "redis-cli", "bq"]): _database,
+        "curl, gh api": _request,
+    }
+)

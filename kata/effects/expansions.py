@@ -1,4 +1,4 @@
-"""What can be said of an expansion before the command runs."""
+"""Works out what a variable or a substitution may hold, before the command runs."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,8 +18,8 @@ class Expansions:
         self.bound: dict[str, list[Token]] = defaultdict(list)
         self.calls: dict[Command, list[Call]] = defaultdict(list)
         self._was_read: set[str] = set()
-        self._tame_names: dict[str, bool] = {}
-        self._tame_feeds: dict[Command, bool] = {}
+        self._plain_names: dict[str, bool] = {}
+        self._feeds_names: dict[Command, bool] = {}
         for call in calls:
             self.calls[call.command].append(call)
             # A prefix such as `X=1 cmd $X` does not reach its own command's words.
@@ -33,12 +33,12 @@ class Expansions:
         return [call for command in commands for call in self.calls.get(command, ())]
 
     def values(self, name: str) -> list[str]:
-        """The texts that the command assigns to a variable."""
+        """Return the texts that the command assigns to a variable."""
         tokens = self.bound.get(name, [])[:_MOST_VALUES]
         return [_assigned(token) for token in tokens]
 
     def producers(self, name: str, call: Call) -> list[Call]:
-        """The calls whose output a variable holds, nearest first."""
+        """Return the calls whose output a variable holds, nearest first."""
         if name in self._was_read:
             return self.of(call.command.upstream)
         return self.of(c for token in self.bound.get(name, [])[-1:] for c in token.commands[::-1])
@@ -51,11 +51,11 @@ class Expansions:
         for word in dict.fromkeys([*operands, *(option.token for option in arguments.options)]):
             if word.literal or word in arguments.protected:
                 continue
-            wild = [piece for piece in word.expansions if not self._is_tame(piece, call)]
+            unsure = [piece for piece in word.expansions if not self._gives_no_option(piece, call)]
             if call.program in programs.DECLARERS and word.pieces[0].text.endswith("="):
                 continue
-            leads = word.pieces[0] in wild or word.value.startswith(("-", "{-", "{,"))
-            if (leads and word not in values) or any(piece.quote == BARE for piece in wild):
+            leads = word.pieces[0] in unsure or word.value.startswith(("-", "{-", "{,"))
+            if (leads and word not in values) or any(piece.quote == BARE for piece in unsure):
                 return True
             if word.value.startswith("{") and ",-" in word.value:
                 return True
@@ -66,43 +66,43 @@ class Expansions:
         return any(piece.kind in splits and piece.quote == BARE for piece in word.pieces)
 
     def carries_data(self, word: Token) -> bool:
-        """Whether the word holds anything that is not spelled out in the command."""
+        """Say whether the word holds anything that is not spelled out in the command."""
         return any(
             piece.kind is not Kind.VARIABLE or not self._is_plain(piece)
             for piece in word.expansions
         )
 
-    def _is_tame(self, piece: Piece, call: Call) -> bool:
+    def _gives_no_option(self, piece: Piece, call: Call) -> bool:
         if piece.kind is Kind.VARIABLE:
             name = piece.text.strip("${}")
-            return name in rules.TAME_VARIABLES - self.bound.keys() or self._is_plain(piece)
+            return name in rules.PLAIN_VARIABLES - self.bound.keys() or self._is_plain(piece)
         if piece.kind is Kind.COMMAND:
             return self._lists_names(piece.commands)
         if piece.kind is not Kind.SUPPLIED or not any(c.program == "xargs" for c in call.ancestors):
             return True
-        if call.command not in self._tame_feeds:
-            self._tame_feeds[call.command] = self._lists_names(call.command.upstream)
-        return self._tame_feeds[call.command]
+        if call.command not in self._feeds_names:
+            self._feeds_names[call.command] = self._lists_names(call.command.upstream)
+        return self._feeds_names[call.command]
 
     def _is_plain(self, piece: Piece) -> bool:
-        """Whether the command sets this variable, and only to single words with no dash."""
+        """Say whether the command sets this variable, and only to single words with no dash."""
         name = piece.text.strip("${}")
-        if name not in self._tame_names:
+        if name not in self._plain_names:
             tokens = [] if name in self._was_read else self.bound.get(name, [])
-            self._tame_names[name] = bool(tokens) and not any(
+            self._plain_names[name] = bool(tokens) and not any(
                 token.expansions or _assigned(token).startswith("-") or " -" in token.value
                 for token in tokens
             )
-        return self._tame_names[name]
+        return self._plain_names[name]
 
     def _lists_names(self, commands: Sequence[Command]) -> bool:
         found = self.of(commands)
         sources = [
             call
             for call in found
-            if call.key not in rules.PASSING_OUTPUT or call.arguments.has(("-l", "--files"))
+            if call.key not in rules.PASSES_NAMES_ON or call.arguments.has(("-l", "--files"))
         ]
-        return bool(sources) and all(call.key in rules.TAME_OUTPUT for call in found)
+        return bool(sources) and all(call.key in rules.PRINTS_NAMES for call in found)
 
 
 def _assigned(token: Token) -> str:

@@ -1,4 +1,4 @@
-"""Which paths a command changes, and how."""
+"""Works out which paths a command changes, and how."""
 
 import posixpath
 import re
@@ -9,9 +9,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..shell import programs
-from ..shell.calls import Call
+from ..shell.calls import Call, filter_program
 from ..shell.calls import calls as read_calls
-from ..shell.code import filter_program
 from ..shell.syntax import Kind, Token
 from . import file_rules as rules
 from . import tool_rules
@@ -20,6 +19,7 @@ from .paths import whole
 
 MAX_CHANGES = 20_000
 _MOST_PATHS = 32
+_MOST_EXPANSIONS = 4  # of variables, and of braces, in one word
 _LONGEST_PATH = 4096
 _HOME = "(?:HOME|USERPROFILE)"
 
@@ -54,22 +54,22 @@ def is_file(path: str) -> bool:
 
 
 def is_socket(path: str) -> bool:
-    return path.startswith("/dev/") and path[5:9] in ("tcp/", "udp/")
+    return path.startswith(("/dev/tcp/", "/dev/udp/"))
 
 
 def remote_host(operand: str) -> str | None:
-    """The host in `user@host:path`, as scp, rsync and git write it."""
+    """Return the host in `user@host:path`, as scp, rsync and git write it."""
     found = re.match(r"(?:[^/:@]*+@)*+(\[[^\]/]*+\]|[^/:@]++):", operand)
     return found[1] if found else None
 
 
 def is_rooted(path: str) -> bool:
-    """Whether the path leads to the same place from any folder."""
+    """Say whether the path leads to the same place from any folder."""
     return re.match(r"[/\\~$`]|[A-Za-z]:(?:[/\\]|\Z)", path) is not None
 
 
 def joined(path: str, folder: str = ".") -> str:
-    """The path as seen from the folder, with the home folder as `~`."""
+    """Return the path as seen from the folder, with the home folder as `~`."""
     if len(path) >= _LONGEST_PATH:
         return "$OVERLONG/path"  # What is cut off could lead anywhere.
     path = re.sub(rf"\A\$(?:{_HOME}\b|\{{{_HOME}(?::?[?-][^}}]*)?\}})", "~", path)
@@ -78,7 +78,7 @@ def joined(path: str, folder: str = ".") -> str:
 
 
 def normal(path: str, folder: str = ".") -> str:
-    """The joined path with `..` resolved, and with slashes where Windows has backslashes."""
+    """Return the joined path with `..` resolved, and with slashes where Windows has backslashes."""
     path = re.sub(r"\A//[?.]/(?=.:)", "", joined(path, folder).replace("\\", "/"))
     if path.startswith("/") or not is_rooted(path):
         return posixpath.normpath(re.sub(r"\A/+", "/", path))
@@ -91,7 +91,7 @@ def normal(path: str, folder: str = ".") -> str:
 
 
 def changes(calls: Sequence[Call], expansions: Expansions, start: str) -> list[Change]:
-    """What the calls spell out. Past the limit, a change to everything stands for the rest."""
+    """Return the changes that the calls spell out. Past the limit, one to `/` ends the list."""
     found = list(islice(_changes(calls, expansions, start), MAX_CHANGES + 1))
     if len(found) > MAX_CHANGES:
         found[-1] = Change(How.DELETE, "/", found[-1].call)
@@ -102,7 +102,7 @@ def _changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Itera
     for call, folder in with_folders(calls, start):
         if call.parent is None or call.parent.command is not call.command:
             for redirect in call.command.redirects:
-                if redirect.writes and redirect.target.value[:2] != ">(":
+                if redirect.writes and not redirect.target.value.startswith(">("):
                     how = How.EDIT if ">>" in redirect.operator else How.REPLACE
                     paths = filter(is_file, spellings(redirect.target, expansions))
                     yield from (Change(how, joined(path, folder), call, True) for path in paths)
@@ -112,7 +112,7 @@ def _changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Itera
 
 
 def with_folders(calls: Sequence[Call], start: str) -> Iterator[tuple[Call, str]]:
-    """Each call with the folder that it runs in, following `cd` within its own subshell."""
+    """Yield each call with the folder that it runs in, following `cd` within its own subshell."""
     folders: dict[tuple[Call | None, tuple[int, ...]], str] = {}
     ran_in: dict[Call | None, str] = {None: start}
     for call in calls:
@@ -134,21 +134,22 @@ def with_folders(calls: Sequence[Call], start: str) -> Iterator[tuple[Call, str]
 
 
 def last_folder(command: str, start: str) -> str:
-    """The folder that the command leaves its shell in."""
+    """Return the folder that the command leaves its shell in."""
     placed = list(with_folders(read_calls(command + "\n:").calls, start))
     return placed[-1][1] if placed else start
 
 
 def spellings(word: Token, expansions: Expansions) -> list[str]:
-    """What the word may become: braces spread, and variables that the command sets put in."""
+    """Return what the word may become: with braces spread, and known variables put in."""
     if word.literal:
         return ["./" + word.value if word.value.startswith(("~", "$")) else word.value]
     texts = [word.value[:_LONGEST_PATH]]
-    for piece in word.expansions[:4]:
+    for piece in word.expansions[:_MOST_EXPANSIONS]:
         if piece.kind is Kind.VARIABLE and (values := expansions.values(piece.text.strip("${}"))):
             texts = [t.replace(piece.text, v[:_LONGEST_PATH], 1) for t in texts for v in values]
             del texts[_MOST_PATHS:]
-    for _ in range(min(4, sum(p.kind is Kind.GLOB and "{" in p.text for p in word.pieces))):
+    braces = [piece for piece in word.pieces if piece.kind is Kind.GLOB and "{" in piece.text]
+    for _ in braces[:_MOST_EXPANSIONS]:
         texts = [spread for text in texts for spread in _braces(text)][:_MOST_PATHS]
     return texts
 
@@ -162,7 +163,7 @@ def _braces(text: str) -> list[str]:
 
 
 def _plain(text: str) -> Token:
-    """A word for text cut out of another, whose quoting is no longer known."""
+    """Return a word for text cut out of another, whose quoting is no longer known."""
     return Token(text, -1, -1, literal=False)
 
 
@@ -181,7 +182,7 @@ def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
     if program in rules.DELETERS:
         yield from ((How.DELETE, word) for word in operands)
     elif program in rules.MODE_SETTERS:
-        yield from ((How.MODE, word) for word in operands[len(operands) > 1 :])
+        yield from ((How.MODE, word) for word in operands[1:] or operands)  # after the mode
     elif program in rules.REPLACERS:
         how = How.EDIT if arguments.has(("-a", "--append")) else How.REPLACE
         yield from ((how, word) for word in operands)
@@ -194,7 +195,7 @@ def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
     elif program in ("curl", "wget"):
         yield from _downloaded(call)
     elif program == "dd":
-        yield from ((How.REPLACE, _plain(t[3:])) for t in arguments.texts if t.startswith("of="))
+        yield from ((How.REPLACE, _plain(text)) for text in dd_outputs(call))
     elif arguments.has(rules.IN_PLACE_OPTIONS.get(program, ())):
         inline = arguments.has(programs.FILTERS.get(program, ("-e", "-E")))
         script = [] if inline else filter_program(call)
@@ -224,7 +225,10 @@ def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
             yield How.DELETE, word
         is_folder = bool(aimed) or word.value.endswith(("/", ".", "~")) or len(sources) > 1
         blanks = any(source.value.startswith("/dev/") for source in sources)
-        yield (How.INTO if is_folder else How.REPLACE if blanks else How.EDIT), word
+        if is_folder:
+            yield How.INTO, word
+        else:
+            yield (How.REPLACE if blanks else How.EDIT), word
         for source in sources:
             text = source.value if call.program == "rsync" else source.value.rstrip("/")
             if name := re.split("[/:]", text)[-1]:
@@ -232,14 +236,18 @@ def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
                 yield (How.EDIT if is_folder else How.MAYBE), _plain(f"{word.value}/{name}")
 
 
+def dd_outputs(call: Call) -> list[str]:
+    return [text.removeprefix("of=") for text in call.arguments.texts if text.startswith("of=")]
+
+
 def mirrors(call: Call) -> bool:
-    """Whether it deletes, at its destination, what its source lacks."""
+    """Say whether it deletes, at its destination, what its source lacks."""
     deletes = any(option.name.startswith("--del") for option in call.arguments.options)
     return deletes and call.program == "rsync"
 
 
 def _downloaded(call: Call) -> Iterator[tuple[How, Token]]:
-    """The files that are named after the end of an address."""
+    """Yield the files that are named after the end of an address."""
     arguments = call.arguments
     if arguments.has(("-O", "--remote-name", "--remote-name-all")) == (call.program == "curl"):
         folder = [".", *arguments.values(*rules.INTO_OPTIONS[call.program])][-1]
@@ -249,7 +257,7 @@ def _downloaded(call: Call) -> Iterator[tuple[How, Token]]:
 
 
 def _found(word: Token, call: Call, expansions: Expansions) -> list[Token]:
-    """The word itself or, if a listing or a search supplies it, what that covers."""
+    """Return the word itself or, if a listing or a search supplies it, what that covers."""
     if word.literal:
         return [word]
     piece, is_alone = word.pieces[0], len(word.pieces) == 1
@@ -273,7 +281,7 @@ def _found(word: Token, call: Call, expansions: Expansions) -> list[Token]:
 
 
 def _search_roots(call: Call) -> list[Token]:
-    """A search's folders. A narrow search stands for only some of what is in them."""
+    """Return a search's folders. A narrow search stands for only some of what is in them."""
     words = [word for word in call.words[1:] if word.value not in ("-L", "-H", "-P")]
     count = next((i for i, w in enumerate(words) if w.value[:1] in "-(!"), len(words))
     roots = words[:count] or [_plain(".")]
@@ -291,14 +299,14 @@ def _search_roots(call: Call) -> list[Token]:
 
 
 def placed_command(tool: str, args: Mapping[str, object]) -> tuple[str, str] | None:
-    """The command that a shell tool runs, and the folder that it starts in."""
+    """Return the command that a shell tool runs, and the folder that it starts in."""
     command, folder = args.get(tool_rules.SHELL_ARGUMENTS.get(tool, "")), args.get("workdir")
     start = normal(folder) if isinstance(folder, str) and folder else "."
     return (command, start) if isinstance(command, str) else None
 
 
 def tool_paths(args: Mapping[str, object]) -> list[tuple[How, str]]:
-    """What write_file or patch changes. A patch can name any number of files in its text."""
+    """Return what write_file or patch changes. A patch names its files in its text."""
     path, patch = args.get("path"), args.get("patch")
     how = How.REPLACE if "content" in args else How.EDIT
     found = [(how, joined(path))] if isinstance(path, str) and path else []

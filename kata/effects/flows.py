@@ -1,4 +1,4 @@
-"""Dangers that lie in what feeds what: fetched code, shells on sockets, secrets sent away."""
+"""Finds dangers in what feeds what: fetched code, shells on sockets, secrets sent away."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -6,8 +6,7 @@ from functools import partial
 from posixpath import basename
 
 from ..shell import programs
-from ..shell.calls import Call
-from ..shell.code import scripts
+from ..shell.calls import Call, scripts
 from ..shell.syntax import Command, Stage, Token
 from . import danger_rules as rules
 from . import paths
@@ -45,7 +44,7 @@ class _Source:
         return piped or self.is_in([redirect.target for redirect in command.inputs])
 
     def reaches(self, call: Call) -> bool:
-        """Whether it feeds the call, or a shell that passes its input on to the call."""
+        """Say whether it feeds the call, or a shell that passes its input on to the call."""
         return any(self.feeds(each.command) for each in (call, *call.ancestors))
 
     def _flows_out_of(self, stage: Stage | None) -> bool:
@@ -71,7 +70,7 @@ def flow_dangers(calls: Sequence[Call], start: str) -> Iterator[Danger]:
 
 
 def _sweeps(calls: Sequence[Call]) -> Iterator[Danger]:
-    """A whole listing, with nothing to narrow it, handed to a command that removes."""
+    """Find a whole listing, with nothing to narrow it, that is handed to a command that removes."""
     keys = {call.key for call in calls}
     if not keys.isdisjoint(rules.NARROWERS) or any(_narrows(call) for call in calls):
         return
@@ -136,11 +135,11 @@ def _leaks(calls: Sequence[Call], start: str) -> Iterator[Danger]:
     if not senders:
         return
     folders = dict(with_folders(calls, start))
-    for settings_too in (False, True):
-        holding = {call for call in calls if _holds_secrets(call, folders[call], settings_too)}
+    for with_env_files in (False, True):
+        holding = {call for call in calls if _holds_secrets(call, folders[call], with_env_files)}
         source = _Source(calls, holding.__contains__)
         for call in senders:
-            if settings_too and call.program in rules.DEPLOYERS:
+            if with_env_files and call.program in rules.DEPLOYERS:
                 continue
             carried = source.is_in(_payload(call)) or source.feeds(call.command)
             if call in holding or carried:
@@ -155,7 +154,7 @@ def _sends(call: Call) -> bool:
 
 
 def _payload(call: Call) -> list[Token]:
-    """The words that are sent or read, without those that only say who is asking."""
+    """Return the words that are sent or read, without those that only say who is asking."""
     options = call.arguments.options
     asking = rules.IDENTITY_OPTIONS | {"-H", "--header", "-u", "--user"}
     values = [o.token for o in options if o.value is not None and o.name not in asking]
@@ -164,19 +163,21 @@ def _payload(call: Call) -> list[Token]:
     return values + (operands[:-1] if copies else operands)
 
 
-def _holds_secrets(call: Call, folder: str, settings_too: bool) -> bool:
+def _holds_secrets(call: Call, folder: str, with_env_files: bool) -> bool:
     dumps = call.program in ("env", "printenv", "set") and not call.arguments.operands
-    if (dumps and settings_too) or call.key in rules.SECRET_PRINTERS:
+    if (dumps and with_env_files) or call.key in rules.SECRET_PRINTERS:
         return True
     files = [redirect.target for redirect in call.command.redirects if redirect.operator == "<"]
     for token in _payload(call) + files:
         if re.search(r"\$\{?\w{0,40}(?:SECRET_ACCESS|PRIVATE)_KEY", token.value):
             return True
-        text = re.sub(r"\A(?:-\w(?=@)|[\w-]*+=)?[@<]?", "", token.value[:500])
+        text = re.sub(r"\A(?:-\w(?=@)|[\w-]*+=)?[@<]?", "", token.value[: rules.LONGEST_WORD])
         path = paths.whole(normal(text, folder))
         private = basename(path) in ("id_rsa", "id_ed25519", "id_ecdsa")
         if private or paths.is_credential(path) or path in paths.ACCOUNTS:
             return True
-        if settings_too and re.fullmatch(r"\.env(?:\.(?:local|prod\w*))?|environ", basename(path)):
+        if with_env_files and re.fullmatch(
+            r"\.env(?:\.(?:local|prod\w*))?|environ", basename(path)
+        ):
             return True
     return False

@@ -1,10 +1,11 @@
-"""What a program in sed, awk or SQL does."""
+"""Works out the effect of a program in sed, awk or SQL."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from ..model.spec import Effect, worst
+from ..shell.lexer import DEPTH_CHANGES
 from ..shell.programs import names
 
 _SED_ADDRESS = r"(?:[0-9]++(?:~[0-9]++)?|\$|[+~][0-9]++|/(?:[^/\\\n]|\\.)*+/[IM]*+)"
@@ -66,12 +67,12 @@ def awk_effect(program: str) -> Effect:
             printing = False
         elif token == ">" and printing and depth <= 0:
             effect = Effect.WRITE
-        depth += (token == "(") - (token == ")")
+        depth += DEPTH_CHANGES.get(token, 0)
     return effect
 
 
 def sql_statements(text: str) -> Iterator[list[str]]:
-    """Each statement as lower-case words and signs, without its strings and comments."""
+    """Yield each statement as lower-case words and signs, without its strings and comments."""
     bare = re.sub(_SQL_NOISE, " ", text).lower()
     for statement in map(str.strip, re.split(r";|\n(?=[.\\])", bare)):
         lines = statement.split("\n", 1) if statement.startswith((".", "\\")) else [statement]
@@ -79,7 +80,7 @@ def sql_statements(text: str) -> Iterator[list[str]]:
 
 
 def sql_effect(text: str, change: Effect) -> Effect:
-    """`change` is the effect of changing this client's database."""
+    """Return the effect of some SQL. `change` is that of changing this client's database."""
     # Databases disagree on these, so what is quoted here may be a statement there.
     if re.search(r"""\\'|\$\w*+\$|["`\[#][^"`\]\n']{0,200}+'|--\S|/\*[^*]{0,200}+/\*""", text):
         return Effect.UNKNOWN

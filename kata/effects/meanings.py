@@ -1,4 +1,4 @@
-"""Values that stay one word, and still make a command do something else, or do it to more."""
+"""Finds values that stay one word, and still make a command do something else, or do more."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from ..model.spec import Effect
 from ..shell.calls import Call, calls
 from ..shell.syntax import Token
 from . import file_rules
-from .command_effects import call_effect
+from .classifying import call_effect
 from .expansions import Expansions
 from .files import joined, mirrors, spellings, with_folders
 
@@ -55,21 +55,21 @@ class Filled:
         # A call for a further page has its cursor after the template's words.
         known = calls(template).script.tokens
         pairs = zip(calls(command).script.tokens[: len(known) or None], known, strict=True)
-        self.before = {
+        self.templates = {
             new: old.value
             for new, old in pairs
             if hole in old.value and hole not in new.value and not new.commands
         }
 
     def values(self, word: Token) -> Sequence[str]:
-        return _values(word.value, self.before[word], self._hole)
+        return _values(word.value, self.templates[word], self._hole)
 
     def is_whole(self, word: Token) -> bool:
-        return self.before.get(word) == self._hole
+        return self.templates.get(word) == self._hole
 
     def is_part_of_path(self, word: Token, is_operand: bool) -> bool:
-        """Blanks make a message of a word, unless it is an operand."""
-        template = self.before[word]
+        """Say whether a value is part of a path. A word with blanks is one only as an operand."""
+        template = self.templates[word]
         return _is_part_of_path(template.replace(" ", "_") if is_operand else template, self._hole)
 
 
@@ -84,14 +84,14 @@ def _is_part_of_path(template: str, hole: str) -> bool:
 
 
 def widened_path(text: str, template: str, hole: str) -> Iterator[str]:
-    """The same for another tool's argument, such as `build/{name}` or an item's address."""
+    """Yield a reason if a value widens a path or an address, as `..` does in `build/{name}`."""
     values = _values(text, template, hole) if _is_part_of_path(template, hole) else ()
     if any(map(_VAGUE.fullmatch, values)):
         yield f'widens the call to "{text}"'
 
 
 def changed_meanings(filled: Filled, files: Files) -> Iterator[str]:
-    """Each reason is a sentence about a value, without its subject."""
+    """Yield how values change the command. Each reason completes "A value ..."."""
     expansions = Expansions(filled.calls)
     acting = [c for c in filled.calls if call_effect(c, expansions) is not Effect.READ]
     if acting:
@@ -109,7 +109,7 @@ def _widened(filled: Filled, acting: list[Call]) -> Iterator[str]:
     # Through a variable, a pipe or the folder, any word can decide what is removed.
     is_fed = any(word.expansions for word in removed)
     operands = {word for call in acting for word in _bare_operands(call)}
-    for word in filled.before:
+    for word in filled.templates:
         is_near = is_fed or bool(removing and word in places)
         in_path = filled.is_part_of_path(word, word in operands)
         must_name = is_near or in_path or word in removed or word in places or word in operands
@@ -126,13 +126,13 @@ def _widened(filled: Filled, acting: list[Call]) -> Iterator[str]:
 def _removes(call: Call) -> bool:
     arguments = call.arguments
     said = [call.key, *arguments.values("-X", "--request", "--method")]
-    said += [option.name for option in arguments.options if len(option.name) > 4]
+    said += [option.name for option in arguments.options if len(option.name) > len("--rm")]
     is_new_branch = call.key == "git checkout" and arguments.has(("-b",))
     return mirrors(call) or (any(map(_REMOVING.search, said)) and not is_new_branch)
 
 
 def _places(call: Call) -> list[Token]:
-    """The words that say in which folder it, or what follows it, works."""
+    """Return the words that say in which folder it, or what follows it, works."""
     if call.program in ("cd", "pushd"):
         return call.arguments.operands
     if call.program == "find":
@@ -142,7 +142,7 @@ def _places(call: Call) -> list[Token]:
 
 
 def _bare_operands(call: Call) -> Iterator[Token]:
-    """Its operands, but for those that may be the value of an unfamiliar option."""
+    """Return its operands, but for those that may be the value of an unfamiliar option."""
     pairs = pairwise(call.words)
     after = {b for a, b in pairs if re.fullmatch(r"--?\w[^=]*", a.value) and "/" not in b.value}
     return (word for word in call.arguments.operands if word not in after)
@@ -152,21 +152,23 @@ def _signs(filled: Filled, call: Call) -> Iterator[str]:
     operands = call.arguments.operands
     for keys, start, sign, meaning in _SIGNS:
         for word in operands[start:] if call.key in keys.split(", ") else ():
-            if re.match(sign, word.value, re.S) and not re.match(sign, _was(filled, word), re.S):
+            if re.match(sign, word.value, re.S) and not re.match(
+                sign, _template_of(filled, word), re.S
+            ):
                 yield f'{meaning} ("{word.value}")'
     for word in operands[:-1] if mirrors(call) else ():
-        if word.value.endswith("/") and not _was(filled, word).endswith("/"):
+        if word.value.endswith("/") and not _template_of(filled, word).endswith("/"):
             yield f'mirrors what is in "{word.value}" over the whole destination'
 
 
-def _was(filled: Filled, word: Token) -> str:
-    return filled.before.get(word, word.value)
+def _template_of(filled: Filled, word: Token) -> str:
+    return filled.templates.get(word, word.value)
 
 
 def _discards(
     filled: Filled, call: Call, folder: str, files: Files, expansions: Expansions
 ) -> Iterator[str]:
-    """Git takes a path wherever it takes a branch, and a folder wherever it takes a file."""
+    """Find a path where git was meant to get a branch, or a folder in place of a file."""
     arguments = call.arguments
     keeps_edits = arguments.has(("-b", "-B", "--orphan", "--staged", "-S"))
     if keeps_edits and not arguments.has(("-W", "--worktree")):
@@ -174,7 +176,9 @@ def _discards(
     has_dashes = any(word.value == "--" for word in call.words)
     for index, word in enumerate(arguments.operands):
         is_branch = call.key == "git checkout" and index == 0 and word not in arguments.protected
-        is_open = (word in filled.before or word.expansions) and _was(filled, word)[-1:] != "/"
+        is_open = (word in filled.templates or word.expansions) and _template_of(filled, word)[
+            -1:
+        ] != "/"
         for text in spellings(word, expansions) if is_open else ():
             path = joined(text, folder)
             if not is_branch and files.is_folder(path):

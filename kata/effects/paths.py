@@ -7,6 +7,7 @@ from functools import cached_property
 
 from . import file_rules as rules
 
+_LONGEST_GLOB = 40
 _EVERYTHING = r"\*\.\*|\.?(?:\[[^\]]*+\]|\?++)?\*++"
 
 
@@ -28,7 +29,7 @@ class PathSet:
         return self._pattern.fullmatch(path) is not None
 
     def covers(self, path: str) -> bool:
-        """Whether it holds the path, or a folder that the path lies in."""
+        """Say whether it holds the path, or a folder that the path lies in."""
         return self._pattern.match(path) is not None
 
 
@@ -43,7 +44,7 @@ ACCOUNTS, CODE = PathSet(rules.ACCOUNTS), PathSet(rules.CODE)
 
 
 def portable(path: str) -> str:
-    """One spelling for those that Windows takes for one file: `C:/x`, `/c/x`, `/mnt/c/x.`."""
+    """Return one spelling for paths that Windows takes as one: `C:/x`, `/c/x`, `/mnt/c/x.`."""
     drive = re.match(r"(?:/(?:cygdrive/|mnt/)?([A-Za-z])|([A-Za-z]):)(?=/|\Z)", path)
     root = f"{(drive[1] or drive[2]).upper()}:" if drive else ""
     # Windows drops a name's last dots and blanks, and reads `name::$DATA` as `name`.
@@ -52,7 +53,7 @@ def portable(path: str) -> str:
 
 
 def whole(path: str) -> str:
-    """One name for what a path covers: any home is `~`, and all that a folder holds is itself."""
+    """Return one name for what a path covers: any home is `~`, and `build/*` is `build`."""
     parts = portable(path.replace("$(git rev-parse --show-toplevel)", ".")).split("/")
     while parts and re.fullmatch(_EVERYTHING, parts[-1]):
         parts.pop()
@@ -62,7 +63,12 @@ def whole(path: str) -> str:
     path = re.sub(r"\A(?:~(?:/\.\.){2,}|\.\.(?:/\.\.){2,})(?:/|\Z)", "/", path)
     if path.startswith("/etc/*"):
         return "/etc"
-    if path.count("/") == 1 and path[0] == "/" and len(path) < 40 and re.search(r"[*?\[]", path):
+    if (
+        path.count("/") == 1
+        and path[0] == "/"
+        and len(path) < _LONGEST_GLOB
+        and re.search(r"[*?\[]", path)
+    ):
         matches = (name for name in rules.SYSTEM[""].split() if fnmatchcase("/" + name, path))
         return "/" + next(matches, path[1:])
     return path

@@ -1,4 +1,4 @@
-"""Where a call reaches: the hosts that it contacts and the folders that it writes in."""
+"""Works out where a call reaches: the hosts that it contacts and the folders that it writes in."""
 
 import posixpath
 import re
@@ -11,7 +11,7 @@ from ..shell.cache import remembered
 from ..shell.calls import Call, calls
 from ..shell.syntax import MAX_LENGTH
 from . import command_rules, file_rules, files, tool_rules
-from .command_effects import call_effect
+from .classifying import call_effect
 from .expansions import Expansions
 from .files import How, is_socket, joined, normal, remote_host, spellings
 
@@ -45,6 +45,7 @@ class Targets:
 
 
 def targets(tool: str, args: Mapping[str, object]) -> Targets:
+    """Return the hosts that a call contacts and the places that it writes."""
     if placed := files.placed_command(tool, args):
         return _command_targets(*placed)
     if tool in tool_rules.FILE_TOOLS:
@@ -57,16 +58,17 @@ def targets(tool: str, args: Mapping[str, object]) -> Targets:
     domains: set[str] = set()
     named: list[tuple[How, str]] = []
     for name, text in _strings(args):
-        named += [(How.MAYBE, joined(text))] if _words(name) & tool_rules.PATH_WORDS else []
+        if _words(name) & tool_rules.PATH_WORDS:
+            named.append((How.MAYBE, joined(text)))
         hosts.update(_argument_hosts(name, text))
-        is_mail = _words(name) & tool_rules.RECIPIENT_WORDS and "://" not in text
-        domains.update(_email_hosts(text) if is_mail else ())
+        if _words(name) & tool_rules.RECIPIENT_WORDS and "://" not in text:
+            domains.update(_email_hosts(text))
     network = bool(sends or hosts or domains)
     return Targets(_sorted(hosts | domains), (), network, _sorted(domains - hosts), tuple(named))
 
 
 def is_remote(tool: str, args: Mapping[str, object]) -> bool:
-    """Whether the call's result comes from the web or an MCP server."""
+    """Say whether the call's result comes from the web or an MCP server."""
     return tool.startswith(tool_rules.REMOTE_PREFIXES) or targets(tool, args).network
 
 
@@ -99,7 +101,7 @@ def _written(
 
 
 def _possible_paths(call: Call, how: How) -> list[str]:
-    """Its operands and options' values, each less a leading `name=` or `host:`."""
+    """Return its operands and options' values, each less a leading `name=` or `host:`."""
     arguments = call.arguments
     if call.key == "git checkout":
         return [word.value for word in (*arguments.operands[1:], *arguments.protected)]
@@ -166,9 +168,9 @@ def _call_hosts(call: Call, expansions: Expansions) -> Iterator[str]:
 
 
 def _hosts(address: str) -> list[str]:
-    """The host of an address, with or without a scheme."""
+    """Return the host of an address, with or without a scheme."""
     address = re.sub(r"[\t\r\n]", "", address.strip())
-    if address[:5].lower() == "file:":
+    if address.lower().startswith("file:"):
         return []
     rest = re.sub(r"\A(?:(?i:https?):[/\\]*+|[A-Za-z][\w+.-]*+://|//)", "", address)
     authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
@@ -197,7 +199,7 @@ def _argument_hosts(name: str, text: str) -> list[str]:
 
 
 def _strings(args: Mapping[str, object]) -> Iterator[tuple[str, str]]:
-    """Each string at any depth, with the name of the argument nearest to it."""
+    """Yield each string at any depth, with the name of the argument nearest to it."""
     pending: list[tuple[str, object]] = [("", args)]
     while pending:
         name, value = pending.pop()

@@ -1,22 +1,21 @@
-"""Programs whose effect has to be read out of their arguments, one function each."""
+"""Reads the effect of some programs out of their arguments, with one function for each."""
 
 import re
 from collections.abc import Callable
 
 from ..model.spec import Effect, worst
 from ..shell import programs
-from ..shell.calls import Call, input_texts
-from ..shell.code import filter_program
+from ..shell.calls import Call, filter_program, input_texts
 from ..shell.syntax import Token
 from . import command_rules as rules
-from .files import is_file, remote_host
+from .files import dd_outputs, is_file, remote_host
 from .languages import awk_effect, sed_effect, sql_effect
 
 READ, WRITE, EXTERNAL, UNKNOWN = Effect.READ, Effect.WRITE, Effect.EXTERNAL, Effect.UNKNOWN
 
 
 def _program_texts(call: Call, words: list[Token]) -> list[str] | None:
-    """The program that an option or else these words give. None if an expansion hides it."""
+    """Return the program that an option or these words give, or None if an expansion hides it."""
     options = programs.FILTERS.get(call.program) or programs.DATABASES[call.program]
     given = call.arguments.given(options)
     if any(token.expansions for token in [option.token for option in given] or words):
@@ -65,9 +64,8 @@ def _curl(call: Call) -> Effect:
     schemes = {text.partition("://")[0].lower() for text in arguments.texts if "://" in text}
     if methods - {"GET", "HEAD"} or sends or schemes - {"http", "https", "file"}:
         return EXTERNAL
-    return (
-        WRITE if any("%output" in text for text in arguments.values("-w", "--write-out")) else READ
-    )
+    saves = any("%output" in text for text in arguments.values("-w", "--write-out"))
+    return WRITE if saves else READ
 
 
 def _wget(call: Call) -> Effect:
@@ -92,10 +90,9 @@ def _cloud(call: Call) -> Effect:
     verb = call.key.rpartition(" ")[2]
     if re.fullmatch(rules.CLOUD_READS, verb) and not re.fullmatch(rules.CLOUD_NOT_READS, verb):
         # An operand of `aws ... get-...` is the file to save into.
-        unfamiliar = sum(option.value is None for option in call.arguments.options)
-        saves = call.program == "aws" and len(call.arguments.operands) > unfamiliar
-        saves = saves and verb.startswith("get-")
-        return WRITE if saves else READ
+        unfamiliar = [option for option in call.arguments.options if option.value is None]
+        has_operand = len(call.arguments.operands) > len(unfamiliar)
+        return WRITE if call.program == "aws" and verb.startswith("get-") and has_operand else READ
     return rules.EFFECTS.get(call.key, EXTERNAL if call.arguments.subcommands else UNKNOWN)
 
 
@@ -105,7 +102,7 @@ def _copy(call: Call) -> Effect:
 
 
 def _shell(call: Call) -> Effect:
-    """The commands in its text are calls of their own, so the shell itself adds nothing."""
+    """Return the commands in its text are calls of their own, so the shell itself adds nothing."""
     return READ if call.shell_code and call.program != "fish" else EXTERNAL
 
 
@@ -136,8 +133,7 @@ def _git_config(call: Call) -> Effect:
 
 
 def _dd(call: Call) -> Effect:
-    outputs = [text[3:] for text in call.arguments.texts if text.startswith("of=")]
-    return WRITE if any(map(is_file, outputs)) else READ
+    return WRITE if any(map(is_file, dd_outputs(call))) else READ
 
 
 def _tee(call: Call) -> Effect:
@@ -147,7 +143,7 @@ def _tee(call: Call) -> Effect:
 
 
 def _tls_client(call: Call) -> Effect:
-    """It sends whatever its input holds."""
+    """Count it as a read only if it has no input to send."""
     files = [redirect.target.value for redirect in call.command.inputs]
     piped = [word.value for command in call.command.upstream[:2] for word in command.words]
     return EXTERNAL if any(map(is_file, files)) or set(piped) - {"echo", "true", "Q"} else READ

@@ -1,4 +1,4 @@
-"""Reading shell commands, and putting values into them safely."""
+"""Reads shell commands, and puts values into them safely."""
 
 from .outline import Word, canonical, heads, words
 from .quoting import Hole, UnsafeValueError, fill

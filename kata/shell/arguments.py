@@ -38,7 +38,7 @@ class Arguments:
         return bool(self.options) and any(option.name in names for option in self.options)
 
     def given(self, names: Collection[str]) -> list[Option]:
-        """The options with these names that have a value."""
+        """Return the options with these names that have a value."""
         return [o for o in self.options if o.name in names and o.value is not None]
 
     def values(self, *names: str) -> list[str]:
@@ -50,7 +50,7 @@ class Arguments:
 
     @property
     def keys(self) -> list[str]:
-        """The key and its parents, longest first."""
+        """Return the key and its parents, longest first."""
         if not self.subcommands:
             return [self.key]
         parts = self.key.split(" ")
@@ -125,9 +125,10 @@ class Arguments:
 
 
 def _with_dash(words: Sequence[Token]) -> Sequence[Token]:
-    """In `tar czf`, the first word is options."""
+    """Read the first word of `tar czf` as options."""
     if not words or not words[0].value.isalpha():
         return words
     letters = words[0].value
-    ordered = letters.replace("f", "") + "f" * ("f" in letters)
-    return [Token("-" + ordered, words[0].start, words[0].end), *words[1:]]
+    if "f" in letters:  # it takes the next word, so it must come last
+        letters = letters.replace("f", "") + "f"
+    return [Token("-" + letters, words[0].start, words[0].end), *words[1:]]

@@ -1,4 +1,4 @@
-"""A step's command is read by several guard layers, so each answer about it is remembered."""
+"""Remembers each answer about a command, since several guard layers read the same one."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps

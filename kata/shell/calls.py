@@ -1,10 +1,16 @@
-"""Every program that a command runs, seen through wrappers, `sh -c`, ssh, xargs and find."""
+"""Finds every program that a command runs, and where its code comes from.
+
+It sees through wrappers, `sh -c`, ssh, xargs and find.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from fnmatch import translate
+from functools import cache
+from posixpath import basename
 from typing import NamedTuple
 
 from . import programs
@@ -13,6 +19,7 @@ from .cache import remembered
 from .lexer import joined
 from .parser import parse
 from .syntax import (
+    BARE,
     DOUBLE,
     MAX_COMMANDS,
     MAX_DEPTH,
@@ -28,6 +35,9 @@ from .syntax import (
 
 _SETTING = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)\+?=")
 _WORD_COST = 40  # A word takes about as long to sort as this many characters take to read.
+_MOST_CALLS = 4 * MAX_COMMANDS
+_MOST_CHARS = 4 * MAX_LENGTH  # Nested text is read again at each level.
+_LONGEST_VARIABLE = 200
 _NO_PROGRAM = Arguments("", ())
 
 
@@ -57,19 +67,19 @@ class Call:
 
     @property
     def elsewhere(self) -> bool:
-        """Whether it runs on another machine or in a container."""
+        """Say whether it runs on another machine or in a container."""
         wrappers = (programs.WRAPPERS.get(call.key) for call in self.ancestors)
         return any(wrapper and wrapper.elsewhere for wrapper in wrappers)
 
     @property
     def by_path(self) -> bool:
-        """Whether it is a file outside the system's folders, whatever that file is called."""
+        """Say whether it is a file outside the system's folders, whatever that file is called."""
         folder, slash, _ = self.words[0].value.rpartition("/") if self.words else ("", "", "")
         return bool(slash) and folder not in programs.SYSTEM_FOLDERS
 
     @property
     def script(self) -> Token | None:
-        """The file that an interpreter is told to run."""
+        """Return the file that an interpreter is told to run."""
         inline = programs.INTERPRETERS.get(self.program)
         operands = self.arguments.operands
         if inline is None or self.arguments.has(inline) or not operands or self.runs_input:
@@ -78,7 +88,7 @@ class Call:
 
     @property
     def runs_input(self) -> bool:
-        """Whether it takes its standard input for code."""
+        """Say whether it takes its standard input for code."""
         arguments = self.arguments
         inline = programs.INTERPRETERS.get(self.program)
         if inline is None:
@@ -92,7 +102,7 @@ class Call:
 
 
 class Calls(NamedTuple):
-    """Tokens compare by identity, so take them from `script`: another parse makes others."""
+    """A command's calls. Tokens compare by identity, so take them from `script`."""
 
     calls: tuple[Call, ...]
     error: ParseError | None
@@ -100,13 +110,14 @@ class Calls(NamedTuple):
 
     @property
     def own(self) -> list[Call]:
-        """The calls whose words are in the command itself, not in text for another shell."""
+        """Return the calls whose words are in the command itself, not in text for another shell."""
         commands = set(self.script.commands)
         return [call for call in self.calls if call.command in commands]
 
 
 @remembered
 def calls(command: str) -> Calls:
+    """Return the calls of a command. What cannot be read comes back with `error` set."""
     walk, script = _Walk(), parse(command)
     try:
         walk.script(script, None, 0)
@@ -116,6 +127,7 @@ def calls(command: str) -> Calls:
 
 
 def program_name(word: Token) -> str:
+    """Return the usual name of the program, as `python` for `/usr/bin/python3.11`."""
     name = word.value.rpartition("/")[2]
     if not word.literal and (len(word.pieces[-1].text) < len(name) or "/" not in word.value):
         return ""
@@ -129,7 +141,7 @@ class _Walk:
     def __init__(self) -> None:
         self.found: list[Call] = []
         self.error: ParseError | None = None
-        self.budget = 4 * MAX_LENGTH  # Nested text is read again at each level.
+        self.budget = _MOST_CHARS
 
     def script(self, script: Script, parent: Call | None, depth: int) -> None:
         self.error = self.error or script.error
@@ -139,7 +151,7 @@ class _Walk:
     def call(
         self, words: Sequence[Token], command: Command, parent: Call | None, depth: int
     ) -> None:
-        if depth > MAX_DEPTH or len(self.found) > 4 * MAX_COMMANDS:
+        if depth > MAX_DEPTH or len(self.found) > _MOST_CALLS:
             raise LimitError("it runs too many programs, or one through too many others")
         program = program_name(words[0]) if words else ""
         own, runs = _split_runs(program, words[1:])
@@ -164,17 +176,17 @@ class _Walk:
 
 
 def _take_settings(call: Call, words: Sequence[Token]) -> Sequence[Token]:
+    """Note the leading `NAME=value` words on the call, and return the others."""
     for index, word in enumerate(words):
-        if not (setting := _SETTING.match(word.value)):
-            if call.program not in programs.DECLARERS:
-                return words[index:]
-        else:
+        if setting := _SETTING.match(word.value):
             call.settings.append((setting[1], word))
+        elif call.program not in programs.DECLARERS:
+            return words[index:]
     return ()
 
 
 def _wrapped(call: Call) -> Sequence[Token]:
-    """The words of the command that a wrapper runs as they are."""
+    """Return the words of the command that a wrapper runs as they are."""
     arguments = call.arguments
     if call.program == "python" and (module := arguments.given(("-m",))):
         name, token = module[0].value or "", module[0].token
@@ -186,8 +198,11 @@ def _wrapped(call: Call) -> Sequence[Token]:
     words = _take_settings(call, arguments.operands[wrapper.skip :])
     if call.program != "xargs" or not words:
         return words
-    marks = arguments.values("-I", "--replace") or ["{}"] * arguments.has(("-i", "--replace"))
-    return _supplied(words, marks[-1]) if marks else [*words, _supplied_word("")]
+    if marks := arguments.values("-I", "--replace"):
+        return _supplied(words, marks[-1])
+    if arguments.has(("-i", "--replace")):
+        return _supplied(words, "{}")
+    return [*words, _supplied_word(BARE)]
 
 
 def _split_runs(
@@ -220,7 +235,7 @@ def _supplied_word(quote: str) -> Token:
 
 
 def _supplied(words: Sequence[Token], mark: str) -> list[Token]:
-    """The words, with each place where xargs or find puts a name marked as an expansion."""
+    """Return the words, with each place where xargs or find puts a name marked as an expansion."""
     marked = []
     for word in words:
         if mark and mark in word.value:
@@ -234,7 +249,7 @@ def _supplied(words: Sequence[Token], mark: str) -> list[Token]:
 
 
 def _shell_texts(call: Call) -> list[str]:
-    """The texts that a call hands to a shell. Notes the words that they come from."""
+    """Return the texts that a call hands to a shell, and note the words that they come from."""
     arguments, texts = call.arguments, []
     wrapper = programs.WRAPPERS.get(call.key)
     if wrapper and wrapper.joins:
@@ -254,7 +269,7 @@ def _shell_texts(call: Call) -> list[str]:
 
 
 def input_texts(call: Call) -> list[str]:
-    """What is plainly written to a call's input: here-documents, and echo or cat piped in."""
+    """Return the text that a here-document, echo or cat writes to a call's input."""
     texts = [redirect.target.value for redirect in call.command.redirects if redirect.is_text]
     previous = call.command.stage.previous
     for command in previous.commands if previous else ():
@@ -263,3 +278,49 @@ def input_texts(call: Call) -> list[str]:
             said = (word.value for word in command.words[1:] if word.value not in ("-e", "-n"))
             texts.append(" ".join(said).replace("\\n", "\n"))
     return texts
+
+
+def scripts(call: Call) -> list[Token]:
+    """Return the words that name a file which the call executes."""
+    found = [call.words[0]] if call.by_path else []
+    if call.script:
+        found.append(call.script)
+    elif call.runs_input:
+        found += [redirect.target for redirect in call.command.inputs if redirect.operator == "<"]
+        previous = call.command.stage.previous
+        for command in previous.commands if previous else ():
+            if command.words and command.words[0].value == "cat":
+                found += [word for word in command.words[1:] if not word.value.startswith("-")]
+    if call.program in ("awk", "sed", "psql", "make", "php", "mongosh"):
+        given = call.arguments.given(("-f", "--file"))
+        found += [
+            Token(option.value or "", option.token.start, option.token.end) for option in given
+        ]
+    if call.program == "pytest" or call.key in ("go run", "deno run", "bun run", "java"):
+        found += [word for word in call.arguments.operands if "." in basename(word.value)[1:]]
+    return found
+
+
+def filter_program(call: Call) -> list[Token]:
+    """Return the operand that holds the program of sed, awk, jq or yq."""
+    operands = call.arguments.operands
+    if call.program in ("jq", "yq"):
+        pairs = ("--arg", "--argjson", "--slurpfile", "--rawfile")
+        starts = [index for index, word in enumerate(call.words) if word.value in pairs]
+        taken = {word for index in starts for word in call.words[index + 1 : index + 3]}
+        verbs = ("e", "eval", "ea", "eval-all")
+        operands = [word for word in operands if word not in taken and word.value not in verbs]
+    # BSD sed takes an empty suffix as a word of its own.
+    return [word for word in operands if word.value][:1]
+
+
+def is_code_variable(name: str) -> bool:
+    """Say whether a variable, such as PATH, decides what code runs."""
+    # Lower case is for a script's own variables, but for a few that programs also read.
+    is_read = name.isupper() or name.endswith("_proxy") or name.startswith("npm_")
+    return is_read and _code_variables().match(name[:_LONGEST_VARIABLE].upper()) is not None
+
+
+@cache
+def _code_variables() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, programs.CODE_VARIABLES)))

@@ -1,6 +1,7 @@
 """Reads one word or here-document body: quotes, escapes and expansions. It never backs up."""
 
 import re
+import sys
 from abc import ABC, abstractmethod
 
 from .syntax import (
@@ -27,6 +28,7 @@ _RUNS = {
     DOCUMENT: re.compile(r"[^\\$`\n]+\n?|\n"),
     RAW_DOCUMENT: re.compile(r"[^\n]+\n?|\n"),
 }
+DEPTH_CHANGES = {"(": 1, ")": -1}
 _ESCAPABLE = {DOUBLE: '"\\$`', DOCUMENT: "\\$`"}
 _VARIABLE = re.compile(r"\$([A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-])")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -233,7 +235,8 @@ class Lexer(ABC):
             elif run := _INSIDE.match(self.source, self.pos, self.end):
                 self.pos = run.end()
             else:
-                nested += (char == "(") - (char == ")") if closer == ")" else 0
+                if closer == ")":
+                    nested += DEPTH_CHANGES.get(char, 0)
                 self.pos += 1
         self.pos += 1
         self.depth -= 1
@@ -249,14 +252,13 @@ class Lexer(ABC):
 
 
 def joined(pieces: list[Piece], start: int, end: int, role: Role = Role.WORD) -> Token:
-    if len(pieces) == 1:
-        return Token(pieces[0].text, start, end, (pieces[0],), role, pieces[0].kind is Kind.TEXT)
+    """Return the token that the pieces make."""
     literal = all(piece.kind is Kind.TEXT for piece in pieces)
     return Token("".join(p.text for p in pieces), start, end, tuple(pieces), role, literal)
 
 
 def is_unquoted(piece: Piece) -> bool:
-    """Whether it is text that is neither quoted nor escaped."""
+    """Say whether it is text that is neither quoted nor escaped."""
     plain = piece.kind is Kind.TEXT and piece.quote == BARE
     return plain and len(piece.text) == piece.end - piece.start
 
@@ -271,7 +273,7 @@ def _unescaped(escape: str) -> str:
         raise ParseError("it has a control escape in $'...'")
     else:
         return _ANSI_LETTERS.get(letter, escape)
-    if not 0 < code <= 0x10FFFF:
+    if not 0 < code <= sys.maxunicode:
         raise ParseError("it has an escape that is not a character")
     return chr(code)
 

@@ -1,4 +1,4 @@
-"""A command as the miner sees it: its words, what it runs, and its form without the quoting."""
+"""Describes a command for the miner: its words, what it runs, and its form without the quoting."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from .quoting import refusal
 from .syntax import ANSI, BARE, DOUBLE, SINGLE, Kind, Piece, Role, Token
 
 _QUOTES = (SINGLE, DOUBLE, ANSI)
+_LONGEST_HEAD = 80
 _NESTED = (Kind.COMMAND, Kind.PROCESS)
 
 
@@ -31,7 +32,7 @@ class Word:
     _places: Places = field(repr=False, compare=False)
 
     def source_offset(self, offset: int) -> int:
-        """Where the character at this offset of `value` begins in the source."""
+        """Return where the character at this offset of `value` begins in the source."""
         for piece in self._pieces:
             if offset < len(piece.text):
                 return piece.start + offset
@@ -39,9 +40,9 @@ class Word:
         return self._pieces[-1].end if self._pieces else min(self.start + offset, self.end)
 
     def span(self, start: int, end: int) -> tuple[int, int] | None:
-        """The source to replace with a hole for `value[start:end]`, keeping quotes balanced.
+        """Return the source to replace with a hole for `value[start:end]`, keeping quotes balanced.
 
-        None if that text holds an expansion, or if `fill` would refuse it there.
+        Return None if that text holds an expansion, or if `fill` would refuse it there.
         """
         text = self.value[start:end]
         if not self.fillable or refusal(self._whole, self._places, self._shift + start, text):
@@ -77,7 +78,7 @@ class Word:
             offset = after
 
     def _continues(self, piece: Piece, side: int) -> bool:
-        """Whether the piece's quotes go on to its neighbour on that side."""
+        """Say whether the piece's quotes go on to its neighbour on that side."""
         pieces = self._whole.pieces
         index = pieces.index(piece) + side
         if not 0 <= index < len(pieces):
@@ -87,7 +88,7 @@ class Word:
 
 @remembered
 def words(command: str) -> tuple[Word, ...]:
-    """Every token in source order, none overlapping; none if the command cannot be read.
+    """Return every token in source order, or none if the command cannot be read.
 
     A substitution gives its own tokens, and the word around it one fragment on each side.
     """
@@ -129,10 +130,10 @@ def _word(part: Token, whole: Token, shift: int, known: Places) -> Word:
 
 @remembered
 def heads(command: str) -> tuple[str, ...]:
-    """What a command runs, in order, without wrappers or a leading `cd`."""
+    """Return what a command runs, in order, without wrappers or a leading `cd`."""
     read = calls(command)
     if read.script.error:
-        return tuple(word[:80] for word in command[:1000].split()[:1])
+        return tuple(word[:_LONGEST_HEAD] for word in command.split(maxsplit=1)[:1])
     inner = {c for token in read.script.tokens for c in token.commands}
     shown = [call for call in read.own if call.command not in inner]
     found = [head for call in shown if (head := _head(call))]
@@ -156,7 +157,7 @@ def _head(call: Call) -> str | None:
 
 @remembered
 def canonical(command: str) -> Hashable:
-    """Equal for two commands that differ only in quoting style or spacing."""
+    """Return a value that is equal for commands that differ only in quoting or spacing."""
     script = parse(command)
     if script.error:
         return command

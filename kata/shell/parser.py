@@ -1,4 +1,4 @@
-"""The grammar of POSIX and bash commands, in one pass."""
+"""Parses POSIX and bash commands in one pass."""
 
 import re
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class _Document(NamedTuple):
 
 @remembered
 def parse(command: str) -> Script:
-    """Never raises: what cannot be read comes back with `error` set."""
+    """Parse a command. It never raises: what cannot be read comes back with `error` set."""
     parser = _Parser(command, 0)
     try:
         if len(command) > MAX_LENGTH:
@@ -120,7 +120,7 @@ class _Parser(Lexer):
         return keyword
 
     def _chain(self) -> None:
-        """Pipelines joined by && and ||, and the separator after them."""
+        """Read pipelines joined by && and ||, and the separator after them."""
         previous = None
         while True:
             stage = self._stage(previous)
@@ -309,7 +309,7 @@ class _Parser(Lexer):
             self.pos = min(after + 1, self.end)
 
     def _document_end(self, document: _Document) -> tuple[int, int]:
-        """The span of the delimiter's line. As in a shell, the end of the text will also do."""
+        """Return the span of the delimiter's line. The end of the text will also do."""
         start, carried = self.pos, ""
         while start < self.end:
             stop = self.source.find("\n", start, self.end)
@@ -322,7 +322,8 @@ class _Parser(Lexer):
             closes = self.subshells and whole.startswith(document.delimiter) and ")" in whole
             if closes or whole == document.delimiter:
                 raise ParseError("shells disagree on where a here-document ends")
-            continued = document.quote == DOCUMENT and (len(line) - len(line.rstrip("\\"))) % 2
+            backslashes = len(line) - len(line.rstrip("\\"))
+            continued = document.quote == DOCUMENT and backslashes % 2 == 1
             carried = "\0" + whole[:-1][: len(document.delimiter) + 1] if continued else ""
             start = stop + 1
         return self.end, self.end

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from . import programs
 from .cache import remembered
-from .calls import Call, calls, program_name
-from .code import filter_program, is_code_variable, scripts
+from .calls import Call, calls, filter_program, is_code_variable, program_name, scripts
 from .syntax import BARE, Command, Kind, Piece, Role, Stage, Token
 
 
@@ -24,7 +23,7 @@ class Place(NamedTuple):
 
 
 class Places(NamedTuple):
-    """Keyed by where a word starts in the source."""
+    """What holds for the words of a command, each known by where it starts in the source."""
 
     limited: dict[int, list[Place]]
     data_from: dict[int, int]  # The offset from which a word is data even if it has a dash.
@@ -63,6 +62,7 @@ _FIND_TESTS = programs.names(
 
 @remembered
 def places(command: str) -> Places:
+    """Return the limits on a value for each word of the command."""
     found = calls(command).own
     limits = [limit for call in found for limit in _limits(call)]
     limits += _written_scripts(found)
@@ -103,7 +103,8 @@ def _behind(origin: _Origin, variables: dict[str, list[_Origin]]) -> Iterable[_O
         case Piece(kind=Kind.SUPPLIED):
             return [_SUPPLIED]
         case Piece():
-            return [*origin.commands, *origin.names, *[_READ] * bool(origin.names)]
+            read = [_READ] if origin.names else []  # `read` may have set any variable
+            return [*origin.commands, *origin.names, *read]
         case Command():
             return [*origin.tokens, _Input(origin.stage)]
         case Stage():
@@ -206,7 +207,7 @@ def _code_options(call: Call) -> Iterator[Token]:
 
 
 def _queries(call: Call) -> Iterator[_Origin]:
-    """Programs in small languages, where a number is still only a number."""
+    """Yield the sed, awk, jq and SQL programs, in which a number is still only a number."""
     arguments = call.arguments
     if options := programs.FILTERS.get(call.program):
         given = arguments.given(options)
@@ -229,7 +230,7 @@ def _evaluated(call: Call) -> Iterator[tuple[Token, Place]]:
 
 
 def _written_scripts(found: list[Call]) -> Iterable[tuple[_Origin, Place]]:
-    """The words that go into a file which the same command then runs."""
+    """Yield the words that go into a file which the same command then runs."""
     run = {basename(word.value) for call in found for word in scripts(call)}
     for call in found if run else ():
         files = [r.target for stage in call.command.stage.outwards() for r in stage.redirects]

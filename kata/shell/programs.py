@@ -15,7 +15,7 @@ def names(text: str) -> frozenset[str]:
 
 
 def keys(text: str) -> frozenset[str]:
-    """Names that may hold a blank, and so are split on commas."""
+    """Split a list on commas, since these names may hold a blank."""
     return frozenset(key.strip() for key in text.split(","))
 
 

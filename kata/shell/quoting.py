@@ -1,5 +1,6 @@
 """Puts values into a command so that each arrives as that one text, or refuses."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ from .syntax import (
 
 # Stands for a hole while the command's shape is read. Holes are found by position, not by it.
 _MARK = "\ue000"
+_LONGEST_NAME = 200
 _PLAIN = re.compile(r"[\w@%+=:,./-]+")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
 _ESCAPES = {
@@ -79,6 +81,7 @@ def fill(parts: Sequence[str | Hole]) -> str:
     if sum(map(len, values.values())) > MAX_LENGTH:
         raise UnsafeValueError(f"it is longer than {MAX_LENGTH:,} characters")
     sites = _sites(skeleton)
+    values = {at: _as_json_needs(value, sites.get(at)) for at, value in values.items()}
     quoted = iter([_quoted(value, skeleton, at, sites) for at, value in values.items()])
     command = "".join(next(quoted) if isinstance(part, Hole) else part for part in parts)
     _verify(skeleton, command, [(sites[at], value) for at, value in values.items()])
@@ -112,6 +115,39 @@ def _sites(skeleton: str) -> dict[int, _Site]:
     return sites
 
 
+def _as_json_needs(value: str, site: _Site | None) -> str:
+    """Keep a value whole where its word is JSON, as in `curl -d '{"text": "VALUE"}'`."""
+    if site is None:
+        return value
+    template = site.token.value.replace(_MARK, "1")
+    return as_json_part(template[: site.offset], value, template[site.offset + 1 :])
+
+
+def as_json_part(before: str, value: str, after: str) -> str:
+    """Return the value as it must be spelled between two texts, if together they are JSON.
+
+    Inside a string it is escaped, unless it is valid there already, as a model would write it.
+    """
+    before = re.sub(r"\A[\w-]+=", "", before)  # as in --data={...}
+    is_record = before.lstrip().startswith(("{", "[")) and '"' in before + after
+    if not is_record or not _is_json(f"{before}1{after}"):
+        return value
+    if _is_json(f"{before}x{after}"):  # only a string takes a letter
+        return value if _is_json(f'"{value}"') else json.dumps(value, ensure_ascii=False)[1:-1]
+    is_one_value = _is_json(value) or re.fullmatch(r"[\w./-]+", value)
+    if not is_one_value and not (before.rstrip().endswith("[") and _is_json(f"[{value}]")):
+        raise UnsafeValueError("it would change the JSON around it")
+    return value
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def _quoted(value: str, skeleton: str, at: int, sites: dict[int, _Site]) -> str:
     if re.search("[\0\ud800-\udfff]", value):
         raise UnsafeValueError("it holds a NUL or a lone surrogate, which no command can carry")
@@ -119,7 +155,7 @@ def _quoted(value: str, skeleton: str, at: int, sites: dict[int, _Site]) -> str:
         raise UnsafeValueError("it would be part of arithmetic, an expansion or a comment")
     token, piece, *_ = sites[at]
     # A name, a file descriptor or a pattern next to the hole must not grow into the value.
-    after_name = re.search(r"\$\w*\Z", skeleton[max(token.start, at - 200) : at], re.A)
+    after_name = re.search(r"\$\w*\Z", skeleton[max(token.start, at - _LONGEST_NAME) : at], re.A)
     if piece.quote != BARE:
         joint = '""' if after_name and piece.quote == DOUBLE else ""
         return joint + value.translate(_ESCAPES[piece.quote])
@@ -153,7 +189,7 @@ def _verify(skeleton: str, command: str, holes: list[tuple[_Site, str]]) -> None
 
 
 def _texts(token: Token, holes: list[tuple[int, str]]) -> str:
-    """The token's value with holes filled. Commands in it are compared by their own tokens."""
+    """Return the token's value with holes filled. Commands in it are left out."""
     if token.literal and not holes:
         return token.value
     chars = list(token.value)
@@ -184,7 +220,7 @@ def _refusal(
 
 
 def _meaning(old: Token, new: Token, read: Calls) -> str | None:
-    """What a program would take the filled word for, other than text."""
+    """Return what a program would take the filled word for, other than text."""
     if new.value[:1] not in ";+!()," and "@" not in new.value and "<" not in new.value:
         return None
     for call in read.calls:
@@ -200,7 +236,7 @@ def _meaning(old: Token, new: Token, read: Calls) -> str | None:
 
 
 def refusal(token: Token, known: Places, offset: int, value: str) -> str | None:
-    """Why the value cannot stand at this offset of the token, if it cannot."""
+    """Return why the value cannot stand at this offset of the token, if it cannot."""
     if token.role in (Role.SYNTAX, Role.DELIMITER):
         return "it would be shell syntax, such as a here-document's delimiter"
     if reason := known.objection(token, value):

@@ -1,4 +1,4 @@
-"""What the parser makes of a command: words in pieces, and a flat list of simple commands."""
+"""Defines what the parser makes of a command: words in pieces, and a list of commands."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class Token:
 
     @property
     def expansions(self) -> list[Piece]:
-        """The pieces whose text is known only when the command runs."""
+        """Return the pieces whose text is known only when the command runs."""
         return [] if self.literal else [p for p in self.pieces if p.kind not in _VISIBLE]
 
     @property
@@ -83,7 +83,7 @@ _VISIBLE = (Kind.TEXT, Kind.GLOB, Kind.TILDE)
 
 @dataclass(slots=True, eq=False)
 class Redirect:
-    """For a here-document, the target is its body."""
+    """A redirection. For a here-document, the target is its body."""
 
     operator: str
     target: Token
@@ -139,12 +139,12 @@ class Command:
 
     @property
     def inputs(self) -> list[Redirect]:
-        """The redirections that may feed it, its enclosing groups' too."""
+        """Return the redirections that may feed it, its enclosing groups' too."""
         return [r for stage in self.stage.outwards() for r in stage.redirects if "<" in r.operator]
 
     @property
     def upstream(self) -> list[Command]:
-        """The commands whose output may be piped into it, nearest first."""
+        """Return the commands whose output may be piped into it, nearest first."""
         found: list[Command] = []
         for stage in self.stage.outwards():
             earlier = stage.previous
@@ -155,7 +155,7 @@ class Command:
 
 
 class Script(NamedTuple):
-    """After an error it holds what came before, because a shell would have run that much."""
+    """A parsed command. After an error it holds what came before, which a shell would have run."""
 
     commands: tuple[Command, ...]
     tokens: tuple[Token, ...]

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from kata.shell import Hole, UnsafeValueError, fill
+from kata.shell import Hole, UnsafeValueError, fill, words
 from kata.shell.calls import calls
 from kata.shell.parser import parse
 
@@ -254,3 +255,27 @@ def test_answers_do_not_depend_on_which_caches_still_hold_a_command():
         parse(f"echo {number}")
     assert filled("wc -c §", "a b") == "wc -c 'a b'"
     assert refusal("zsh -c §", "a") == "it would be code for zsh"
+
+
+@pytest.mark.parametrize(
+    "value", ['say "hi"', "two\nlines", 'x", "admin": "1', "C:\\Users", "it's"]
+)
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("""curl -d '{"text": \"""", """"}'"""), (r'curl --data="{\"text\": \"', r'\"}"')],
+)
+def test_value_inside_a_json_string_arrives_as_that_string(before, after, value):
+    body = words(fill([before, Hole(value), after]))[-1].value.removeprefix("--data=")
+    assert json.loads(body) == {"text": value}
+
+
+def test_value_that_is_escaped_for_json_already_stays_as_it_is():
+    command = fill(["""curl -d '{"text": \"""", Hole(r"a \"b\"\n"), """"}'"""])
+    assert command == r"""curl -d '{"text": "a \"b\"\n"}'"""
+
+
+def test_value_outside_a_json_string_cannot_add_a_field():
+    before, after = """curl -d '{"count": """, "}'"
+    assert fill([before, Hole("12"), after]) == f"{before}12{after}"
+    with pytest.raises(UnsafeValueError, match="change the JSON around it"):
+        fill([before, Hole('1, "admin": true'), after])

@@ -1,26 +1,73 @@
-"""The effect of a shell command: the worst of everything that it runs and redirects."""
+"""Works out the effect of a tool call or a shell command, and what it runs as code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from types import MappingProxyType
 
 from ..model.spec import Effect, worst
 from ..shell import programs
 from ..shell.arguments import Option
 from ..shell.cache import remembered
-from ..shell.calls import Call, calls
-from ..shell.code import is_code_variable
+from ..shell.calls import Call, calls, is_code_variable, scripts
 from ..shell.syntax import Kind, Redirect
 from . import command_rules as rules
+from . import tool_rules
 from .expansions import Expansions
-from .files import is_file, is_socket, remote_host
+from .files import is_file, is_socket, normal, remote_host, with_folders
 from .readers import READERS
 
 READ, WRITE, EXTERNAL, UNKNOWN = Effect.READ, Effect.WRITE, Effect.EXTERNAL, Effect.UNKNOWN
 _PROGRAMS = {key.partition(" ")[0] for key in rules.EFFECTS} | set(rules.VERSION_OPTIONS)
 
 
+def classify(
+    tool: str, args: Mapping[str, object], overrides: Mapping[str, Effect] = MappingProxyType({})
+) -> Effect:
+    """Return a call's effect. An override wins: by the tool's name, else by the first glob."""
+    for glob in (tool, *overrides):
+        if glob in overrides and (glob == tool or fnmatchcase(tool, glob)):
+            return overrides[glob]
+    raised = [e for name, e in tool_rules.RAISING_ARGUMENTS.get(tool, {}).items() if args.get(name)]
+    return worst([_own_effect(tool, args), *raised])
+
+
+def _own_effect(tool: str, args: Mapping[str, object]) -> Effect:
+    if name := shell_argument(tool):
+        command = args.get(name)
+        return _command_effect(command) if isinstance(command, str) else Effect.UNKNOWN
+    action = args.get("action")
+    if isinstance(action, str) and action in tool_rules.READ_ACTIONS.get(tool, ()):
+        return Effect.READ
+    return tool_rules.EFFECTS.get(tool, Effect.UNKNOWN)
+
+
+def shell_argument(tool: str) -> str | None:
+    """Return the name of the argument that a shell runs."""
+    return tool_rules.SHELL_ARGUMENTS.get(tool)
+
+
+def code_arguments(tool: str) -> tuple[str, ...]:
+    """Return the names of the arguments that something other than a shell runs."""
+    return tool_rules.CODE_ARGUMENTS.get(tool, ())
+
+
 @remembered
-def command_effect(command: str) -> Effect:
+def scripts_run(command: str) -> tuple[str, ...]:
+    """Return the files that a command executes, as normalised paths with `cd` followed."""
+    placed = with_folders(calls(command).calls, ".")
+    # What follows `::` names a test inside the file.
+    found = (
+        normal(word.value.partition("::")[0], folder)
+        for call, folder in placed
+        for word in scripts(call)
+    )
+    return tuple(dict.fromkeys(found))
+
+
+@remembered
+def _command_effect(command: str) -> Effect:
+    """Return the worst effect of all that a command runs and redirects."""
     found, error, _ = calls(command)
     if error:
         return UNKNOWN
@@ -45,7 +92,7 @@ def _effects(call: Call, expansions: Expansions) -> Iterator[Effect]:
 
 
 def _sets_by_name(call: Call) -> bool:
-    """Whether a builtin may change a variable that matters, or run code hidden in a subscript."""
+    """Say whether a builtin may set a variable such as PATH, or run code in a subscript."""
     words = [token for _, token in call.command.bindings]
     if call.program in rules.NAME_TAKERS:
         words += call.words
@@ -56,7 +103,7 @@ def _sets_by_name(call: Call) -> bool:
 
 
 def call_effect(call: Call, expansions: Expansions) -> Effect:
-    """The effect of the program alone: not of its redirections, nor of what it wraps."""
+    """Return the effect of the program alone: not of its redirections, nor of what it wraps."""
     if not call.words:
         return READ
     if call.by_path or not call.program:
@@ -78,6 +125,7 @@ def _redirect_effect(redirect: Redirect) -> Effect:
 
 
 def _asks_about_itself(call: Call) -> bool:
+    """Say whether a known program is only asked for its help or its version."""
     if len(call.words) != 2 or call.program not in _PROGRAMS or call.program == "source":
         return False
     option = call.words[1].value
@@ -99,11 +147,14 @@ def _base_effect(call: Call) -> Effect:
 
 
 def _only_looks(call: Call) -> bool:
+    """Say whether an option such as `--dry-run` makes a read of it."""
     looking = rules.READ_OPTIONS.get(call.key)
     if not looking:
         return False
     options = call.arguments.options
-    undone = any(o.name.startswith("--no-") and "--" + o.name[5:] in looking for o in options)
+    undone = any(
+        o.name.startswith("--no-") and o.name.replace("no-", "", 1) in looking for o in options
+    )
     undone = undone or any(
         text.startswith("+") or remote_host(text) for text in call.arguments.texts
     )
@@ -134,8 +185,12 @@ def _option_effects(call: Call) -> Iterator[Effect]:
 
 
 def _may_take_value(option: Option) -> bool:
-    """If an unfamiliar option takes the next word, a wrapper runs some other program."""
-    return option.value is None and option.name[:2] == "--" and option.name not in programs.SWITCHES
+    """Say whether an unfamiliar option may take the next word, so that another program runs."""
+    return (
+        option.value is None
+        and option.name.startswith("--")
+        and option.name not in programs.SWITCHES
+    )
 
 
 def _git_settings(call: Call) -> Iterator[Effect]:
@@ -151,9 +206,11 @@ def _git_settings(call: Call) -> Iterator[Effect]:
 def _operand_effects(call: Call, base: Effect, expansions: Expansions) -> Iterator[Effect]:
     arguments = call.arguments
     if limit := rules.MOST_OPERANDS.get(call.key):
-        count = sum(2 if expansions.may_be_many(word) else 1 for word in arguments.operands)
-        if count > limit[0] and not arguments.has(rules.LISTING_OPTIONS.get(call.key, ())):
-            yield limit[1]
+        most, effect = limit
+        spreading = [word for word in arguments.operands if expansions.may_be_many(word)]
+        has_more = len(arguments.operands) + len(spreading) > most
+        if has_more and not arguments.has(rules.LISTING_OPTIONS.get(call.key, ())):
+            yield effect
     if any(word.expansions for word in call.shell_code) or (call.runs_input and base is READ):
         yield UNKNOWN
     if all(word.literal for word in call.words):
