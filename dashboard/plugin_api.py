@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from dashboard.answers import Answer, Route
     from dashboard.work import Tools, Work
     from kata.host.active_profile import open_profile
-    from kata.service.jobs import roster
+    from kata.service.jobs import job_list
     from kata.service.lessons import verdicts
     from kata.service.lifecycle import authoring, sharing, transitions
     from kata.service.profile import Profile
@@ -20,7 +20,7 @@ else:  # Hermes loads this file outside any package, and the plugin's folder und
     from hermes_plugins.kata.dashboard.answers import Answer, Route
     from hermes_plugins.kata.dashboard.work import Tools, Work
     from hermes_plugins.kata.kata.host.active_profile import open_profile
-    from hermes_plugins.kata.kata.service.jobs import roster
+    from hermes_plugins.kata.kata.service.jobs import job_list
     from hermes_plugins.kata.kata.service.lessons import verdicts
     from hermes_plugins.kata.kata.service.lifecycle import authoring, sharing, transitions
     from hermes_plugins.kata.kata.service.profile import Profile
@@ -111,7 +111,13 @@ def get_overview(profile: Reading) -> Answer:
 
 @router.get("/jobs")
 def list_jobs(profile: Reading) -> Answer:
-    return Answer({"items": roster.listed(profile)})
+    jobs = job_list.listed(profile)
+    return Answer({"items": jobs, "totals": job_list.totals(jobs)})
+
+
+@router.get("/jobs/{job}")
+def get_job(profile: Reading, job: str) -> Answer:
+    return Answer(job_list.one(profile, job))
 
 
 @router.get("/katas")

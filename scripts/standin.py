@@ -237,6 +237,7 @@ class StandIn:
         registry = SimpleNamespace(
             get_schema=lambda name: self.tools.get(name, (None,))[0],
             get_all_tool_names=lambda: list(self.tools),
+            get_toolset_for_tool=lambda name: "file" if "file" in name else name,
         )
 
         def config() -> Json:

@@ -182,7 +182,9 @@ def test_status_sums_up_the_jobs(host):
     for _ in range(4):
         job.tick(("terminal", {"command": "ls"}), "[SILENT]")
     host.kata("list")
-    assert "Jobs: 1, making 8 requests a day; Kata could save 8 a day." in host.chat("status")
+    assert "Jobs: 1, taking 8 requests and 32,000 tokens a day; Kata could save" in host.chat(
+        "status"
+    )
     assert [(one["id"], one["state"]) for one in host.kata("status")["jobs"]] == [
         (job.id, "proposed")
     ]

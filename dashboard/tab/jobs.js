@@ -3,8 +3,8 @@ import { useResource } from "./api.js";
 import { Row } from "./cards.js";
 import { React, h } from "./host.js";
 import { Prose } from "./markdown.js";
-import { Failure, Loaded, Mark, Panel, Remark, Tile, Title, When } from "./parts.js";
-import { STATES, compact, count, number, percent } from "./words.js";
+import { Loaded, Mark, Panel, Remark, Tile, Title, When } from "./parts.js";
+import { STATES, compact, count, number } from "./words.js";
 
 const STANDINGS = {
   taken: { ...STATES.active, label: "Kata takes it" },
@@ -17,19 +17,48 @@ const TICKS = {
   failed: { icon: "cross", tone: "bad", label: "failed" },
   model: { icon: "dash", tone: "quiet", label: "model alone" },
 };
+const BENEFITS = { free_when_calm: "free when calm", only_shorter: "only shorter" };
+const NOT_RUNNING = {
+  paused: { icon: "pause", tone: "quiet", label: "paused" },
+  finished: { icon: "off", tone: "quiet", label: "finished" },
+  removed: { icon: "off", tone: "quiet", label: "not in Hermes" },
+  script_only: { icon: "off", tone: "quiet", label: "script only" },
+  once: { icon: "clock", tone: "quiet", label: "runs once" },
+};
 const ON_OVERVIEW = 3;
+const LEAST_IN_CENTS = 0.1; // dollars; a smaller amount is written with four places
 
 const address = (job) => `#jobs/${encodeURIComponent(job.id)}`;
-const sum = (jobs, key) => jobs.reduce((total, job) => total + job[key], 0);
+const link = (href, text) => h("a.more", { href }, text);
+
+export function dollars(amount) {
+  const places = amount > 0 && amount < LEAST_IN_CENTS ? 4 : 2;
+  const digits = { minimumFractionDigits: places, maximumFractionDigits: places };
+  return `$${amount.toLocaleString("en", digits)}`;
+}
+
+/** Returns "7.2M tokens, about $2.40", with no dollars where the price is unknown. */
+function spending(cost) {
+  const price = cost.dollars === null ? "" : `, about ${dollars(cost.dollars)}`;
+  return `${compact(cost.tokens)} tokens${price}`;
+}
+
+function standing({ activity, state, benefit }) {
+  if (activity in NOT_RUNNING) return NOT_RUNNING[activity];
+  const mark = STANDINGS[state];
+  return benefit ? { ...mark, label: `${mark.label}: ${BENEFITS[benefit]}` } : mark;
+}
 
 export function JobList() {
-  return h(Loaded, { resource: useResource("jobs") }, ({ items }) =>
-    h(
+  return h(Loaded, { resource: useResource("jobs") }, ({ items, totals }) => {
+    const waiting = items.filter((job) => job.waiting_version).length;
+    const order = items.length > 1 && "the costliest first";
+    return h(
       React.Fragment,
-      items.length > 0 && h(Figures, { jobs: items }),
+      items.length > 0 && h(Figures, { cost: totals, ...totals }),
       h(
         Panel,
-        { title: "Jobs", aside: items.length > 1 && "the costliest first" },
+        { title: "Jobs", aside: waiting > 1 ? link("#review", "Review all") : order },
         items.length
           ? h(
               "ul.rows",
@@ -37,77 +66,85 @@ export function JobList() {
             )
           : h("p.empty", h(Prose, { text: "No scheduled jobs. `hermes cron create` adds one." })),
       ),
-    ),
-  );
+    );
+  });
 }
 
 export function JobPage({ id }) {
-  return h(Loaded, { resource: useResource("jobs") }, ({ items }) => {
-    const job = items.find((one) => address(one) === `#jobs/${id}`);
-    if (!job) return h(Failure, { error: "There is no such job. Jobs lists them all." });
+  return h(Loaded, { resource: useResource(`jobs/${id}`) }, (job) => {
     const ticks = job.strip.map((tick, key) => h(Tick, { key, ...tick })).reverse();
+    const isUnpriced = job.cost.before.requests > 0 && job.cost.before.dollars === null;
     return h(
       React.Fragment,
       h(Title, job.name),
       h("p.description", job.words),
-      h(Figures, { jobs: [job] }),
+      h(Figures, { ...job, unpriced: isUnpriced ? 1 : 0 }),
       h(Panel, { title: "Job", aside: job.id }, h("div.row", h(Job, { job }))),
       ticks.length > 0 && h(Panel, { title: "Last ticks" }, h("ul.rows", ticks)),
     );
   });
 }
 
-/** It loads by itself, so that rehearsing ticks does not hold up the overview. */
 export function CostliestJobs() {
   const items = useResource("jobs").data?.items ?? [];
   const row = (job) =>
     h(
       Row,
       { key: job.id, href: address(job) },
-      h("div.line", h("b", job.name), h(Mark, STANDINGS[job.state])),
+      h("div.line", h("b", job.name), h(Mark, standing(job))),
       h(Strip, { ticks: job.strip }),
       h("p.soft", costs(job)),
     );
-  const aside = h("a.more", { href: "#jobs" }, "see all");
+  const aside = link("#jobs", "see all");
   return (
     items.length > 0 &&
     h(Panel, { title: "Costliest jobs", aside }, h("ul.rows", items.slice(0, ON_OVERVIEW).map(row)))
   );
 }
 
-function Figures({ jobs }) {
-  const saves = (state) =>
-    sum(
-      jobs.filter((job) => job.state === state),
-      "saves_a_day",
+/** Shows a day's figures as the service gave them. The tab adds up nothing by itself. */
+function Figures({ cost, tokens_measured, unpriced }) {
+  const tile = (label, key, tone) =>
+    h(
+      Tile,
+      { label, value: number(cost[key].requests), tone: cost[key].requests ? tone : undefined },
+      cost[key].requests ? `requests a day: ${spending(cost[key])}` : "requests a day",
     );
-  const tile = (label, value, note, tone) => h(Tile, { label, value, tone }, note);
-  const isMeasured = jobs.every((job) => job.tokens_measured || !job.ticks);
-  const [saved, offered] = [saves("taken"), saves("proposed")];
+  const notes = [
+    !tokens_measured && "Tokens are estimates where Hermes counted none.",
+    cost.before.dollars !== null && "Dollars are estimates, with cached tokens at their own price.",
+    unpriced > 0 &&
+      `Hermes recorded no price for ${count(unpriced, "job")}. The \`token_prices\` setting gives one.`,
+  ].filter(Boolean);
   return h(
-    "div.tiles",
-    tile("Requests a day", number(sum(jobs, "requests_a_day")), "that reach the model"),
-    tile("Tokens a day", compact(sum(jobs, "tokens_a_day")), isMeasured ? "measured" : "estimated"),
-    tile("Kata saves", number(saved), "requests a day", saved ? "good" : undefined),
-    tile("It could save", number(offered), "more, if you approve", offered ? "info" : undefined),
+    React.Fragment,
+    h(
+      "div.tiles",
+      tile("Without Kata", "before"),
+      tile("Kata saves", "saved", "good"),
+      tile("Cost now", "now"),
+      tile("Kata could save", "could_save", "info"),
+    ),
+    cost.before.requests > 0 && h("p.soft", h(Prose, { text: notes.join(" ") })),
   );
 }
 
-function costs({ ticks, state, requests_a_day, tokens_a_day, quiet_share, saves_a_day }) {
-  if (!ticks) return "No tick is recorded yet.";
+function costs({ ticks, activity, cost, tick_cost, is_forecast }) {
+  if (!ticks) return "No tick is recorded.";
+  if (activity in NOT_RUNNING)
+    return `By the model alone, a tick took ${count(tick_cost.requests, "request")} (${spending(tick_cost)}).`;
+  const amount = (key) => `${count(cost[key].requests, "request")} a day (${spending(cost[key])})`;
   return [
-    `${count(requests_a_day, "request")} and ${compact(tokens_a_day)} tokens a day`,
-    `nothing happened in ${percent(quiet_share)} of ticks`,
-    saves_a_day &&
-      `Kata ${state === "taken" ? "saves" : "could save"} ${number(saves_a_day)} a day`,
+    amount("now"),
+    cost.saved.requests && `Kata ${is_forecast ? "should save" : "saves"} ${amount("saved")}`,
+    cost.could_save.requests && `Kata could save ${amount("could_save")}`,
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
 function Job({ job, isListed }) {
-  const { name, schedule, state, strip, why, warning, kata } = job;
-  const link = (href, text) => h("a.more", { href }, text);
+  const { name, schedule, strip, why, warning, advice } = job;
   return h(
     "div.lines",
     h(
@@ -117,10 +154,10 @@ function Job({ job, isListed }) {
         isListed && h("b", link(address(job), name), " "),
         h("span.soft.signature", schedule),
       ),
-      h(Mark, STANDINGS[state]),
+      h(Mark, standing(job)),
     ),
     h("p.soft", costs(job)),
-    h(Strip, { ticks: strip, isLinked: true }),
+    h(Strip, { ticks: strip }),
     strip.length > 0 &&
       h(
         "div.line",
@@ -128,16 +165,31 @@ function Job({ job, isListed }) {
         tally(strip).map((mark) => h(Mark, { key: mark.tone, ...mark })),
       ),
     warning && h(Remark, { tone: "warn", text: warning }),
-    h(
-      "p",
-      state !== "proposed" && h(Prose, { text: why }), // that would only say to review it
-      " ",
-      kata && link(`#katas/${kata.id}`, `${state === "proposed" ? "Review" : "Open"} ${kata.name}`),
-    ),
+    h("p", h(Prose, { text: why })),
+    job.kata && h(NextSteps, job),
+    advice && h("p.soft", h(Prose, { text: advice })),
   );
 }
 
-/** The marks of the outcomes that occur, each with its count. */
+function NextSteps({ kata, waiting_version, suggestion }) {
+  const page = `#katas/${kata.id}`;
+  return h(
+    React.Fragment,
+    waiting_version
+      ? h("p", `Version ${waiting_version} waits for you. `, link(page, `Review ${kata.name}`))
+      : h("p", link(page, `Open ${kata.name}`)),
+    suggestion &&
+      h(
+        "p",
+        "With a limit of your own it could answer more ticks, for example ",
+        h("code", suggestion),
+        ". ",
+        link(`${page}?edit=fields`, "Set a limit"),
+      ),
+  );
+}
+
+/** Returns the marks of the outcomes that occur, each with its count. */
 function tally(ticks) {
   return Object.entries(TICKS).flatMap(([outcome, mark]) => {
     const { length } = ticks.filter((tick) => tick.outcome === outcome);
@@ -145,12 +197,11 @@ function tally(ticks) {
   });
 }
 
-/** Outcomes differ in height too. The keyboard reaches the same runs in the list of ticks. */
-function Strip({ ticks, isLinked }) {
-  const bar = ({ at, outcome, run }, key) =>
-    h(isLinked && run ? "a" : "i", {
+/** Draws a bar for each tick. Outcomes differ in height too, so colour never speaks alone. */
+function Strip({ ticks }) {
+  const bar = ({ at, outcome }, key) =>
+    h("i", {
       key,
-      ...(isLinked && run && { href: `#runs/${run}`, tabIndex: -1 }),
       "data-tone": TICKS[outcome].tone,
       title: `${new Date(at * 1000).toLocaleString()}: ${TICKS[outcome].label}`,
     });
@@ -161,28 +212,12 @@ function Strip({ ticks, isLinked }) {
   );
 }
 
-function Tick({ at, outcome, conversation, run }) {
+function Tick({ at, outcome, conversation, run, failure }) {
   return h(
     "li.row.entry",
     h("span", h(Mark, TICKS[outcome])),
-    h("span.soft.clipped.signature", conversation),
-    h("span", run && h("a.more", { href: `#runs/${run}` }, `Run ${run}`)),
+    failure ? h("span.cause", failure) : h("span.soft.clipped.signature", conversation),
+    h("span", run && link(`#runs/${run}`, `Run ${run}`)),
     h(When, { at }),
-  );
-}
-
-/** What approving a job's kata allows, and how it would answer. */
-export function Duty({ duty: { job, name, words, consent, answers, rehearsed } }) {
-  const said = (tag) => (text, key) => h(tag, { key }, h(Prose, { text }));
-  return h(
-    Panel,
-    { title: "Its job", aside: h("a.more", { href: address({ id: job }) }, name) },
-    h(
-      "div.markdown",
-      words && h("q.soft", words),
-      said("p")(consent),
-      h("ul", answers.map(said("li"))),
-      said("p")(rehearsed),
-    ),
   );
 }

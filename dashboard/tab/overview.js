@@ -3,7 +3,7 @@ import { useResource } from "./api.js";
 import { KataRow, Row } from "./cards.js";
 import { Chart } from "./chart.js";
 import { Card, React, h } from "./host.js";
-import { CostliestJobs } from "./jobs.js";
+import { CostliestJobs, dollars } from "./jobs.js";
 import { LessonRow } from "./lessons.js";
 import { Loaded, Notice, Panel, Tile, Warnings } from "./parts.js";
 import { RunRow } from "./runs.js";
@@ -81,6 +81,7 @@ function Summary({
   failures,
   retirements,
   saved_by_day,
+  job_totals,
 }) {
   const waiting = proposals.total + lessons.total + revisions;
   return h(
@@ -90,7 +91,9 @@ function Summary({
       h(
         Tile,
         { label: "Waiting for you", value: number(waiting), tone: waiting ? "info" : undefined },
-        `from ${count(history.conversations, "conversation")}`,
+        waiting
+          ? h("a.more", { href: "#review" }, "Review all")
+          : `from ${count(history.conversations, "conversation")}`,
       ),
       h(
         Tile,
@@ -108,6 +111,7 @@ function Summary({
         "estimated, net of schemas",
       ),
     ),
+    h(JobSavings, job_totals),
     h(
       "div.columns",
       h(
@@ -164,6 +168,16 @@ function Summary({
       ),
     ),
   );
+}
+
+function JobSavings({ before, saved, unpriced }) {
+  if (!saved.requests) return null;
+  const requests = `${number(saved.requests)} of your jobs' ${count(before.requests, "request")}`;
+  const money =
+    saved.dollars === null || unpriced
+      ? ""
+      : `, or about ${dollars(saved.dollars)} of ${dollars(before.dollars)}`;
+  return h("p.soft", `Kata saves ${requests} a day${money}.`);
 }
 
 /** An empty group is left out, unless `children` says what that means. */

@@ -4,10 +4,9 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from ..host import context, diagnosis
-from ..model.history import Json
 from ..model.text import count, one_line
-from ..service.jobs import roster
 from ..service.status import condition
+from .job_verbs import summary_text
 from .review_text import savings_text
 from .verb import Door, Outcome, Verb
 
@@ -24,9 +23,9 @@ def _status(door: Door, args: Namespace) -> Outcome:
         states = ", ".join(f"{n} {state}" for state, n in data["katas"].items() if n)
         lines += [f"History: {history}", f"Katas: {states or 'none yet'}"]
         lines.append(f"Savings: {savings_text(data['savings'])}")
-        jobs = roster.listed(door.profile)
-        data["jobs"] = [{key: job[key] for key in job if key != "strip"} for job in jobs]
-        lines += [f"Jobs: {_jobs_text(jobs)}. `{door.command('jobs')}` says more."] if jobs else []
+        if data["jobs"]:
+            jobs = summary_text(len(data["jobs"]), data["job_totals"])
+            lines.append(f"Jobs: {jobs}. `{door.command('jobs')}` says more.")
         lines += [f"Not yet told: {one_line(notice, 600)}" for notice in data["notices"]]
         lines += [
             f"{kata['name']} has cost {-kata['net_tokens']:,} tokens more than it saved. "
@@ -40,15 +39,6 @@ def _status(door: Door, args: Namespace) -> Outcome:
             )
     lines += [f"Warning: {one_line(warning)}" for warning in data["warnings"]]
     return Outcome(data, "\n".join(lines), failed=bool(data["problem"]))
-
-
-def _jobs_text(jobs: list[dict[str, Json]]) -> str:
-    cost = round(sum(job["requests_a_day"] for job in jobs))
-    parts = [f"{len(jobs)}, making {count(cost, 'request')} a day"]
-    for state, saves in (("taken", "saves"), ("proposed", "could save")):
-        if saved := round(sum(job["saves_a_day"] for job in jobs if job["state"] == state)):
-            parts.append(f"Kata {saves} {saved:,} a day")
-    return "; ".join(parts)
 
 
 def _doctor(door: Door, args: Namespace) -> Outcome:

@@ -84,6 +84,8 @@ def _entry(kata: Json) -> list[str]:
     if kata["reason"]:
         lead = "Cannot be approved" if kata["status"] == "candidate" else "Why"
         lines.append(f"  {lead}: {one_line(kata['reason'])}. {kata.get('hint', '')}".rstrip())
+    if kata["idle"]:
+        lines.append(f"  {kata['idle']}")
     if kata["pending"] and kata["status"] != "candidate":
         lines.append(f"  Version {kata['pending']} waits for review.")
     return lines
@@ -167,7 +169,7 @@ def _approve(door: Door, args: Namespace) -> Outcome:
     tool = f"kata_{kata.name}({', '.join(data['inputs'])})"
     use = f"From its next conversation the agent has {tool}."
     if data["job"]:
-        use = f"{kata.name} takes job {one_line(data['job'])} from its next tick."
+        use = data["idle"] or f"{kata.name} takes job {one_line(data['job'])} from its next tick."
     return _in_use(door, data, f"Approved version {kata.version}. {use}")
 
 
@@ -190,7 +192,8 @@ def _in_use(door: Door, kata: Json, news: str) -> Outcome:
 
 def _new_state(door: Door, kata: Json) -> Outcome:
     if kata["status"] == "active":
-        return _in_use(door, kata, f"{kata['name']} is active, at version {kata['version']}.")
+        news = f"{kata['name']} is active, at version {kata['version']}. {kata['idle'] or ''}"
+        return _in_use(door, kata, news.rstrip())
     trust = ", and trusted" if kata["trusted"] else ""
     return Outcome(kata, f"{kata['name']} is {kata['status']}{trust}.")
 

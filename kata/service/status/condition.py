@@ -1,4 +1,4 @@
-"""How Kata is doing, and what is wrong if anything is."""
+"""Reports how Kata is doing, and what is wrong if anything is."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ...model.text import count, one_line
 from ...store import katas, mending, offers, runs, turns
 from ...store.migrations import format_of
 from ...store.spool import Spool
-from ..jobs import roster
+from ..jobs import job_list
 from ..lessons import upkeep
 from ..profile import Profile
 from ..proposing.background import LOG
@@ -28,7 +28,7 @@ class Diagnosis:
 
 
 def status(profile: Profile) -> dict[str, Json]:
-    """It answers even when the database cannot be read: `problem` then says why."""
+    """Return Kata's state. If the database cannot be read, `problem` says why."""
     spool, settings = Spool(profile.store.path), profile.settings()
     known: dict[str, Json] = {
         "recording": settings.record,
@@ -44,10 +44,12 @@ def status(profile: Profile) -> dict[str, Json]:
             known |= {"history": turns.totals(db), "savings": runs.savings(db)}
             known["notices"] = list(offers.notices(db).values())
         known["retirements"] = upkeep.retirements(profile)
-        known["warnings"] += roster.warnings(profile)
+        jobs = job_list.listed(profile)
     except KataError as error:
         return {**known, "problem": str(error)}
-    return {**known, "katas": states}
+    known["warnings"] += job_list.warnings(jobs, profile.clock())
+    known["jobs"] = [{key: job[key] for key in job if key != "strip"} for job in jobs]
+    return {**known, "katas": states, "job_totals": job_list.totals(jobs)}
 
 
 def saved_by_day(profile: Profile, days: int) -> list[dict[str, Json]]:
@@ -59,7 +61,7 @@ def saved_by_day(profile: Profile, days: int) -> list[dict[str, Json]]:
 
 
 def diagnose(profile: Profile, *, at_once: bool = False) -> Iterator[Diagnosis]:
-    """`at_once` is for chat, which cannot wait while a large database is read through."""
+    """Yield each check. `at_once` is for chat, which cannot wait for a large database."""
     path = profile.store.path
     if at_once and path.exists() and path.stat().st_size > _CHECKED_AT_ONCE_BYTES:
         yield Diagnosis("database", "too large to check from chat; `hermes kata doctor` does it")

@@ -7,6 +7,7 @@ from ...model.history import Json
 from ...store import audit, katas, lessons, runs, sighted
 from ...store.database import Db
 from ...store.katas import Kata, State
+from ..jobs import job_list
 from ..lessons import verdicts
 from ..lifecycle import transitions
 from ..lifecycle.lookup import find
@@ -34,7 +35,13 @@ def entry(kata: Kata, summary: Json) -> dict[str, Json]:
 
 def entry_of(profile: Profile, kata: Kata) -> dict[str, Json]:
     with profile.store.read() as db:
-        return entry(kata, katas.summary(db, kata.id, kata.shown))
+        summary = katas.summary(db, kata.id, kata.shown)
+    return {**entry(kata, summary), "idle": idle(profile, kata, summary)}
+
+
+def idle(profile: Profile, kata: Kata, summary: Json) -> str | None:
+    """Return why a job's kata takes no tick, whatever its own state is."""
+    return job_list.why_idle(profile, kata) if summary.get("job") else None
 
 
 def current_version(profile: Profile, reference: str | int) -> int:
@@ -52,7 +59,7 @@ def listed(profile: Profile) -> list[dict[str, Json]]:
     """By state, and proposals best first. A proposal's reason is why it cannot be approved."""
     with profile.store.read() as db:
         rows = ranked(db)
-    return [{**entry(kata, summary), **obstacle(profile, kata, summary)} for kata, summary in rows]
+    return [{**entry(*row), **obstacle(profile, *row), "idle": idle(profile, *row)} for row in rows]
 
 
 def waiting(profile: Profile) -> list[dict[str, Json]]:

@@ -30,6 +30,7 @@ def overview(profile: Profile) -> dict[str, Json]:
     known = condition.status(profile)
     if known["problem"]:
         raise StoreError(known["problem"])
+    del known["jobs"]  # they have a route of their own
     with profile.store.read() as db:
         rows = listings.ranked(db)
     proposals = [row for row in rows if row[0].status is State.CANDIDATE]
@@ -120,6 +121,7 @@ def _cards(profile: Profile, rows: Sequence[tuple[Kata, Json]]) -> list[dict[str
         {
             **listings.entry(kata, summary),
             **listings.obstacle(profile, kata, summary),
+            "idle": listings.idle(profile, kata, summary),
             "steps": [_step(step) for step in version.spec.steps],
             "requests_by_hand": version.evidence.baseline and version.evidence.baseline.requests,
             "warnings": list(review.warnings(version)),

@@ -1,0 +1,217 @@
+"""Works out what a job costs and what Kata saves. Every door shows these figures and no others.
+
+A day's cost is the mean of recorded ticks, times the ticks that the schedule gives in a day.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Self
+
+from ...events.prompts import is_silent
+from ...events.results import readable
+from ...miner.findings import ASSUMED_TOKENS
+from ...model.history import Call, Turn
+from ...redaction.capture import digest
+from ...store import job_costs
+from ...store.database import Db
+from ...store.job_costs import Tally
+from ...store.katas import Version
+from ..profile import Profile
+from . import outlook, prices
+
+RECENT = 96  # the ticks that a job's figures rest on
+LEAST_MEASURED = 3  # ticks since an approval; with fewer, the saving is a forecast
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """Holds what a tick or a day takes of the model."""
+
+    requests: float = 0
+    tokens: float = 0
+    dollars: float | None = None  # None where the price is unknown
+
+    def times(self, factor: float) -> "Cost":
+        dollars = None if self.dollars is None else self.dollars * factor
+        return Cost(self.requests * factor, self.tokens * factor, dollars)
+
+    def rounded(self) -> "Cost":
+        """Return the cost as it is shown. Sums are taken of these, so that figures add up."""
+        dollars = None if self.dollars is None else round(self.dollars, prices.PLACES)
+        return Cost(round(self.requests, 1), round(self.tokens), dollars)
+
+    def less(self, other: "Cost") -> "Cost":
+        """Return by how much this is the greater in each unit, which is never less than 0."""
+        dollars = None
+        if self.dollars is not None and other.dollars is not None:
+            dollars = max(0, self.dollars - other.dollars)
+        requests, tokens = self.requests - other.requests, self.tokens - other.tokens
+        return Cost(max(0, requests), max(0, tokens), dollars).rounded()
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    """Return the sum. Its dollars are those of the costs whose price is known."""
+    every = list(costs)
+    known = [cost.dollars for cost in every if cost.dollars is not None]
+    requests, tokens = sum(cost.requests for cost in every), sum(cost.tokens for cost in every)
+    return Cost(requests, tokens, sum(known) if known else None).rounded()
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """Holds what a job's day costs with a kata, and what the kata saves."""
+
+    after: Cost
+    saving: Cost
+
+    @classmethod
+    def of(cls, alone: Cost, helped: Cost, ticks_a_day: float) -> Self:
+        """Return the day of a job whose ticks take `alone` with no kata, and `helped` with it."""
+        after = helped.times(ticks_a_day).rounded()
+        return cls(after, alone.times(ticks_a_day).rounded().less(after))
+
+    @property
+    def before(self) -> Cost:
+        return total([self.after, self.saving])
+
+
+class Ledger:
+    """Tells from one job's recorded ticks what a tick takes, with and without a kata."""
+
+    def __init__(self, db: Db, job: str, price_list: prices.Prices) -> None:
+        self._prices = price_list
+        self.recent = list(islice(tallies(db, job), RECENT))  # newest first
+        self._alone = self._made_alone(db, job)
+        self._measured = [tick for tick in (*self.recent, *self._alone) if tick.tokens]
+        self._dollars_a_token = self._price_of_a_token()
+
+    def _made_alone(self, db: Db, job: str) -> list[Tally]:
+        """Return the newest ticks that the model made alone, of the job as it last was."""
+        alone = [tick for tick in self.recent if tick.is_alone]
+        if len(self.recent) == RECENT:
+            alone += job_costs.alone_before(db, job, self.recent[-1].at, RECENT - len(alone))
+        return [tick for tick in alone if tick.setting == self.recent[0].setting]
+
+    def _price_of_a_token(self) -> float | None:
+        """Return the mean for the model that the job now has, for ticks that have no own price."""
+        model = next((tick.model for tick in self._measured if tick.model), "")
+        own = (tick for tick in self._measured if tick.model == model)
+        priced = [(prices.dollars_of(tick, self._prices), tick.tokens or 0) for tick in own]
+        tokens = sum(tokens for dollars, tokens in priced if dollars is not None)
+        return sum(dollars or 0 for dollars, _ in priced) / tokens if tokens else None
+
+    @property
+    def is_measured(self) -> bool:
+        return bool(self._measured)
+
+    def alone(self, version: Version | None) -> Cost:
+        """Return what a tick takes when the model makes it alone."""
+        if self._alone:
+            return self._mean(self._alone)
+        if version is None or not self.recent:
+            return self._mean(self.recent)
+        # Those ticks have expired. The version knows the requests of its steps; one more replies.
+        baseline = version.evidence.baseline
+        return self._estimate((baseline.requests if baseline else 0) + 1)
+
+    def since(self, at: float) -> Cost | None:
+        """Return what a tick has taken since then, or None while there are too few to tell."""
+        ticks = [tick for tick in self.recent if tick.at >= at]
+        return self._mean(ticks) if len(ticks) >= LEAST_MEASURED else None
+
+    def _mean(self, ticks: Sequence[Tally]) -> Cost:
+        # A tick that broke off, as when the provider was down, says little of what one takes.
+        costs = [self._cost(tick) for tick in ticks if tick.has_reply] or [*map(self._cost, ticks)]
+        if not costs:
+            return Cost()
+        requests, tokens = sum(c.requests for c in costs), sum(c.tokens for c in costs)
+        dollars = None if self._dollars_a_token is None else sum(c.dollars or 0 for c in costs)
+        return Cost(requests, tokens, dollars).times(1 / len(costs))
+
+    def _cost(self, tick: Tally) -> Cost:
+        if not tick.tokens:
+            return self._estimate(tick.requests)
+        dollars = prices.dollars_of(tick, self._prices)
+        if dollars is None:
+            dollars = self._priced(tick.tokens)
+        return Cost(tick.requests, tick.tokens, dollars)
+
+    def _estimate(self, requests: float) -> Cost:
+        """Return the cost of requests whose tokens nobody counted."""
+        tokens = requests * self._tokens_a_request
+        return Cost(requests, tokens, self._priced(tokens))
+
+    @cached_property
+    def _tokens_a_request(self) -> float:
+        requests = sum(tick.requests for tick in self._measured)
+        tokens = sum(tick.tokens or 0 for tick in self._measured)
+        return tokens / requests if requests else ASSUMED_TOKENS
+
+    def _priced(self, tokens: float) -> float | None:
+        return None if self._dollars_a_token is None else tokens * self._dollars_a_token
+
+
+def forecast(alone: Cost, replayed: outlook.Outlook | None) -> Cost:
+    """Return what a tick would take with a version, by the share that it saved in a replay."""
+    if not (replayed and replayed.requests):
+        return alone
+    return alone.times(max(0, 1 - replayed.saved / replayed.requests))
+
+
+def tallies(db: Db, job: str) -> Iterator[Tally]:
+    """Yield the job's ticks, newest first. One that has no stored tally yet is read whole."""
+    for turn, stored in job_costs.newest(db, job):
+        yield stored or _tally_of(job_costs.whole_turn(db, turn))
+
+
+def tally(profile: Profile, job: str) -> None:
+    """Store a tally of each of the job's recent ticks that has none."""
+    with profile.store.read() as db:
+        missing = [turn for turn, stored in islice(job_costs.newest(db, job), RECENT) if not stored]
+        new = [_tally_of(job_costs.whole_turn(db, turn)) for turn in missing]
+    if new:
+        with profile.store.write() as db:
+            job_costs.add(db, new)
+
+
+def _tally_of(turn: Turn) -> Tally:
+    tick = turn.tick
+    assert tick
+    requests = len({call.request for call in turn.calls[tick.issued :]})
+    if not tick.answered:
+        requests += 1  # the reply's
+    printed = [_printed(call) for call in turn.calls]
+    is_quiet = tick.reply is not None and is_silent(tick.reply)
+    is_one_command = [call.tool for call in turn.calls] == ["terminal"]
+    return Tally(
+        turn=int(turn.id),
+        at=turn.at,
+        conversation=turn.conversation,
+        setting=tick.setting,
+        requests=requests,
+        tokens=tick.tokens,
+        output_tokens=tick.output_tokens,
+        cache_read_tokens=tick.cache_read_tokens,
+        cache_write_tokens=tick.cache_write_tokens,
+        model=tick.model,
+        dollars=tick.dollars,
+        is_alone=not (tick.issued or tick.answered),
+        is_answered=tick.answered,
+        has_failed=not tick.answered and outlook.failure_of(turn) is not None,
+        has_reply=tick.reply is not None,
+        is_silent=is_quiet,
+        is_blank=bool(printed) and not tick.given and not any(printed),
+        is_relay=is_one_command and printed == ["" if is_quiet else tick.reply],
+        results=digest([tick.given, printed]) if tick.given or printed else "",
+        tools=sorted({call.tool for call in turn.calls}),
+    )
+
+
+def _printed(call: Call) -> str:
+    """Return what a command printed or a file holds, or else the whole of the result."""
+    value = readable(call.result)
+    if isinstance(value, dict) and call.ok:
+        value = value.get("output", value.get("content", value)) or ""
+    return value.strip() if isinstance(value, str) else call.result
