@@ -68,6 +68,8 @@ class Runtime:
     def _poll(self) -> None:
         self._end_turns([turn for turn in self._turns.all() if turn.is_abandoned])
         self.sync()
+        if self._offer.has_news:
+            offering.confirm_news(self.profile)
 
     def _harmless(self, hook: Callable[..., Any]) -> Callable[..., Any]:
         """Return the hook, made to raise nothing. On Hermes 0.22 that would block a tool."""
@@ -228,6 +230,8 @@ class Runtime:
         from .host.messages import standing
 
         self._end_turns(self._turns.superseded_by(turn))
+        if self._offer.has_news:
+            self._harmless(offering.confirm_news)(profile=self.profile, ticking=turn.job)
         instructions = standing(request)
         self._observe("amend_tick", {**turn.opening, "changes": {"standing": instructions}})
         if kata := self._offer.jobs.get(turn.job or ""):

@@ -58,6 +58,8 @@ class Job:
             tick.requests += 1
             tick.sent.append(request)
             if isinstance(answer := next(answers), Exception):
+                status = getattr(answer, "status_code", None)
+                self.host.fire("api_request_error", status_code=status, **ids)
                 raise answer
             return _response(answer)
 

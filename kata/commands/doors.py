@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
+from ..host import notices
 from ..host.active_profile import open_profile
 from ..host.notices import DIRECTIVES, inert
 from ..model.errors import KataError
 from ..model.text import printable
+from ..service.lifecycle import offering
 from ..service.profile import Profile
 from ..service.proposing.background import Background
 from .grammar import UsageError, perform, wants_json
@@ -81,6 +83,9 @@ def shell(ctx: Any, background: Background, profile: Profile, words: Sequence[st
         return _EXIT_INTERRUPTED
     is_json = wants_json(words) and outcome.data is not None
     _write(json.dumps(outcome.data, indent=2) if is_json else printable(outcome.text))
+    if ask and profile.store.path.exists():  # an owner who never chats hears their news here
+        for line in notices.lines(offering.take_news(profile)):
+            _progress(line)
     return _EXIT_FAILED if outcome.failed else 0
 
 

@@ -26,4 +26,12 @@ def open_profile(ctx: Any = None) -> Profile:
         return current
 
     path, opener = context.database_path(), context.database_opener()
-    return Profile(path, settings, Catalog(), opener, library=Library(), zone=context.time_zone)
+    return Profile(
+        path,
+        settings,
+        Catalog(),
+        opener,
+        library=Library(),
+        zone=context.time_zone,
+        is_withheld=context.is_withheld,
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..events.prompts import job_of
-from .context import loaded, module
+from .context import is_withheld, loaded, module
 
 _AT_THE_MACHINE = ("cli", "tui", "desktop", "acp")
 _KEYS = ("PLATFORM", "CHAT_ID", "THREAD_ID", "USER_ID")
@@ -32,7 +32,7 @@ class _Session:
 
 
 class Sessions:
-    """Whose turns are whose. A slash command is not told its session, and people may share one."""
+    """Remembers who spoke in each session, since a slash command is not told its own."""
 
     def __init__(self) -> None:
         self._latest: dict[Speaker, str] = {}
@@ -51,7 +51,7 @@ class Sessions:
             known.worker = known.speaker if known.calls > 1 else known.worker
 
     def latest(self) -> str | None:
-        """The speaker's session. None stands for any, so one who has none gets an unused name."""
+        """Return the speaker's session. None means any, so one without gets an unused name."""
         speaker = _SENDER.get() or _of_turn()
         if (session := self._latest.get(speaker)) and self._sessions[session].worker == speaker:
             return session
@@ -59,7 +59,7 @@ class Sessions:
 
 
 def note_sender(source: Any) -> None:
-    """Hermes 0.19 tells a slash command nothing, but runs it in the task that got the message."""
+    """Note who sent a message. Hermes 0.19 runs a slash command in the task that got it."""
     ids = (source.platform.value, source.chat_id, source.thread_id, source.user_id)
     _SENDER.set(Speaker(*(str(one or "") for one in ids)))
 
@@ -70,12 +70,11 @@ def _of_turn() -> Speaker:
 
 
 def reaches_owner(platform: str, session: str, reply: str) -> bool:
-    """Whether this reply will be sent, and to the owner."""
+    """Return whether this reply will be sent, and to the owner."""
     if platform in _AT_THE_MACHINE:
         return "HERMES_KANBAN_TASK" not in os.environ  # a worker's output goes to a log
     if platform == "cron":
-        is_silent = module("cron.scheduler")._is_cron_silence_response
-        return not is_silent(reply) and _delivers_to_owner(job_of(session))
+        return not is_withheld(reply) and _delivers_to_owner(job_of(session))
     if platform == "subagent" or not (speaker := _of_turn()).chat:
         return False
     is_silent = module("gateway.response_filters").is_intentional_silence_response
@@ -83,7 +82,7 @@ def reaches_owner(platform: str, session: str, reply: str) -> bool:
 
 
 def _delivers_to_owner(job: str | None) -> bool:
-    """A job that was made at the machine is the owner's, unless they have named another home."""
+    """Return whether the owner gets a job's replies. One that was made at the machine is theirs."""
     platform, chat = (_bound(f"HERMES_CRON_AUTO_DELIVER_{key}") for key in _KEYS[:2])
     if not chat:
         return False
@@ -95,7 +94,7 @@ def _delivers_to_owner(job: str | None) -> bool:
 
 
 def _is_owner(speaker: Speaker) -> bool:
-    """Hermes names no owner. It is whoever reads the home channel, or the one allowed user."""
+    """Return whether the speaker reads the home channel, or is the one allowed user."""
     allowed = os.environ.get(f"{speaker.platform.upper()}_ALLOWED_USERS", "")
     is_alone = allowed.replace(",", " ").split() == [speaker.user]
     return is_alone or speaker.chat == _home_chat(speaker.platform)

@@ -1,10 +1,13 @@
 """Telling the owner, in Kata's own words, under a reply that they are about to read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+from ..events.prompts import job_of
+from ..importers import cron_jobs
 from ..model.text import one_line, printable
 from ..service.lifecycle import offering
 from ..service.profile import Profile
@@ -16,27 +19,41 @@ _CHARS = 600  # of one notice
 
 
 def inert(text: str) -> str:
-    """Text that neither a gateway nor a terminal will act on."""
+    """Return the text in a form that neither a gateway nor a terminal will act on."""
     return DIRECTIVES.sub(r"\1 ", printable(text))
 
 
 def told(profile: Profile, event: Mapping[str, Any]) -> str | None:
-    """The reply with the waiting notices under it, or None to leave it as it is."""
+    """Return the reply with the waiting notices under it, or None to leave it as it is."""
     reply, session, platform = event["response_text"], event["session_id"], event["platform"]
-    if not audience.reaches_owner(platform, session, reply):
+    if not (take := _taker(profile, platform, session, reply)):
         return None
     agent = context.calling_agent(session) if platform == "cli" else None
     if agent and agent.stream_delta_callback and agent.notice_callback:
-        for line in _take(profile):  # Hermes 0.19 shows no change to a reply that it has streamed
+        for line in lines(take()):  # Hermes 0.19 shows no change to a reply that it has streamed
             agent.notice_callback(SimpleNamespace(text=line, level="info"))
         return None
     # Hermes takes the first plugin's text, so Kata's must neither be lost nor undo another's.
     answers = context.poll("transform_llm_output", **{**event, "turn_id": f"kata-{session}"})
     texts = [a for a in answers if a == context.OWN_TURN or (a and isinstance(a, str))]
-    if (texts and texts[0] != context.OWN_TURN) or not (lines := _take(profile)):
+    if (texts and texts[0] != context.OWN_TURN) or not (news := take()):
         return None
-    return "\n".join([next(iter(texts[1:]), reply), "", *lines])
+    return "\n".join([next(iter(texts[1:]), reply), "", *lines(news)])
 
 
-def _take(profile: Profile) -> list[str]:
-    return [f"[Kata] {inert(one_line(text, _CHARS))}" for text in offering.take_news(profile)]
+def _taker(
+    profile: Profile, platform: str, session: str, reply: str
+) -> Callable[[], list[str]] | None:
+    """Return the way to take the notices that go with this reply, if any do."""
+    job = job_of(session) if platform == "cron" else None
+    if audience.reaches_owner(platform, session, reply):
+        if job:
+            return partial(offering.send_news, profile, job)
+        return partial(offering.take_news, profile)
+    if job and cron_jobs.are_all_local(profile.home):  # their saved replies are all there is
+        return partial(offering.file_news, profile)
+    return None
+
+
+def lines(news: Sequence[str]) -> list[str]:
+    return [f"[Kata] {inert(one_line(text, _CHARS))}" for text in news]

@@ -9,11 +9,9 @@ from contextvars import copy_context
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..events.prompts import said
 from ..model.errors import KataError
 from ..service.lifecycle import offering
 from ..service.profile import Profile
-from . import context
 
 if TYPE_CHECKING:
     from ..service.proposing.background import Background
@@ -124,11 +122,8 @@ class Worker:
             self._safely(self._store, turn)
 
     def _store(self, turn: "OpenTurn") -> None:
-        from ..importers.cron_jobs import with_silence_marked
         from ..service.recording import keeping
 
-        if turn.tick and turn.reply:
-            turn.reply = with_silence_marked(said(turn.reply), context.is_withheld)
         keeping.keep(self._profile, turn)
         if turn.tick and not turn.answered:
             self._study(turn.tick.job)

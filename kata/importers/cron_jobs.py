@@ -4,11 +4,12 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from ..events.prompts import ISSUED, SILENT, is_silent, job_of, parted, said
-from ..model.history import Call, Json, Tick
+from ..model.history import Call, Json, Tick, Turn
 from ..redaction.capture import MESSAGE_CHARS, digest, kept_result, kept_text
 
 
@@ -39,6 +40,26 @@ def ticking(home: Path, session: str) -> Job | None:
         return None
     entries = (entry for entry in _entries(home) if entry.get("id") == job)
     return next(map(_job, entries), Job(job))
+
+
+class LastRun(NamedTuple):
+    ended: float
+    is_delivered: bool
+
+
+def last_run(home: Path, job: str) -> LastRun | None:
+    """Return how a job's latest run ended. Hermes notes that once it has sent the reply."""
+    entry: Json = next((entry for entry in _entries(home) if entry.get("id") == job), {})
+    try:
+        ended = datetime.fromisoformat(entry["last_run_at"]).timestamp()
+    except (KeyError, TypeError, ValueError):
+        return None
+    return LastRun(ended, entry.get("last_status") == "ok" and not entry.get("last_delivery_error"))
+
+
+def are_all_local(home: Path) -> bool:
+    """Return whether every job only saves its replies, and sends them to nobody."""
+    return all(entry.get("deliver") == "local" for entry in _entries(home) or [{}])
 
 
 def _entries(home: Path) -> list[Json]:
@@ -98,6 +119,9 @@ def closed(
     return replace(tick, reply=reply or None, issued=issued, answered=answered, tokens=tokens)
 
 
-def with_silence_marked(reply: str, is_withheld: Callable[[str], bool]) -> str:
+def with_silence_marked(turn: Turn, is_withheld: Callable[[str], bool]) -> Turn:
     """Mark a reply that this Hermes does not deliver, so that code without Hermes can tell too."""
-    return f"{SILENT} {reply}" if not is_silent(reply) and is_withheld(reply) else reply
+    tick = turn.tick
+    if not tick or not tick.reply or is_silent(tick.reply) or not is_withheld(tick.reply):
+        return turn
+    return replace(turn, tick=replace(tick, reply=f"{SILENT} {tick.reply}"))

@@ -51,6 +51,7 @@ class Profile:
         clock: Callable[[], float] = time.time,
         library: Library | None = None,  # None in a process without Hermes
         zone: Callable[[], tzinfo | None] = lambda: None,  # the owner's; None is the system's
+        is_withheld: Callable[[str], bool] = lambda reply: False,  # Hermes takes it for silence
     ) -> None:
         self.store = Store(database, connect)
         self.settings = settings
@@ -58,6 +59,7 @@ class Profile:
         self.clock = clock
         self.library = library
         self.zone = zone
+        self.is_withheld = is_withheld
 
     def moment(self, at: float | None = None) -> datetime:
         """A time on the owner's clock; by default, now."""

@@ -10,13 +10,13 @@ _JOB = "json_extract(spec, '$.job.job')"
 
 
 def tools(db: Db) -> list[dict[str, Any]]:
-    """The tool definition of every active kata. One that takes a job is no tool."""
+    """Return the tool definition of every active kata. One that takes a job is no tool."""
     rows = db.execute(f"SELECT tool {_ACTIVE} AND {_JOB} IS NULL ORDER BY id")
     return [json.loads(row[0]) for row in rows]
 
 
 def jobs(db: Db) -> dict[str, int]:
-    """The active kata of each scheduled job that has one, by the job's id."""
+    """Return the active kata of each scheduled job that has one, by the job's id."""
     rows = db.execute(f"SELECT {_JOB}, id {_ACTIVE} AND {_JOB} IS NOT NULL ORDER BY approved")
     return {row[0]: row[1] for row in rows}
 
@@ -32,7 +32,7 @@ def pins(db: Db) -> dict[int, dict[str, Any]]:
 
 
 def stamp(db: Db) -> str:
-    """Changes with every transition, in any process."""
+    """Return a value that changes with every transition, in any process."""
     return str(db.execute("SELECT head FROM audit_chains WHERE chain = 'lifecycle'").fetchone()[0])
 
 
@@ -47,3 +47,24 @@ def notify(db: Db, subject: str, text: str) -> None:
 
 def dismiss(db: Db, subject: str) -> None:
     db.execute("DELETE FROM notices WHERE subject = ?", (subject,))
+
+
+def unsent(db: Db, *, unfiled: bool = False) -> dict[str, str]:
+    """Return the notices that are not on their way, or only those that no job's file holds."""
+    query = "SELECT * FROM notices WHERE sent_by IS NULL AND NOT (? AND filed) ORDER BY rowid"
+    return {row["subject"]: row["text"] for row in db.execute(query, (unfiled,))}
+
+
+def sent(db: Db) -> list[tuple[str, str, float]]:
+    """Return the subject of each notice that is on its way, the job that has it, and since when."""
+    query = "SELECT subject, sent_by, sent_at FROM notices WHERE sent_by IS NOT NULL"
+    return [(row[0], row[1], row[2]) for row in db.execute(query)]
+
+
+def mark_sent(db: Db, subject: str, job: str | None, at: float | None) -> None:
+    query = "UPDATE notices SET sent_by = ?, sent_at = ? WHERE subject = ?"
+    db.execute(query, (job, at, subject))
+
+
+def mark_filed(db: Db, subject: str) -> None:
+    db.execute("UPDATE notices SET filed = 1 WHERE subject = ?", (subject,))

@@ -1,13 +1,16 @@
 """Who hears Kata's news, and whose turn a command takes, where several people share one Hermes."""
 
+import io
 import sys
 from contextvars import copy_context
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 from routines import find_todo
 
 from kata.service.lifecycle import offering
+from scripts.standin_jobs import Job
 
 TICK = "cron_0123456789ab_20260101_090000"
 
@@ -98,6 +101,50 @@ def test_tick_carries_a_notice_only_if_it_is_delivered_to_the_owner(
     gateway.home, gateway.job = home, {"origin": origin}
     assert host.told("cron", reply, TICK) == news * hears
     assert host.told() == news * (not hears)
+
+
+@pytest.fixture
+def job(host, gateway):
+    """A job whose replies go to the owner."""
+    target = {"PLATFORM": "paper", "CHAT_ID": "dm-owner"}
+    gateway.bound = {f"HERMES_CRON_AUTO_DELIVER_{key}": value for key, value in target.items()}
+    return Job(host, "Look.")
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_told"),
+    [
+        ({"last_status": "ok", "last_delivery_error": None}, True),
+        ({"last_status": "ok", "last_delivery_error": "502 Bad Gateway"}, False),
+        ({"last_status": "error"}, False),
+    ],
+)
+def test_notice_counts_as_told_only_once_its_tick_was_delivered(host, news, job, ending, is_told):
+    session = job.tick("Fine.").session
+    assert [host.told("cron", "Fine.", session), host.told()] == [news, ""]
+    job.edit(last_run_at=datetime.now(UTC).isoformat(), **ending)
+    host.settle()
+    assert host.told() == ("" if is_told else news)
+
+
+def test_notice_of_a_tick_that_died_before_its_delivery_goes_with_the_next(host, news, job):
+    for _ in range(2):
+        assert host.told("cron", "Fine.", job.tick("Fine.").session) == news
+
+
+def test_notice_is_saved_once_with_a_reply_if_all_jobs_are_local(host, news):
+    (job := Job(host, "Look.")).edit(deliver="local")
+    session = job.tick("[SILENT]").session
+    assert [host.told("cron", "[SILENT]", session) for _ in range(2)] == [news, ""]
+    assert host.told() == news
+
+
+def test_owner_hears_at_a_terminal_and_a_script_takes_nothing_from_them(host, news, monkeypatch):
+    assert host.shell("jobs")[2] == ""
+    terminal = type("Terminal", (io.StringIO,), {"isatty": lambda _: True})
+    monkeypatch.setattr("scripts.standin.io", SimpleNamespace(StringIO=terminal))
+    monkeypatch.setattr(sys, "stdin", terminal())
+    assert [host.shell("jobs")[2] for _ in range(2)] == [f"{news}\n", ""]
 
 
 def test_notice_neither_undoes_another_plugins_change_nor_is_lost_to_it(host, news):

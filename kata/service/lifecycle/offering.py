@@ -1,11 +1,12 @@
 """What an agent's process is offered. It runs while Hermes loads, so it imports next to nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...model.errors import StoreError
 from ...store import offers, pauses, turn_notes
+from ...store.database import Db
 from ..profile import Profile
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 # These run on or near the agent's thread, and give up rather than wait.
 WAIT_S = 0.1
 NOTICES_AT_ONCE = 5  # more would bury the reply that they come with
+_DELIVERY_S = 600  # after that a reply that Hermes has not accounted for is taken as lost
 
 
 class Offer(NamedTuple):
@@ -44,7 +46,7 @@ def current(profile: Profile, known: Offer) -> Offer:
 def _cues(
     rows: list[tuple[str, list[str]]], tools: tuple[dict[str, Any], ...]
 ) -> tuple["Cue", ...]:
-    """Those of active katas."""
+    """Return the cues of active katas."""
     if not rows:
         return ()
     from ...learning.recall import Cue
@@ -75,11 +77,49 @@ def leave_news(profile: Profile, subject: str, text: str) -> None:
 
 
 def take_news(profile: Profile) -> list[str]:
-    """The oldest notices. Taking them is atomic, so only one process ever tells each."""
+    """Return the oldest notices, for an owner who is reading. They count as told."""
+    return _take(profile, offers.dismiss)
+
+
+def send_news(profile: Profile, job: str) -> list[str]:
+    """Return the oldest notices, for a job's reply. `confirm_news` finds out if they arrived."""
+    return _take(profile, lambda db, subject: offers.mark_sent(db, subject, job, profile.clock()))
+
+
+def file_news(profile: Profile) -> list[str]:
+    """Return each notice once, for a reply that is only saved. It still counts as untold."""
+    return _take(profile, offers.mark_filed, unfiled=True)
+
+
+def _take(profile: Profile, mark: Callable[[Db, str], None], *, unfiled: bool = False) -> list[str]:
+    """Mark notices and return them, in one transaction, so that only one process gets each."""
     with suppress(StoreError):  # they keep for the next turn
         with profile.store.write(WAIT_S) as db:
-            taken = dict(list(offers.notices(db).items())[:NOTICES_AT_ONCE])
+            taken = dict(list(offers.unsent(db, unfiled=unfiled).items())[:NOTICES_AT_ONCE])
             for subject in taken:
-                offers.dismiss(db, subject)
+                mark(db, subject)
         return list(taken.values())
     return []
+
+
+def confirm_news(profile: Profile, ticking: str | None = None) -> None:
+    """Drop the notices that their job has delivered, and let those that it has not wait again.
+
+    `ticking` is a job that has begun another tick, so its last will deliver nothing more.
+    """
+    with profile.store.read(WAIT_S) as db:
+        sent = offers.sent(db)
+    for subject, job, sent_at in sent:
+        from ...importers import cron_jobs
+
+        last = cron_jobs.last_run(profile.home, job)
+        has_ended = last is not None and last.ended >= sent_at
+        if not (has_ended or job == ticking or profile.clock() > sent_at + _DELIVERY_S):
+            continue
+        with profile.store.write(WAIT_S) as db:
+            if (subject, job, sent_at) not in offers.sent(db):  # another process came first
+                continue
+            if last and has_ended and last.is_delivered:
+                offers.dismiss(db, subject)
+            else:
+                offers.mark_sent(db, subject, None, None)

@@ -38,6 +38,7 @@ class OpenTurn:
     order: dict[tuple[str, str], int] = field(default_factory=dict)
     schemas: dict[str, Json] = field(default_factory=dict)
     secrets: Secrets = field(default_factory=Secrets)
+    is_withheld: Callable[[str], bool] = lambda reply: False
 
     def finished(self, lineage: str) -> Turn:
         """Return the turn with its calls in the model's order. Reads report as they finish."""
@@ -51,7 +52,7 @@ class OpenTurn:
         tick = self.tick and cron_jobs.closed(self.tick, calls, self.reply, self.answered, tokens)
         tick = tick and replace(tick, context=self.secrets.scrubbed(tick.context))
         turn = Turn("", lineage, self.message, tuple(map(self._measured, calls)), self.at, tick)
-        return self.secrets.scrubbed_turn(turn)
+        return cron_jobs.with_silence_marked(self.secrets.scrubbed_turn(turn), self.is_withheld)
 
     def _measured(self, call: Call) -> Call:
         tokens, request_ms = self.requests.get(call.request, (None, None))
@@ -153,7 +154,8 @@ class Recorder:
         if key not in self._open:
             if not session:
                 return None
-            self._open[key] = OpenTurn(session, at, at, secrets=Secrets(self._profile.secrets))
+            secrets, is_withheld = Secrets(self._profile.secrets), self._profile.is_withheld
+            self._open[key] = OpenTurn(session, at, at, secrets=secrets, is_withheld=is_withheld)
             self._current.setdefault(session, key)
         self._open[key].last = at
         return self._open[key]
