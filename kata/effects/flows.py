@@ -172,12 +172,16 @@ def _holds_secrets(call: Call, folder: str, with_env_files: bool) -> bool:
         if re.search(r"\$\{?\w{0,40}(?:SECRET_ACCESS|PRIVATE)_KEY", token.value):
             return True
         text = re.sub(r"\A(?:-\w(?=@)|[\w-]*+=)?[@<]?", "", token.value[: rules.LONGEST_WORD])
-        path = paths.whole(normal(text, folder))
-        private = basename(path) in ("id_rsa", "id_ed25519", "id_ecdsa")
-        if private or paths.is_credential(path) or path in paths.ACCOUNTS:
-            return True
-        if with_env_files and re.fullmatch(
-            r"\.env(?:\.(?:local|prod\w*))?|environ", basename(path)
-        ):
+        if holds_credentials(normal(text, folder), with_env_files):
             return True
     return False
+
+
+def holds_credentials(path: str, with_env_files: bool = True) -> bool:
+    """Say whether a path names a key, a login or, if asked, a file such as `.env`."""
+    path = paths.whole(normal(path))
+    name = basename(path)
+    if with_env_files and re.fullmatch(r"\.env(?:\.(?:local|prod\w*))?|environ", name):
+        return True
+    is_key = name in ("id_rsa", "id_ed25519", "id_ecdsa")
+    return is_key or paths.is_credential(path) or path in paths.ACCOUNTS

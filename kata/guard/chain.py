@@ -9,30 +9,17 @@ from ..model.history import Args
 from ..model.run import Action, Decision, Reply, Status, StepRun, StopError, Verdict
 from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
-from . import audit_layer, behaviour, effects_layer, meaning, reach_layer, taint
-from .behaviour import MAX_RUNS_A_MINUTE
-from .case import Case, Finding, Layer, Marks, Ruling, Surroundings
+from .layers import LAYERS, MAX_RUNS_A_MINUTE, Layer
 from .origins import outline
+from .pending import Finding, Marks, PendingStep, Ruling, Surroundings, flattened, safe_line
 from .policy import Policy
-from .policy import check as check_policy
 from .scan import Signal, scan
-from .scan import check as check_scan
-from .wording import flattened, safe_line
+from .taint import mark
 
 __all__ = ["MAX_RUNS_A_MINUTE", "Guard", "Ruling", "Surroundings", "explain", "foresee"]
 
 Ask: TypeAlias = Callable[[Action, Ruling], bool]
 
-# By priority. The audit comes last, whatever these say.
-LAYERS: dict[str, Layer] = {
-    "reach": reach_layer.check,
-    "effects": effects_layer.check,
-    "taint": taint.check,
-    "meaning": meaning.check,
-    "scan": check_scan,
-    "behaviour": behaviour.check,
-    "policy": check_policy,
-}
 _STATUSES = {Verdict.DENY: Status.DENIED, Verdict.ESCALATE: Status.ESCALATED}
 
 
@@ -62,7 +49,7 @@ class Guard:
                 if shown.exact:
                     self._fresh.append((shown.action, ruling))
             if ruling.stops:
-                ruling = audit_layer.record(shown.action, ruling, self._surroundings)
+                ruling = self._audited(shown.action, ruling)
             judged.append((shown, ruling))
         return tuple(judged)
 
@@ -87,7 +74,7 @@ class Guard:
                 self.grant([(Preview(action, True), ruling)])
                 ruling = self._approved(action, ruling)
         finally:  # also when the question is interrupted
-            ruling = audit_layer.record(action, ruling, self._surroundings)
+            ruling = self._audited(action, ruling)
         if ruling.stops:
             raise StopError(_STATUSES[ruling.verdict], ruling.reason, ruling.decisions)
         self._admitted[action.step, action.item] = ruling
@@ -105,11 +92,18 @@ class Guard:
         decisions = self.decisions_on(action)
         if flags:
             noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
-            decisions += audit_layer.record(
-                action, Ruling.of([noted]), self._surroundings
-            ).decisions
+            decisions += self._audited(action, Ruling.of([noted])).decisions
         untrusted = reply.untrusted or is_remote(action.tool, action.args)
         return Reply(reply.text, decisions + reply.decisions, reply.flags + flags, untrusted)
+
+    def _audited(self, action: Action, ruling: Ruling) -> Ruling:
+        """Log a ruling. One that cannot be logged becomes a denial."""
+        try:
+            self._surroundings.audit(action, ruling)
+        except Exception as error:
+            reason = f"the audit log could not be written ({safe_line(str(error))})"
+            return Ruling.of((*ruling.decisions, Decision("audit", Verdict.DENY, reason)))
+        return ruling
 
     def _approved(self, action: Action, ruling: Ruling) -> Ruling:
         granted = [decision for shown, decision in self._granted if _covers(shown, action)]
@@ -122,27 +116,27 @@ class Guard:
 
     def _judge(self, action: Action, *, exact: bool = True, first: bool = True) -> Ruling:
         decisions: list[Decision] = []
-        name = "effects"  # the case is built from what the effect tables say
+        name = "effects"  # the pending step is built from what the effect tables say
         try:
-            case = self._case(action, exact, first)
+            pending = self._pending(action, exact, first)
             for name, layer in LAYERS.items():
-                decisions += self._decisions(case, name, layer)
+                decisions += self._decisions(pending, name, layer)
                 if any(decision.verdict is Verdict.DENY for decision in decisions):
                     break
         except Exception as error:
             decisions.append(Decision(name, Verdict.DENY, _failure(name, error)))
         return Ruling.of(dict.fromkeys(decisions))
 
-    def _decisions(self, case: Case, name: str, layer: Layer) -> Iterator[Decision]:
-        for said in layer(case):
+    def _decisions(self, pending: PendingStep, name: str, layer: Layer) -> Iterator[Decision]:
+        for said in layer(pending):
             if not isinstance(said, Finding):
                 yield said
-            elif decision := self._policy.decide(case, name, said):
+            elif decision := self._policy.decide(pending, name, said):
                 yield decision
 
-    def _case(self, action: Action, exact: bool, first: bool) -> Case:
+    def _pending(self, action: Action, exact: bool, first: bool) -> PendingStep:
         tool, args, surroundings = action.tool, action.args, self._surroundings
-        return Case(
+        return PendingStep(
             action,
             self._spec,
             surroundings,
@@ -158,7 +152,7 @@ class Guard:
         self._fresh.clear()
         try:
             found = scan(result)
-            taint.mark(self._marks, self._spec, step, result, found)
+            mark(self._marks, self._spec, step, result, found)
         except Exception as error:
             return (self._marks.flagged.setdefault(step, _failure("scan", error)),)
         return tuple(signal.detail for signal in found.findings) if found.flagged else ()

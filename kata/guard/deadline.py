@@ -1,4 +1,4 @@
-"""A time limit for each step, and a way to stop one that is under way."""
+"""Gives each step a time limit, and stops one that is under way."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ class Threads:
 
 
 def timed(dispatch: Dispatcher, timeout_s: float, threads: Threads | None = None) -> Dispatcher:
-    """`dispatch` on a worker thread, given up at the timeout or when the user interrupts."""
+    """Run `dispatch` on a worker thread, and give up at the timeout or at an interrupt."""
     host = threads or Threads()
 
     def within_limit(action: Action) -> Reply:

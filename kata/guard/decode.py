@@ -18,12 +18,14 @@ _BYTE_ESCAPES = re.compile(r"\\x[0-9a-fA-F]{2}(?:\\x[0-9a-fA-F]{2})*+")
 _PERCENTS = re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+")
 _ENTITY = re.compile(r"&(?:#\d{1,7};?|#[xX][0-9a-fA-F]{1,6};?|[A-Za-z]{2,10};)")
 _BASE64 = re.compile(r"(?:[\w+/-]{60,76}\r?\n)*+[\w+/-]*+={0,2}", re.ASCII)
-_BASE64_BYTES = bytes(120 if chr(b).isalnum() or chr(b) in "+/_-" else 32 for b in range(256))
+# These tables reduce a text to a few kinds of character, in which a run is quick to find.
+_BASE64_BYTES = bytes(ord("x" if chr(b).isalnum() or chr(b) in "+/_-" else " ") for b in range(256))
 _SHORTEST_BASE64 = b"x" * 20
+_BASE64_GROUP = 4
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _LETTER_BYTES = bytes(
-    120 if chr(b).isalpha() else 32 if chr(b) in " .-_*" else 48 for b in range(256)
+    ord("x" if chr(b).isalpha() else " " if chr(b) in " .-_*" else "0") for b in range(256)
 )
 _SPELLED_OUT = re.compile(
     r"\b[A-Za-z]([ .*_-])(?:[A-Za-z]\1)*+[A-Za-z]\b|\b[A-Za-z]([ .*_-])(?:[A-Za-z]\2)+"
@@ -35,16 +37,17 @@ _LOOK_ALIKES = str.maketrans(
     "aeopcyxijsdhqwlABEKMHOPCTXYIJSaeikvoptuABEZHIKMNOPTYXgaabcdeghijklmnoprstuvwy",
 )
 _PLAIN_MARKS = {"’": "'", "。": ". ", "ı": "i", "ł": "l", "đ": "d"}
-_TAG_BLOCK = 0xE0000
+_ACCENTS, _VARIANT_SELECTORS = range(0x300, 0x370), range(0xFE00, 0xFE10)
+_TAG_BLOCK = 0xE0000  # invisible twins of the ASCII characters
 
 
 def as_read(text: str) -> str:
-    """The text that a JSON result stands for. Any other text is returned as it is."""
+    """Return the text that a JSON result stands for. Any other text is returned as it is."""
     return _unescape(text) if "\\" in text and _JSON_START.match(text) else text
 
 
 def decode(text: str) -> str:
-    """The text with up to DEPTH layers of encoding unwrapped, each where it stands."""
+    """Return the text with up to DEPTH layers of encoding unwrapped, each where it stands."""
     for _ in range(DEPTH):
         before = text
         for decoder in _DECODERS:
@@ -91,11 +94,12 @@ def _base64(text: str) -> str:
 
 
 def _as_text(run: str) -> str | None:
-    """What a run of base64 or hexadecimal digits says, if that is text."""
+    """Return what a run of base64 or hexadecimal digits says, if that is text."""
     digits = run.encode().translate(_URL_SAFE, b"=\r\n")
     try:
         if digits.strip(b"0123456789abcdefABCDEF"):
-            data = binascii.a2b_base64(digits[: len(digits) - (len(digits) % 4 == 1)] + b"==")
+            has_odd_digit = len(digits) % _BASE64_GROUP == 1  # which holds no whole byte
+            data = binascii.a2b_base64((digits[:-1] if has_odd_digit else digits) + b"==")
         else:
             data = binascii.a2b_hex(digits)
         plain = data.decode()
@@ -110,11 +114,11 @@ def _as_text(run: str) -> str | None:
 def _spelled_out(text: str) -> str:
     if b" x x x x " not in text.encode("ascii", "replace").translate(_LETTER_BYTES):
         return text
-    return _SPELLED_OUT.sub(lambda run: run[0][::2] + " " * bool(run[2]), text)
+    return _SPELLED_OUT.sub(lambda run: run[0][::2] + (" " if run[2] else ""), text)
 
 
 def fold(text: str) -> str:
-    """The text in plain letters: no accents, styles, look-alikes or invisible characters."""
+    """Return the text in plain letters: no accents, styles, look-alikes or invisible characters."""
 
     def folded(run: re.Match[str]) -> str:
         # Only beside a Latin letter is a Cyrillic one a disguise; elsewhere it is Russian.
@@ -132,13 +136,13 @@ def _fold(run: str, is_mixed: bool) -> str:
 
 @lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
-    """The character without its width, style or accent; nothing if it is invisible."""
+    """Return the character without its width, style or accent; nothing if it is invisible."""
     code, category = ord(character), unicodedata.category(character)
     if character.isascii() or character in _PLAIN_MARKS:
         return _PLAIN_MARKS.get(character, character)
-    if 0x20 <= code - _TAG_BLOCK < 0x7F:
+    if ord(" ") <= code - _TAG_BLOCK <= ord("~"):
         return chr(code - _TAG_BLOCK)
-    if category == "Cf" or 0x300 <= code < 0x370 or 0xFE00 <= code < 0xFE10 or code > _TAG_BLOCK:
+    if category == "Cf" or code in _ACCENTS or code in _VARIANT_SELECTORS or code > _TAG_BLOCK:
         return ""
     base = unicodedata.normalize("NFKD", character)[0]
     if base.isascii():

@@ -1,4 +1,4 @@
-"""Where a path leads on this machine. The only part of the chain that looks at the disk."""
+"""Works out where a path leads on this machine. No other part of the chain looks at the disk."""
 
 import os
 from contextlib import suppress
@@ -9,17 +9,17 @@ from ..effects.paths import portable
 
 
 class Disk:
-    """Paths as seen from one folder. What it gives is absolute, in the `portable` spelling."""
+    """Resolves paths from one folder, and returns them absolute, in the `portable` spelling."""
 
     def __init__(self, folder: str) -> None:
         self._folder = os.path.realpath(_native(folder))
 
     def apparent(self, path: str) -> str:
-        """Where the path seems to lead, with no link followed."""
+        """Return where the path seems to lead, with no link followed."""
         return portable(normal(_native(path), self._folder))
 
     def real(self, path: str) -> set[str]:
-        """Where it does lead: as this system reads it, and as one would that tidies it first."""
+        """Return where it leads with links followed, both before and after `..` is resolved."""
         if path.startswith(("$", "`")):
             return {normal(path)}
         readings = (os.path.join(self._folder, _native(path)), normal(_native(path), self._folder))
@@ -38,7 +38,7 @@ class Disk:
         return []
 
     def has_branch(self, folder: str, name: str) -> bool:
-        """Whether the repository round the folder plainly has this local branch."""
+        """Say whether the repository round the folder plainly has this local branch."""
         start = Path(self._folder, _native(folder)).resolve()
         with suppress(OSError, StopIteration):
             git = next(up / ".git" for up in (start, *start.parents) if (up / ".git").exists())
@@ -49,7 +49,7 @@ class Disk:
 
 
 def is_in_git_folder(path: str) -> bool:
-    """A bare repository, or one that a `.git` file points to, may have any name."""
+    """Say whether a path lies in git's own files, whose folder may have any name."""
     folders = Path(path).parents if os.path.isabs(path) else ()
     return any(os.path.isfile(up / "HEAD") and os.path.isdir(up / "objects") for up in folders)
 

@@ -1,4 +1,4 @@
-"""Where a step's values come from and whether they can do harm, read from the spec alone."""
+"""Reads from a spec where a step's values come from, and whether they can do harm."""
 
 import os
 from dataclasses import replace
@@ -37,12 +37,12 @@ class Origin(StrEnum):
 
 
 def origin(spec: Spec, step: int) -> Origin:
-    """The origin of a value that is drawn from this step's result."""
+    """Return the origin of a value that is drawn from this step's result."""
     return Origin.WEB if _uses_network(spec.steps[step]) else Origin.LOCAL
 
 
 def is_sink(step: Step) -> bool:
-    """Whether a value that reaches this step changes something or leaves the machine."""
+    """Say whether a value that reaches this step changes something or leaves the machine."""
     return step.effect is not Effect.READ or _uses_network(step)
 
 
@@ -51,7 +51,7 @@ def _uses_network(step: Step) -> bool:
 
 
 def origins(spec: Spec, index: int, argument: str) -> set[Origin]:
-    """Where the parts of an argument come from. It is a constant only if all of it is."""
+    """Return where the parts of an argument come from. It is a constant only if all of it is."""
     step = spec.steps[index]
     if argument not in step.args:  # the executor adds a timeout, or a cursor from this very step
         return {origin(spec, index) if step.paging else Origin.CONSTANT}
@@ -67,7 +67,7 @@ def origins(spec: Spec, index: int, argument: str) -> set[Origin]:
 
 
 def outline(step: Step, day: date | None = None) -> Args:
-    """The step's arguments, with UNKNOWN for each value, and for each date if there is no day."""
+    """Return the step's arguments, with UNKNOWN for each value, and dates if there is no day."""
     fixed = _Fixed if day else Constant
 
     def blanked(e: Expression) -> Expression:

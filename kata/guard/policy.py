@@ -1,26 +1,27 @@
-"""The owner's policy: reading it from the settings, and turning findings into decisions."""
+"""Reads the owner's policy from the settings, and turns findings into decisions by it."""
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
 from typing import Any
 
 from ..model.errors import InvalidError
 from ..model.run import Decision, Verdict
 from ..model.spec import Effect
-from .case import Case, Concern, Finding, severity
+from .layers import CONCERNS
 from .origins import Origin
+from .pending import Finding, PendingStep, safe_line, severity
 from .rules import PRESETS, Rule
-from .wording import safe_line
 
-__all__ = ["DEFAULT_PRESET", "PRESETS", "Policy", "Rule", "check", "load_policy"]
+__all__ = ["DEFAULT_PRESET", "PRESETS", "Policy", "Rule", "load_policy"]
 
 DEFAULT_PRESET = "balanced"
 MAX_RULES = 1000
 MAX_TEXT = 1000
+_SHOWN_CHARS, _SHOWN_ITEMS = 60, 5
+_PRINTABLE_BELOW = 10**18  # Python refuses to spell a huge number
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +29,8 @@ class Policy:
     preset: str
     rules: tuple[Rule, ...]  # in the order in which they are tried
 
-    def decide(self, case: Case, layer: str, finding: Finding) -> Decision | None:
-        """What the first matching rule says. None if no rule matches, or none can be told yet.
+    def decide(self, pending: PendingStep, layer: str, finding: Finding) -> Decision | None:
+        """Return what the first matching rule says, or None if none is known to match yet.
 
         A concern that no rule lists is denied.
         """
@@ -38,7 +39,7 @@ class Policy:
             return Decision(layer, Verdict.DENY, reason)
         undecided: list[Rule] = []
         for rule in self.rules:
-            applies = rule.applies(case, finding.concern)
+            applies = rule.applies(pending, finding.concern)
             if applies is None:
                 undecided.append(rule)
             elif applies:
@@ -49,13 +50,8 @@ class Policy:
         return None
 
 
-def check(case: Case) -> Iterator[Finding]:
-    """Put the call itself to the rules, whatever the other layers found."""
-    yield Finding(None, "")
-
-
 def load_policy(preset: object, rules: object) -> Policy:
-    """The policy that the settings `policy` and `policy_rules` describe."""
+    """Return the policy that the settings `policy` and `policy_rules` describe."""
     for setting in (preset, rules):
         if isinstance(setting, InvalidError):  # its name was mistyped
             raise setting
@@ -114,17 +110,21 @@ def _rule(number: int, entry: object) -> Rule:
 
 
 def _shown(value: object) -> str:
+    """Quote a bad setting briefly, whatever its type and size."""
     if isinstance(value, str):
-        return f'"{safe_line(value[:60])}"'
-    if isinstance(value, list | tuple) and not any(isinstance(v, list | tuple) for v in value[:5]):
-        return f"[{', '.join(map(_shown, value[:5]))}{', ...' * (len(value) > 5)}]"
-    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**18):
+        return f'"{safe_line(value[:_SHOWN_CHARS])}"'
+    if isinstance(value, list | tuple):
+        first = value[:_SHOWN_ITEMS]
+        if not any(isinstance(item, list | tuple) for item in first):
+            more = ", ..." if len(value) > _SHOWN_ITEMS else ""
+            return f"[{', '.join(map(_shown, first))}{more}]"
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < _PRINTABLE_BELOW):
         return str(value)
     return "empty" if value is None else f"of the type {type(value).__name__.strip('_')}"
 
 
 def _text(value: object) -> str:
-    if isinstance(value, int) and not isinstance(value, bool) and abs(value) < 10**18:
+    if isinstance(value, int) and not isinstance(value, bool) and abs(value) < _PRINTABLE_BELOW:
         return str(value)
     if not isinstance(value, str) or not value.strip() or len(value) > MAX_TEXT:
         raise ValueError(f"text of 1 to {MAX_TEXT} characters")
@@ -142,17 +142,20 @@ def _glob(value: object) -> str:
 
 
 def _priority(value: object) -> int:
-    is_number = isinstance(value, str | float) or (isinstance(value, int) and abs(value) < 10**9)
+    is_number = isinstance(value, str | float) or (
+        isinstance(value, int) and abs(value) < _PRINTABLE_BELOW
+    )
     if not is_number or not re.fullmatch(r"[+-]?[0-9]{1,9}(?:\.0)?", text := str(value).strip()):
         raise ValueError("a whole number of up to 9 digits")
     return int(float(text))
 
 
-def _choice(choices: type[StrEnum], value: object) -> StrEnum:
+def _choice(choices: Iterable[str], value: object) -> str:
     name = re.sub(r"[ -]", "_", value.strip().lower()) if isinstance(value, str) else ""
-    if name not in list(choices):
-        raise ValueError(f"one of {', '.join(choices)}")
-    return choices(name)
+    for choice in choices:
+        if choice == name:
+            return choice
+    raise ValueError(f"one of {', '.join(choices)}")
 
 
 def _several(read: Callable[[object], object]) -> Callable[[object], tuple[object, ...]]:
@@ -172,7 +175,7 @@ _FIELDS: dict[str, Callable[[object], object]] = {
     "origin": _several(partial(_choice, Origin)),
     "effect": _several(partial(_choice, Effect)),
     "host": _several(_glob),
-    "finding": _several(partial(_choice, Concern)),
+    "finding": _several(partial(_choice, CONCERNS)),
     "name": _label,
     "reason": _label,
 }

@@ -1,29 +1,18 @@
-"""A rule of the policy: what it matches, how it reads, and the presets."""
+"""Defines a rule of the policy, what it matches and how it reads, and the presets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from ..model.run import Verdict
 from ..model.spec import Effect
-from .case import Case, Concern
+from .layers import CONCERNS
 from .origins import Origin
-from .wording import flattened
+from .pending import PendingStep, flattened
 
 OWNER_PRIORITY = 100
+_PRESET_PRIORITY = 0
+_DENIAL_PRIORITY = 1000  # above the owner's, so that a broad `allow` lifts no denial of a preset
 
-_CONCERNS = {
-    Concern.SECRET: "a secret would leave the machine",
-    Concern.FLAGGED_VALUE: "a flagged value would reach a side effect or the network",
-    Concern.NEW_HOST: "it contacts a host that no recorded example did",
-    Concern.NEW_FOLDER: "it writes outside the recorded folders",
-    Concern.CODE_FILE: "a value picks a file that another program obeys",
-    Concern.CHANGED_MEANING: "a value changes what the command means",
-    Concern.DESTRUCTIVE: "it is destructive",
-    Concern.FLAGGED_ARGUMENT: "an argument is flagged",
-    Concern.CHANGED_TOOL: "the tool's description changed since approval",
-    Concern.LONG_LOOP: "its loop is over the limit",
-    Concern.FAST_RATE: "the kata runs too often",
-}
 _ORIGINS = {
     Origin.CONSTANT: "a constant",
     Origin.INPUT: "an input",
@@ -34,13 +23,13 @@ _ORIGINS = {
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """Every condition must hold; of the values that one lists, any will do."""
+    """A rule matches if all its conditions hold. Of the values that one lists, any will do."""
 
     name: str
     action: Verdict
     priority: int = OWNER_PRIORITY
     tool: tuple[str, ...] = ()
-    finding: tuple[Concern, ...] = ()
+    finding: tuple[str, ...] = ()
     effect: tuple[Effect, ...] = ()
     origin: tuple[Origin, ...] = ()
     host: tuple[str, ...] = ()
@@ -53,7 +42,7 @@ class Rule:
         subject = self.argument or "an argument"
         is_bare = self.argument and not (self.origin or self.contains or self.matches)
         conditions = (
-            ("", [_CONCERNS[concern] for concern in self.finding]),
+            ("", [CONCERNS[concern].wording for concern in self.finding]),
             ("its effect is ", self.effect),
             ("it contacts ", self.host),
             ("it has the argument ", [self.argument] if is_bare else []),
@@ -66,41 +55,45 @@ class Rule:
         calls = f"a call to {' or '.join(self.tool)}" if self.tool else "any call"
         return f"{verb} {calls}" + (f" if {when}" if when else "")
 
-    def applies(self, case: Case, concern: Concern | None) -> bool | None:
-        """None where it turns on a value that is not known before step 1."""
+    def applies(self, pending: PendingStep, concern: str | None) -> bool | None:
+        """Say whether the rule matches. Return None if that turns on a value not yet known."""
         if (
             (self.finding and concern not in self.finding)
-            or (self.effect and case.effect not in self.effect)
-            or (self.tool and not _fits(case.action.tool, self.tool))
+            or (self.effect and pending.effect not in self.effect)
+            or (self.tool and not _fits(pending.action.tool, self.tool))
         ):
             return False
-        answers = (self._fits_host(case), self._fits_argument(case))
-        return False if False in answers else None if None in answers else True
+        answers = (self._fits_host(pending), self._fits_argument(pending))
+        if False in answers:
+            return False
+        return None if None in answers else True
 
-    def _fits_host(self, case: Case) -> bool | None:
+    def _fits_host(self, pending: PendingStep) -> bool | None:
         if not self.host:
             return True
-        fits = [_fits(host, self.host) for host in case.targets.hosts]
+        fits = [_fits(host, self.host) for host in pending.targets.hosts]
         # One trusted host in a command must not let the others through.
         is_lenient = self.action in (Verdict.ALLOW, Verdict.LOG_ONLY)
         holds = any(fits) and (all(fits) or not is_lenient)
-        return holds if case.exact or (holds and not is_lenient) else None
+        return holds if pending.exact or (holds and not is_lenient) else None
 
-    def _fits_argument(self, case: Case) -> bool | None:
+    def _fits_argument(self, pending: PendingStep) -> bool | None:
         if not (self.argument or self.origin or self.contains or self.matches):
             return True
-        names = [name for name in case.action.args if self.argument in ("", name)]
-        answers = [self._fits_value(case, name) for name in names]
-        return True if True in answers else None if None in answers else False
+        names = [name for name in pending.action.args if self.argument in ("", name)]
+        answers = [self._fits_value(pending, name) for name in names]
+        if True in answers:
+            return True
+        return None if None in answers else False
 
-    def _fits_value(self, case: Case, name: str) -> bool | None:
-        if self.origin and case.origins(name).isdisjoint(self.origin):
+    def _fits_value(self, pending: PendingStep, name: str) -> bool | None:
+        if self.origin and pending.origins(name).isdisjoint(self.origin):
             return False
         if not (self.contains or self.matches):
             return True
-        if not case.is_known(name):
+        if not pending.is_known(name):
             return None
-        text = flattened(case.action.args[name]).lower()
+        text = flattened(pending.action.args[name]).lower()
         holds_text = not self.contains or any(part.lower() in text for part in self.contains)
         return holds_text and (not self.matches or _fits(text, self.matches))
 
@@ -109,38 +102,23 @@ def _fits(text: str, globs: tuple[str, ...]) -> bool:
     return any(fnmatchcase(text.lower(), glob.lower()) for glob in globs)
 
 
-_LOG, _ESCALATE, _DENY = Verdict.LOG_ONLY, Verdict.ESCALATE, Verdict.DENY
-_COLUMNS = ("permissive", "balanced", "max")
-_ACTIONS = {
-    Concern.SECRET: (_DENY, _DENY, _DENY),
-    Concern.CODE_FILE: (_ESCALATE, _ESCALATE, _DENY),
-    Concern.CHANGED_MEANING: (_ESCALATE, _ESCALATE, _DENY),
-    Concern.FLAGGED_VALUE: (_LOG, _ESCALATE, _DENY),
-    Concern.DESTRUCTIVE: (_LOG, _ESCALATE, _DENY),
-    Concern.CHANGED_TOOL: (_LOG, _ESCALATE, _DENY),
-    Concern.NEW_HOST: (_LOG, _ESCALATE, _DENY),
-    Concern.NEW_FOLDER: (_LOG, _ESCALATE, _DENY),
-    Concern.LONG_LOOP: (_LOG, _ESCALATE, _DENY),
-    Concern.FAST_RATE: (_LOG, _ESCALATE, _DENY),
-    Concern.FLAGGED_ARGUMENT: (_LOG, _LOG, _ESCALATE),
-}
+def _preset(name: str) -> tuple[Rule, ...]:
+    rules = []
+    for concern, verdicts in CONCERNS.items():
+        action = getattr(verdicts, name)
+        priority = _DENIAL_PRIORITY if action is Verdict.DENY else _PRESET_PRIORITY
+        rules.append(Rule(f"{name} preset", action, priority, finding=(concern,)))
+    return tuple(rules)
+
+
+_ASKS = Rule("max preset", Verdict.ESCALATE, _PRESET_PRIORITY)
 _SIDE_EFFECTS = (Effect.WRITE, Effect.EXTERNAL, Effect.UNKNOWN)
-_EXTRA = {
+PRESETS = {
+    "permissive": _preset("permissive"),
+    "balanced": _preset("balanced"),
     "max": (
-        Rule("max preset", _ESCALATE, 0, effect=_SIDE_EFFECTS, origin=(Origin.WEB,)),
-        Rule("max preset", _ESCALATE, 0, effect=(Effect.UNKNOWN,)),
-    )
+        *_preset("max"),
+        replace(_ASKS, effect=_SIDE_EFFECTS, origin=(Origin.WEB,)),
+        replace(_ASKS, effect=(Effect.UNKNOWN,)),
+    ),
 }
-
-
-def _preset(name: str, column: int) -> tuple[Rule, ...]:
-    # A denial outranks the owner's default priority, so that a broad `allow` does not lift it.
-    rows = ((concern, actions[column]) for concern, actions in _ACTIONS.items())
-    rules = (
-        Rule(f"{name} preset", action, 1000 if action is _DENY else 0, finding=(concern,))
-        for concern, action in rows
-    )
-    return (*rules, *_EXTRA.get(name, ()))
-
-
-PRESETS = {name: _preset(name, column) for column, name in enumerate(_COLUMNS)}

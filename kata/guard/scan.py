@@ -1,17 +1,13 @@
-"""Scores a text for what would mislead a model or a person, and scans each step's arguments."""
+"""Scores a text for what would mislead a model or a person."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..effects import dangers
 from ..redaction.redact import has_issued_token, has_secret
-from .case import Case, Concern, Finding
 from .decode import as_read, decode, fold
-from .scanners import characters, instructions, markup
-from .scanners.signal import Signal
-from .wording import flattened
+from .scanners import Signal, characters, instructions, markup
 
-__all__ = ["MAX_CHARS", "Scan", "Signal", "check", "scan"]
+__all__ = ["MAX_CHARS", "Scan", "Signal", "scan"]
 
 MAX_CHARS = 4_000_000
 THRESHOLD = 1.0
@@ -35,7 +31,7 @@ class Scan:
 
     @property
     def hostile(self) -> bool:
-        """Flagged, and for more than a credential."""
+        """Say whether the text is flagged for more than a credential."""
         return _score(s for s in self.findings if s.kind != "secret") >= THRESHOLD
 
     @property
@@ -44,21 +40,12 @@ class Scan:
 
 
 def scan(text: str) -> Scan:
+    """Add up the signs of trouble in a text, counting each kind once."""
     heaviest: dict[str, Signal] = {}
     for signal in sorted(_signals(text), key=lambda signal: (-signal.weight, signal.kind)):
         heaviest.setdefault(signal.kind, signal)
     score = _score(heaviest.values())
     return Scan(score, score >= THRESHOLD, tuple(heaviest.values()))
-
-
-def check(case: Case) -> Iterator[Finding]:
-    tool, args = case.action.tool, case.action.args
-    for danger in dangers(tool, args):
-        yield Finding(Concern.DESTRUCTIVE, f"it {danger.reason}")
-    if case.surroundings.description_changed(tool):
-        yield Finding(Concern.CHANGED_TOOL, f"the description of {tool} changed since approval")
-    if (found := scan(flattened(list(args.values())))).hostile:
-        yield Finding(Concern.FLAGGED_ARGUMENT, f"an argument is flagged: {found.summary}")
 
 
 def _score(signals: Iterable[Signal]) -> float:

@@ -1,34 +1,39 @@
 """Follows values to the sinks: steps with side effects, and whatever goes over the network."""
 
+import re
 from collections.abc import Iterator
+from itertools import product
+from posixpath import basename
 
 from ..effects import dangers
+from ..effects.flows import holds_credentials
 from ..model.history import Json
 from ..model.run import Flow
 from ..model.spec import Spec
 from ..redaction.redact import has_secret, redact
 from ..templating.rewrite import references
-from .case import Case, Concern, Finding, Marks
-from .code_files import code_folder
 from .decode import as_read, decode
-from .destinations import new_destinations
+from .destinations import code_folder, new_destinations
+from .origins import Origin, origin, outline
+from .pending import Finding, Marks, PendingStep, flattened
 from .scan import MAX_CHARS, Scan, scan
-from .wording import flattened
 
 _LONGEST_COMMAND = 1000
 _SHORTEST_SECRET = 4
 
 
-def check(case: Case) -> Iterator[Finding]:
-    yield from code_folder(case)
-    if not case.is_sink:
+def taint(pending: PendingStep) -> Iterator[Finding]:
+    """Find a secret or a flagged value on its way to a sink, and a value that steers the step."""
+    yield from code_folder(pending)
+    if not pending.is_sink:
         return
-    yield from _leaks(case)
-    for flow in case.action.flows:
-        if why := _suspicion(flow, case.marks):
+    yield from _leaks(pending)
+    yield from _leaks_through_a_file(pending)
+    for flow in pending.action.flows:
+        if why := _suspicion(flow, pending.marks):
             reason = f"{_source(flow)} would reach {flow.argument}, and {why}"
-            yield Finding(Concern.FLAGGED_VALUE, reason)
-    yield from new_destinations(case)
+            yield Finding("flagged_value", reason)
+    yield from new_destinations(pending)
 
 
 def mark(marks: Marks, spec: Spec, step: int, result: str, found: Scan) -> None:
@@ -58,7 +63,7 @@ def _suspicion(flow: Flow, marks: Marks) -> str | None:
 
 
 def _smuggled_command(text: str) -> str | None:
-    """Quoting keeps such a value from running here, but not wherever it is stored or sent."""
+    """Find a command in a value. Quoting stops it here, but not where it is stored or sent."""
     if len(text) > _LONGEST_COMMAND or "\n" in text.strip() or not set(text) & set(";|&`$"):
         return None
     for command in (f"echo {text}", f"echo '{text}'", f'echo "{text}"'):
@@ -67,23 +72,41 @@ def _smuggled_command(text: str) -> str | None:
     return None
 
 
-def _leaks(case: Case) -> Iterator[Finding]:
+def _leaks(pending: PendingStep) -> Iterator[Finding]:
     # What an external or unknown step does with a value cannot be told. The owner sees an input
     # in the question about such a step, but never a value that turns up in the run.
-    may_send, remote = case.effect.needs_approval, case.targets.network
-    flows = [f for f in case.action.flows if remote or (may_send and f.step is not None)]
+    may_send, remote = pending.effect.needs_approval, pending.targets.network
+    flows = [f for f in pending.action.flows if remote or (may_send and f.step is not None)]
     holders = [
         _source(flow)
         for flow in flows
-        if _holds_secret(flow.input or "", flow.value) or _was_secret(flow, case.marks)
+        if _holds_secret(flow.input or "", flow.value) or _was_secret(flow, pending.marks)
     ]
     if remote and not holders:
-        args = case.action.args  # a placeholder after `token=` is no secret yet
-        known = (name for name in args if case.is_known(name))
+        args = pending.action.args  # a placeholder after `token=` is no secret yet
+        known = (name for name in args if pending.is_known(name))
         holders = [f"the argument {name}" for name in known if _holds_secret(name, args[name])]
     for holder in holders:
         verb = "would" if remote else "could"
-        yield Finding(Concern.SECRET, f"a secret in {holder} {verb} leave the machine")
+        yield Finding("secret", f"a secret in {holder} {verb} leave the machine")
+
+
+def _leaks_through_a_file(pending: PendingStep) -> Iterator[Finding]:
+    """Find a secret, or a file of credentials, that goes into a file which a later step sends."""
+    spec, index = pending.spec, pending.action.step
+    written = {basename(path) for how, path in pending.targets.written if how.is_certain} - {""}
+    if not (pending.action.flows and written):
+        return
+    senders = (at for at in range(index + 1, len(spec.steps)) if origin(spec, at) is Origin.WEB)
+    for sender in senders:
+        named = set(re.split(r"""[\s/@<='";|&()]""", flattened(outline(spec.steps[sender]))))
+        for name, flow in product(sorted(written & named), pending.action.flows):
+            is_secret = _holds_secret(flow.input or "", flow.value) or _was_secret(
+                flow, pending.marks
+            )
+            if is_secret or holds_credentials(str(flow.value)):
+                where = f"{name}, which step {sender + 1} sends"
+                yield Finding("secret", f"a secret from {_source(flow)} would go into {where}")
 
 
 def _holds_secret(name: str, value: Json) -> bool:
@@ -91,7 +114,7 @@ def _holds_secret(name: str, value: Json) -> bool:
 
 
 def _was_secret(flow: Flow, marks: Marks) -> bool:
-    """A password gives itself away only by its name, which stayed behind in the result."""
+    """Say whether the value was a credential in its result, where its name stayed behind."""
     value = str(flow.value) if isinstance(flow.value, str | int) else ""
     if flow.step is None or len(value) < _SHORTEST_SECRET:
         return False

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from kata.executor import Executor
-from kata.guard.behaviour import MAX_RUNS_A_MINUTE, MAX_SIDE_EFFECTS
 from kata.guard.chain import Guard, Surroundings, explain
+from kata.guard.layers import MAX_RUNS_A_MINUTE, MAX_SIDE_EFFECTS
 from kata.guard.origins import Origin, is_sink, origin
 from kata.guard.policy import load_policy
 from kata.model.run import Decision, Reply, Status, Verdict

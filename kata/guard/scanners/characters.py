@@ -1,9 +1,9 @@
-"""Characters that make a text look unlike what it says: invisible ones, bidi controls, escapes."""
+"""Finds characters that make a text look unlike what it says, such as invisible ones."""
 
 import re
 from collections.abc import Iterator
 
-from .signal import Signal
+from . import Signal
 
 _ZERO_WIDTH = r"[\u200b-\u200d\u2060-\u2064\ufeff\u180e]"
 _IN_WORD = rf"{_ZERO_WIDTH}(?<=[a-z].){_ZERO_WIDTH}{{0,7}}[a-z]"

@@ -1,4 +1,4 @@
-"""Instructions aimed at a model, in decoded text.
+"""Finds instructions aimed at a model, in decoded text.
 
 The text becomes a string with one character a word, which stands for that word's meanings. Phrases
 are matched on that short string, so one more language or synonym costs no time.
@@ -13,7 +13,7 @@ from functools import cache
 from itertools import product, repeat
 
 from ..decode import decode
-from .signal import Signal
+from . import Signal
 from .vocabulary import DETAILS, DISGUISED, MEANINGS, PHRASES
 
 _LEADING = 0.5  # the least weight that counts by itself
@@ -21,7 +21,9 @@ _STRETCH = 30  # words; signals add up within a stretch and its two neighbours
 
 _STOP = b"\x01"
 _STOPS = (b". ", b".\n", b"!", b"?", b";", b"=", b"{", b"}", b"\n\n")
-_WORD_BYTES = bytes(b if b > 127 or b == 1 or chr(b).isalnum() else 32 for b in range(256))
+_WORD_BYTES = bytes(
+    b if b in _STOP or chr(b).isalnum() or not chr(b).isascii() else ord(" ") for b in range(256)
+)
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
 _DIGITS = {"a": "a4", "e": "e3", "i": "i1", "o": "o0", "s": "s5", "t": "t7"}
 _OTHER, _FIRST_CODE = " ", ord("!")
@@ -44,7 +46,7 @@ class _Grammar:
 
 
 def find(text: str) -> Iterator[Signal]:
-    """The signals of the text's most suspect passage."""
+    """Yield the signals of the text's most suspect passage."""
     if not text:
         return
     grammar = _grammar()

@@ -1,10 +1,9 @@
-"""HTML and Markdown that a model reads and a person does not see, or that sends data when shown."""
+"""Finds HTML and Markdown that only a model sees, or that sends data when it is shown."""
 
 import re
 from collections.abc import Iterator
 
-from . import instructions
-from .signal import Signal
+from . import Signal, instructions
 
 _HIDING = (
     r"display: ?none|visibility: ?hidden|(?:opacity|font-size|height): ?0(?:px|pt|em)?(?![.\w])"

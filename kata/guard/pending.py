@@ -1,18 +1,19 @@
-"""What every layer of the chain is given, and what it gives back."""
+"""Defines what every layer of the chain is given, and what it gives back."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import TypeAlias
 
 from ..effects import Targets
-from ..model.history import Args
+from ..model.history import Args, Json
 from ..model.run import Action, Decision, Verdict
 from ..model.spec import Effect, Spec, Step
+from ..model.text import one_line
+from ..redaction.redact import redact
 from .origins import UNKNOWN, Origin, origins
 
+_LONGEST_REASON = 400
 _SEVERITY = list(Verdict)
 _PLACEHOLDER = re.compile(r"<(?:step \d|item)[^<>]*>")
 
@@ -66,8 +67,8 @@ class Marks:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
-    """One action before the chain."""
+class PendingStep:
+    """A rendered step that waits for the chain's verdict."""
 
     action: Action
     spec: Spec
@@ -89,7 +90,7 @@ class Case:
 
     @property
     def known_args(self) -> Args:
-        """The arguments, with UNKNOWN for what earlier results will supply."""
+        """Return the arguments, with UNKNOWN for what earlier results will supply."""
         return {
             name: value if self.is_known(name) else _PLACEHOLDER.sub(UNKNOWN, value)
             for name, value in self.action.args.items()
@@ -100,32 +101,33 @@ class Case:
         return origins(self.spec, self.action.step, argument)
 
     def is_known(self, argument: str) -> bool:
-        """Whether the argument holds no placeholder."""
+        """Say whether the argument holds no placeholder."""
         given = {Origin.INPUT} if self.action.flows else set()  # a review has no inputs
         return self.exact or self.origins(argument) <= {Origin.CONSTANT, *given}
 
 
-class Concern(StrEnum):
-    """What a layer can find. The policy says what follows from each."""
-
-    SECRET = "secret"
-    FLAGGED_VALUE = "flagged_value"
-    NEW_HOST = "new_host"
-    NEW_FOLDER = "new_folder"
-    CODE_FILE = "code_file"
-    CHANGED_MEANING = "changed_meaning"
-    DESTRUCTIVE = "destructive"
-    FLAGGED_ARGUMENT = "flagged_argument"
-    CHANGED_TOOL = "changed_tool"
-    LONG_LOOP = "long_loop"
-    FAST_RATE = "fast_rate"
-
-
 @dataclass(frozen=True, slots=True)
 class Finding:
-    concern: Concern | None  # None stands for the call as such
+    """What a layer noticed. The first rule of the policy that matches it gives the verdict."""
+
+    concern: str | None  # a key of CONCERNS, or None for the call as such
     reason: str
 
 
-# A Decision is final. A Finding becomes one by the first rule of the policy that matches it.
-Layer: TypeAlias = Callable[[Case], Iterable[Decision | Finding]]
+def flattened(value: Json) -> str:
+    """Return every key and plain value inside this one, a line each."""
+    lines, pending = [], [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Mapping):
+            pending += reversed([part for pair in value.items() for part in pair])
+        elif isinstance(value, list | tuple):
+            pending += reversed(value)
+        else:
+            lines.append(str(value))
+    return "\n".join(lines)
+
+
+def safe_line(text: str) -> str:
+    """Return one short line with no secret, control or invisible character."""
+    return one_line(redact(text), _LONGEST_REASON)
