@@ -124,7 +124,7 @@ def _holdout_fit(s: _Subject) -> str:
         raise _SkippedError("it was not generalised from several examples")
     fit = holdout.fit(s.spec, _examples(s))
     detail = f"{fit:.0%} of its examples follow from a template built without them"
-    _require(fit >= MIN_FIT, f"only {detail}; {MIN_FIT:.0%} must")
+    _require(fit >= MIN_FIT, f"{detail}; {MIN_FIT:.0%} must")
     return detail
 
 

@@ -67,8 +67,7 @@ def test_holdout_rebuilds_the_template_without_each_example():
     ann, bob, _ = TODO.examples
     examples = [ann, replace(ann, conversation="another"), bob]
     assert having("fail", TODO.spec, examples) == {
-        "holdout_fit": "only 67% of its examples follow from a template built without them; "
-        "90% must"
+        "holdout_fit": "67% of its examples follow from a template built without them; 90% must"
     }
 
 

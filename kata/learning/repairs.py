@@ -1,16 +1,18 @@
-"""A kata fails and the agent finishes by hand. Done alike each time, that is a revision."""
+"""Revised versions of a kata: from how the agent finished its failed runs, or from its examples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..miner.findings import Finding
 from ..miner.mining import recurring
+from ..miner.one_turn import learn
 from ..model.errors import InvalidError
-from ..model.history import Args, Turn
+from ..model.history import Args, Example, Turn
 from ..model.spec import Effect, Spec
 from ..model.thresholds import Rules
 from ..templating import edits
+from ..templating.inference.holdout import turn_of
 from ..templating.matching import match
 from .drafts import one_each
 from .uses import use_in
@@ -24,7 +26,10 @@ class _Rescue:
 
 
 def repaired(spec: Spec, turns: Sequence[Turn], rules: Rules) -> Finding | None:
-    """`turns` is newest first, and the newest `min_support` that went on by hand must agree."""
+    """Return the routine by which the agent finished the kata's failed runs, if it had one.
+
+    `turns` is newest first, and the newest `min_support` that went on by hand must agree.
+    """
     found = {turn.id: rescue for turn in turns if (rescue := _rescue(spec.name, turn))}
     rescues = [found[turn.id] for turn in one_each([one.turn for one in found.values()])]
     if len(newest := rescues[: rules.min_support]) < rules.min_support:
@@ -32,8 +37,22 @@ def repaired(spec: Spec, turns: Sequence[Turn], rules: Rules) -> Finding | None:
     for finding in recurring([rescue.turn for rescue in reversed(rescues)], rules):
         new = finding.spec
         if new and all(_finishes(spec, new, finding, r) for r in newest):
-            return _with_its_names(spec, new, finding, rescues)
+            return _with_its_names(spec, finding, {r.turn.id: r.inputs for r in rescues})
     return None
+
+
+def rebuilt(spec: Spec, examples: Sequence[Example], rules: Rules) -> Iterator[tuple[str, Finding]]:
+    """Yield new templates for a kata's examples, best first, each with its version's origin.
+
+    Where too few of the examples agree, the last resort is to learn from the newest alone.
+    """
+    turns = [turn_of(example) for example in examples]
+    given = {example.turn: example.inputs for example in examples}
+    for finding in recurring(turns[::-1], rules):
+        yield "mined", _with_its_names(spec, finding, given)
+    with suppress(InvalidError):
+        for turn in turns[:1]:
+            yield "learned", _with_its_names(spec, learn(turn, rules), given)
 
 
 def _rescue(kata: str, turn: Turn) -> _Rescue | None:
@@ -51,7 +70,7 @@ def _rescue(kata: str, turn: Turn) -> _Rescue | None:
 
 
 def _finishes(old: Spec, new: Spec, finding: Finding, rescue: _Rescue) -> bool:
-    """Whether the new steps go past the failure and do the job, and not just look into it."""
+    """Say whether the new steps go past the failure and do the job, and not just look into it."""
     calls = next((e.calls for e in finding.examples if e.turn == rescue.turn.id), ())
     if len(calls) <= rescue.own or calls[0].id != rescue.turn.calls[0].id:
         return False
@@ -63,9 +82,13 @@ def _acts(spec: Spec) -> int:
     return sum(step.effect is not Effect.READ for step in spec.steps)
 
 
-def _with_its_names(old: Spec, new: Spec, finding: Finding, rescues: Sequence[_Rescue]) -> Finding:
-    """The kata keeps its inputs: also one that happened to have the same value in every failure."""
-    given = {rescue.turn.id: rescue.inputs for rescue in rescues}
+def _with_its_names(old: Spec, finding: Finding, given: Mapping[str, Args]) -> Finding:
+    """Give the finding the old kata's name and inputs. `given` has their values in each turn.
+
+    An input stays even if it happened to have the same value in all of these turns.
+    """
+    assert finding.spec
+    new = finding.spec
     subject = edits.Subject(new)
     for parameter in old.inputs:
         values = [given[example.turn].get(parameter.name) for example in finding.examples]

@@ -1,15 +1,16 @@
 """Requests that recur, are answered much the same way each time, and need judgement on the way."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import groupby
 
 from .. import effects, shell
 from ..events.moves import is_compilable
-from ..miner.identity import Head
-from ..model.history import Args, Call, Turn
+from ..events.reading import events_of
+from ..model.history import Call, Turn
 from .drafts import one_each
 
 MIN_STEPS, MAX_STEPS = 3, 12
@@ -19,15 +20,20 @@ EXAMPLES = 12  # the newest, so that a routine that has changed is drafted as it
 ALIKE = 0.7
 USUAL = 0.8  # a step in this share of the examples is no decision
 
-Outline = tuple[Head, ...]
+Symbols = tuple[str, ...]  # of a call's events
+Outline = tuple[Symbols, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Stage:
     """One step of a routine: for each example, its calls there, or none if it was skipped."""
 
-    head: Head
     calls: tuple[tuple[Call, ...], ...]
+
+    @cached_property
+    def head(self) -> tuple[str, ...]:
+        """This names the step in a skill: the tool, then its programs as most calls spell them."""
+        return Counter(_spelled(calls[0]) for calls in self.taken).most_common(1)[0][0]
 
     @property
     def taken(self) -> list[tuple[Call, ...]]:
@@ -46,7 +52,7 @@ class Routine:
 
 
 def routines(turns: Sequence[Turn], min_support: int) -> Iterator[Routine]:
-    """Whole turns, grouped around the outline that most conversations are like. Best first."""
+    """Group whole turns around the outline that most conversations are like, best group first."""
     steps = {turn.id: found for turn in turns if (found := _steps(turn))}
     by_outline: dict[Outline, list[Turn]] = defaultdict(list)
     for turn in turns:
@@ -75,7 +81,7 @@ def are_alike(one: Sequence[object], other: Sequence[object]) -> bool:
     return SequenceMatcher(None, one, other).ratio() >= ALIKE
 
 
-_Steps = list[tuple[Head, tuple[Call, ...]]]
+_Steps = list[tuple[Symbols, tuple[Call, ...]]]
 
 
 def _steps(turn: Turn) -> _Steps | None:
@@ -83,13 +89,13 @@ def _steps(turn: Turn) -> _Steps | None:
     calls = [c for c in turn.calls if is_compilable(c.tool) and not c.tool.startswith("skill")]
     if not MIN_STEPS <= len(calls) <= MAX_CALLS or not calls[-1].ok:
         return None
-    steps = [(name, tuple(run)) for name, run in groupby(calls, lambda c: _head(c.tool, c.args))]
+    steps = [(name, tuple(run)) for name, run in groupby(calls, _symbols)]
     return steps if len(steps) <= MAX_STEPS else None
 
 
 def _aligned(examples: Sequence[_Steps], min_support: int) -> tuple[Stage, ...]:
-    """Every example's steps in one order, without those that lack support."""
-    heads: list[Head] = []
+    """Put every example's steps in one order, without those that lack support."""
+    heads: list[Symbols] = []
     rows: list[dict[int, tuple[Call, ...]]] = []
     for index, steps in enumerate(examples):
         edits = SequenceMatcher(None, list(heads), [name for name, _ in steps]).get_opcodes()
@@ -101,15 +107,18 @@ def _aligned(examples: Sequence[_Steps], min_support: int) -> tuple[Stage, ...]:
                 heads[stop:stop] = [name for name, _ in steps[first:last]]
                 rows[stop:stop] = [{index: calls} for _, calls in steps[first:last]]
     stages = tuple(
-        Stage(name, tuple(row.get(index, ()) for index in range(len(examples))))
-        for name, row in zip(heads, rows, strict=True)
+        Stage(tuple(row.get(index, ()) for index in range(len(examples))))
+        for row in rows
         if len(row) >= min_support
     )
     usual = tuple(stage for stage in stages if not stage.is_optional)
     return stages if 2 * len(usual) > len(stages) else usual  # the rest was for other requests
 
 
-def _head(tool: str, args: Args) -> Head:
-    """Stored skills are known by this, so reading it another way would bring rejected ones back."""
-    command = args.get(effects.shell_argument(tool) or "")
-    return (tool, *shell.heads(command)) if isinstance(command, str) else (tool,)
+def _symbols(call: Call) -> Symbols:
+    return tuple(event.symbol for event in events_of(call, {}))
+
+
+def _spelled(call: Call) -> tuple[str, ...]:
+    command = call.args.get(effects.shell_argument(call.tool) or "")
+    return (call.tool, *shell.heads(command)) if isinstance(command, str) else (call.tool,)

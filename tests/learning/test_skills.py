@@ -124,3 +124,9 @@ def test_turns_that_use_the_kata_are_still_the_same_routine():
 
     by_hand, (draft,) = turns(*map(changelog, THREE)), drafted(turns(*map(with_kata, THREE)))
     assert [draft] == drafted(by_hand)
+
+
+def test_a_script_is_one_step_of_a_skill_however_it_is_run():
+    ways = ("./deploy.sh", "bash ./deploy.sh", "./deploy.sh 2>&1 | tail -5")
+    history = turns(*(changelog(topic, ran(way)) for topic, way in zip(THREE, ways, strict=True)))
+    assert procedure(drafted(history)[0])[3:] == ["4. Run `./deploy.sh …`."]

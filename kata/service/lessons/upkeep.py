@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...learning.repairs import repaired
+from ...learning.repairs import rebuilt, repaired
 from ...model.history import Call, Json
 from ...model.spec import Spec
 from ...store import audit, katas, offers, runs, turn_notes, turns
-from ...store.katas import State
+from ...store.database import counter, set_counter
+from ...store.katas import Kata, State
 from ...templating.matching import match
 from ...validator import is_literal
-from ..lifecycle import proposals, validation
-from ..lifecycle.lookup import find
+from ..lifecycle import proposals, rechecking, validation
+from ..lifecycle.lookup import find, version_of
 from ..lifecycle.mined import ACTOR, drafted
 from ..profile import Profile
 
@@ -20,6 +21,7 @@ FAILURES_READ = 12
 TRIAL_DAYS = 14
 TRIAL_REQUESTS = 100
 _WORDED_BY_PEOPLE = ("edited", "imported")
+_UNREVISED = "revise_through"  # the counter with the id of the last kata that may need a revision
 _SUGGESTED = "retirement_suggested"
 _WHY = "the agent finished its failed runs by hand, the same way each time"
 
@@ -45,6 +47,34 @@ def repair(profile: Profile, kata_id: int) -> None:
     state = "" if kata.status is State.ACTIVE else f" is {kata.status}, and"
     news = f"The kata {{name}}{state} has a revised version: {_WHY}"
     proposals.offer(profile, kata, proposals.Offer(drafted(profile, "mined", finding), news, _WHY))
+
+
+def revise_inexact(profile: Profile) -> None:
+    """After an upgrade, offer a new version of each kata that fails its new check."""
+    rechecking.recheck(profile)
+    with profile.store.read() as db:
+        if not (through := counter(db, _UNREVISED)):
+            return
+        marked = rechecking.tool_katas(db, through)
+    for kata in marked:
+        _revise(profile, kata)
+    with profile.store.write() as db:
+        set_counter(db, _UNREVISED, 0)
+
+
+def _revise(profile: Profile, kata: Kata) -> None:
+    with profile.store.read() as db:
+        old = version_of(db, kata, kata.shown)
+        examples = katas.examples(db, kata.id, old.number)
+    if not rechecking.inexactness(old):
+        return
+    news = "The kata {name} did not do exactly what its examples did, and has a revised version"
+    for origin, finding in rebuilt(old.spec, examples, validation.rules(profile.settings())):
+        new = drafted(profile, origin, finding)
+        if not new.faults:
+            why = "it did not do exactly what its examples did"
+            proposals.offer(profile, kata, proposals.Offer(new, news, why))
+            return
 
 
 def _gives(spec: Spec, calls: Sequence[Call]) -> bool:

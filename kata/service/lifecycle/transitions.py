@@ -27,7 +27,7 @@ TRANSITIONS: dict[str, tuple[tuple[State, ...], State]] = {
     "disabled": ((State.ACTIVE, State.STALE, State.SUSPENDED), State.DISABLED),
     "enabled": (_OFF, State.ACTIVE),
     "rolled_back": ((State.ACTIVE, *_OFF), State.ACTIVE),
-    "stale": ((State.ACTIVE,), State.STALE),
+    "stale": ((State.ACTIVE, State.SUSPENDED), State.STALE),
     "suspended": ((State.ACTIVE,), State.SUSPENDED),
 }
 _NEXT_COMMAND = {

@@ -45,10 +45,14 @@ def fit(spec: Spec, examples: Sequence[Example]) -> float:
     return (len(starts) - len(misfits(spec, starts, Study(len(starts))))) / len(examples)
 
 
-def _start(example: Example) -> Start | None:
-    """Make an occurrence of an example. Its inputs were known, if only from an earlier turn."""
+def turn_of(example: Example) -> Turn:
+    """Return the example as a turn. Its inputs were known, if only from an earlier message."""
     message = "\n".join([example.message, *map(str, leaves(dict(example.inputs)))])
-    turn = Turn(example.turn, example.conversation, message, example.calls)
+    return Turn(example.turn, example.conversation, message, example.calls)
+
+
+def _start(example: Example) -> Start | None:
+    turn = turn_of(example)
     moves = moves_of(turn.calls, {}, pauses=False)
     return Start(turn, moves, moves[0], Transcript([turn])) if moves else None
 

@@ -90,6 +90,11 @@ def derived(
         yield source, rows
 
 
+def is_value_word(text: str) -> bool:
+    """Say whether the text is one word that is a number, an id, a path or an address."""
+    return " " not in text and bool(_VALUE_WORD.search(text))
+
+
 def takes_whole_values(source: Reference | Item, values: Iterable[Json], in_prose: bool) -> bool:
     """Say whether a path takes values, and does not cut ordinary words out of a text.
 
@@ -102,8 +107,8 @@ def takes_whole_values(source: Reference | Item, values: Iterable[Json], in_pros
         return True
     texts = list(map(str, values))
     if in_prose:
-        return all(_VALUE_WORD.search(text) and " " not in text for text in texts)
-    return any(_VALUE_WORD.search(text) or _HYPHENATED.search(text) for text in texts)
+        return all(map(is_value_word, texts))
+    return any(is_value_word(text) or _HYPHENATED.search(text) for text in texts)
 
 
 def is_mention(source: Reference | Item) -> bool:
