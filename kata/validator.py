@@ -192,6 +192,8 @@ def _output_schema(s: _Subject) -> str:
 
 def _no_secrets(s: _Subject) -> str:
     data = spec_to_json(s.spec)
+    for part in ("usual", "answer"):  # a job's rule is masked as history is, and is never issued
+        (data.get("job") or {}).pop(part, None)
     steps = {f"step {number}": step for number, step in enumerate(data.pop("steps"), 1)}
     for where, part in {**steps, "the description or an input": data}.items():
         _require(not is_masked(part), f"{where} held a secret; read it from $NAME instead")

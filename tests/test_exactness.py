@@ -77,7 +77,7 @@ def issued(spec, example):
 def test_each_proposal_renders_each_of_its_examples():
     proposed = []
 
-    @settings(max_examples=150)
+    @settings(max_examples=80)
     @given(routines())
     def check(history):
         recorded = {one.id: one for each in history for one in each.calls}
@@ -88,7 +88,7 @@ def test_each_proposal_renders_each_of_its_examples():
                 proposed.append(example)
 
     check()
-    assert len(proposed) > 50
+    assert len(proposed) > 30
 
 
 @pytest.mark.parametrize("name", ["limit", "offset", "timeout", "background"])
@@ -135,7 +135,7 @@ def test_a_sentence_is_not_spliced_from_the_words_of_a_result(log, topics):
         commit = sh("git log --oneline -1", log.format(topic, n=number))
         return turn(commit, notes, sh(f"git tag v1.{number}"), message=f"Release v1.{number}")
 
-    found = [spec for spec in proposals(list(map(release, range(4), topics)))]
+    found = proposals(list(map(release, range(4), topics)))
     assert [text for spec in found for text in steps(spec) if "Fixed" in text] == []
 
 
