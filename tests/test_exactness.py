@@ -126,7 +126,7 @@ def test_different_checks_are_not_taken_for_one(checks):
     [
         ("{n}a1b2c3 Fix {}", ["cart total", "login page", "search box", "date picker"]),
         ("{n}a1b2c3 Fix {}", ["cart", "login", "search", "dates"]),
-        ("fix: {}", ["cart total", "login", "the search box", "dates"]),
+        ("{n}a1b2c3 fix: {}", ["cart total", "login", "the search box", "dates"]),
     ],
 )
 def test_a_sentence_is_not_spliced_from_the_words_of_a_result(log, topics):

@@ -11,7 +11,7 @@ from datetime import date
 from functools import cached_property
 
 from .. import effects
-from ..events.manner import is_manner
+from ..events.manner import is_manner, plainest
 from ..events.moves import Move, moves_of, within_reach
 from ..model.history import Args, Call, Json
 from ..model.run import Status, StopError
@@ -167,7 +167,7 @@ def _read(step: Step, move: Move, so_far: Trace, spec: Spec, inputs: Args) -> Bi
     """What a move shows of the inputs: as it stands, as it was worded, or in a longer chain."""
     name = effects.shell_argument(step.tool) or ""
     if isinstance(command := step.args.get(name), Concatenation):
-        opening = plain(command.parts[0]).split()[:1]
+        opening = plainest(plain(command.parts[0])).split()[:1]
         if opening and opening[0] not in str(move.event.call.args.get(name)):
             return None
     for args in _wordings(move, so_far, plain(command).count("&&") + 1 if command else 1):

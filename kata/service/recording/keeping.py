@@ -86,8 +86,7 @@ def is_untidy(profile: Profile, wait_s: float = WAIT_S) -> bool:
 
 
 def is_due(profile: Profile, wait_s: float = WAIT_S) -> bool:
-    """Say whether the miner has calls to read or katas to revise, or history needs tidying."""
+    """Whether there are calls that the miner has not seen, or history to tidy."""
     with profile.store.read(wait_s) as db:
         is_behind = turns.has_calls_after(db, counter(db, "mined"))
-        is_behind = is_behind or bool(counter(db, "revise_through"))  # an upgrade marked katas
     return is_behind or is_untidy(profile, wait_s)

@@ -102,13 +102,12 @@ def takes_whole_values(source: Reference | Item, values: Iterable[Json], in_pros
     other words it would only be a piece of a sentence that the model wrote.
     """
     views = {part.name for part in source.path if isinstance(part, View)}
-    is_cut = bool(views & {"words", "after", "entries"}) if in_prose else "words" in views
-    if not is_cut:
-        return True
     texts = list(map(str, values))
-    if in_prose:
+    if in_prose and (views & {"words", "after", "entries"} or views >= {"records", "pairs"}):
         return all(map(is_value_word, texts))
-    return any(is_value_word(text) or _HYPHENATED.search(text) for text in texts)
+    if "words" in views:
+        return any(is_value_word(text) or _HYPHENATED.search(text) for text in texts)
+    return True
 
 
 def is_mention(source: Reference | Item) -> bool:
