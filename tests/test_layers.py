@@ -11,7 +11,17 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "kata"
 DOORS = ["__init__", "runtime", "commands", "host"]
 FEATURES = ["service", "store", "importers", "settings"]
-CORE = ["learning", "miner", "validator", "executor", "guard", "templating", "replay", "events"]
+CORE = [
+    "learning",
+    "miner",
+    "jobs",
+    "validator",
+    "executor",
+    "guard",
+    "templating",
+    "replay",
+    "events",
+]
 CORE += ["effects", "redaction", "shell", "model"]
 ORDER = [*DOORS, *FEATURES, *CORE]
 MODULES = sorted(path.relative_to(PACKAGE).with_suffix("").parts for path in PACKAGE.rglob("*.py"))

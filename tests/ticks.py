@@ -1,18 +1,22 @@
 """Recorded ticks of a job, as `hermes sessions export` writes them and as Kata reads them."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from kata.importers import chat
 from kata.importers.cron_jobs import Job
-from kata.miner.jobs.proposal import proposed
-from kata.miner.jobs.retracing import Record
+from kata.jobs import study
+from kata.jobs.judge import Recent
+from kata.miner.jobs import observing
+from kata.miner.jobs.proposal import first_version
+from kata.miner.jobs.retracing import Record, Retrace
 from kata.model.thresholds import Rules
 from scripts.standin_jobs import PREAMBLE
 
 SILENT = "[SILENT]"
 START = datetime(2026, 3, 3, 0, 10, tzinfo=UTC)  # a Tuesday
-HOUR, DAY = timedelta(hours=1), timedelta(1)
+MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(1)
 
 
 def sh(command, output="", exit_code=0, **args):
@@ -56,8 +60,28 @@ def history(script, count=12, every=HOUR, **about):
 
 
 def spec_of(records):
-    found = proposed(records, "", Rules())
-    return found and found.spec
+    """The kata that these ticks give, or None."""
+    found = first_version(records, "", Rules())
+    return None if isinstance(found, str) else found.spec
+
+
+class Study(study.Study):
+    """A version's rule over recorded ticks, which can be asked about a later one."""
+
+    def __init__(self, spec, records, **owners):
+        self.spec = spec = replace(spec, duty=replace(spec.duty, **owners))
+        self.last = records[-1].turn.moment
+        job = observing.job_of(spec, records[-1].turn.message, [r.turn.at for r in records])
+        super().__init__(spec.duty, job, [], Recent())
+        self.add([self.observe(record) for record in records])
+
+    def observe(self, record):
+        return observing.sample(self.spec, Retrace(self.spec, record)).observation
+
+    def answer_to(self, *calls, later=MINUTE, **about):
+        """Kata's reply to a tick with these results, or the sentence on what woke the model."""
+        record = tick(self.last + later, *calls, **about)
+        return str(self.judge.answer(self.observe(record).reading))
 
 
 def write(path, records):

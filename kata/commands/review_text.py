@@ -1,4 +1,4 @@
-"""`review` as text: short lines and no tables, so that it reads on a phone."""
+"""Writes `review` as text: short lines and no tables, so that it reads on a phone."""
 
 import json
 from collections import Counter
@@ -19,34 +19,104 @@ _STOPS = {
     "deny": "Step {step} is denied, so the kata cannot run: {reason}",
     "job": "The guard stops step {step}, so every tick goes to the model: {reason}",
 }
+_CHECK_STATUSES = ("pass", "fail", "skipped")
+_WORDS_CHARS, _EXAMPLE_CHARS = 600, 120
 _ORIGINS = {"input": "an input", "local": "a local result", "web": "a web or MCP result"}
+_LABEL_WIDTH = 24
 
 
 def review_text(door: Door, kata: Json) -> str:
-    reason = f": {one_line(kata['reason'])}" if kata["reason"] else ""
-    in_use = kata["version_in_use"]
-    state = "a candidate" if kata["status"] == "candidate" else kata["status"]
-    state += f", at version {in_use}" * (in_use not in (None, kata["version"]))
-    name, duty = kata["proposed_name"], kata["duty"]
-    title = f"{name}, for a job" if duty else f"kata_{name}({', '.join(kata['inputs'])})"
+    """Return what the kata will do, what it will save and what could go wrong, then the details."""
+    rule = kata["duty"]
+    is_new = kata["changes"] and kata["version"] != kata["version_in_use"]
     return paragraphs(
-        [
-            f"#{kata['id']} {title}",
-            f"Version {kata['version']}, {kata['origin']}. The kata is {state}{reason}.",
-            one_line(kata["description"]),
-        ],
-        [f"Warning: {warning}" for warning in kata["warnings"]],
-        _changes(kata["changes"]) if kata["changes"] and kata["version"] != in_use else "",
-        _section("The job's words", [code(duty["words"], 600)] if duty and duty["words"] else []),
+        _heading(kata),
+        _changes(kata["changes"]) if is_new else "",
+        _section("What it does", _does(kata)),
+        _section("When it answers", _rule(door, kata) if rule else []),
+        _section("What it saves", _job_savings(rule) if rule else _savings(kata)),
+        _section("What could go wrong", _risks(door, kata)),
         _section("Inputs", _inputs(kata["input_schema"])),
-        _section("Steps", [line for step in kata["steps"] for line in _step(step)]),
-        _section("Data flow", [_flow(flow) for flow in kata["flows"]]),
-        _section(f"Effect: {kata['effect']}", _permissions(door, kata)),
-        _section("Answers", [*map(one_line, duty["answers"])] if duty else []),
-        _section("Evidence", [duty["rehearsed"]] if duty else _evidence(kata)),
-        _checks(kata["checks"]),
+        _section("Where its values come from", [_flow(flow) for flow in kata["flows"]]),
+        _section("Examples", _examples(kata)),
+        _checks(kata),
         _next(door, kata),
     )
+
+
+def _heading(kata: Json) -> list[str]:
+    name, state = kata["proposed_name"], kata["status"]
+    title = f"{name}, for a job" if kata["duty"] else f"kata_{name}({', '.join(kata['inputs'])})"
+    if state == "candidate":
+        state = "a candidate"
+    if kata["version_in_use"] not in (None, kata["version"]):
+        state += f", at version {kata['version_in_use']}"
+    if kata["reason"]:
+        state += f": {one_line(kata['reason'])}"
+    return [
+        f"#{kata['id']} {title}",
+        f"Version {kata['version']}, {kata['origin']}. The kata is {state}.",
+        one_line(kata["description"]),
+    ]
+
+
+def _does(kata: Json) -> list[str]:
+    lines = [line for step in kata["steps"] for line in _step(step)]
+    if rule := kata["duty"]:
+        asked = [f"The job says: {code(rule['words'], _WORDS_CHARS)}"] if rule["words"] else []
+        return [*asked, *(lines or ["It has no steps."]), *rule["left_out"]]
+    return [*lines, "It returns every step's status and result."]
+
+
+def _rule(door: Door, kata: Json) -> list[str]:
+    rule, lines = kata["duty"], []
+    for part in rule["rule"]:
+        for number, line in enumerate(part["lines"]):
+            label = "" if number else part["label"]
+            lines.append(f"{label:<{_LABEL_WIDTH - 1}} {code(line) if door.in_chat else line}")
+    lines += map(one_line, rule["answers"])
+    if rule["suggestion"]:
+        edit = door.command(f'edit {kata["id"]} --wake-if "{rule["suggestion"]}"')
+        lines.append(f"One value keeps moving. Give it a limit of your own, such as: `{edit}`")
+    return lines
+
+
+def _job_savings(rule: Json) -> list[str]:
+    return [rule["rehearsed"], *filter(None, [rule["saving"], rule["figures"]["idle"]])]
+
+
+def _savings(kata: Json) -> list[str]:
+    lines = []
+    if by_hand := kata["baseline"]:
+        cost = f"{count(by_hand['requests'], 'request')} and {by_hand['tokens']:,.0f} tokens"
+        how = "measured" if by_hand["measured"] else "estimated"
+        lines.append(f"By hand it takes {cost} ({how}), in {by_hand['seconds']:.1f} s.")
+    lines.append(
+        f"As a kata it takes 1 request, and its tool adds about {kata['schema_tokens']} tokens "
+        "to every request."
+    )
+    if not kata["recommended"] and kata["status"] == "candidate":
+        lines.append("It comes up too seldom to pay for that, so Kata does not recommend it.")
+    if (savings := kata["savings"])["runs"] or savings["missed"]:
+        by_hand = count(savings["missed"], "time")
+        lines.append(f"So far {savings_text(savings)}. The agent did it by hand {by_hand}.")
+    return lines
+
+
+def _risks(door: Door, kata: Json) -> list[str]:
+    rule, lines = kata["duty"] or {}, []
+    if alarms := rule.get("hidden_alarms"):
+        lines += ["Warning: this rule would have hidden news.", *(f"  {one}" for one in alarms)]
+    warnings = filter(None, [rule.get("warning"), *kata["warnings"]])
+    lines += [f"Warning: {warning}" for warning in warnings]
+    if kata["steps"]:
+        whose = "the job's folder" if rule else "the caller's folder"
+        folder = code(kata["folder"]) if kata["folder"] else whose
+        lines += [_EFFECTS[kata["effect"]], f"It acts in {folder}."]
+    for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
+        if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):
+            lines.append(f"{label} {', '.join(map(code, places))}.")
+    return [*lines, *_asking(door, kata)]
 
 
 def _section(title: str, lines: list[str]) -> list[str]:
@@ -68,11 +138,11 @@ def _inputs(schema: Json) -> list[str]:
 
 
 def _step(step: Json) -> list[str]:
-    facts = [step["effect"]]
-    if step["follow_through"] is not None:
-        facts.append(f"followed {step['follow_through']:.0%} of the time")
-    notes = [", ".join(facts), *step["notes"]]
-    return [f"{step['step']}. {code(step['call'])}", *(f"   {one_line(note)}" for note in notes)]
+    notes = list(step["notes"])
+    if step["follow_through"] is not None and step["follow_through"] < 1:
+        notes.append(f"The agent went on to this step {step['follow_through']:.0%} of the time.")
+    call = f"{step['step']}. {code(step['call'])} ({step['effect']})"
+    return [call, *(f"   {one_line(note)}" for note in notes)]
 
 
 def _flow(flow: Json) -> str:
@@ -93,40 +163,17 @@ def _asking(door: Door, kata: Json) -> list[str]:
             f"trust {kata['id']}" if is_in_use else f"approve {kata['id']} --trust"
         )
         return [f"Hermes asks you before each run, and cron refuses it, until `{trust}`."]
-    trusted = "is trusted, and " * (is_in_use and kata["trusted"])
+    trusted = "is trusted, and " if is_in_use and kata["trusted"] else ""
     return [f"It {trusted}runs without asking. The guard and Hermes still check each step."]
 
 
-def _permissions(door: Door, kata: Json) -> list[str]:
-    lines = [_EFFECTS[kata["effect"]], *_asking(door, kata)]
-    whose = "the job's" if kata["duty"] else "the caller's"
-    lines.append(f"Folder: {code(kata['folder']) if kata['folder'] else whose}")
-    lines.append(f"Tools: {', '.join(dict.fromkeys(kata['tools']))}")
-    for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
-        if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):
-            lines.append(f"{label} {', '.join(map(code, places))}")
-    return lines if kata["duty"] else [*lines, "Returns every step's status and result."]
-
-
-def _evidence(kata: Json) -> list[str]:
-    lines = []
-    if kata["support"] > 1:
-        seen = count(kata["support"], "conversation")
-        lines.append(f"Seen in {seen}; fit {kata['fit']:.0%}; confidence {kata['confidence']:.2f}")
-    if by_hand := kata["baseline"]:
-        cost = f"{count(by_hand['requests'], 'request')}, {by_hand['tokens']:,.0f} tokens"
-        how = "measured" if by_hand["measured"] else "estimated"
-        lines.append(f"By hand: {cost}, {by_hand['seconds']:.1f} s ({how})")
-    lines.append(f"As a kata: 1 request, and about {kata['schema_tokens']} tokens in every request")
-    for example in kata["examples"]:
-        if example["inputs"]:
-            inputs = code(json.dumps(example["inputs"], ensure_ascii=False), 120)
-            lines.append(f"Example: {inputs} in {one_line(example['conversation'], 60)}")
-    if (savings := kata["savings"])["runs"] or savings["missed"]:
-        lines.append(
-            f"So far: {savings_text(savings)}; done by hand {count(savings['missed'], 'time')}"
-        )
-    return lines
+def _examples(kata: Json) -> list[str]:
+    return [
+        f"{code(json.dumps(example['inputs'], ensure_ascii=False), _EXAMPLE_CHARS)} in "
+        + one_line(example["conversation"], _EXAMPLE_CHARS)
+        for example in kata["examples"]
+        if example["inputs"]
+    ]
 
 
 def savings_text(savings: Json) -> str:
@@ -134,18 +181,15 @@ def savings_text(savings: Json) -> str:
     return f"{saved} and {savings['net_tokens']:,} tokens net of schemas (estimated)"
 
 
-def _checks(checks: list[Json]) -> list[str]:
-    tally = Counter(check["status"] for check in checks)
-    title = "Checks: " + ", ".join(
-        f"{tally[s]} {s}" for s in ("pass", "fail", "skipped") if tally[s]
-    )
-    passed = ", ".join(check["name"] for check in checks if check["status"] == "pass")
-    others = [
-        f"{check['status'].upper()} {check['name']}: {one_line(check['detail'])}"
-        for check in checks
-        if check["status"] != "pass"
-    ]
-    return _section(title, [*others, f"Pass: {passed}"])
+def _checks(kata: Json) -> list[str]:
+    """Return one line on the checks and the evidence, and one more for each check that fails."""
+    tally = Counter(check["status"] for check in kata["checks"])
+    line = "Checks: " + ", ".join(f"{tally[s]} {s}" for s in _CHECK_STATUSES if tally[s]) + "."
+    if kata["support"] > 1:
+        seen = count(kata["support"], "run" if kata["duty"] else "conversation")
+        line += f" Seen in {seen}; fit {kata['fit']:.0%}; confidence {kata['confidence']:.2f}."
+    failed = (check for check in kata["checks"] if check["status"] == "fail")
+    return [line, *(f"  FAIL {check['name']}: {one_line(check['detail'])}" for check in failed)]
 
 
 def _next(door: Door, kata: Json) -> list[str]:

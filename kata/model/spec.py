@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, TypeAlias
 
-from .duty import Duty
 from .history import Json
+from .rule import JobRule
 
 
 class Effect(StrEnum):
@@ -203,7 +203,7 @@ class Spec:
     inputs: tuple[Parameter, ...]
     steps: tuple[Step, ...]
     folder: str | None = None  # where it acts; None is the caller's
-    duty: Duty | None = None  # the scheduled job that it takes; such a kata is no tool
+    duty: JobRule | None = None  # the scheduled job that it takes; such a kata is no tool
 
     @property
     def effect(self) -> Effect:

@@ -7,8 +7,9 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from ..events.results import FORMS
-from ..model.duty import Duty
+from ..model.errors import InvalidError
 from ..model.history import Json
+from ..model.rule import Block, JobRule, Limit
 from ..model.spec import (
     Effect,
     EmptyEnd,
@@ -45,10 +46,27 @@ def spec_to_json(spec: Spec) -> dict[str, Json]:
         for p in spec.inputs
     ]
     steps = [_step_json(step) for step in spec.steps]
-    duty = spec.duty and {**asdict(spec.duty), "wake_on": list(spec.duty.wake_on)}
-    ties = {key: value for key, value in (("folder", spec.folder), ("job", duty)) if value}
+    job = spec.duty and _rule_json(spec.duty)
+    ties = {key: value for key, value in (("folder", spec.folder), ("job", job)) if value}
     head = {"name": spec.name, "description": spec.description}
     return {**head, **ties, "inputs": inputs, "steps": steps}
+
+
+def _rule_json(rule: JobRule) -> Json:
+    """Return a job's rule as JSON. Lines that may come in any order stand in a list."""
+    usual = rule.usual and [
+        [list(block) if block[1:] else block[0] for block in result] for result in rule.usual
+    ]
+    return {
+        "job": rule.job,
+        "setting": rule.setting,
+        "usual": None if usual is None else list(usual),
+        "answer": rule.answer,
+        "wake_on": list(rule.wake_on),
+        "wake_if": list(map(str, rule.wake_if)),
+        "reply": rule.reply,
+        "always_ask": rule.always_ask,
+    }
 
 
 def _step_json(step: Step) -> Json:
@@ -90,11 +108,14 @@ def spec_from_json(data: Json) -> Spec:
     if len({p.name for p in inputs}) < len(inputs):
         root["inputs"].refuse("has two inputs of one name")
     listed = replace(root, inputs=inputs)["steps"].each(lambda field: field)
-    if not 1 <= len(listed) <= MAX_STEPS:
+    rule: JobRule | None = root.get("job", _rule, None)
+    if rule and len(rule.usual or ()) > len(listed) + 1:
+        root["job"]["usual"].refuse("has more results than the prompt and the steps give")
+    if not (listed or rule) or len(listed) > MAX_STEPS:  # a job's kata may only answer
         root["steps"].refuse(f"must have from 1 to {MAX_STEPS} steps")
     steps = tuple(_step(replace(field, step=index)) for index, field in enumerate(listed))
     folder: str | None = root.get("folder", _folder, None)
-    return Spec(name, description, inputs, steps, folder, root.get("job", _duty, None))
+    return Spec(name, description, inputs, steps, folder, rule)
 
 
 def _check_size(root: Field) -> None:
@@ -223,12 +244,29 @@ def _folder(field: Field) -> str:
     return field.text()
 
 
-def _duty(field: Field) -> Duty:
-    field.only(*(known.name for known in fields(Duty)))
-    return Duty(
-        field["job"].text(),
-        field["setting"].text(),
-        field.many("wake_on", lambda text: text.text() or text.refuse("is empty")),
-        field.get("reply", Field.text, None),
-        field.get("always_ask", Field.flag, False),
+def _rule(field: Field) -> JobRule:
+    field.only(*(known.name for known in fields(JobRule)))
+    return JobRule(
+        job=field["job"].text(),
+        setting=field["setting"].text(),
+        usual=field.get("usual", lambda usual: usual.each(lambda one: one.each(_block)), None),
+        answer=field.get("answer", Field.text, None),
+        wake_on=field.many("wake_on", lambda text: text.text() or text.refuse("is empty")),
+        wake_if=field.many("wake_if", _limit),
+        reply=field.get("reply", Field.text, None),
+        always_ask=field.get("always_ask", Field.flag, False),
     )
+
+
+def _block(field: Field) -> Block:
+    if isinstance(field.value, list):
+        return field.each(Field.text) or field.refuse("is empty")
+    return (field.text(),)
+
+
+def _limit(field: Field) -> Limit:
+    text = field.text()
+    try:
+        return Limit.parse(text)
+    except InvalidError:
+        field.refuse('must be a name, a comparison and a number, such as "disk > 90"')

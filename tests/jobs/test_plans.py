@@ -1,16 +1,27 @@
 import json
 
 import pytest
-from ticks import DAY, START, history, read, sh, spec_of, tick
+from ticks import DAY, SILENT, START, Study, history, read, sh, spec_of, tick
 
+from kata.miner.jobs.observing import left_out
+from kata.miner.jobs.plans import plan_of
+from kata.miner.jobs.proposal import first_version, next_version
 from kata.miner.jobs.retracing import Retrace
+from kata.model.thresholds import Rules
+from kata.templating.step_effects import with_effects
+
+POLL = "./poll.sh"
 
 
 def issued(records, on=None):
     """The commands or paths that the plan issues in a tick: by default, the last."""
-    spec = spec_of(records)
-    lines = Retrace(spec, on or records[-1]).run.steps if spec else ()
+    spec = with_effects(plan_of(records, Rules()).spec, {})
+    lines = Retrace(spec, on or records[-1]).run.steps
     return [line.args.get("command") or line.args["path"] for line in lines if line.args]
+
+
+def commands(spec):
+    return [step.args["command"].value for step in spec.steps]
 
 
 def test_one_command_in_five_wordings_is_one_step_that_hides_no_failure():
@@ -28,7 +39,9 @@ def test_one_command_in_five_wordings_is_one_step_that_hides_no_failure():
     ("words", "name"),
     [
         ("Move the board's new cards to ready. Then rest.", "move_board_new_cards"),
-        ("Run the tank monitor. Tell me only of an ALERT.", "run_tank_monitor"),
+        ("Run the tank monitor. Tell me only of an ALERT.", "tank_monitor"),
+        ("Run /home/owner/bin/health.sh", "health"),
+        ("Check https://www.example.org/status for an outage", "check_example_outage"),
         ("On the 1st, remind me of the rent", "remind_rent"),
         ("检查订单", "job_0a1b2c3d4e5f"),
     ],
@@ -63,20 +76,7 @@ def test_an_action_that_went_with_a_result_is_a_decision_however_common(healthy)
 
 def test_an_action_that_is_left_out_at_one_hour_is_a_decision():
     records = history(lambda _, at: [sh("cat /a", "a"), *[sh("./ring.sh")] * (at.hour != 3)], 40)
-    assert issued(records) == ["cat /a", "./ring.sh"]
-    words = "Ring every hour, except at 3am."
-    script = lambda _, at: [sh("cat /a", "a"), *[sh("./ring.sh")] * (at.hour != 3)]  # noqa: E731
-    assert issued(history(script, 40, words=words)) == ["cat /a"]
-
-
-def test_a_later_action_waits_until_the_day_that_the_job_names_is_covered():
-    script = lambda *_: [sh("cat /a", "a"), sh("./ring.sh")]  # noqa: E731
-    words = "Read a, and ring unless it is Sunday."
-    assert issued(history(script, 4, DAY, words=words)) == ["cat /a"]
-    assert issued(history(script, 9, DAY, words="Read a and ring, on Sunday too.")) == [
-        "cat /a",
-        "./ring.sh",
-    ]
+    assert issued(records) == ["cat /a"]
 
 
 def test_a_script_is_the_same_whoever_runs_it_and_however_home_is_spelled():
@@ -125,15 +125,98 @@ def test_a_first_step_that_the_model_sometimes_skips_is_one_if_the_job_names_it(
     assert issued(history(script, 11)) == []
 
 
-def test_a_failure_in_every_tick_is_no_normal_end_though_the_model_is_silent():
-    assert spec_of(history(lambda *_: [sh("sh backup.sh", "no such host", 6)])) is None
+def test_a_command_that_always_fails_is_a_step_and_so_are_the_lookups_after_it():
+    script = lambda *_: [sh("cat /a", "a"), sh("sh sync.sh", "no such host", 6), sh("cat /b", "b")]  # noqa: E731
+    spec = spec_of(history(script))
+    assert commands(spec) == ["cat /a", "sh sync.sh", "cat /b"]
+    assert (spec.steps[1].ends, spec.duty.answer) == ((), None)
 
 
-def test_an_action_never_goes_without_the_check_that_always_came_first():
+def test_an_action_never_follows_a_check_that_always_failed_or_that_is_no_step():
     down = [sh("systemctl is-active web", "failed", 3), sh("systemctl restart web")]
-    assert issued(history(lambda *_: down)) == []
+    assert issued(history(lambda *_: down)) == ["systemctl is-active web"]
     mail = lambda n, _: [sh("ls /in", "a"), sh(f"cat /in/{n}x"), sh("./clear.sh")]  # noqa: E731
     assert issued(history(mail)) == ["ls /in"]
+
+
+def test_a_plan_is_not_cut_at_the_longest_routine():
+    checks = [sh(f"curl -s https://example.org/{name}", "up") for name in "abcdefghijkl"]
+    assert len(spec_of(history(lambda *_: checks, 4)).steps) == 12
+
+
+def test_a_lookup_whose_options_vary_is_a_step_in_its_commonest_wording():
+    ways = ["-s", "-sL", "-s --max-time 20", "-s", "-s"]
+    records = history(lambda n, _: [sh(f"curl {ways[n % 5]} https://example.org/a", "a")], 10)
+    assert commands(spec_of(records)) == ["curl -s https://example.org/a"]
+
+
+def test_a_lone_look_round_is_not_proposed_and_the_reason_is_given():
+    def script(n, _):
+        return [sh("ls /notes", "a"), sh(f"./post.sh {'abcdefghijkl'[n]}"), "Posted."]
+
+    reason = first_version(history(script), "", Rules())
+    assert reason.startswith("Only a look round comes in every run")
+    assert "`terminal $ ./post.sh l` is no step, because the model words it anew" in reason
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [
+        (sh("./up.sh", background=True), "it runs in the background"),
+        (sh("git reset --hard"), "it is destructive"),
+        (sh("curl -H 'Authorization: Bearer [REDACTED:secret]' https://a.org"), "holds a secret"),
+    ],
+)
+def test_a_usual_call_that_is_no_step_is_named_and_keeps_kata_from_answering(call, reason):
+    records = history(lambda *_: [read("/a", "a"), call])
+    spec = spec_of(records)
+    (sentence,) = left_out([Retrace(spec, record) for record in records])
+    assert reason in sentence
+    assert Study(spec, records).answer_to(read("/a", "a")) != SILENT
+
+
+@pytest.mark.parametrize("further", [sh("cat /log", "no errors"), sh("./rotate.sh", "done")])
+def test_further_calls_that_the_model_keeps_making_give_a_new_version(further):
+    def after(times):
+        records = history(lambda n, _: [sh(POLL, "ok"), *[further] * (n >= 30)], 30 + times)
+        return next_version(spec_of(records[:30]), records, Rules())
+
+    assert after(4) is None
+    assert commands(after(5).spec) == [POLL, further[1]["command"]]
+
+
+@pytest.mark.parametrize("alarm", ["disk 96", "disk full"])
+def test_a_long_alarm_becomes_neither_a_step_nor_the_usual_answer(alarm):
+    def script(n, _):
+        if n < 30:
+            return [sh(POLL, f"disk {40 + n % 3}")]
+        return [sh(POLL, alarm), *[sh("./clean.sh")] * (n < 40), "The disk is full."]
+
+    for count in (38, 100):
+        records = history(script, count)
+        assert next_version(spec_of(records[:30]), records, Rules()) is None
+
+
+def test_results_that_changed_for_good_give_a_new_version_with_the_same_answer():
+    records = history(lambda n, _: [sh(POLL, f"v{'ab'[n >= 30]} rows {n % 3}"), "Synced."], 60)
+    new = next_version(spec_of(records[:30]), records, Rules()).spec.duty
+    assert (new.usual, new.answer) == (((), (("vb rows {rows}",),)), "Synced.")
+
+
+@pytest.mark.parametrize(
+    ("usual", "further"),
+    [
+        (POLL, f"{POLL} || systemctl restart web"),
+        (POLL, f"{POLL} | mail owner"),
+        (POLL, f"{POLL}; echo $?; touch /x"),
+        (POLL, f"FORCE=1 {POLL}"),
+        ("source v/bin/activate && ./poll.sh", "source v/bin/activate && ./restart.sh"),
+    ],
+)
+def test_an_action_beside_a_step_is_no_repeat_of_it(usual, further):
+    spec = spec_of(history(lambda *_: [sh(usual, "ok")], 4))
+    assert Retrace(spec, tick(START, sh(usual, "ok"), sh(further, "ok"))).acted
+    assert not Retrace(spec, tick(START, sh(usual, "ok"), sh(f"{usual} | tail -3", "ok"))).acted
 
 
 def test_the_plan_ends_before_what_the_model_writes():

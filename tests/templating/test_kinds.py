@@ -3,9 +3,9 @@ from datetime import date
 from typing import get_args
 
 import pytest
+from kata.model.duty import Duty
 from routines import kata_file, shell
 
-from kata.model.duty import Duty
 from kata.model.errors import InvalidError
 from kata.model.spec import (
     Concatenation,

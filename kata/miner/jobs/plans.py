@@ -1,5 +1,6 @@
 """A job's plan: the steps that its ticks make before the model has to think."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -9,11 +10,17 @@ from statistics import fmean
 
 from ... import effects
 from ...events.days import Dated, dated
+from ...events.faults import idle_words
+from ...events.results import failure
+from ...jobs import times
+from ...jobs.values import read_line
 from ...model.history import Call, Json
 from ...model.run import Status, StopError
 from ...model.spec import Concatenation, Constant, Day, Expression, Item, Reference, Spec, Step
 from ...model.thresholds import MAX_EXAMPLES, Rules
+from ...redaction.capture import digest
 from ...redaction.redact import is_masked
+from ...templating.codec import MAX_STEPS
 from ...templating.inference.steps import unattended
 from ...templating.kinds import Scope
 from ...templating.moves import Move, is_compilable, moves_of
@@ -21,13 +28,12 @@ from ...templating.rendering import render
 from ...templating.rewrite import expressions
 from ...templating.step_effects import with_effects
 from ..safeguards import capped, failure_end, with_ends
-from . import moments
-from .patterns import Stamp, pattern_of
 from .retracing import Record, Retrace, acts, bare, is_glance, is_set_up
 
 TICKS_STUDIED = 40  # the newest
 USUAL = 0.8  # of ticks make a lookup that is a step. One too many costs little.
 SURE = 0.9  # of ticks make an action that is a step, and nothing explains the others
+_FAILED = "stands for the failure "  # begins the result that the search takes in its place
 _MOST_TRIED = 12  # different calls, for one step
 
 
@@ -71,13 +77,43 @@ class _Trial:
 
 
 def plan_of(records: Sequence[Record], rules: Rules) -> Plan:
-    """`records` are ticks that the model made by itself, oldest first."""
+    """Return the plan of a job's ticks, which come oldest first. It may have no steps."""
     ticks = [record for record in records if record.moves or record.tick.reply][-TICKS_STUDIED:]
-    plan = Plan(traces=[Retrace(Plan().spec, record) for record in ticks])
-    while len(plan.steps) < rules.max_steps and (best := _next(plan, rules)):
+    empty = Plan(traces=[Retrace(Plan().spec, _as_if_it_worked(record)) for record in ticks])
+    plan = empty
+    while len(plan.steps) < MAX_STEPS and (best := _next(plan, rules)):
         share = round(len(best.followers) / len(best.traces), 2)
         plan = Plan((*plan.steps, _patient(best)), best.followers, (*plan.follow_through, share))
-    return plan if any(not is_set_up(m) for t in plan.traces for m in t.taken) else Plan()
+    return plan if any(not is_set_up(m) for t in plan.traces for m in t.taken) else empty
+
+
+def _as_if_it_worked(record: Record) -> Record:
+    """Return the tick without the failures that the model left as they were.
+
+    A call that the model always makes is a step even while it fails, so the search goes past it.
+    """
+    failed = {
+        id(move.event.call)
+        for move in record.moves
+        if failure(move.call.result) and not (move in record.detours or _is_normal_end(move))
+    }
+    calls = [
+        replace(call, ok=True, result=json.dumps({"output": _FAILED + digest(call.result)}))
+        if id(call) in failed
+        else call
+        for call in record.calls
+    ]
+    if calls == record.calls:
+        return record
+    return Record(replace(record.turn, calls=tuple(calls)), record.tool_effects)
+
+
+def _is_normal_end(move: Move) -> bool:
+    """Return whether a failure says that there is nothing to do, or a lookup found nothing."""
+    end = failure_end(move.event.call)
+    if end is None:
+        return False
+    return idle_words(end.says) == end.says if end.says else move.event.is_lookup
 
 
 def _next(plan: Plan, rules: Rules) -> _Trial | None:
@@ -94,18 +130,13 @@ def _next(plan: Plan, rules: Rules) -> _Trial | None:
 
 
 def _tried(plan: Plan, step: Step, going: Sequence[Retrace], rules: Rules) -> _Trial:
-    """With its normal ends: failures that say nothing, or that there is nothing to do.
-
-    Any other failure stays one, however often the model kept silent about it.
-    """
+    """Try a step in the ticks that came so far, with the normal ends that they show."""
     spec = with_effects(replace(plan.spec, steps=(*plan.steps, step)), rules.tool_effects)
     traces = [Retrace(spec, trace.record) for trace in going]
     failed = [
         (t.record.turn.conversation, t, not t.acted) for t in traces if t.status is Status.FAILED
     ]
-    ends = (failure_end(trace.calls[-1]) for _, trace, _ in failed if trace.calls)
-    enough = len(failed) + 1 if any(end and end.says for end in ends) else rules.min_support
-    if (ended := with_ends(spec, failed, enough)) != spec:
+    if (ended := with_ends(spec, failed, rules.min_support)) != spec:
         traces = [Retrace(ended, trace.record) for trace in going]
     return _Trial(ended.steps[-1], len(plan.steps), traces)
 
@@ -131,7 +162,7 @@ def _is_routine(trial: _Trial, rules: Rules) -> bool:
     if not trial.acts:
         return len(followers) >= USUAL * total or (is_opening and not _is_decided(trial))
     is_usual = len(issued) >= SURE * total or (is_opening and _is_asked_for(trial))
-    return is_usual and not _is_decided(trial) and not _is_checked(trial)
+    return is_usual and not (_is_decided(trial) or _is_checked(trial) or _follows_a_failure(trial))
 
 
 def _is_asked_for(trial: _Trial) -> bool:
@@ -145,22 +176,26 @@ def _is_asked_for(trial: _Trial) -> bool:
 
 
 def _is_decided(trial: _Trial) -> bool:
-    """Whether the ticks without it had seen something else, or came at their own hours.
-
-    A later step may be, too, while the job names a moment that no tick has covered.
-    """
+    """Return whether the ticks without the step had seen something else, or keep to their hours."""
 
     def seen(trace: Retrace) -> Hashable:
+        now = trace.record.turn.moment
+        given = read_line(trace.record.tick.given, now)
         before = (line.reply.text for line in trace.run.steps if line.step < trial.index)
-        given = pattern_of(trace.record.tick.given, [], trace.record.turn.moment)
-        return given.lines, *(slot for slot in given.slots if not isinstance(slot, Stamp)), *before
+        return given.frame, *(v.text for v in given.values if not v.is_now(now)), *before
 
     without = [trace for trace in trial.traces if not trial.is_followed(trace)]
-    some, every = ([t.record.turn.moment for t in own] for own in (without, trial.traces))
-    named = moments.named_in(trial.traces[-1].record.turn.message)
-    is_explained = not set(map(seen, without)) <= set(map(seen, trial.followers))
-    is_open = bool(trial.index and moments.uncovered(named, every, every[-1]))
-    return is_explained or is_open or moments.goes_with_clock(some, every, named)
+    if not set(map(seen, without)) <= set(map(seen, trial.followers)):
+        return True
+    skips = [(t.record.turn.moment, {"skipped"} if t in without else set()) for t in trial.traces]
+    return bool(times.own_hours(skips, once_counts=False))
+
+
+def _follows_a_failure(trial: _Trial) -> bool:
+    """Return whether an earlier step mostly failed. An action after that is a remedy."""
+    earlier = ([line for line in t.run.steps if line.step < trial.index] for t in trial.followers)
+    failed = [any(_FAILED in line.reply.text for line in e) for e in earlier]
+    return 2 * sum(failed) > len(failed)
 
 
 def _is_checked(trial: _Trial) -> bool:

@@ -1,16 +1,25 @@
-"""What a job's kata would have done in recorded ticks, by the rules that decide live."""
+"""Plays a job's recorded ticks in time order, by the code that decides live."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 
 from ...events.paged import Paged
 from ...events.results import failure
+from ...jobs.judge import Judge, Recent, decide
+from ...jobs.learning import alarms
+from ...jobs.passed import Wake, Why
+from ...jobs.reading import Observation, read_tick
+from ...jobs.study import MOST_OBSERVATIONS, Study
 from ...model.history import Call, Turn
 from ...model.run import Action
 from ...model.spec import Spec
-from .evidence import Answer, Evidence, Why
+from ...model.thresholds import Rules
+from . import observing, proposal
+from .plans import TICKS_STUDIED
 from .retracing import Record, Retrace, is_glance
+
+_LONGEST_WAIT = 100  # ticks that the model handles, between two looks for a better version
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +30,7 @@ class Rehearsed:
     steps: tuple[Action, ...] = ()
     calls: tuple[Call, ...] = ()
     reply: str | None = None
-    is_missed: bool = False  # the kata would have answered where the model acted or spoke up
+    is_missed: bool = False  # the kata would have answered where the model acted or had news
     has_strayed: bool = False  # it would have issued an action that the model did not
 
     @property
@@ -29,46 +38,119 @@ class Rehearsed:
         return self.turn.requests if self.reply else len({call.request for call in self.calls})
 
 
+@dataclass(slots=True)
+class _Version:
+    """A version in use, with the ticks that it has taken."""
+
+    spec: Spec
+    study: Study
+    played: list[Rehearsed] = field(default_factory=list)
+    unseen: dict[int, Observation] = field(default_factory=dict)  # of those answered, by place
+
+    def marked(self) -> list[Rehearsed]:
+        """Return its ticks, with each marked in which it answered for a model that had news."""
+        every = [*self.study.observations, *self.unseen.values()]
+        every.sort(key=lambda one: one.reading.moment)
+        news = set(map(id, alarms(self.study.rule, self.study.job, every)))
+        missed = {place for place, one in self.unseen.items() if id(one) in news}
+        return [replace(one, is_missed=at in missed) for at, one in enumerate(self.played)]
+
+
 def rehearsed(
-    spec: Spec, evidence: Evidence, ticks: Iterable[Record], spot_check_every: int, *, are_new: bool
-) -> Iterator[Rehearsed]:
-    """New ticks that the model would still have handled add to the evidence, as they do live."""
-    answerable = 0
-    for record in ticks:
-        trace, answer = _played(spec, evidence, record)
-        answerable += answer.reply is not None
-        is_answered = answer.reply and not evidence.is_spot_check(answerable, spot_check_every)
-        yield _claimed(trace, evidence, answer if is_answered else Answer())
-        if are_new and not is_answered and (sight := Retrace(spec, record).sight()):
-            evidence.learn(sight, answer)
+    past: Sequence[Record], later: Sequence[Record], rules: Rules, spot_check_every: int
+) -> list[tuple[Spec, list[Rehearsed]]]:
+    """Return each version that a job would have had, with what it does in the later ticks.
+
+    The ticks are those of one job in one wording. Each new version counts as approved at once.
+    """
+    history, versions = list(past), list[_Version]()
+    handled = next_look = 0  # since the version in use was learned
+    for record in later:
+        if handled >= next_look:
+            if new := _new_version(versions[-1].spec if versions else None, history, rules):
+                versions.append(new)
+                handled = 0
+            next_look = handled + min(_LONGEST_WAIT, 1 + handled // 2)
+        if versions:
+            record = _play(versions[-1], record, spot_check_every)
+        history.append(record)
+        if not record.tick.answered:
+            handled += 1
+    return [(version.spec, version.marked()) for version in versions]
 
 
-def _played(spec: Spec, evidence: Evidence, record: Record) -> tuple[Retrace, Answer]:
-    trace, now = Retrace(spec, record), record.turn.moment
-    for step in dict.fromkeys(action.step for action, _ in trace.made):
-        if evidence.halts(spec, trace.run.steps, step, record.tick.given, now):
-            return Retrace(replace(spec, steps=spec.steps[:step]), record), Answer(Why.NEW)
-    is_met = all(moves for _, moves in trace.made)
-    return trace, evidence.judge(trace.run, record.tick.given, now) if is_met else Answer(Why.NEW)
+def _new_version(old: Spec | None, history: Sequence[Record], rules: Rules) -> _Version | None:
+    handled = [record for record in history if not record.tick.answered][-MOST_OBSERVATIONS:]
+    chosen = {*map(id, history[-TICKS_STUDIED:]), *map(id, handled[-proposal.TICKS_READ :])}
+    newest = [record for record in history if id(record) in chosen]
+    if old:
+        finding = proposal.next_version(old, newest, rules)
+    else:
+        found = proposal.first_version(newest, "", rules)
+        finding = None if isinstance(found, str) else found
+    if not (finding and finding.spec and finding.spec.duty):
+        return None
+    spec = finding.spec
+    job = observing.job_of(spec, history[-1].turn.message, [one.turn.at for one in history])
+    study = Study(finding.spec.duty, job, [], Recent())
+    study.add([observing.sample(spec, Retrace(spec, one)).observation for one in handled])
+    return _Version(spec, study)
 
 
-def _claimed(trace: Retrace, evidence: Evidence, answer: Answer) -> Rehearsed:
-    turn, sight = trace.record.turn, answer.reply and trace.sight()
-    if trace.has_strayed:
-        return Rehearsed(turn, has_strayed=True)
-    is_missed = bool(sight and evidence.is_wrong(answer, sight))
+def _play(version: _Version, record: Record, spot_check_every: int) -> Record:
+    """Play one tick, and return it as Kata would have recorded it."""
+    spec, study = version.spec, version.study
+    trace = Retrace(spec, record)
+    observation = observing.sample(spec, trace).observation
+    halt = _halt(study.judge, trace, observation)
+    outcome: str | Wake | None = None
+    if halt is not None:
+        trace = Retrace(replace(spec, steps=spec.steps[:halt]), record)
+    elif observation.is_complete:
+        outcome, study.recent = decide(study.judge, observation.reading, spot_check_every)
+    version.played.append(_claimed(trace, outcome if isinstance(outcome, str) else None))
+    if isinstance(outcome, str):
+        version.unseen[len(version.played) - 1] = observation
+        calls = tuple({id(move.event.call): move.event.call for move in trace.taken}.values())
+        tick = replace(record.tick, reply=outcome, answered=True)
+        return Record(replace(record.turn, calls=calls, tick=tick), record.tool_effects)
+    if outcome and outcome.why is Why.SPOT_CHECK:
+        study.check(observation)
+    else:
+        study.add([observation])
+    return record
+
+
+def _halt(judge: Judge, trace: Retrace, observation: Observation) -> int | None:
+    """Return the action before which Kata would have woken the model, if there is one."""
+    record = trace.record
+    for step in sorted({action.step for action, _ in trace.made} & judge.learned.actions.keys()):
+        if step >= observation.reading.results:  # the record lacks an earlier step's result
+            return step
+        results = observing.results_so_far(trace, step)
+        reading = read_tick(judge.rule, record.tick, results, record.turn.moment)
+        if judge.before_action(reading, step):
+            return step
+    return None
+
+
+def _claimed(trace: Retrace, reply: str | None) -> Rehearsed:
+    """Return the steps that replace the tick's first requests, and the reply if all of them do."""
+    turn = trace.record.turn
+    if trace.has_strayed or not trace.made:
+        return Rehearsed(turn, reply=reply, has_strayed=trace.has_strayed)
     requests = [list(calls) for _, calls in groupby(trace.record.calls, lambda call: call.request)]
     for count in range(len(requests), 0, -1):
         calls = [call for request in requests[:count] for call in request]
         if steps := _replacing(trace, calls):
-            reply = answer.reply if len(steps) == len(trace.made) else None
             pages = (call.pages if isinstance(call, Paged) else [call] for call in calls)
-            return Rehearsed(turn, steps, tuple(chain(*pages)), reply, is_missed)
-    return Rehearsed(turn, is_missed=is_missed)
+            is_whole = len(steps) == len(trace.made)
+            return Rehearsed(turn, steps, tuple(chain(*pages)), reply if is_whole else None)
+    return Rehearsed(turn)
 
 
 def _replacing(trace: Retrace, calls: Sequence[Call]) -> tuple[Action, ...]:
-    """The steps among a tick's first calls, if they end with one and all others are needless."""
+    """Return the steps among a tick's first calls, if one ends them and the rest are needless."""
     own = set(map(id, calls))
     steps = [(a, moves) for a, moves in trace.exact if all(id(m.event.call) in own for m in moves)]
     made = [move.event for _, moves in steps for move in moves]

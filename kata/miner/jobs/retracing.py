@@ -17,8 +17,6 @@ from ...model.run import Action, Reply, Status, StopError
 from ...model.spec import Effect, Spec
 from ...templating.kinds import Scope
 from ...templating.moves import QUIET, Move, moves_of
-from .evidence import Sight, fault_in, results_of
-from .patterns import pattern_of
 
 # What a model puts round a command: its environment before, and ways of printing after.
 _BEFORE = re.compile(
@@ -102,6 +100,10 @@ def is_glance(move: Move) -> bool:
         return False
     programs = {part.partition(" ")[0] for part in event.symbol.split(" | ")}
     return event.command is None or programs <= _GLANCES
+
+
+def reads_a_file(move: Move) -> bool:
+    return _program(move) in _READERS
 
 
 def sense(move: Move) -> Hashable:
@@ -192,25 +194,16 @@ class Retrace:
             if not (is_plain or is_aside or move in self.record.detours):
                 return
 
-    def sight(self) -> Sight | None:
-        """What the model made of the results, if it met them all and they could be quiet."""
-        tick, moment = self.record.tick, self.record.turn.moment
-        is_met = all(moves for _, moves in self.made) and not fault_in(self.run, tick.given)
-        if not is_met or tick.answered or not (tick.reply or self.acted):
-            return None
-
-        def lines(move: Move) -> str:
-            return pattern_of("", [[move.call.result]], moment).lines
+    @property
+    def further(self) -> list[Move]:
+        """The moves that are no steps, but for detours and for looks round on the way to a step."""
 
         def is_further(move: Move) -> bool:
-            is_idle = is_glance(move) and move.event.ok and _program(move) not in _READERS
+            is_idle = is_glance(move) and move.event.ok and not reads_a_file(move)
             is_aside = is_idle or move in self.record.detours
             return not is_set_up(move) and (move.at > self._last or not is_aside)
 
-        further = list(filter(is_further, self.left))
-        is_told = not further or set(map(lines, further)) <= set(map(lines, self.taken))
-        pattern = pattern_of(tick.given, results_of(self.run.steps), moment)
-        return Sight(moment, pattern, tick.reply or "", self.acted, not (self.is_whole and is_told))
+        return list(filter(is_further, self.left))
 
     @property
     def acted(self) -> bool:

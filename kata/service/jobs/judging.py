@@ -1,19 +1,26 @@
-"""The questions that a live tick puts to its kata's rule."""
+"""Puts a live tick's questions to its kata's rule. It reads one stored row, and no history."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
-from ...miner.jobs.evidence import Answer, Why
+from ...events.prompts import is_silent
+from ...jobs import judge
+from ...jobs.passed import Wake, Why
+from ...jobs.reading import Reading, read_tick, results_of
 from ...model.errors import StoreError
 from ...model.history import Tick
 from ...model.run import Run, StepRun
-from ...store import job_ticks, offers
+from ...model.spec import Effect
+from ...model.text import code
+from ...redaction.known_secrets import Secrets
+from ...store import announcements, job_rules, job_ticks, offers
 from ...store.katas import Kata, Version
 from ...store.spool import Spool
-from ..lifecycle.lookup import find, version_of
 from ..profile import Profile
-from . import sentences, studying
+
+_SHOWN_CHARS = 300
 
 
 class Outcome(NamedTuple):
@@ -32,45 +39,68 @@ class Judge:
         tick: Tick,
         wait_s: Callable[[], float],
     ) -> None:
-        self._profile, self._spec, self._tick, self._wait_s = profile, version.spec, tick, wait_s
-        self._of, self._now = job_ticks.Of(kata.id, version.number), profile.moment()
-        is_studied = studying.catch_up(profile, kata, version, wait_s())
-        self._evidence = studying.known(profile, kata, version, wait_s())
-        is_recorded = profile.settings().record and not Spool(profile.store.path).waiting()
-        self._is_informed = is_studied and is_recorded
+        rule = version.spec.duty
+        assert rule
+        self._profile, self._steps, self._tick = profile, version.spec.steps, tick
+        self._of, self._now = job_rules.Of(kata.id, version.number), profile.moment()
+        self._wait_s = wait_s
+        self._secrets = Secrets(profile.secrets)
+        self._masked: dict[tuple[int, int], tuple[StepRun, str | None]] = {}
+        self._halted: Wake | None = None
+        with profile.store.read(wait_s()) as db:
+            studied = job_rules.studied(db, self._of)
+            is_behind = not studied or job_ticks.handled_after(db, rule, studied.last_turn, 1)
+        self._is_studied = studied is not None
+        _, recent, learned = studied or job_rules.Studied()
+        # A tick that was not recorded, or not read yet, could have narrowed the rule.
+        if is_behind or not profile.settings().record or Spool(profile.store.path).waiting():
+            recent = replace(recent, is_waiting=True)
+        self._judge = judge.Judge(rule, learned, recent)
 
     def before(self, done: Sequence[StepRun], step: int) -> str | None:
         """Return why this step may not be issued after those that are done, or None if it may."""
-        if self._evidence.halts(self._spec, done, step, self._tick.given, self._now):
-            return "an earlier result showed something new"
-        return None
+        if self._is_studied:
+            is_action = step in self._judge.learned.actions
+        else:
+            is_action = self._steps[step].effect is not Effect.READ
+        if is_action:
+            self._halted = self._judge.before_action(self._reading(done, step), step)
+        return f"step {step + 1} is left to the model" if self._halted else None
 
     def decide(self, run: Run) -> Outcome:
         """Return the tick's reply, or why the model is woken. Call it once, when the run ended."""
-        answer = self._answer(run)
-        return Outcome(answer.reply, sentences.outcome(answer))
-
-    def _answer(self, run: Run) -> Answer:
-        answer = self._evidence.judge(run, self._tick.given, self._now)
-        if answer.why is Why.ACTED and answer.ranges:
-            with self._profile.store.write(self._wait_s()) as db:
-                job_ticks.add_doubt(db, self._of, answer.key, answer.why, self._profile.clock())
-        if answer.reply is None:
-            return answer
-        if not self._is_informed:
-            return Answer(Why.UNRECORDED)
+        reading = self._reading(run.steps, len(self._steps))
+        outcome: str | Wake
+        if self._halted or not (run.succeeded or reading.fault):
+            outcome = self._halted or Wake(Why.TOLD, ("the steps did not all run",))
+            recent = replace(self._judge.recent, is_waiting=True)
+        else:
+            every = self._profile.settings().spot_check_every
+            outcome, recent = judge.decide(self._judge, reading, every)
         with self._profile.store.write(self._wait_s()) as db:
-            answerable = job_ticks.count_answerable(db, self._of.kata)
-        every = self._profile.settings().spot_check_every
-        return Answer(Why.SPOT_CHECK) if self._evidence.is_spot_check(answerable, every) else answer
+            job_rules.save_recent(db, self._of, recent)
+        if isinstance(outcome, Wake):
+            return Outcome(None, f"Woke the model, because {outcome}.")
+        said = "with silence" if is_silent(outcome) else code(outcome, _SHOWN_CHARS)
+        return Outcome(outcome, f"Answered {said}, with no model request.")
+
+    def _reading(self, lines: Sequence[StepRun], steps: int) -> Reading:
+        """Read the results as they would be recorded, so that a mask there is a mask here."""
+        for line in lines:
+            if line.attempts and (line.step, line.item) not in self._masked:
+                text, masked = self._secrets.kept(line.reply.text)
+                kept = replace(line, reply=replace(line.reply, text=text))
+                self._masked[line.step, line.item] = kept, masked
+        calls = [self._masked.get((line.step, line.item), (line, None)) for line in lines]
+        results = results_of(self._tick, calls, steps, self._now)
+        return read_tick(self._judge.rule, self._tick, results, self._now)
 
 
 def study(profile: Profile, kata_id: int) -> None:
     """Learn from the job's newest ticks. Call it once a tick that Kata did not answer is stored."""
-    with profile.store.read() as db:
-        kata = find(db, kata_id)
-        version = version_of(db, kata, kata.shown)
-    studying.evidence_of(profile, kata, version)
+    from . import studying  # it brings the miner with it, which an answered tick never needs
+
+    studying.study_kata(profile, kata_id)
 
 
 def note_changed_job(
@@ -78,6 +108,10 @@ def note_changed_job(
 ) -> None:
     """Tell the owner, once, that the job is no longer what they approved the kata for."""
     with suppress(StoreError), profile.store.write(wait_s) as db:
-        of = job_ticks.Of(kata.id, version.number)
-        if job_ticks.add_doubt(db, of, tick.setting, Why.CHANGED, profile.clock()):
-            offers.notify(db, kata.subject, sentences.changed(kata.name))
+        if announcements.add(db, f"{kata.subject} version {version.number} {tick.setting}"):
+            offers.notify(
+                db,
+                kata.subject,
+                f"The model has its job back from {kata.name}, because the job's words, skills or "
+                "folder have changed. Kata proposes a new version after a few runs (/kata jobs).",
+            )

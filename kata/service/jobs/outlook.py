@@ -1,33 +1,48 @@
-"""Says what a job's kata would do, from stored rows alone. No replay is stored yet."""
+"""Says how a job's kata fares, from stored figures alone."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from ...events.results import failure
-from ...miner.jobs import symptoms
+from ...miner.jobs.observing import failure_in
 from ...miner.jobs.retracing import Record
 from ...model.history import Turn
+from ...store import job_rules
 from ...store.database import Db
+from ...store.job_rules import why_no_plan as why_no_plan
 
 
-class Outlook(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    """What a version would have done in the newest ticks that the model handled."""
+
     ticks: int
     answered: int
-    requests: int
-    saved: float
-    suggestion: str | None
-    obstacle: str | None
-    disagreed: list[tuple[float, str]]
+    handed_over: int
+    requests: int  # that the model made in them
+    saved: float  # of those
+    suggestion: str | None  # a limit that would free the job, such as "disk > 90"
+    obstacle: str | None  # why it answers none
+    news: int  # the ticks in which the model acted or had news
+    hidden: int  # those of them that the owner's words or limits would have hidden
+    hidden_alarms: list[str]
+    earlier_hidden_alarms: int
+    disagreed: list[tuple[float, str]] = field(default_factory=list)  # spot checks
 
 
 def of_version(db: Db, kata_id: int, number: int) -> Outlook | None:
-    return None
+    """Return None for a version that has not been studied yet."""
+    of = job_rules.Of(kata_id, number)
+    if (stored := job_rules.outlook(db, of)) is None:
+        return None
+    disagreed = [(one.at, _sentence(one)) for one in job_rules.disagreements(db, of)]
+    return Outlook(**stored, disagreed=disagreed)
 
 
-def why_no_plan(db: Db, job_id: str) -> str | None:
-    return None
+def _sentence(disagreed: job_rules.Disagreed) -> str:
+    did = "acted on" if disagreed.acted else "spoke up about"
+    return f"In a spot check the model {did} results that Kata would have answered."
 
 
 def failure_of(turn: Turn) -> str | None:
-    if not symptoms.has_failed(Record(turn, {})):
-        return None
-    return next(filter(None, (failure(call.result) for call in turn.calls)), "it did not finish")
+    """Return why a recorded tick failed, or None if it did not."""
+    record = Record(turn, {})
+    return None if record.tick.answered else failure_in(record, record.moves)

@@ -1,88 +1,225 @@
-"""What an owner needs to judge a job's kata."""
+"""Puts a job's rule into its owner's terms, for `review` at every door."""
 
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from ...events.prompts import is_silent
 from ...importers import cron_jobs
-from ...importers.cron_jobs import Job
-from ...miner.jobs.evidence import Why
-from ...miner.jobs.rehearsal import Rehearsed, rehearsed
-from ...miner.jobs.retracing import Record
+from ...jobs.judge import REPLY_FIELD, UNKNOWN, Judge
+from ...jobs.passed import WEEKDAYS, Learned, Passed
+from ...jobs.reading import FIELD, names_in, source
+from ...miner.jobs import observing
+from ...miner.jobs.plans import TICKS_STUDIED
+from ...miner.jobs.retracing import Retrace
 from ...model.history import Json
-from ...model.text import count, one_line
+from ...model.rule import JobRule, Usual
+from ...model.text import code, count, one_line
 from ...redaction.redact import redact
-from ...store import job_ticks
+from ...store import job_rules
 from ...store.katas import Kata, Version
-from ..lifecycle import validation
+from ..lifecycle import job_edits
 from ..profile import Profile
-from . import sentences, studying
+from . import job_list, outlook
+from .outlook import Outlook
+
+_LINES_SHOWN = 12  # of one result
+_LINE_CHARS = 200
+_TITLE_CHARS = 60
+_CHECKS_SHOWN = 3  # of the spot checks that disagreed
 
 
 def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | None:
-    """What an owner needs to judge a job's kata. None for any other."""
-    if not (duty := version.spec.duty):
+    """Return what an owner needs to judge a job's kata. The version must have been studied."""
+    if not (rule := version.spec.duty):
         return None
-    job = cron_jobs.read(profile.home).get(duty.job, Job(duty.job))
-    rehearsal = played(profile, kata, version)
-    counts = {
-        "ticks": len(rehearsal),
-        "answered": sum(bool(one.reply) for one in rehearsal),
-        "handed_over": sum(bool(one.calls) and not one.reply for one in rehearsal),
-        "left": sum(not one.calls for one in rehearsal),
-        "differed": sum(one.is_missed or one.has_strayed for one in rehearsal),
-        "requests": sum(one.turn.requests for one in rehearsal),
-        "saved": sum(one.saves for one in rehearsal),
-    }
-    title = one_line(redact(job.name or job.words or job.id), 60)
-    consent = (
-        f"Approving lets these steps run unattended in every tick of the job “{title}”, "
-        "for as long as its words, skills and folder stay as they are. It adds no tool."
-    )
-    answers, doubts = answering(profile, kata, version)
-    if job.id not in cron_jobs.read(profile.home):
-        consent += f" This profile has no job {one_line(job.id)}, so nothing would run."
+    with profile.store.read() as db:
+        _, recent, learned = job_rules.studied(db, job_rules.Of(kata.id, version.number)) or (
+            job_rules.Studied()
+        )
+        seen = outlook.of_version(db, kata.id, version.number)
+    assert seen
+    judge = Judge(rule, learned, recent)
+    handled = [one for one in job_edits.newest_ticks(profile, rule) if not one.tick.answered]
+    traces = [Retrace(version.spec, record) for record in handled[-TICKS_STUDIED:]]
+    job = cron_jobs.read(profile.home).get(rule.job)
+    words = redact(job.words) if job else "".join(one.turn.message for one in handled[-1:])
+    title = one_line(redact(job and job.name) or " ".join(words.split()) or rule.job, _TITLE_CHARS)
+    figures = job_list.for_review(profile, kata, version)
+    checks = seen.disagreed[-_CHECKS_SHOWN:]
+    disagreed = [f"{profile.moment(at):%Y-%m-%d}: {text}" for at, text in checks]
     return {
-        "job": job.id,
+        "job": rule.job,
         "name": title,
-        "words": redact(job.words),
-        "consent": consent,
-        "wake_on": list(duty.wake_on),
-        "reply": duty.reply,
-        "always_ask": duty.always_ask,
-        "answers": answers + doubts,
-        "rehearsal": counts,
-        "rehearsed": _rehearsal_text(counts),
+        "words": words,
+        "consent": _consent(title, bool(version.spec.steps)),
+        "wake_on": list(rule.wake_on),
+        "wake_if": list(map(str, rule.wake_if)),
+        "reply": rule.reply,
+        "always_ask": rule.always_ask,
+        "values": names_in(rule.usual or ()),
+        "rule": list(_rule(judge)),
+        "answers": [*_sentences(judge, seen, profile.settings().spot_check_every), *disagreed],
+        "suggestion": seen.suggestion,
+        "left_out": list(observing.left_out(traces)),
+        "hidden_alarms": _hidden_alarms(seen),
+        "figures": figures,
+        "saving": figures["sentence"],
+        "warning": figures["warning"],
+        "rehearsal": _counts(seen),
+        "rehearsed": _rehearsed(seen),
     }
 
 
-def _rehearsal_text(counts: dict[str, int]) -> str:
-    if not counts["ticks"]:
-        return "No tick of the job as it was learned is recorded."
-    text = (
-        f"Of the last {count(counts['ticks'], 'tick')} that the model handled, it would have "
-        f"answered {counts['answered']} and handed over {counts['handed_over']}, saving "
-        f"{counts['saved']} of {count(counts['requests'], 'request')}."
+def _consent(title: str, has_steps: bool) -> str:
+    what = "run these steps unattended" if has_steps else "answer"
+    return (
+        f"Approving lets Kata {what} in the job “{title}”, for as long as the job's words, skills "
+        "and folder stay as they are. It adds no tool."
     )
-    differed = f" In {counts['differed']} it would have done otherwise than the model."
-    text += f" In {counts['left']} the model went another way." * bool(counts["left"])
-    return text + differed * bool(counts["differed"])
 
 
-def answering(profile: Profile, kata: Kata, version: Version) -> tuple[list[str], list[str]]:
-    """When it answers, and each spot check that has put an end to that."""
-    evidence = studying.evidence_of(profile, kata, version)
-    answers = sentences.answers(evidence, profile.settings().spot_check_every, profile.moment())
-    with profile.store.read() as db:
-        doubts = job_ticks.doubts(db, job_ticks.Of(kata.id, version.number)).items()
-    return list(answers), [
-        f"A spot check disagreed on {profile.moment(at):%Y-%m-%d}, so the model gets such ticks."
-        for about, (why, at) in doubts
-        if why == Why.SPOT_CHECK and (about == evidence.any or not evidence.duty.wake_on)
-    ]
+def _answers(judge: Judge) -> bool:
+    has_reply = judge.learned.answer is not None and UNKNOWN not in judge.reply
+    return has_reply and not judge.rule.always_ask
 
 
-def played(profile: Profile, kata: Kata, version: Version) -> list[Rehearsed]:
-    assert version.spec.duty
-    evidence = studying.evidence_of(profile, kata, version)
-    with profile.store.read() as db:
-        turns = job_ticks.handled(db, version.spec.duty, 40)
-    effects = validation.tool_effects(profile.settings())
-    records, every = (Record(turn, effects) for turn in turns), profile.settings().spot_check_every
-    return list(rehearsed(version.spec, evidence, records, every, are_new=False))
+def _rule(judge: Judge) -> Iterator[dict[str, Json]]:
+    """Yield the rule as labelled lines: the usual results, and Kata's reply to them."""
+    rule, learned = judge.rule, judge.learned
+    gates = [(step, passed) for step, passed in learned.actions.items() if passed]
+    if _answers(judge):
+        passed, results = learned.answer, rule.usual or ()
+    elif gates:
+        step, passed = max(gates, key=lambda gate: gate[0])
+        results = (rule.usual or ())[: step + 1]
+    else:
+        return
+    if judge.words_decide:
+        yield {"label": "Unless a result holds", "lines": list(rule.wake_on)}
+    opening = "When"
+    for index, usual in enumerate(results if rule.wake_if or not judge.words_decide else ()):
+        if passed and (index or usual):
+            label = f"{opening} {source(index)} prints"
+            yield {"label": label, "lines": _lines(usual, passed, rule)}
+            opening = "and"
+    if passed and passed.relations:
+        yield {"label": "and", "lines": [str(relation) for relation in passed.relations]}
+    if _answers(judge):
+        yield _reply(judge)
+    elif opening != "When":
+        yield {"label": "Kata goes on to", "lines": [f"step {len(results)}"]}
+
+
+def _reply(judge: Judge) -> dict[str, Json]:
+    if is_silent(judge.reply):
+        return {"label": "Kata replies", "lines": ["nothing: the job stays silent"]}
+    names = names_in(judge.rule.usual or ())
+    text = REPLY_FIELD.sub(lambda f: f"<{f[1]}>" if f[1] in names else f[0], judge.reply)
+    return {"label": "Kata replies", "lines": [one_line(line) for line in text.splitlines()]}
+
+
+def _lines(usual: Usual, passed: Passed, rule: JobRule) -> list[str]:
+    """Return a usual result with each value's bounds. Of a long one, the lines with values."""
+
+    def value(name: str) -> str:
+        limits = [str(one).removeprefix(f"{name} ") for one in rule.wake_if if one.name == name]
+        bound = f"wakes if {' or '.join(limits)}" if limits else passed.bounds.get(name, "any")
+        return f"<{name}: {bound}>"
+
+    def text(template: str) -> str:
+        line = FIELD.sub(lambda found: value(found[1]) if found[1] else found[0][0], template)
+        return one_line(line, _LINE_CHARS * (1 + len(names_in([((template,),)]))))
+
+    templates = list(chain.from_iterable(usual))
+    telling = sorted(range(len(templates)), key=lambda at: not names_in([((templates[at],),)]))
+    lines = [text(templates[at]) for at in sorted(telling[:_LINES_SHOWN])]
+    if more := len(templates) - len(lines):
+        lines.append(f"(and {count(more, 'more line')}, which `export` shows)")
+    if any(block[1:] for block in usual):
+        lines.append("(some of these lines come in any order)")
+    return lines or ["nothing"]
+
+
+def _sentences(judge: Judge, seen: Outlook, spot_check_every: int) -> Iterator[str]:
+    """Yield the rest of what an owner should know of when the model is woken."""
+    learned = judge.learned
+    if not _answers(judge):
+        yield seen.obstacle or "The model gets every run."
+    elif judge.words_decide:
+        yield "Otherwise, and after any failure, it wakes the model."
+    else:
+        yield f"Otherwise it wakes the model. {_models_times(learned)}"
+        assert learned.answer
+        yield from _conditions(learned.answer)
+    if judge.rule.wake_on and not judge.words_decide:
+        yield f"A result that holds {' or '.join(map(code, judge.rule.wake_on))} wakes it too."
+    if judge.rule.goes_past_the_model and not learned.owner_decides:
+        yield "Since a spot check disagreed, Kata answers only what the model has passed."
+    if learned.actions and not judge.words_decide:
+        steps = " and ".join(str(step + 1) for step in learned.actions)
+        yield (
+            f"Kata issues {'steps' if len(learned.actions) > 1 else 'step'} {steps} only after "
+            "results, and at hours, at which the model did too."
+        )
+    if spot_check_every and _answers(judge):
+        yield f"About one calm run in {spot_check_every} goes to the model as a spot check."
+
+
+def _models_times(learned: Learned) -> str:
+    if learned.is_frequent:
+        return "The model also gets the first run of each day."
+    return (
+        "The model also gets the first and last day of a month, a day whose number is in the "
+        "job's words, and any run whose results hold a date ahead."
+    )
+
+
+def _conditions(passed: Passed) -> Iterator[str]:
+    times = passed.times
+    if passed.wakes_on_change:
+        yield "The model has spoken when the results changed, so every change wakes it."
+    daily = [hour for hour in range(24) if {*range(hour, 7 * 24, 24)} <= {*times.own_hours}]
+    own = [f"{hour:02}:00" for hour in daily]
+    own += [f"{WEEKDAYS[h // 24]} {h % 24:02}:00" for h in times.own_hours if h % 24 not in daily]
+    if own:
+        yield f"The model does something else in the hour from {_some(own)}, so it keeps those."
+    yield (
+        f"It has given this answer in {len(times.hours)} of the day's 24 hours and on "
+        f"{len(times.weekdays)} of 7 weekdays. It is asked first in any other."
+    )
+
+
+def _some(texts: Sequence[str]) -> str:
+    shown = ", ".join(texts[:_LINES_SHOWN])
+    return f"{shown} and more" if texts[_LINES_SHOWN:] else shown
+
+
+def _hidden_alarms(seen: Outlook) -> list[str]:
+    if seen.earlier_hidden_alarms:
+        return [*seen.hidden_alarms, f"There are {seen.earlier_hidden_alarms} earlier ones."]
+    return seen.hidden_alarms
+
+
+def _counts(seen: Outlook) -> dict[str, int]:
+    return {
+        "ticks": seen.ticks,
+        "answered": seen.answered,
+        "handed_over": seen.handed_over,
+        "left": max(0, seen.ticks - seen.answered - seen.handed_over),
+        "differed": seen.hidden,
+        "news": seen.news,
+        "requests": seen.requests,
+        "saved": round(seen.saved),
+    }
+
+
+def _rehearsed(seen: Outlook) -> str:
+    if not seen.ticks:
+        return "No run of the job as it was learned is recorded."
+    runs = f"Of the last {count(seen.ticks, 'run')} that the model handled"
+    text = f"{runs}, Kata would have answered {seen.answered or 'none'}."
+    if not seen.news:
+        return f"{text} The model had news in none."
+    wake = {1: "that one wakes it", 2: "both wake it"}.get(seen.news, "all of them wake it")
+    outcome = f"this rule would have hidden {seen.hidden}" if seen.hidden else wake
+    return f"{text} The model had news in {seen.news}; {outcome}."

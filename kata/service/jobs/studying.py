@@ -1,86 +1,137 @@
-"""Keeping a job's evidence up to date with the ticks that the model has handled."""
+"""Brings what is known of a job's rule up to date with the ticks that the model has handled."""
 
-import math
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 
-from ...miner.jobs.evidence import Evidence, Sight, Why
+from ...jobs import times
+from ...jobs.reading import Observation
+from ...jobs.study import MOST_OBSERVATIONS, REPLAYED, Disagreement, Study
+from ...miner.jobs import observing
 from ...miner.jobs.retracing import Record, Retrace
-from ...model.duty import Duty
-from ...store import audit, job_ticks, offers
-from ...store.database import WAIT_S, Db, Store
-from ...store.katas import Kata, Version
-from ..lifecycle import validation
+from ...model.history import Json
+from ...model.text import code
+from ...store import audit, job_rules, job_ticks, katas, offers, turns
+from ...store.database import Db
+from ...store.job_rules import Disagreed, Of, Studied
+from ...store.katas import Kata, State, Version
+from ..lifecycle import job_edits, validation, versions
+from ..lifecycle.lookup import find, version_of
 from ..lifecycle.mined import ACTOR
 from ..profile import Profile
 
-BATCH = 300  # ticks a transaction; also the most that are studied while a tick waits
+_ALARMS_KEPT = 10  # the newest of those that a rule would have hidden
+_SHOWN_VALUES = 4
+_SHOWN_CHARS = 200
 
 
-def evidence_of(profile: Profile, kata: Kata, version: Version) -> Evidence:
-    while not catch_up(profile, kata, version):
+def study_kata(profile: Profile, kata_id: int) -> None:
+    """Study the version in use, and the one that waits."""
+    with profile.store.read() as db:
+        kata = find(db, kata_id)
+        numbers = dict.fromkeys(filter(None, (kata.version, kata.pending)))
+        shown = [version_of(db, kata, number) for number in numbers]
+    for version in shown:
+        study(profile, kata, version)
+
+
+def study(profile: Profile, kata: Kata, version: Version) -> Version:
+    """Learn from the ticks that are new to a version. Return it, with a rule if it had none."""
+    if (rule := version.spec.duty) and rule.usual is None:
+        version = _with_rule(profile, kata, version)
+    while version.spec.duty and not _caught_up(profile, kata, version):
         pass
-    return known(profile, kata, version)
+    return version
 
 
-def known(profile: Profile, kata: Kata, version: Version, wait_s: float = WAIT_S) -> Evidence:
-    """What has been studied so far. It is shared, so nothing may be added to it."""
-    of, duty = job_ticks.Of(kata.id, version.number), version.spec.duty
-    assert duty
-    with profile.store.read(wait_s) as db:
-        stamp = job_ticks.stamp(db, of)
-        held = _held(profile.store, of, duty)
-        if (evidence := held.get(stamp)) is None:
-            held.clear()
-            words = "".join(turn.message for turn in job_ticks.handled(db, duty, 1))
-            sights, doubts = job_ticks.sights(db, of), job_ticks.doubts(db, of)
-            evidence = held[stamp] = Evidence(words, duty, sights, doubts)
-    return evidence
+def _with_rule(profile: Profile, kata: Kata, version: Version) -> Version:
+    """Give a version that came without usual results those of this profile's ticks."""
+    spec = job_edits.relearned(profile, version.spec)
+    if spec == version.spec:
+        return version
+    with profile.store.write() as db:
+        stored = katas.version(db, kata.id, version.number)
+        if stored and stored.spec.duty == version.spec.duty:
+            stored = replace(stored, spec=replace(stored.spec, duty=spec.duty))
+            versions.save(db, kata, stored)
+            job_rules.forget_version(db, Of(kata.id, version.number))
+    return stored or version
 
 
-@lru_cache(maxsize=32)
-def _held(_store: Store, _of: job_ticks.Of, _duty: Duty) -> dict[object, Evidence]:
-    """Room for a version's newest evidence."""
-    return {}
-
-
-def catch_up(profile: Profile, kata: Kata, version: Version, wait_s: float = WAIT_S) -> bool:
-    """Study one batch of new ticks. False if there may be more."""
-    of, duty = job_ticks.Of(kata.id, version.number), version.spec.duty
-    assert duty
-    with profile.store.read(wait_s) as db:
-        new = job_ticks.unstudied(db, of, duty, BATCH)
-    if not new:
-        return True
+def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
+    """Study the new ticks. Return False if another process stored its own study meanwhile."""
+    spec, of = version.spec, Of(kata.id, version.number)
+    rule = spec.duty
+    assert rule
     effects = validation.tool_effects(profile.settings())
-    traces = [Retrace(version.spec, Record(turn, effects)) for turn in new]
-    checks = [t for t in traces if t.record.tick.issued and t.record.turn.at >= _since(version)]
-    wrong = list(_disagreeing(known(profile, kata, version, wait_s), checks)) if checks else []
-    studied = [(trace.record.turn, trace.sight()) for trace in traces]
-    with profile.store.write(wait_s) as db:
-        job_ticks.add_sights(db, of, studied)
-        for about, sight in wrong:
-            if job_ticks.add_doubt(db, of, about, Why.SPOT_CHECK, sight.moment.timestamp()):
-                _tell(db, profile.clock(), kata, sight)
-    return len(new) < BATCH
+    with profile.store.read() as db:
+        stored = job_rules.studied(db, of)
+        last_turn, recent, _ = stored or Studied()
+        ids = job_ticks.handled_after(db, rule, last_turn, MOST_OBSERVATIONS)
+        if stored and not ids:
+            return True
+        words = "".join(turn.message for turn in job_ticks.newest(db, rule, 1))
+        job = observing.job_of(spec, words, job_ticks.starts(db, rule, times.GAPS))
+        job = job._replace(owner_decides=not job_rules.is_overruled(db, of))
+        known = Study(rule, job, job_rules.observations(db, of), recent)
+        new = {
+            int(turn.id): observing.sample(spec, Retrace(spec, Record(turn, effects))).observation
+            for turn in turns.load(db, ids)
+        }
+    disagreement = _take_in(known, sorted(new.values(), key=lambda one: one.reading.moment))
+    outlook = _outlook(known, profile.settings().spot_check_every)
+    with profile.store.write() as db:
+        if (now := katas.version(db, *of)) is None or now.spec.duty != rule:
+            return True
+        if job_rules.studied(db, of) != stored:
+            return False
+        job_rules.add_observations(db, of, new.items(), MOST_OBSERVATIONS)
+        studied = Studied(max(ids, default=last_turn), known.recent, known.judge.learned)
+        job_rules.save(db, of, studied, outlook)
+        if disagreement and kata.status is State.ACTIVE:
+            _tell(db, profile.clock(), kata, of, disagreement)
+    return True
 
 
-def _since(version: Version) -> float:
-    return version.approved or math.inf
+def _take_in(known: Study, new: Sequence[Observation]) -> Disagreement | None:
+    """Add the ticks. If Kata asked for a spot check, the first of them is that check."""
+    disagreement = None
+    if known.recent.is_checking and new:
+        disagreement, new = known.check(new[0]), new[1:]
+    known.add(new)
+    return disagreement
 
 
-def _disagreeing(evidence: Evidence, traces: Iterable[Retrace]) -> Iterator[tuple[str, Sight]]:
-    """The ticks that the kata would have answered wrongly, each with what is now in doubt."""
-    for trace in traces:
-        if sight := trace.sight():
-            answer = evidence.judge(trace.run, trace.record.tick.given, sight.moment)
-            if evidence.is_wrong(answer, sight):
-                yield answer.key, sight
+def _outlook(known: Study, spot_check_every: int) -> dict[str, Json]:
+    news, hidden = known.news()
+    replayed = set(map(id, known.observations[-REPLAYED:]))
+    return {
+        **asdict(known.forecast(spot_check_every)),
+        "news": sum(id(one) in replayed for one in news),
+        "hidden": sum(id(one) in replayed for one in hidden),
+        "hidden_alarms": [_alarm(known, one) for one in hidden[-_ALARMS_KEPT:]],
+        "earlier_hidden_alarms": max(0, len(hidden) - _ALARMS_KEPT),
+    }
 
 
-def _tell(db: Db, now: float, kata: Kata, sight: Sight) -> None:
-    did = "acted on" if sight.acted else "spoke up about"
+def _alarm(known: Study, one: Observation) -> str:
+    """Return a sentence on a tick that the owner's words or limits would have hidden."""
+    values = one.reading.values
+    limited = [limit.name for limit in known.rule.wake_if if limit.name in values]
+    shown = [f"{name} was {values[name].text}" for name in dict.fromkeys(limited)]
+    when = ", when " + " and ".join(shown[:_SHOWN_VALUES]) + "," if shown else ""
+    did = "made a further call and said" if one.acted else "said"
+    at = f"{one.reading.moment:%Y-%m-%d at %H:%M}"
+    return f"On {at}{when} the model {did} {code(one.reply, _SHOWN_CHARS)}."
+
+
+def _tell(db: Db, now: float, kata: Kata, of: Of, disagreement: Disagreement) -> None:
+    observation, overrules_owner = disagreement
+    at = observation.reading.moment.timestamp()
+    job_rules.add_disagreement(db, of, Disagreed(at, observation.acted, overrules_owner))
+    did = "acted on" if observation.acted else "spoke up about"
     news = f"In a spot check the model {did} results that {kata.name} would have answered"
     audit.append(db, now, ACTOR, "doubted", kata.id, {"reason": news})
-    advice = f"The model now gets all such ticks (/kata review {kata.id})."
-    offers.notify(db, f"{kata.subject} doubt", f"{news}. {advice}")
+    narrowed = "Kata has narrowed its rule"
+    if overrules_owner:
+        narrowed = "Kata now answers only what the model has passed, whatever you allowed"
+    offers.notify(db, f"{kata.subject} doubt", f"{news}. {narrowed} (/kata review {kata.id}).")

@@ -11,9 +11,10 @@ from ...miner.identity import step_heads
 from ...miner.titles import titled
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json
+from ...model.rule import Limit
 from ...model.spec import Spec
 from ...model.text import code
-from ...store import katas
+from ...store import job_rules, katas
 from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
 from ...templating import edits
@@ -21,7 +22,7 @@ from ...templating.codec import spec_from_json, spec_to_json
 from ...templating.edits import Edit, Subject
 from ...templating.matching import match
 from ..profile import Profile
-from . import sharing, transitions, versions
+from . import job_edits, sharing, transitions, versions
 from .lookup import find, version_of
 
 _INTENT = re.compile(r"Use when asked to ([\w ]+)\. Runs ")
@@ -45,6 +46,7 @@ class Changes:
     as_learned: bool = False  # this and the rest are for a job's kata
     always_ask: bool = False
     wake_on: Sequence[str] = ()
+    wake_if: Sequence[str] = ()
     reply: str | None = None
     silent: bool = False
 
@@ -80,20 +82,26 @@ def _edits(changes: Changes) -> Iterator[Edit]:
 
 
 def _answers(changes: Changes) -> dict[str, Json]:
-    """The fields of a `Duty` to change. Each wish clears those that it contradicts."""
+    """Return the fields of a job's rule to change. Each wish clears those that it contradicts."""
     if changes.silent and changes.reply is not None:
-        raise InvalidError("Give --reply or --silent, not both.")
+        raise InvalidError("Kata cannot both reply and keep silent.", hint="Leave --silent out.")
     wished = {
         "wake_on": tuple(changes.wake_on),
+        "wake_if": tuple(map(Limit.parse, changes.wake_if)),
         "reply": SILENT if changes.silent else changes.reply,
     }
     wished = {name: value for name, value in wished.items() if value not in ((), None)}
     if changes.always_ask and wished:
-        raise InvalidError("With --always-ask Kata answers no tick. Leave the other flags out.")
+        raise InvalidError(
+            "A kata that always asks the model needs no reply, limits or words to wake on.",
+            hint="Give --always-ask alone.",
+        )
     if not all(text.strip() for text in (*changes.wake_on, changes.reply) if text is not None):
-        raise InvalidError("--wake-on and --reply need some text. --as-learned takes them back.")
+        raise InvalidError(
+            "A reply and a word to wake on need some text.", hint="--as-learned takes them back."
+        )
     if changes.always_ask or changes.as_learned:
-        wished = {"wake_on": (), "reply": None, **wished}
+        wished = {"wake_on": (), "wake_if": (), "reply": None, **wished}
     return wished and {**wished, "always_ask": changes.always_ask}
 
 
@@ -115,13 +123,17 @@ def edit(
         old = _base(db, actor, kata, seen)
         subject = Subject(old.spec, katas.examples(db, kata.id, old.number))
         every = katas.versions(db, kata.id)
+        is_overruled = job_rules.is_overruled(db, job_rules.Of(kata.id, old.number))
     for change in _edits(changes):
         subject = change(subject)
     spec = replace(subject.spec, name=transitions.valid_name(subject.spec.name))
+    spec = job_edits.after_edit(profile, old.spec, spec, changes.reply)
     spec = spec_from_json(spec_to_json(spec))  # as strict as for a file
     if changes.description is None and spec.description == old.spec.description:
         spec = replace(spec, description=_description(old.spec, spec, every))
-    if sharing.document_of(spec) == sharing.document_of(old.spec):
+    # To give a limit again that a spot check has set aside is a change too.
+    is_renewed = is_overruled and (changes.wake_on or changes.wake_if)
+    if sharing.document_of(spec) == sharing.document_of(old.spec) and not is_renewed:
         raise InvalidError(
             f"That leaves {kata.name} as it is.", hint="`help edit` lists what can change."
         )

@@ -17,23 +17,25 @@ from ...store import katas
 from ...store.katas import Evidence, State
 from ...templating.codec import spec_from_json, spec_to_json
 from ..profile import Profile
-from . import versions
+from . import job_edits, versions
 from .home_folder import with_home, without_home
 from .lookup import find, version_of
 
-FORMAT_KEY, FORMAT = "kata_format", 2
+FORMAT_KEY, FORMAT = "kata_format", 3
 
 
 def exported(profile: Profile, reference: str, number: int | None = None) -> Json:
     with profile.store.read() as db:
         kata = find(db, reference)
-        document = document_of(version_of(db, kata, number or kata.shown).spec)
-    if has_secret(document) or is_masked(document):
+        spec = version_of(db, kata, number or kata.shown).spec
+    # A job's usual results are masked as history is, and a mask in them needs no mending.
+    own = document_of(replace(spec, duty=spec.duty and replace(spec.duty, usual=None, answer=None)))
+    if has_secret(own) or is_masked(own):
         raise ConflictError(
             f"A step of {kata.name} held a secret. Put a variable in its place first.",
             hint=f"`edit {kata.id} --secret NAME` does that.",
         )
-    return without_home(document)
+    return without_home(document_of(spec))
 
 
 def document_of(spec: Spec) -> Json:
@@ -110,6 +112,8 @@ def _spec(document: Json) -> Spec:
     spec = spec_from_json(with_home(fields))
     if not spec.description.strip():
         raise InvalidError("description is empty. Say when a model should call the kata.")
+    if spec.duty:
+        job_edits.require_values(spec.duty, reply=None)
     # These words go into every prompt once the kata is approved.
     prose = {"description": spec.description}
     prose |= {f"inputs[{i}].description": p.description for i, p in enumerate(spec.inputs)}

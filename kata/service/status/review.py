@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from difflib import unified_diff
+from itertools import chain
 
 from ...effects import dangers, targets
 from ...effects.files import normal
@@ -12,8 +13,10 @@ from ...effects.paths import CODE
 from ...guard.chain import Ruling, foresee
 from ...guard.origins import Origin, is_sink, origin
 from ...guard.policy import load_policy
+from ...jobs.reading import source
 from ...model.errors import InvalidError, StoreError
 from ...model.history import Example, Json
+from ...model.rule import JobRule
 from ...model.run import Decision, StopError, Verdict
 from ...model.spec import (
     Concatenation,
@@ -36,6 +39,7 @@ from ...templating.moves import wordings
 from ...templating.rendering import preview_step
 from ...templating.switches import picks
 from ..jobs import review as job_review
+from ..jobs import studying
 from ..lifecycle import transitions, validation
 from ..lifecycle.lookup import find, version_of
 from ..lifecycle.pins import is_missing, redescribed, tool_problem
@@ -60,6 +64,8 @@ def review(
     with profile.store.read() as db:
         kata = find(db, reference)
         version = version_of(db, kata, number or kata.pending or kata.shown)
+    version = studying.study(profile, kata, version)
+    with profile.store.read() as db:
         summary = katas.summary(db, kata.id, version.number)
         examples = katas.examples(db, kata.id, version.number)
         every, savings = katas.versions(db, kata.id), runs.savings(db, kata.id)
@@ -189,14 +195,14 @@ def _fixed(text: str) -> dict[str, Json]:
 
 def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
     for link in links(spec):
-        source = link.source_step
+        step = link.source_step
         yield {
             "step": link.step + 1,
             "argument": link.argument,
             "input": link.input,
-            "from_step": None if source is None else source + 1,
+            "from_step": None if step is None else step + 1,
             "text": link.text,
-            "origin": Origin.INPUT if source is None else origin(spec, source),
+            "origin": Origin.INPUT if step is None else origin(spec, step),
             "sink": is_sink(spec.steps[link.step]),
         }
 
@@ -301,9 +307,7 @@ def _outline(spec: Spec) -> list[str]:
     lines = [f"name: {spec.name}", f"description: {spec.description}"]
     lines.append(f"folder: {spec.folder or 'where it is called from'}")
     if spec.duty:
-        lines += [
-            f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in asdict(spec.duty).items()
-        ]
+        lines += _rule_outline(spec.duty)
     for p in spec.inputs:
         lines.append(f"input {input_text(p.name, p.schema, p.required)}: {p.description}")
     for index, step in enumerate(spec.steps):
@@ -312,6 +316,18 @@ def _outline(spec: Spec) -> list[str]:
         lines += [f"   Its examples contacted {host}" for host in step.hosts]
         lines += [f"   Its examples wrote in {folder}" for folder in step.folders]
     return [one_line(line) for line in lines]
+
+
+def _rule_outline(rule: JobRule) -> Iterator[str]:
+    yield f"job: {rule.job}, as it was worded in {rule.setting}"
+    for index, usual in enumerate(rule.usual or ()):
+        yield from (f"{source(index)} usually prints: {line}" for line in chain(*usual))
+    yield from (f"wakes on: {text}" for text in rule.wake_on)
+    yield from (f"wakes if: {limit}" for limit in rule.wake_if)
+    if reply := rule.reply or rule.answer:
+        yield f"reply: {reply}"
+    if rule.always_ask:
+        yield "always asks the model"
 
 
 def _changes(kata: Kata, version: Version, every: Sequence[Version]) -> dict[str, Json] | None:

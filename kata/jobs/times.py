@@ -1,0 +1,96 @@
+"""Works out when the model did what the kata does, and which hours stay its own."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
+from datetime import datetime
+from itertools import pairwise
+from statistics import median
+
+from .passed import Times, hour_of_week
+from .reading import Reading
+from .values import HOUR_S
+
+Worded = tuple[Reading, Set[str]]  # a tick, with the words for what the model did in it
+DAILY_S = 20 * HOUR_S  # a daily job's ticks lie farther apart than this, even if one is late
+_RARE_ELSEWHERE = 1 / 4  # of the other hours may hold a word that belongs to one hour
+_STANDING_OUT = 1 / 10  # if more of the hours than this hold a one-off remark, all are chatter
+_STANDINGS_KEPT = 5
+GAPS = 20  # so many of the newest ticks show how often a job runs
+_CLOCK_TIME = re.compile(r"(?<![\d:])([01]?\d|2[0-3])[:h：]([0-5]\d)(?!\d)")
+_DAY_NUMBER = re.compile(r"(?<![\d.:])(?:0?[1-9]|[12]\d|3[01])(?![\d:]|\.\d)")
+
+
+def times_of(usual: Sequence[Worded], words: Set[str], own_hours: Iterable[int] = ()) -> Times:
+    """Return the times at which the model has used all the words of the kata's answer."""
+
+    def covered(cell: Callable[[Reading], Hashable]) -> list[Hashable]:
+        said: dict[Hashable, set[str]] = {}
+        for reading, used in reversed(usual):
+            said.setdefault(cell(reading), set()).update(used)
+        return [one for one, used in said.items() if used >= words]
+
+    def numbers(cell: Callable[[datetime], int]) -> tuple[int, ...]:
+        found = covered(lambda reading: cell(reading.moment))
+        return tuple(sorted(one for one in found if isinstance(one, int)))
+
+    return Times(
+        hours=numbers(lambda moment: moment.hour),
+        weekdays=numbers(datetime.weekday),
+        last_day=max(numbers(datetime.toordinal), default=0),
+        own_hours=tuple(sorted(own_hours)),
+        standings=tuple(map(str, covered(lambda reading: reading.standing)[:_STANDINGS_KEPT])),
+    )
+
+
+def own_hours(ticks: Sequence[tuple[datetime, Set[str]]], *, once_counts: bool) -> set[int]:
+    """Return the hours of the week that some word belongs to, each day or on one weekday.
+
+    A word belongs to an hour if it came on most days that had the hour, and seldom in other hours.
+    """
+    slots: dict[tuple[int, int], set[str]] = defaultdict(set)  # by day and hour of the week
+    for moment, words in ticks:
+        slots[moment.toordinal(), hour_of_week(moment)].update(words)
+    found: set[int] = set()
+    for period in (24, 7 * 24):
+        laps = Counter(hour % period for _, hour in slots)
+        belonging = _belonging(slots, laps, period)
+        is_rare = len(belonging) <= max(1, _STANDING_OUT * len(laps))
+        least = 1 if once_counts and is_rare else 2
+        hours = [hour for hour, times in belonging.items() if times >= least]
+        found.update(one for hour in hours for one in range(hour, 7 * 24, period))
+    return found
+
+
+def _belonging(
+    slots: dict[tuple[int, int], set[str]], laps: Counter[int], period: int
+) -> dict[int, int]:
+    """Return each hour that a word belongs to, with how often the word came in it."""
+    in_hour = Counter((hour % period, word) for (_, hour), words in slots.items() for word in words)
+    in_all = Counter(word for words in slots.values() for word in words)
+    belonging: dict[int, int] = {}
+    for (hour, word), times in in_hour.items():
+        elsewhere, other_slots = in_all[word] - times, len(slots) - laps[hour]
+        if 2 * times > laps[hour] and elsewhere < _RARE_ELSEWHERE * other_slots:
+            belonging[hour] = max(times, belonging.get(hour, 0))
+    return belonging
+
+
+def usual_gap(started: Sequence[float]) -> float:
+    """Return the seconds between the newest of the ticks that began at these times, in order."""
+    return median([after - before for before, after in pairwise(started[-GAPS:])] or [0])
+
+
+def named_minutes(words: str) -> tuple[int, ...]:
+    """Return the minute of the day for each clock time in a job's words. 7:30 may be 19:30."""
+    found = set()
+    for hour, minute in _CLOCK_TIME.findall(words):
+        found.add(int(hour) * 60 + int(minute))
+        if int(hour) <= 12 and not hour.startswith("0"):
+            found.add((int(hour) + 12) % 24 * 60 + int(minute))
+    return tuple(sorted(found))
+
+
+def named_days(words: str) -> tuple[int, ...]:
+    """Return each number in a job's words that could be a day of the month."""
+    return tuple(sorted({int(number) for number in _DAY_NUMBER.findall(words)}))

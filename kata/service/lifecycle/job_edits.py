@@ -1,0 +1,89 @@
+"""Keeps a job's rule sound when its kata is edited, imported or approved."""
+
+from dataclasses import replace
+from difflib import get_close_matches
+
+from ...jobs.judge import PASSES, REPLY_FIELD
+from ...jobs.reading import names_in
+from ...miner.jobs import proposal
+from ...miner.jobs.plans import TICKS_STUDIED
+from ...miner.jobs.retracing import Record
+from ...model.errors import ConflictError, InvalidError
+from ...model.rule import JobRule
+from ...model.spec import Spec
+from ...model.text import code
+from ...store import job_rules, job_ticks, remasking
+from ...store.database import Db
+from ...store.katas import Kata, Version
+from ..profile import Profile
+from . import validation
+
+_NAMES_SHOWN = 12
+
+
+def newest_ticks(profile: Profile, rule: JobRule) -> list[Record]:
+    """Return the ticks that a version of this job is learned from, oldest first."""
+    with profile.store.read() as db:
+        turns = job_ticks.newest(db, rule, TICKS_STUDIED, proposal.TICKS_READ)
+    effects = validation.tool_effects(profile.settings())
+    return [Record(turn, effects) for turn in turns]
+
+
+def relearned(profile: Profile, spec: Spec) -> Spec:
+    """Return a job's spec with the usual results of its steps, if enough ticks are recorded."""
+    assert spec.duty
+    records = newest_ticks(profile, spec.duty)
+    with profile.store.read() as db:
+        is_unmasked = remasking.is_due(db)  # a version would keep what is still to be masked
+    if is_unmasked or sum(not record.tick.answered for record in records) < PASSES:
+        return replace(spec, duty=replace(spec.duty, usual=None, answer=None))
+    return proposal.learned(spec, records)[0]
+
+
+def after_edit(profile: Profile, old: Spec, new: Spec, reply: str | None) -> Spec:
+    """Return an edited spec with usual results that fit its steps. `reply` is a new one."""
+    if not (rule := new.duty):
+        return new
+    calls = [[(step.tool, step.args, step.each) for step in spec.steps] for spec in (old, new)]
+    is_outdated = calls[0] != calls[1] and old.duty and old.duty.usual == rule.usual
+    if is_outdated or rule.usual is None:
+        new = relearned(profile, new)
+        reply = reply or rule.reply
+    assert new.duty
+    require_values(new.duty, reply)
+    return new
+
+
+def require_values(rule: JobRule, reply: str | None) -> None:
+    """Refuse a rule whose limits, or a reply, name a value that the usual results lack."""
+    names = names_in(rule.usual or ())
+    if len(set(names)) < len(names):
+        raise InvalidError("Two values of the usual results have one name. Rename one of them.")
+    texts = (reply or "", rule.answer or "")
+    wanted = [limit.name for limit in rule.wake_if]
+    wanted += [name for text in texts for name in REPLY_FIELD.findall(text)]
+    for name in wanted:
+        if name not in names:
+            known = get_close_matches(name, names, _NAMES_SHOWN, 0)
+            others = f"They hold {', '.join(known)}." if known else "They hold no number or time."
+            raise InvalidError(
+                f"The job's usual results hold no value named {code(name)}. {others}",
+                hint="`review` shows each value with its name.",
+            )
+
+
+def require_alarms_seen(db: Db, kata: Kata, version: Version) -> None:
+    """Refuse to approve, unseen, a rule that would have hidden the model's news."""
+    if not (version.spec.duty and version.spec.duty.goes_past_the_model):
+        return
+    outlook = job_rules.outlook(db, job_rules.Of(kata.id, version.number))
+    if outlook is None:
+        problem = "answers results that the model has not passed."
+    elif outlook["hidden_alarms"]:
+        problem = f"would have hidden news. {' '.join(outlook['hidden_alarms'])}"
+    else:
+        return
+    raise ConflictError(
+        f"The rule of {kata.name} {problem}",
+        hint=f"`review {kata.id}` shows the rule. After that you can approve it.",
+    )
