@@ -1,4 +1,4 @@
-"""Katas at a glance: the dashboard's first page, and its lists."""
+"""Gathers what the dashboard's first page and its lists show."""
 
 from collections.abc import Sequence
 
