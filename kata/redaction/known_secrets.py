@@ -18,7 +18,8 @@ from .redact import is_masked, secrets_in
 
 _SHORTEST = 6
 _MOST_KNOWN = 1000
-_LONGER_THAN_WORDS = 12
+_LONGEST_WORD = 19
+_LONGEST_COMPOUND = 11  # of everyday words joined by a sign, as in `read-only`
 _REQUEST_CHARS = 300  # of a command's end, that say what it asks for
 _ASKED_FOR = ("password", "secret", "token", "api_key")
 # Sample passwords in code and docs, which are ordinary words elsewhere.
@@ -74,9 +75,8 @@ class Secrets:
         self._known[secret] = None
         if len(self._known) > _MOST_KNOWN:
             self._known.pop(list(self._known)[0], None)  # noqa: RUF015 (other threads add too)
-        is_no_word = grade >= Look.MIXED or (
-            len(secret) >= _LONGER_THAN_WORDS and not judged(secret)
-        )
+        longest_word = _LONGEST_WORD if secret.isalpha() else _LONGEST_COMPOUND
+        is_no_word = grade >= Look.MIXED or (len(secret) > longest_word and not judged(secret))
         if self._wider and (meets(secret, Look.RANDOM) or (is_stated_password and is_no_word)):
             self._wider._add(secret)
 

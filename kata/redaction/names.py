@@ -47,12 +47,22 @@ _WORDS = (
 _TRANSLATIONS = {
     _PASSWORD: (
         *("passwort", "kennwort", "contraseña", "contrasena", "clave de acceso", "mot de passe"),
-        *("mot_de_passe", "motdepasse", "mdp", "senha", "palavra-passe", "wachtwoord", "lösenord"),
+        *("mot_de_passe", "motdepasse", "senha", "palavra-passe", "wachtwoord", "lösenord"),
         *("hasło", "şifre", "пароль", "паролем", "密码", "密碼", "口令", "パスワード", "비밀번호"),
     ),
-    Name("secret", Look.MIXED): ("clave", "secreto", "jeton", "токен", "密钥", "秘钥", "令牌"),
+    Name("secret", Look.MIXED): (
+        "mdp",
+        "clave",
+        "secreto",
+        "jeton",
+        "токен",
+        "密钥",
+        "秘钥",
+        "令牌",
+    ),
     Name("api_key", Look.RANDOM): ("schlüssel", "clé", "ключ"),
 }
+_WHOLE_WORDS = ("mdp", "clave", "clé")  # which also end words such as `enclave`
 _AS_A_NAME = r"(?i){}(?![a-z\u0430-\u044f])(?a:_\w{{1,30}})?"  # with an ending such as _PROD
 # Only the words around one of these are judged, which keeps a long text quick to read.
 _ANCHORS = _listed(
@@ -119,7 +129,10 @@ def _translated(text: str) -> Iterator[Mention]:
     for name, words in _TRANSLATIONS.items():
         for word in (word for word in words if word in lower):
             for found in re.finditer(_AS_A_NAME.format(word), text):
-                if not is_about(found[0]):
+                is_word_end = (
+                    word in _WHOLE_WORDS and text[found.start() - 1 : found.start()].isalpha()
+                )
+                if not is_word_end and not is_about(found[0]):
                     yield Mention(*found.span(), name)
 
 

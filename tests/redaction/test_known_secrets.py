@@ -60,6 +60,7 @@ def test_password_that_is_an_ordinary_word_stays_a_word_in_later_turns(host):
     ("first", "word"),
     [
         ("unset GITHUB_TOKEN 2>/dev/null", "2>/dev/null"),
+        ("Password: uninitialized", "uninitialized"),
         ("passwd user1x", "user1x"),
         ("secret: my-app-certificate", "my-app-certificate"),
         ("token: gpt4o-mini", "gpt4o-mini"),

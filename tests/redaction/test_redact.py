@@ -107,6 +107,7 @@ ORDINARY = [
     "https://example.com/bo/react-hooks/commit/9fceb02d0ae598e95dc970b74767f19372d61af8",
     "https://example.com/calendar/holidays-2024.ics https://example.com/hooks/getting-started",
     "Das Passwort ist falsch. Passwortlänge: mindestens zwölf. 密码错误",
+    "enclave: node42a",
     "the bearer of bad news",
 ]
 

@@ -122,7 +122,8 @@ def keep(
                 elif masked.holds(turn):
                     tally.known_calls += len(turn.calls)
                 else:
-                    tally.calls += (new := turns.add(db, turn, gap_s, imported=True))
+                    marked = cron_jobs.with_silence_marked(turn, profile.is_withheld)
+                    tally.calls += (new := turns.add(db, marked, gap_s, imported=True))
                     tally.known_calls += len(turn.calls) - new
             is_new_tick = db.total_changes > changes and any(turn.tick for turn in conversation)
         tally.conversations += tally.calls > before or is_new_tick
