@@ -87,7 +87,7 @@ class Replay:
             moves.append(theirs)
             position = position.after(theirs)
             if is_callers and not ours.is_anchored:
-                position = replace(position, caller=theirs.event.folder)
+                position = Position(position.left, position.last, theirs.event.folder)
         return (moves, position) if moves else None
 
     def _difference(self, action: Action) -> str:

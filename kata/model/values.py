@@ -12,6 +12,9 @@ def is_scalar(value: Json) -> bool:
 
 def leaves(value: Json) -> Iterator[Json]:
     """Yield the texts and numbers in a value, in order."""
+    if isinstance(value, str):
+        yield value
+        return
     pending = [value]
     while pending:
         one = pending.pop()

@@ -34,8 +34,8 @@ def split(frame: Frame, text: str) -> list[str] | None:
 
 
 def shared_frames(texts: Sequence[str], tokens: re.Pattern[str]) -> list[Frame]:
-    """What the texts have in common: at their ends, and then also in between."""
-    rows = [tokens.findall(text) for text in texts]
+    """Return what the texts have in common: at their ends, and then also in between."""
+    rows = [tuple(tokens.findall(text)) for text in texts]
     start = _common(rows)
     end = _common([row[start:][::-1] for row in rows])
     first = rows[0]
@@ -59,15 +59,23 @@ def _common(rows: Sequence[Sequence[str]]) -> int:
     return next((i for i in range(shortest) if any(r[i] != rows[0][i] for r in rows)), shortest)
 
 
-def _inner(rows: Sequence[Sequence[str]]) -> list[str]:
+def _inner(rows: Sequence[tuple[str, ...]]) -> list[str]:
     """The runs of the first row's tokens that every other row has too, between differences."""
     first = rows[0]
     kept = set(range(1, len(first) - 1))
     for row in rows[1:]:
-        blocks = SequenceMatcher(None, first, row, autojunk=False).get_matching_blocks()
-        kept &= {i for block in blocks for i in range(block.a, block.a + block.size)}
+        if not kept:
+            return []
+        kept &= _in_both(first, row)
     marked = "".join(token if i in kept else _MARKS for i, token in enumerate(first))
     return [run for run in marked.split(_MARKS) if run]
+
+
+@lru_cache(maxsize=1024)
+def _in_both(one: tuple[str, ...], other: tuple[str, ...]) -> frozenset[int]:
+    """Return the places of the first row's tokens that the other row has too, in that order."""
+    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
+    return frozenset(at for block in blocks for at in range(block.a, block.a + block.size))
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,6 +99,10 @@ class Values:
     placeholders: int = 0
     name: str = ""
 
+    def for_call(self, item: Json, origin: Flow) -> Values:
+        """Return a renderer for one call of the step, which has noted nothing yet."""
+        return Values(self.scope, self.has_inputs, self.has_results, item, origin)
+
     def argument(self, name: str, expression: Expression) -> Json:
         self.name = name
         return self.of(expression)

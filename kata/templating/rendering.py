@@ -1,6 +1,6 @@
 """Turning a step's expressions into the arguments of its calls."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 from ..events.faults import is_fault
@@ -96,10 +96,10 @@ def _actions(index: int, known: Values) -> list[Preview]:
         for name, value in step.args.items()
         if not known.has_inputs or not isinstance(value, Input) or value.name in inputs
     }
-    items, origin = _items(index, replace(known, flows=[]))
+    items, origin = _items(index, known.for_call(known.item, known.origin))
     previews = []
     for number, item in enumerate(items):
-        values = replace(known, item=item, origin=origin, flows=[])
+        values = known.for_call(item, origin)
         args = {name: values.argument(name, value) for name, value in given.items()}
         flows = tuple(values.flows)
         action = Action(

@@ -43,16 +43,28 @@ class Context:
     messages_end: int
     seen_end: int
     request_end: int  # of `seen`, with the request's own arguments
+    _answers: dict[tuple[str, int, bool], bool] = field(default_factory=dict, compare=False)
 
     def said(self, value: Json) -> bool:
-        return all(holds(self.messages, leaf, self.messages_end) for leaf in leaves(value))
+        """Say whether the user had given the value."""
+        return self._holds(self.messages, self.messages_end, value)
 
     def knew(self, value: Json) -> bool:
-        return all(holds(self.seen, leaf, self.seen_end) for leaf in leaves(value))
+        """Say whether the model had seen the value before this request."""
+        return self._holds(self.seen, self.seen_end, value)
 
     def shows(self, value: Json) -> bool:
-        """Whether the record proves that the model had the value when it made the request."""
-        return all(holds(self.seen, leaf, self.request_end) for leaf in leaves(value))
+        """Say whether the record proves that the model had the value when it made the request."""
+        return self._holds(self.seen, self.request_end, value)
+
+    def _holds(self, text: str, end: int, value: Json) -> bool:
+        for leaf in map(str, leaves(value)):
+            key = (leaf, end, text is self.messages)
+            if key not in self._answers:
+                self._answers[key] = holds(text, leaf, end)
+            if not self._answers[key]:
+                return False
+        return True
 
 
 class Transcript:
@@ -60,6 +72,7 @@ class Transcript:
 
     def __init__(self, turns: Sequence[Turn]) -> None:
         self._turns = turns
+        self.searches: dict[Hashable, Json] = {}  # of its results, which templates share
 
     @cached_property
     def contexts(self) -> dict[tuple[int, str], Context]:
@@ -84,7 +97,6 @@ class Start:
     stretch: Sequence[Move]
     first: Move
     transcript: Transcript
-    memo: dict[Hashable, Json] = field(default_factory=dict)  # searches of results
 
     @property
     def moves(self) -> Sequence[Move]:
@@ -137,7 +149,7 @@ class Case:
 
     def after(self, step: Step) -> "Case | None":
         """The occurrence after the step, if the executor would issue its next moves for it."""
-        spec = replace(NO_SPEC, steps=(*self.steps, step))
+        spec = Spec("", "", (), (*self.steps, step))
         one = advance(self.trace, spec, self.start.said)
         if one.status is not Status.OK or self.start.first not in one.done:
             return None
@@ -148,7 +160,7 @@ class Case:
 
     def without(self, step: Step) -> "Case":
         """The occurrence after an optional step that it did not take."""
-        spec = replace(NO_SPEC, steps=(*self.steps, step))
+        spec = Spec("", "", (), (*self.steps, step))
         one = advance(replace(self.trace, position=Position(())), spec, self.start.said)
         return Case(self.start, replace(one, position=self.trace.position))
 
@@ -161,7 +173,7 @@ class Case:
         return any(holds(other.answer, value) for other in self.before(move))
 
     def can_supply(self, value: Json, move: Move) -> bool:
-        """Whether a caller could give a move's value before step 1, without the results since."""
+        """Say whether a caller could give a move's value before step 1, without later results."""
         shows = self.start.context.shows
         return all(shows(leaf) or self._is_own(str(leaf), move) for leaf in leaves(value))
 

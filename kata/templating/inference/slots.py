@@ -112,6 +112,8 @@ def _best(column: Column) -> list[Guess]:
     """Each guess that explains occurrences which no surer one does."""
     kept: list[Guess] = []
     for guess in _guesses(column):
+        if len(guess.rows) < column.study.need:
+            continue
         unexplained = {row.case for row in column.values if row not in guess.rows}
         rows = {row for row in guess.rows if row.case not in unexplained}
         is_enough = len({row.case for row in rows}) >= column.study.need
@@ -196,7 +198,9 @@ def _inputs(column: Column, is_fixed: bool) -> Iterator[Guess]:
         rows = column.where(lambda row, value: row.case.start.said(value))  # it hardly changed
     else:
         rows = set(column.values)
-    rows &= column.where(lambda r, v: (len(counts) == 1 and odd) or r.case.can_supply(v, r.move))
+    is_option = len(counts) == 1 and odd > 0  # one value, which some calls leave out
+    if not is_option:
+        rows = {row for row in rows if row.case.can_supply(column.values[row], row.move)}
     firsts = {row.case: value for row, value in reversed(list(column.values.items()))}
     steady = column.where(lambda row, value: value == firsts[row.case])
     yield Guess(Input(column.name), rows & steady, {Input(column.name): column.values})

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import islice, product
 
 from ...events.moves import Move
@@ -59,6 +60,7 @@ class Row:
 
 
 Place = tuple[str | View | At, ...]
+Found = list[tuple[Place, Json]]  # each place, with the value as it stands there
 _Ways = Callable[[At, bool], Sequence[int | Each]]
 Naming = Callable[[Json, str], str | None]  # the input that a field's value could be, if any
 
@@ -139,19 +141,20 @@ def _sources(
     for step in range(-(row.item is not NO_ITEM), len(row.case.trace.steps)):
         root = row.item if step < 0 else row.case.trace.scope.result(step)
         source = Item() if step < 0 else Reference(step, ())
-        for place, found in places(root, value) if step < 0 else places_in(row.case, step, value):
+        search = partial(places, root) if step < 0 else partial(places_in, row.case, step)
+        for place, found in search(value):
             is_same = is_text or isinstance(found, str) == isinstance(value, str)
             convert = () if is_same else (View("number" if isinstance(found, str) else "text"),)
             if any(isinstance(part, At) and len(part.items) > 1 for part in place):
                 yield replace(source, path=(*_anywhere(place), *convert)), True
             for path in _picks(root, place, naming):
                 yield replace(source, path=(*path, *convert)), False
-        yield from ((replace(source, path=path), False) for path in _lists(root, value))
+        yield from ((replace(source, path=path), False) for path in _lists(root, value, search))
 
 
-def _lists(root: Json, value: Json) -> Iterator[Path]:
+def _lists(root: Json, value: Json, search: Callable[[Json], Found]) -> Iterator[Path]:
     """Ways to a list that was made from one in a result, or from its first few items."""
-    for place, _ in places(root, value[0]) if isinstance(value, list) and value else ():
+    for place, _ in search(value[0]) if isinstance(value, list) and value else ():
         for path in maps(place):
             at = path.index(Each())
             first = (*path[:at], View("first", len(value)), *path[at:])
@@ -161,15 +164,16 @@ def _lists(root: Json, value: Json) -> Iterator[Path]:
                         yield way[:-1] if at == len(path) - 1 else way
 
 
-def places_in(case: Case, step: int, value: Json) -> list[tuple[Place, Json]]:
+def places_in(case: Case, step: int, value: Json) -> Found:
     """Where a step's result holds the value. Templates that share the moves share the search."""
     key = (case.trace.moves[step], case.steps[step].each is None, repr(value))
-    if key not in case.start.memo:
-        case.start.memo[key] = places(case.trace.scope.result(step), value)
-    return list(case.start.memo[key])
+    searches: dict[Hashable, Found] = case.start.transcript.searches
+    if key not in searches:
+        searches[key] = places(case.trace.scope.result(step), value)
+    return searches[key]
 
 
-def places(root: Json, value: Json) -> list[tuple[Place, Json]]:
+def places(root: Json, value: Json) -> Found:
     """Each place that holds the value, with the value as it stands there: "7" finds 7 too."""
     needle = str(value) if is_scalar(value) else None
     return list(islice(_search(root, value, needle, (), None), MAX_PLACES)) if needle != "" else []
@@ -198,14 +202,21 @@ def _search(
         for name in _NEXT_VIEWS.get(view, ()):
             if name == "words" and "\n" in node.strip():
                 continue  # words are counted within a line
-            try:
-                yield from _search(viewed(name, node), value, needle, (*place, View(name)), name)
-            except ValueError:
-                continue
+            if (seen := _seen_as(name, node)) is not None:
+                yield from _search(seen, value, needle, (*place, View(name)), name)
         for label in _labels(node, needle) if view in (None, "json") else ():
             with suppress(ValueError):
                 if viewed("after", node, label) == needle:
                     yield (*place, View("after", label)), needle
+
+
+@lru_cache(maxsize=256)
+def _seen_as(view: str, text: str) -> Json:
+    """Return the text through a view, or None. Each value of a step searches the same texts."""
+    try:
+        return viewed(view, text)
+    except ValueError:
+        return None
 
 
 def _labels(text: str, word: str) -> list[str]:
