@@ -21,6 +21,7 @@ from .service.lifecycle import offering
 if TYPE_CHECKING:
     from .host.kata_calls import Calls
     from .host.ticks import TickRun
+    from .host.toolset_sizes import ToolsetSizes
 
 _UNATTENDED = ("cron", "subagent")
 _SUMMARY = "Review, approve and run the routines that Kata has learned"
@@ -97,6 +98,12 @@ class Runtime:
         from .host.kata_calls import Calls
 
         return Calls(self.ctx, self.profile, self.reach, self.worker)
+
+    @cached_property
+    def _toolset_sizes(self) -> "ToolsetSizes":
+        from .host.toolset_sizes import ToolsetSizes
+
+        return ToolsetSizes(self.profile, self.worker)
 
     def pre_tool_call(self, tool_name: str = "", args: Any = None, **call: Any) -> Any:
         if context.POLLING.get():
@@ -222,6 +229,8 @@ class Runtime:
             from .host.handover import folded
 
             request = self._harmless(folded)(request=request) or request
+        if turn and turn.job:
+            self._harmless(self._toolset_sizes.note)(request=request, **call)
         noted = self._offer.tools and self._harmless(self._note_tools)(request=request, **call)
         return next_call(noted or request)
 
