@@ -43,7 +43,7 @@ def overview(profile: Profile) -> dict[str, Json]:
         "unmined": keeping.is_due(profile),
         "saved_by_day": condition.saved_by_day(profile, DAYS),
         "proposals": {"total": len(proposals), "items": _cards(profile, proposals[:SHOWN])},
-        "revisions": sum(bool(kata.pending) for kata, _ in troubled),
+        "revisions": len([kata for kata, _ in troubled if kata.pending]),
         "attention": {"total": len(troubled), "items": _cards(profile, troubled[:SHOWN])},
         "failures": _failures(profile),
         "lessons": {"total": len(drafts), "items": drafts[:SHOWN]},
@@ -54,7 +54,7 @@ def overview(profile: Profile) -> dict[str, Json]:
 def cards(
     profile: Profile, state: str | None, words: str, limit: int, offset: int
 ) -> list[dict[str, Json]]:
-    """Katas in the order of `list`, each with all of `words` in its name, description or tools."""
+    """Return, in the order of `list`, the katas that mention all of `words`."""
     if state not in (None, "attention", *State):
         raise InvalidError(
             f'"{one_line(state or "", 80)}" is no status. Use attention, {", ".join(State)}.'
@@ -75,7 +75,7 @@ def not_proposed(profile: Profile, words: str) -> list[dict[str, Json]]:
 def run_outlines(
     profile: Profile, reference: str | None, limit: int, offset: int, *, unsuccessful: bool
 ) -> list[dict[str, Json]]:
-    """Runs without their arguments and results, which can be megabytes."""
+    """Return runs without their arguments and results, which can be megabytes."""
     with profile.store.read() as db:
         kata = None if reference is None else find(db, reference).id
         found = runs.newest(db, kata, limit, offset, unsuccessful=unsuccessful)
@@ -86,7 +86,7 @@ def run_outlines(
 
 
 def _failures(profile: Profile) -> list[dict[str, Json]]:
-    """Each kata's last, so that a job which fails all day hides no other's."""
+    """Return each kata's last failure, so that a job which fails all day hides no other's."""
     since, last = profile.clock() - _WEEK_S, dict[int, dict[str, Json]]()
     for run in run_outlines(profile, None, _FAILURES_READ, 0, unsuccessful=True):
         if run["started"] > since and run["status"] != Status.RUNNING:
@@ -133,7 +133,7 @@ def _cards(profile: Profile, rows: Sequence[tuple[Kata, Json]]) -> list[dict[str
 
 
 def _step(step: Step) -> dict[str, Json]:
-    """A shell step goes by the start of its command, which says more than its tool's name."""
+    """Return a step's label. A shell step's is the start of its command, which says more."""
     command = step.args.get(shell_argument(step.tool) or "")
     label = one_line(plain(command), _LABEL_CHARS) if command else step.tool
     return {"tool": step.tool, "label": label, "effect": step.effect, "loops": bool(step.each)}
