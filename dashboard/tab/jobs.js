@@ -103,7 +103,7 @@ export function CostliestJobs() {
 }
 
 /** Shows a day's figures as the service gave them. The tab adds up nothing by itself. */
-function Figures({ cost, tokens_measured, unpriced }) {
+function Figures({ cost, tokens_measured, unpriced, is_forecast }) {
   const tile = (label, key, tone) =>
     h(
       Tile,
@@ -111,6 +111,7 @@ function Figures({ cost, tokens_measured, unpriced }) {
       cost[key].requests ? `requests a day: ${spending(cost[key])}` : "requests a day",
     );
   const notes = [
+    is_forecast && "A saving is a forecast until its kata has had a few ticks.",
     !tokens_measured && "Tokens are estimates where Hermes counted none.",
     cost.before.dollars !== null && "Dollars are estimates, with cached tokens at their own price.",
     unpriced > 0 &&

@@ -170,14 +170,14 @@ function Summary({
   );
 }
 
-function JobSavings({ before, saved, unpriced }) {
+function JobSavings({ before, saved, unpriced, is_forecast }) {
   if (!saved.requests) return null;
   const requests = `${number(saved.requests)} of your jobs' ${count(before.requests, "request")}`;
   const money =
     saved.dollars === null || unpriced
       ? ""
       : `, or about ${dollars(saved.dollars)} of ${dollars(before.dollars)}`;
-  return h("p.soft", `Kata saves ${requests} a day${money}.`);
+  return h("p.soft", `Kata ${is_forecast ? "should save" : "saves"} ${requests} a day${money}.`);
 }
 
 /** An empty group is left out, unless `children` says what that means. */

@@ -45,7 +45,7 @@ def _job_text(door: Door, job: Json) -> list[str]:
     return [f"{job['name']} ({known})", *(f"  {line}" for line in lines)]
 
 
-def _cost_lines(cost: Json, is_measured: bool, is_forecast: bool = False) -> list[str]:
+def _cost_lines(cost: Json, is_measured: bool, is_forecast: bool) -> list[str]:
     def text(key: str) -> str:
         return cost_text(cost[key], is_measured=is_measured)
 
@@ -77,7 +77,7 @@ def _next_steps(door: Door, job: Json) -> list[str]:
 def _totals_text(totals: Json) -> list[str]:
     if not totals["before"]["tokens"]:
         return []
-    lines = _cost_lines(totals, totals["tokens_measured"])
+    lines = _cost_lines(totals, totals["tokens_measured"], totals["is_forecast"])
     if (dollars := totals["now"]["dollars"]) is not None:
         month = dollars_text(dollars * _MONTH_DAYS)
         lines.append(
@@ -96,7 +96,11 @@ def summary_text(jobs: int, totals: Json) -> str:
     parts = [
         f"{jobs}, taking {cost_text(totals['now'], is_measured=totals['tokens_measured'])} a day"
     ]
-    for key, saves in (("saved", "saves"), ("could_save", "could save")):
+    verbs = {
+        "saved": "should save" if totals["is_forecast"] else "saves",
+        "could_save": "could save",
+    }
+    for key, saves in verbs.items():
         if requests := totals[key]["requests"]:
             parts.append(f"Kata {saves} {count(requests, 'request')} a day")
     if totals["unpriced"] and totals["now"]["dollars"] is not None:

@@ -64,6 +64,7 @@ def totals(entries: Sequence[Entry]) -> dict[str, Json]:
     return {
         **sums,
         "unpriced": sum(entry["cost"]["before"]["dollars"] is None for entry in costing),
+        "is_forecast": any(entry["is_forecast"] for entry in costing if entry["state"] == "taken"),
         "tokens_measured": all(entry["tokens_measured"] for entry in costing),
     }
 
