@@ -4,14 +4,15 @@ Mining, validation, drift, a job's plan and the backtest all follow steps throug
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from . import effects
 from .events import sameness
 from .events.moves import QUIET, Move, within_reach
 from .events.reading import Event, events_of
-from .events.results import payload
+from .events.results import Result
 from .model.history import Args, Call
 from .model.run import Action, Reply, Status, StopError
 from .model.spec import Spec, Step
@@ -21,28 +22,74 @@ _NO_RESULT = '{"error": "no result"}'
 _CALL_CHARS = 200  # of a call that a reason quotes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Position:
-    """How far a record has been followed."""
+    """How far a record has been followed, and which moves a routine's next call may be.
+
+    A job's tick has rules of its own for that, so its position overrides these methods.
+    """
 
     left: Sequence[Move]  # the moves that were neither taken nor put out of reach
     last: float = -1  # the place of the latest move that was taken
     caller: str | None = None  # the folder of the calls so far that named none
 
+    def reach(self, ours: Event | None = None) -> Iterable[Move]:
+        """Return the moves that the next event, `ours`, could be. Only detours lie before each."""
+        return within_reach(self.left, self.last)
+
     def upcoming(self, step: Step) -> list[Move]:
         """Return the moves that the step's next call could begin with, failed ones last."""
-        found = [m for m in within_reach(self.left, self.last) if m.call.tool == step.tool]
+        found = [move for move in self.reach() if move.call.tool == step.tool]
         if step.each and found:  # the calls of one request ran at once, in no order
             at_once = (m for m in self.left if m.call.request == found[-1].call.request)
             found += [m for m in at_once if m.kind == found[-1].kind and m not in found]
         return sorted(found, key=lambda move: not move.call.ok)
 
-    def after(self, taken: Move) -> "Position":
-        """Return the position after a move. An action puts the detours before it out of reach."""
-        left = [move for move in self.left if move is not taken]
-        if not taken.is_detour:
-            left = [move for move in left if move.at > taken.at or not move.is_detour]
-        return Position(left, max(self.last, taken.at), self.caller)
+    def openings(self, spec: Spec, action: Action) -> Iterator[tuple[Move, Sequence[Event]]]:
+        """Yield each move that the action could begin with, and the action's events there."""
+        for first in self.upcoming(spec.steps[action.step]):
+            folder = first.event.call.folder
+            if spec.folder and first.event.folder != ".":  # "." is a folder that is not known
+                folder = spec.folder
+            if (action.args, folder) == (first.call.args, first.call.folder):
+                yield first, [first.event]  # most often it is the very call that was made
+            else:
+                yield first, events_of(call_of(action, folder), {})
+
+    def after(self, spec: Spec, ours: Event, theirs: Move) -> "Position | None":
+        """Return the position after a move, or None if it acted in another folder than `ours`.
+
+        Where a kata names no folder, its calls may act in any one folder, which is the caller's.
+        """
+        caller = self.caller
+        if spec.folder or ours.folder != (ours.call.folder or "."):
+            if not sameness.is_same_folder(ours, theirs.event):
+                return None
+        elif not ours.is_anchored:
+            if caller not in (None, theirs.event.folder):
+                return None
+            caller = theirs.event.folder
+        left = [move for move in self.left if move is not theirs]
+        if not theirs.is_detour:  # an action puts the detours before it out of reach
+            left = [move for move in left if move.at > theirs.at or not move.is_detour]
+        return Position(left, max(self.last, theirs.at), caller)
+
+    def is_avoided(self, theirs: Move, ours: Sequence[Event]) -> bool:
+        """Say whether the move is a failure that the kata's call need not have met."""
+        return not theirs.call.ok
+
+
+class Match(NamedTuple):
+    """The recorded moves for one of a kata's calls, one for each of its events."""
+
+    moves: list[Move]
+    position: Position  # after them
+    is_avoided: bool
+    is_reworded: bool  # a lookup among them has other options
+
+    @property
+    def distance(self) -> tuple[bool, bool]:
+        return self.is_avoided, self.is_reworded
 
 
 class Replay:
@@ -62,33 +109,12 @@ class Replay:
 
     def take(self, action: Action) -> Call | None:
         """Return the recorded call for an action. A chain may have been recorded as several."""
-        for first in self.position.upcoming(self._spec.steps[action.step]):
-            if found := self._aligned(action, first):
-                moves, self.position = found
-                self.taken += moves
-                return as_one(moves)
-        given = Call("", action.tool, action.args, QUIET, ok=True, request="")
+        if found := aligned(self._spec, action, self.position):
+            self.position = found.position
+            self.taken += found.moves
+            return as_one(found.moves)
+        given = call_of(action, None)
         return None if events_of(given, {}) else given  # a lone `cd`
-
-    def _aligned(self, action: Action, first: Move) -> tuple[list[Move], Position] | None:
-        """Return a move for each of the action's events, from `first` on, and where they end."""
-        is_known = first.event.folder != "."
-        folder = (is_known and self._spec.folder) or first.event.call.folder
-        position, choices = self.position, [first]
-        moves: list[Move] = []
-        for ours in _events(action, first, folder):
-            if moves:
-                choices = list(within_reach(position.left, position.last))
-            is_callers = self._spec.folder is None and ours.folder == (folder or ".")
-            alike = (move for move in choices if sameness.is_same(ours, move.event))
-            theirs = next((m for m in alike if _is_there(ours, m, position, is_callers)), None)
-            if theirs is None:
-                return None
-            moves.append(theirs)
-            position = position.after(theirs)
-            if is_callers and not ours.is_anchored:
-                position = Position(position.left, position.last, theirs.event.folder)
-        return (moves, position) if moves else None
 
     def _difference(self, action: Action) -> str:
         ours = one_line(call_text(action.tool, action.args), _CALL_CHARS)
@@ -99,19 +125,52 @@ class Replay:
         return f"step {action.step + 1} gives {ours}, where the record has {theirs}"
 
 
-def _events(action: Action, first: Move, folder: str | None) -> Sequence[Event]:
-    """Read the action as a call in this folder. Most often it is the very call that was made."""
-    if action.args == first.call.args and folder == first.call.folder:
-        return [first.event]
-    return events_of(Call("", action.tool, action.args, "", True, "", folder=folder), {})
+def aligned(spec: Spec, action: Action, position: Position) -> Match | None:
+    """Return the nearest recorded moves that are the same call as the action, if there are any."""
+    openings = position.openings(spec, action)
+    return _closest(_match(spec, ours, first, position) for first, ours in openings if ours)
 
 
-def _is_there(ours: Event, theirs: Move, position: Position, is_callers: bool) -> bool:
-    """Say whether the move acted where the step does. The caller's folder is any one folder."""
-    if not is_callers:
-        return sameness.is_same_folder(ours, theirs.event)
-    is_placeless = ours.is_anchored or ours.command is None
-    return is_placeless or position.caller in (None, theirs.event.folder)
+def _match(spec: Spec, ours: Sequence[Event], first: Move, position: Position) -> Match | None:
+    """Pair our first event with `first`, and each later one with the closest move within reach."""
+    pairs: list[Match] = []
+    for event in ours:
+        choices = position.reach(event) if pairs else [first]
+        paired = _closest(_pair(spec, event, move, ours, position) for move in choices)
+        if paired is None:
+            return None
+        pairs.append(paired)
+        position = paired.position
+    moves = [move for pair in pairs for move in pair.moves]
+    is_reworded = any(pair.is_reworded for pair in pairs)
+    return Match(moves, position, pairs[0].is_avoided, is_reworded)
+
+
+def _pair(
+    spec: Spec, event: Event, theirs: Move, ours: Sequence[Event], position: Position
+) -> Match | None:
+    if not sameness.is_same(event, theirs.event):
+        return None
+    if (after := position.after(spec, event, theirs)) is None:
+        return None
+    is_reworded = not sameness.is_exact(event, theirs.event)
+    return Match([theirs], after, position.is_avoided(theirs, ours), is_reworded)
+
+
+def _closest(matches: Iterable[Match | None]) -> Match | None:
+    """Return the first match that is faultless, or else the first of the least faulty."""
+    best = None
+    for match in filter(None, matches):
+        if not any(match.distance):
+            return match
+        if best is None or match.distance < best.distance:
+            best = match
+    return best
+
+
+def call_of(action: Action, folder: str | None) -> Call:
+    """Return the action as a call that is made in this folder and prints nothing."""
+    return Call("", action.tool, action.args, QUIET, ok=True, request="", folder=folder)
 
 
 def as_one(moves: Sequence[Move]) -> Call:
@@ -122,7 +181,7 @@ def as_one(moves: Sequence[Move]) -> Call:
     if [move.event for move in moves] == list(events_of(last.event.call, {})):
         return last.event.call
     args = {**moves[0].call.args, **chained(moves)}
-    return replace(last.call, args=args, result=_joined([move.call for move in moves]))
+    return replace(last.call, args=args, result=result_of(moves))
 
 
 def chained(moves: Sequence[Move]) -> Args:
@@ -131,10 +190,10 @@ def chained(moves: Sequence[Move]) -> Args:
     return {name: " && ".join(move.event.command or "" for move in moves)} if name else {}
 
 
-def _joined(calls: Sequence[Call]) -> str:
+def result_of(moves: Sequence[Move]) -> str:
     """Return the result that a chain would have had, from those of its links."""
-    results = [call.result or _NO_RESULT for call in calls if call.result != QUIET]
-    values = [value for value in map(payload, results) if isinstance(value, dict)]
+    results = [move.call.result or _NO_RESULT for move in moves if move.call.result != QUIET]
+    values = [value for value in (Result(text).raw for text in results) if isinstance(value, dict)]
     if len(results) <= 1 or len(values) < len(results):
         return results[-1] if results else QUIET
     output = "\n".join(str(value["output"]) for value in values if value.get("output"))

@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from kata.events.results import failure
+from kata.events.results import Result
 from kata.model.history import Call, Turn
 
 _ids = count(1)
@@ -12,7 +12,9 @@ _ids = count(1)
 def call(tool, result="", request=None, **args):
     text = result if isinstance(result, str) else json.dumps(result)
     number = next(_ids)
-    return Call(f"c{number}", tool, args, text, failure(text) is None, request or f"r{number}")
+    return Call(
+        f"c{number}", tool, args, text, Result(text).failure is None, request or f"r{number}"
+    )
 
 
 def sh(command, output="", code=0, request=None, **args):

@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 
-from ..events.results import payload
+from ..events.results import Result
 from ..host.kata_calls import shell_caller
 from ..host.notices import inert
 from ..model.errors import InvalidError, KataError, StoreError
@@ -132,7 +132,7 @@ def _refusal(door: Door, plan: plans.Plan, yes: bool) -> str | None:
 
 
 def _step_data(line: StepRun) -> Json:
-    result = payload(line.reply.text) if line.reply.text else None
+    result = Result(line.reply.text).raw if line.reply.text else None
     head = {"step": line.step + 1, "tool": line.tool, "status": line.status, "reason": line.reason}
     return {
         **head,

@@ -43,13 +43,18 @@ _VENV = r"(?:[\w./~$-]*/)?\.?venv/bin/"
 _PYTHON = rf"(?:{_VENV}|/usr/bin/)?python3?"
 _THEN = r" *(?:&&|;|\n)\s*"
 _DISPLAY_SETTING = r"(?:PYTHONUNBUFFERED|PYTHONIOENCODING|NO_COLOR|PAGER|GIT_PAGER|TERM)=[\w-]*"
+_SCRIPT_OR_TESTS = (
+    rf"(?:{_DISPLAY_SETTING} +)*(?:{_PYTHON} +(?:-u +)?\S+\.py|(?:{_PYTHON} +-m +)?pytest)\b"
+)
 # Ways to begin a command, each with its plainest form. They apply in this order.
 _OPENINGS = tuple(
     (re.compile(pattern), plainest)
     for pattern, plainest in (
         (rf"set(?: -[eux]+| -[eux]*o pipefail)+{_THEN}", ""),
-        (rf"export {_DISPLAY_SETTING}{_THEN}|(?:{_DISPLAY_SETTING} +)+(?=[\w./~])", ""),
-        (rf"(?:source|\.) +{_VENV}activate{_THEN}(?={_PYTHON} +\S+\.py\b|.*pytest\b)", ""),
+        (rf"(?:source|\.) +(?:~|\$HOME)/\.(?:bashrc|bash_profile|profile|zshrc){_THEN}", ""),
+        (rf"export {_DISPLAY_SETTING}{_THEN}", ""),
+        (rf"(?:source|\.) +{_VENV}activate{_THEN}(?={_SCRIPT_OR_TESTS})", ""),
+        (rf"(?:{_DISPLAY_SETTING} +)+(?=[\w./~])", ""),
         (rf"{_PYTHON} +-m +(?=(?:pytest|mypy|ruff)(?: |\Z))", ""),
         (rf"{_PYTHON} +(?:-u +)?(?=\S+\.py\b)|python3 +", "python "),
         (r"make +-j *\d+ +", "make "),

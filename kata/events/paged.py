@@ -8,7 +8,7 @@ from .. import effects, shell
 from ..model.history import Args, Call, Json
 from ..model.spec import Paging
 from .pages import joined, next_page, pagings
-from .results import payload, read_result
+from .results import Result, read_result
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ def cursor_in(tool: str, args: Args, text: str) -> Json:
 
 def with_page(tool: str, so_far: str, page: str) -> str:
     """One result that holds what two do."""
-    earlier, later = payload(so_far), payload(page)
+    earlier, later = Result(so_far).raw, Result(page).raw
     both = joined(earlier, later)
     if tool == "read_file":
         # Hermes 0.19 ends a page with an empty row, under the number of the next page's first.

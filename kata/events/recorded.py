@@ -4,7 +4,7 @@ import json
 
 from ..model.history import Call
 from ..redaction.capture import bounded, kept_args, kept_result
-from .results import worked
+from .results import Result
 
 
 def captured(call_id: str, tool: str, args: object, result: object, request: str) -> Call:
@@ -12,5 +12,5 @@ def captured(call_id: str, tool: str, args: object, result: object, request: str
     kept, whole = kept_args(args)
     text = result if isinstance(result, str) else json.dumps(bounded(result))
     text, masked = kept_result(text)
-    ok = whole and worked(tool, kept, text)
+    ok = whole and Result(text, tool, kept).worked
     return Call(call_id, tool, kept, text, ok, request, masked=masked)

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 
 from .. import effects
 from ..model.history import Args, Json
@@ -63,12 +64,55 @@ class Gap:
     cursor: Json = None  # leads to the rest
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Result:
-    value: Json
-    failure: str | None  # as the tool reports it
-    error: str | None  # what a server sent in place of an answer, though the tool succeeded
-    gaps: tuple[Gap, ...]
+    """What a tool answered. Each part is read on first use.
+
+    Without the tool and its arguments, `error` and `gaps` know only what the text itself shows.
+    """
+
+    text: str
+    tool: str = ""
+    args: Args = field(default_factory=dict)
+
+    @cached_property
+    def raw(self) -> Json:
+        """This is the JSON that the tool sent, or else its text, without Hermes's additions."""
+        return _decoded(self.text)
+
+    @cached_property
+    def value(self) -> Json:
+        """This is what references see. It is the same whichever way Hermes chose to print it."""
+        return _in_one_form(self.raw)
+
+    @property
+    def exit_code(self) -> int | None:
+        code = self.raw.get("exit_code") if isinstance(self.raw, dict) else None
+        return code if isinstance(code, int) else None
+
+    @cached_property
+    def failure(self) -> str | None:
+        """This says why the tool reports a failure. It is None if the tool reports none."""
+        failure = _failure(self.raw)
+        if failure and self.exit_code:
+            place, body = _body(self.raw)
+            meaning = meaning_of(str(self.args.get("command")), self.exit_code)
+            if place and not body and meaning:
+                return f"{failure}: {meaning}"
+        return failure
+
+    @cached_property
+    def error(self) -> str | None:
+        """This is what a server sent in place of an answer, though the tool succeeded."""
+        return _error(self.tool, self.args, self.raw)
+
+    @property
+    def worked(self) -> bool:
+        return not (self.failure or self.error)
+
+    @cached_property
+    def gaps(self) -> tuple[Gap, ...]:
+        return (*_cuts(self.value), *_pages(self.tool, self.args, self.value))
 
     @property
     def is_whole(self) -> bool:
@@ -84,18 +128,17 @@ class Result:
 
 
 def read_result(tool: str, args: Args, text: str) -> Result:
-    value = readable(text)
-    at, body = _body(value)
-    failed, code = failure(text), value.get("exit_code") if at and not body else None
-    if isinstance(code, int) and code and (meaning := meaning_of(str(args.get("command")), code)):
-        failed = f"{failed}: {meaning}"
-    gaps = (*_cuts(value), *_pages(tool, args, value))
-    return Result(value, failed, _error(tool, args, value), gaps)
+    """Return the result of a call with these arguments."""
+    return Result(text, tool, args)
 
 
-def worked(tool: str, args: Args, text: str) -> bool:
-    """The tool reports no failure, and no server sent an error in place of an answer."""
-    return not (failure(text) or _error(tool, args, payload(text)))
+def readable(text: str) -> Json:
+    """Return a result's value, for a caller that needs nothing else of it."""
+    return _in_one_form(_decoded(text))
+
+
+def failure(text: str) -> str | None:
+    return Result(text).failure
 
 
 def _error(tool: str, args: Args, value: Json) -> str | None:
@@ -105,7 +148,7 @@ def _error(tool: str, args: Args, value: Json) -> str | None:
 
 
 def unfinished(tool: str, value: Json) -> StopError | None:
-    """Hermes's own approval refused the command, or Hermes did not see it to its end."""
+    """Return a stop if Hermes's own approval refused the command, or Hermes did not see it end."""
     if tool != "terminal" or not isinstance(value, dict):
         return None
     if value.get("status") in _REFUSALS:
@@ -120,11 +163,11 @@ def unfinished(tool: str, value: Json) -> StopError | None:
 
 
 def _body(value: Json) -> tuple[tuple[str, ...], Json]:
-    """What the command printed or the server sent, and its place in the result."""
+    """Return the place in a result of what the command printed or the server sent, and that."""
     key = next((key for key in _BODIES if isinstance(value, dict) and key in value), None)
     if key is None or not isinstance(value[key], str):
         return (), value
-    return (key,), payload(value[key])
+    return (key,), _decoded(value[key])
 
 
 def _cuts(value: Json) -> Iterator[Gap]:
@@ -166,7 +209,7 @@ def _lost_line(file: Args) -> int | None:
 
 
 def texts(value: Json) -> Iterator[tuple[tuple[str | int, ...], str]]:
-    """Every text in a value, with the keys that lead to it."""
+    """Yield every text in a value, with the keys that lead to it."""
     pending: list[tuple[tuple[str | int, ...], Json]] = [((), value)]
     while pending:
         at, one = pending.pop()
@@ -178,7 +221,7 @@ def texts(value: Json) -> Iterator[tuple[tuple[str | int, ...], str]]:
 
 
 def has_mask(text: str) -> bool:
-    """Whether Hermes put a mask where a secret was. No field of a result says so."""
+    """Say whether Hermes put a mask where a secret was. No field of a result says so."""
     return bool(_MASK.search(text) or ("***" in text and _STARS.search(_ORNAMENT.sub("", text))))
 
 
@@ -187,8 +230,8 @@ def has_cut(text: str) -> bool:
 
 
 def form_of(value: Json) -> tuple[str, Json]:
-    """Which of `FORMS` a value has, and the value with any JSON in it read."""
-    read = payload(value) if isinstance(value, str) else value
+    """Return which of `FORMS` a value has, and the value with any JSON in it read."""
+    read = _decoded(value) if isinstance(value, str) else value
     if isinstance(read, dict | list):
         return "object" if isinstance(read, dict) else "array", read
     text = str(read).strip()
@@ -198,15 +241,15 @@ def form_of(value: Json) -> tuple[str, Json]:
 
 
 def unwrapped(text: str) -> str:
-    """The result without the tags and notice that Hermes puts around web and MCP results."""
+    """Return the result without the tags and notice that Hermes puts around web and MCP results."""
     if not text.startswith(_OPEN) or (end := text.rfind(_CLOSE)) < 0:
         return text
     head, gap, body = text[:end].partition("\n\n")
     return (body if gap else head.partition(">")[2]).strip("\n")
 
 
-def payload(text: str) -> Json:
-    """The object or array that the result starts with, or else its text.
+def _decoded(text: str) -> Json:
+    """Return the object or array that the result starts with, or else its text.
 
     Hermes appends warnings and hints after the JSON, so whatever follows it is ignored.
     """
@@ -222,9 +265,7 @@ def payload(text: str) -> Json:
     return value if not rest.strip() or rest.startswith("\n\n") else text
 
 
-def failure(text: str) -> str | None:
-    """Why the result is a failure, or None if it is not one."""
-    value = payload(text)
+def _failure(value: Json) -> str | None:
     if isinstance(value, str):
         failed = value.lstrip().startswith(_FAILURE_PREFIXES)
         return value.strip()[:_REASON_CHARS] if failed else None
@@ -240,9 +281,7 @@ def failure(text: str) -> str | None:
     return None
 
 
-def readable(result: str) -> Json:
-    """A result's value, the same whichever way Hermes chose to print it."""
-    value = payload(result)
+def _in_one_form(value: Json) -> Json:
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("matches_text"), str):

@@ -55,6 +55,14 @@ def is_exact(ours: Event, theirs: Event) -> bool:
     )
 
 
+def is_repeat(first: Event, second: Event) -> bool:
+    """Say whether an event does what another did, though it may be told to print more or less."""
+    if is_same(first, second):
+        return is_same_folder(first, second)
+    one, other = ([word for word in e.values if word not in _VOLUME] for e in (first, second))
+    return first.command is not None and one == other and is_same_folder(first, second)
+
+
 def is_same_folder(ours: Event, theirs: Event) -> bool:
     """Say whether two events acted in the same folder, or the folder is no matter."""
     return ours.is_anchored or _is_equal(f"{ours.folder}/", f"{theirs.folder}/", ours)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..events.results import payload
+from ..events.results import Result
 from ..guard.deadline import Job, Threads
 from ..model.run import Action, Dispatcher, Reply
 from .catalog import current_name
@@ -34,7 +34,7 @@ def dispatcher(ctx: Any, call: Mapping[str, Any], tools: Collection[str]) -> Dis
 
     def dispatch(action: Action) -> Reply:
         text = issue(action.tool, action.args)
-        if action.tool == "write_file" and "read_file" in tools and _wants_read(payload(text)):
+        if action.tool == "write_file" and "read_file" in tools and _wants_read(Result(text).raw):
             issue("read_file", {"path": action.args["path"]})
             text = issue(action.tool, action.args)
         return Reply(text)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..events.results import failure
+from ..events.results import Result
 from ..model.history import Call, Turn
 
 ELSE = "…"
@@ -40,7 +40,7 @@ def shown(text: str) -> str:
 
 def common_error(calls: Sequence[Call]) -> str | None:
     """The end of the error, where these calls all failed with the same."""
-    lines = {(failure(call.result) or "").rpartition("\n")[2] for call in calls}
+    lines = {(Result(call.result).failure or "").rpartition("\n")[2] for call in calls}
     endings = {line.rpartition(": ")[2].strip() for line in lines}
     if len(endings) != 1 or not 0 < len(ending := endings.pop()) <= _ERROR_CHARS:
         return None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ..events.recorded import captured
-from ..events.results import payload
+from ..events.results import Result
 from ..model.history import Call, Json, Turn
 from ..model.run import Status
 
@@ -20,7 +20,7 @@ class Use:
 
 
 def use_in(call: Call) -> Use | None:
-    report = payload(call.result) if call.tool.startswith(_PREFIX) else None
+    report = Result(call.result).raw if call.tool.startswith(_PREFIX) else None
     if not isinstance(report, dict) or not isinstance(steps := report.get("steps"), list):
         return None
     calls = tuple(_by_hand(call, at, step) for at, step in enumerate(steps) if _is_answered(step))

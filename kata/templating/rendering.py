@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from ..events.faults import is_fault
-from ..events.results import failure
+from ..events.results import Result
 from ..model.history import Args, Json
 from ..model.run import Action, Flow, Status, StopError
 from ..model.spec import EmptyEnd, Expectation, FailureEnd, Input, Spec
@@ -14,7 +14,6 @@ from .inputs import TYPES, checked_inputs, type_of
 from .kinds import UNKNOWN, Values
 from .kinds import Scope as Scope
 from .switches import is_left_out
-from .views import readable
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,14 +63,14 @@ def is_found(index: int, scope: Scope) -> bool:
 
 
 def _ends(end: EmptyEnd | FailureEnd, result_text: str, inputs: Args) -> bool:
-    failed, value = failure(result_text), readable(result_text)
+    result = Result(result_text)
+    failed, value = result.failure, result.value
     if isinstance(end, EmptyEnd):
         try:
             return not failed and follow(value, end.path, inputs) == []
         except UnresolvedError:
             return False
-    code = value.get("exit_code") if isinstance(value, dict) else None
-    if not failed or end.exit_code not in (None, code):
+    if not failed or end.exit_code not in (None, result.exit_code):
         return False
     said = "\n".join(leaf for leaf in leaves(value) if isinstance(leaf, str))
     return end.says in said and not is_fault(said) if end.says else not said.strip()

@@ -3,7 +3,7 @@
 import json
 import re
 
-from ..events.results import payload, unwrapped
+from ..events.results import Result, unwrapped
 from ..model.history import Json
 from ..model.run import Run, Status, StepRun
 from ..model.spec import Effect, Spec
@@ -111,7 +111,7 @@ def _result(line: StepRun, share: int) -> Json:
         json.dumps([[[[json.loads(text)]]]], allow_nan=False)
     except (ValueError, RecursionError):
         return text  # not JSON, or with a hint after it that the agent should see
-    value = payload(text)
+    value = Result(text).raw
     if isinstance(value, dict) and value.get("error", "") is None:
         del value["error"]
     return value

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from ..model.spec import Expectation, Expression, Input, Item, Reference, Shape, Spec, Step
+from ..model.spec import Day, Expectation, Expression, Input, Item, Reference, Shape, Spec, Step
 from .kinds import Rewrite, kind_of, renamed, rewrite
 
 _Check = TypeVar("_Check", Expectation, Shape)
@@ -41,6 +41,11 @@ def input_names(step: Step) -> list[str]:
 def item_parts(step: Step) -> list[Item]:
     """Return the places where a looping step uses the item that it is at."""
     return [part for part in expressions(step) if isinstance(part, Item)]
+
+
+def days_back(step: Step) -> list[int]:
+    """Return how many days before the run each of the step's dates lies."""
+    return [part.back for part in expressions(step) if isinstance(part, Day)]
 
 
 def has_values(step: Step) -> bool:

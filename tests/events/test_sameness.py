@@ -39,7 +39,7 @@ def test_manner_is_set_aside(one, other):
         ("git diff --check | ./check", "git diff --check | ./check --lax"),
         ("./sync.sh", "export MODE=dry; ./sync.sh"),
         ("./sync.sh", "source prod.env && ./sync.sh"),
-        ("pip install x", "source .venv/bin/activate && pip install x"),
+        ("pip install pytest", "source .venv/bin/activate && pip install pytest"),
         ("python3.11 sync.py", "python3.12 sync.py"),
         ("git commit -m -q", "git commit -m"),
         ("git commit -mquick", "git commit -muick"),

@@ -87,7 +87,7 @@ def test_a_script_is_the_same_whoever_runs_it_and_however_home_is_spelled():
 def test_a_shell_that_is_set_up_first_and_a_status_printed_after_are_wording():
     ways = [
         "cd /o && source venv/bin/activate && python p.py",
-        "export TZ=UTC; /o/venv/bin/python /o/p.py",
+        "export PYTHONUNBUFFERED=1; /o/venv/bin/python /o/p.py",
         'python3 /o/p.py; echo "exit $?"',
         *["python3 /o/p.py"] * 3,
     ]

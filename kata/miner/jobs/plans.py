@@ -11,30 +11,35 @@ from statistics import fmean
 from ... import effects
 from ...events.days import Dated, dated
 from ...events.faults import idle_words
-from ...events.results import failure
+from ...events.manner import plainest
+from ...events.moves import Move, is_compilable
+from ...events.reading import events_of
+from ...events.results import Result
 from ...jobs import times
 from ...jobs.values import read_line
 from ...model.history import Call, Json
 from ...model.run import Status, StopError
-from ...model.spec import Concatenation, Constant, Day, Expression, Item, Reference, Spec, Step
+from ...model.spec import Concatenation, Constant, Day, Expression, Spec, Step
 from ...model.thresholds import MAX_EXAMPLES, Rules
 from ...redaction.capture import digest
 from ...redaction.redact import is_masked
+from ...replay import call_of
 from ...templating.codec import MAX_STEPS
 from ...templating.inference.steps import unattended
 from ...templating.kinds import Scope
-from ...templating.moves import Move, is_compilable, moves_of
 from ...templating.rendering import render
-from ...templating.rewrite import expressions
+from ...templating.rewrite import days_back, references
 from ...templating.step_effects import with_effects
 from ..safeguards import capped, failure_end, with_ends
-from .retracing import Record, Retrace, acts, bare, is_glance, is_set_up
+from .retracing import Record, Retrace, acts, is_glance, is_set_up, program
 
 TICKS_STUDIED = 40  # the newest
 USUAL = 0.8  # of ticks make a lookup that is a step. One too many costs little.
 SURE = 0.9  # of ticks make an action that is a step, and nothing explains the others
 _FAILED = "stands for the failure "  # begins the result that the search takes in its place
 _MOST_TRIED = 12  # different calls, for one step
+_MOST_INFERRED = 2  # kinds of call whose values are sought in results, for one step
+_SHORT_S, _LONGEST_S = 60, 600  # timeouts: what a step gets anyway, and the most that Hermes takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +88,9 @@ def plan_of(records: Sequence[Record], rules: Rules) -> Plan:
     plan = empty
     while len(plan.steps) < MAX_STEPS and (best := _next(plan, rules)):
         share = round(len(best.followers) / len(best.traces), 2)
-        plan = Plan((*plan.steps, _patient(best)), best.followers, (*plan.follow_through, share))
+        plan = Plan(
+            (*plan.steps, _with_timeout(best)), best.followers, (*plan.follow_through, share)
+        )
     return plan if any(not is_set_up(m) for t in plan.traces for m in t.taken) else empty
 
 
@@ -95,7 +102,7 @@ def _as_if_it_worked(record: Record) -> Record:
     failed = {
         id(move.event.call)
         for move in record.moves
-        if failure(move.call.result) and not (move in record.detours or _is_normal_end(move))
+        if Result(move.call.result).failure and not (move in record.detours or _is_normal_end(move))
     }
     calls = [
         replace(call, ok=True, result=json.dumps({"output": _FAILED + digest(call.result)}))
@@ -117,22 +124,22 @@ def _is_normal_end(move: Move) -> bool:
 
 
 def _next(plan: Plan, rules: Rules) -> _Trial | None:
-    """What the ticks do first, in the wording that most of them had."""
+    """Return the step that the ticks make next, in the wording that most of them had."""
     going = [trace for trace in plan.traces if trace.run.status is Status.OK]
     if len(going) < rules.min_support:
         return None
-    for find in (_as_made, _inferred):
+    for find in (_recorded_steps, _inferred_steps):
         trials = (_tried(plan, step, going, rules) for step in find(plan, going, rules))
         if sound := [trial for trial in trials if _is_routine(trial, rules)]:
             first = _opening(min(sound, key=lambda trial: trial.place))
-            return max((trial for trial in sound if _opening(trial) & first), key=_merit)
+            return max((trial for trial in sound if _opening(trial) & first), key=_times_exact)
     return None
 
 
 def _tried(plan: Plan, step: Step, going: Sequence[Retrace], rules: Rules) -> _Trial:
     """Try a step in the ticks that came so far, with the normal ends that they show."""
     spec = with_effects(replace(plan.spec, steps=(*plan.steps, step)), rules.tool_effects)
-    traces = [Retrace(spec, trace.record) for trace in going]
+    traces = [trace.extended(spec) for trace in going]
     failed = [
         (t.record.turn.conversation, t, not t.acted) for t in traces if t.status is Status.FAILED
     ]
@@ -145,8 +152,8 @@ def _opening(trial: _Trial) -> set[Move]:
     return {moves[0] for moves in map(trial.moves, trial.traces) if moves}
 
 
-def _merit(trial: _Trial) -> tuple[int, int]:
-    """How often the model made it in these words, and how often as one call."""
+def _times_exact(trial: _Trial) -> tuple[int, int]:
+    """Return how often the model made the step in these words, and how often as one call."""
     exact = [trace for trace in trial.followers if trace.exact[-1:] == trace.made[-1:]]
     made = ((trace.record, moves) for trace in exact if (moves := trial.moves(trace)))
     return len(exact), sum(own == record.moves_of_call(own[0].event.call) for record, own in made)
@@ -166,13 +173,17 @@ def _is_routine(trial: _Trial, rules: Rules) -> bool:
 
 
 def _is_asked_for(trial: _Trial) -> bool:
-    """Whether the job's own words name the script that the step runs, or spell its command."""
+    """Say whether the job's own words name the script that the step runs, or spell its command."""
     trace = next(trace for trace in reversed(trial.followers) if trial.moves(trace))
-    events = [own.event for move in trial.moves(trace) for own in bare(move) if acts(own)]
-    programs = ((event, event.symbol.partition(" ")[0]) for event in events)
-    names = (name if "." in name else event.command or name for event, name in programs)
+    names = map(_name_in_words, filter(acts, trial.moves(trace)))
     words = trace.record.turn.message
     return all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words, re.ASCII) for name in names)
+
+
+def _name_in_words(move: Move) -> str:
+    """Return how instructions would name the move: by its script, its command or its tool."""
+    name = program(move).partition(" ")[0]
+    return name if "." in name or not move.event.command else plainest(move.event.command)
 
 
 def _is_decided(trial: _Trial) -> bool:
@@ -199,7 +210,7 @@ def _follows_a_failure(trial: _Trial) -> bool:
 
 
 def _is_checked(trial: _Trial) -> bool:
-    """Whether the model always looked at something first that the plan does not."""
+    """Say whether the model always looked at something first that the plan does not."""
 
     def looked(trace: Retrace) -> bool:
         first = min((move.at for move in trial.moves(trace)), default=0)
@@ -210,17 +221,17 @@ def _is_checked(trial: _Trial) -> bool:
     return sum(map(looked, trial.followers)) >= SURE * len(trial.followers)
 
 
-def _patient(trial: _Trial) -> Step:
-    """The step with the longest timeout that the model gave it, unless that is a short one."""
+def _with_timeout(trial: _Trial) -> Step:
+    """Return the step with the longest timeout that the model gave it, unless that is short."""
     given = (m.call.args.get("timeout") for trace in trial.followers for m in trial.moves(trace))
-    timeouts = [seconds for seconds in given if type(seconds) is int and 0 < seconds <= 600]
+    timeouts = [seconds for seconds in given if type(seconds) is int and 0 < seconds <= _LONGEST_S]
     args = {name: value for name, value in trial.step.args.items() if name != "timeout"}
-    longest = {"timeout": Constant(max(timeouts))} if max(timeouts, default=0) > 60 else {}
+    longest = {"timeout": Constant(max(timeouts))} if max(timeouts, default=0) > _SHORT_S else {}
     return replace(trial.step, args=args | longest)
 
 
-def _offered(trace: Retrace) -> Iterator[tuple[Call, list[Move]]]:
-    """The calls within reach that worked, and that a kata could give again."""
+def _repeatable_calls(trace: Retrace) -> Iterator[tuple[Call, list[Move]]]:
+    """Yield the calls within reach that worked, and that a kata could give again."""
     for move in trace.within_reach():
         call = move.event.call
         moves = trace.record.moves_of_call(call)
@@ -231,25 +242,28 @@ def _offered(trace: Retrace) -> Iterator[tuple[Call, list[Move]]]:
             yield call, moves
 
 
-def _as_made(plan: Plan, going: Sequence[Retrace], rules: Rules) -> list[Step]:
-    """Recorded calls, their dates moving or not. Of those that do the same, the frankest."""
+def _recorded_steps(plan: Plan, going: Sequence[Retrace], rules: Rules) -> list[Step]:
+    """Return recorded calls as candidates for the next step.
+
+    Among calls that do the same, it prefers the wording that hides no error, then the commonest.
+    """
     today = going[-1].record.turn.moment.date()
     wordings: dict[Hashable, Counter[tuple[int, str]]] = {}
     steps: dict[str, Step] = {}
     for trace in going:
-        for call, moves in _offered(trace):
+        for call, moves in _repeatable_calls(trace):
             placed = _placed(call, trace, plan)
-            for step in _readings(placed, trace.record.turn.moment.date()):
+            for step in _as_steps(placed, trace.record.turn.moment.date()):
                 steps[repr(step)] = step
                 hides = sum(move.event.hides for move in moves)
-                if meaning := _meaning(step, today, going[-1].folder, rules):
-                    wordings.setdefault(meaning, Counter())[hides, repr(step)] += 1
+                if events := _events_today(step, today, going[-1].folder, rules):
+                    wordings.setdefault(events, Counter())[hides, repr(step)] += 1
     commonest = sorted(wordings.values(), key=lambda counts: -counts.total())[:_MOST_TRIED]
     return [steps[min(c, key=lambda one: (one[0], -c[one], len(one[1])))[1]] for c in commonest]
 
 
 def _placed(call: Call, trace: Retrace, plan: Plan) -> Call:
-    """A command names its folder if the model, or an earlier step, had left the job's own."""
+    """Return the call with its folder named, if the model or a step had left the job's own."""
     args = {name: value for name, value in call.args.items() if name != "timeout"}
     has_moved = call.folder != trace.folder or any("workdir" in step.args for step in plan.steps)
     if has_moved and effects.shell_argument(call.tool) and (call.folder or "")[:1] in ("/", "~"):
@@ -257,12 +271,12 @@ def _placed(call: Call, trace: Retrace, plan: Plan) -> Call:
     return replace(call, args=args)
 
 
-def _readings(call: Call, today: date) -> Iterator[Step]:
-    """A date that never changed is taken to move only if it was today's or yesterday's."""
+def _as_steps(call: Call, today: date) -> Iterator[Step]:
+    """Yield the call as a step whose dates move and as one whose dates stay, likelier first."""
     shell = effects.shell_argument(call.tool)
     moving = {n: _dated(v, today, n == shell) for n, v in sorted(call.args.items())}
     fixed = Step(call.tool, {name: Constant(call.args[name]) for name in moving})
-    backs = [e.back for e in expressions(Step(call.tool, moving)) if isinstance(e, Day)]
+    backs = days_back(Step(call.tool, moving))
     readings = [Step(call.tool, moving), fixed] if backs else [fixed]
     yield from readings if max(backs, default=0) <= 1 else reversed(readings)
 
@@ -275,30 +289,29 @@ def _dated(value: Json, today: date, is_command: bool) -> Expression:
     return Concatenation(pieces, "shell" if is_command else "text")
 
 
-def _meaning(step: Step, today: date, folder: str | None, rules: Rules) -> Hashable:
+def _events_today(step: Step, today: date, folder: str | None, rules: Rules) -> Hashable:
     try:
         [action] = render(0, Scope(Spec("", "", (), (step,)), {}, today))
     except StopError:  # a date where no value may stand
         return None
-    call = Call("", action.tool, action.args, "", ok=True, request="", folder=folder)
-    keys = tuple(move.event.key for move in moves_of([call], rules.tool_effects))
-    return keys, any(isinstance(part, Day) for part in expressions(step))
+    keys = tuple(event.key for event in events_of(call_of(action, folder), rules.tool_effects))
+    return keys, bool(days_back(step))
 
 
-def _inferred(plan: Plan, going: Sequence[Retrace], rules: Rules) -> Iterator[Step]:
-    """A step whose values come from the results so far: once, or for each item of a list."""
+def _inferred_steps(plan: Plan, going: Sequence[Retrace], rules: Rules) -> Iterator[Step]:
+    """Yield a step whose values come from the results so far: once, or for each item of a list."""
     examples: dict[Hashable, list[list[Sequence[Call]]]] = {}
     for trace in going if plan.steps else ():
-        firsts = {_kind(moves): moves[0] for _, moves in [*_offered(trace)][::-1]}
+        firsts = {_kind(moves): moves[0] for _, moves in [*_repeatable_calls(trace)][::-1]}
         for kind, first in firsts.items():
             rest = {id(m.event.call): m.event.call for m in trace.left if m.at >= first.at}
             calls = [c for c in rest.values() if _kind(trace.record.moves_of_call(c)) == kind]
             examples.setdefault(kind, []).append([*trace.steps, calls])
-    for some in sorted(examples.values(), key=len, reverse=True)[:2]:
+    for some in sorted(examples.values(), key=len, reverse=True)[:_MOST_INFERRED]:
         if len(some) >= rules.min_support:
             steps = unattended(some[-MAX_EXAMPLES:], rules.tool_effects)
             for step in steps[len(plan.steps) :]:
-                if any(isinstance(part, Reference | Item) for part in expressions(step)):
+                if references(step):
                     yield capped(step, max(len(example[-1]) for example in some))
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from ...events.moves import MAX_DETOURS, Move, text_of
-from ...events.results import payload
+from ...events.results import Result
 from ...model.history import Json, Turn
 from ...model.run import Status
 from ...model.spec import Spec, Step
@@ -85,7 +85,7 @@ class Transcript:
                 calls, before = list(group), len(seen)
                 seen += text_of([dict(call.args) for call in calls]) + "\n"
                 ends.setdefault((id(turn), request), (len(said), before, len(seen)))
-                seen += text_of([payload(call.result) for call in calls]) + "\n"
+                seen += text_of([Result(call.result).raw for call in calls]) + "\n"
         return {key: Context(said, seen, *end) for key, end in ends.items()}
 
 
