@@ -14,6 +14,7 @@ from . import turns
 from .database import Db, counter, set_counter, storable
 
 _MASKS = re.compile(rf"{re.escape(MASK)}\w+\]", re.IGNORECASE)
+_TURNS_BESIDE = 200  # of subagents and other sessions, that may lie among a session's own
 _NEWEST_SUSPECT = "newest_turn_to_mend"
 
 
@@ -44,7 +45,7 @@ class MaskedTurns:
 
     def mend_from(self, conversation: Sequence[Turn]) -> int:
         """Mend the stored turns of this conversation, and return how many changed."""
-        stored = self._stored(conversation[0].conversation) if conversation else {}
+        stored = self._stored(conversation) if conversation else {}
         changed = 0
         for fresh in conversation:
             alike = stored.get(_first_call(fresh), [])
@@ -61,11 +62,14 @@ class MaskedTurns:
         """Say whether all of an imported turn is stored already."""
         return turn.id in self._held
 
-    def _stored(self, lineage: str) -> dict[str, list[Turn]]:
+    def _stored(self, conversation: Sequence[Turn]) -> dict[str, list[Turn]]:
+        """Return the masked turns of the lineage that lie nearest in time, by their first call."""
+        lineage, first, last = conversation[0].conversation, conversation[0].at, conversation[-1].at
         rows = self._db.execute(
-            "SELECT * FROM turns WHERE lineage = ?"
+            "SELECT * FROM turns WHERE id IN"
+            " (SELECT id FROM turns WHERE lineage = ? ORDER BY max(? - at, at - ?, 0) LIMIT ?)"
             " AND instr(message || calls || coalesce(tick, ''), ?) ORDER BY at, id",
-            (storable(lineage), MASK),
+            (storable(lineage), first, last, len(conversation) + _TURNS_BESIDE, MASK),
         )
         by_first_call = defaultdict(list)
         for turn in map(turns.from_row, rows):
@@ -83,7 +87,7 @@ def _first_call(turn: Turn) -> str:
 
 
 def _is_same(old: Turn, fresh: Turn) -> bool:
-    """Some providers reuse call ids, so the message and the arguments must fit too."""
+    """Compare the message and the arguments too, since some providers reuse call ids."""
     made = _by_id(fresh)
     if not old.tick and _under_masks(old.message.strip(), fresh.message.strip()) is None:
         return False

@@ -1,4 +1,4 @@
-"""Bringing history in, and erasing it."""
+"""Brings history in, and erases it."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +13,8 @@ from ...importers.sessions import live_lineage
 from ...model.errors import InvalidError, NotFoundError
 from ...model.history import Turn
 from ...model.text import count, one_line
-from ...store import audit, clock, mending, runs, turns
+from ...store import audit, clock, job_rules, mending, runs, turns
+from ...store.database import set_counter
 from ...store.spool import Spool
 from ..lessons import drafting
 from ..lifecycle import sharing
@@ -22,6 +23,7 @@ from . import keeping
 from .exclusion import only_miner
 
 _PROBLEMS_KEPT = 50
+_HOUR_S, _DAY_S = 3600, 86_400
 _TAKEN = (
     "Kata takes JSON or JSONL: what `hermes sessions export` or `hermes kata export` writes, "
     "or chat `messages` with OpenAI-style `tool_calls`."
@@ -52,7 +54,7 @@ Progress = Callable[[Imported], None]
 def import_from(
     profile: Profile, actor: str, paths: Sequence[Path], progress: Progress = lambda _: None
 ) -> Imported:
-    """Files of history or of katas; with none, the profile's own Hermes history."""
+    """Import files of history or of katas. With no file, import Hermes's own history."""
     tally, now = Imported(), profile.clock()
     owner = conversations.Owner(cron_jobs.read(profile.home), profile.zone())
     if not paths:
@@ -73,7 +75,7 @@ def import_from(
 
 
 def _matches(path: Path) -> list[Path]:
-    """For a shell that leaves `~` and patterns to the program, or was given them in quotes."""
+    """Expand `~` and patterns, which some shells leave to the program."""
     name = os.path.expanduser(path)
     matches = [] if os.path.lexists(name) else sorted(glob(name))
     return [Path(match) for match in matches or [name]]
@@ -82,7 +84,7 @@ def _matches(path: Path) -> list[Path]:
 def _history(
     path: Path, now: float, tally: Imported, owner: conversations.Owner
 ) -> Iterator[list[Turn]]:
-    """A file of some other kind gets one message, and not one for each of its lines."""
+    """Yield a file's conversations. A file of another kind gets one error, not one a line."""
     before, count_before = len(tally.problems), tally.bad_records
     chats, is_of_use = 0, False
     for conversation in conversations.from_file(path, now, tally.report, owner):
@@ -106,7 +108,8 @@ def keep(
     tally: Imported,
     progress: Progress = lambda _: None,
 ) -> None:
-    since, gap_s = profile.retained_since(), profile.settings().conversation_gap_h * 3600
+    """Store the turns that are new and not too old, and mend those that are here already."""
+    since, gap_s = profile.retained_since(), profile.settings().conversation_gap_h * _HOUR_S
     for conversation in source:
         before = tally.calls
         with profile.store.write() as db:
@@ -117,16 +120,18 @@ def keep(
             for turn in conversation:
                 if turn.at < since:
                     tally.old_calls += len(turn.calls)
-                    age = int((profile.clock() - turn.at) / 86_400) + 1 if turn.calls else 0
+                    age = int((profile.clock() - turn.at) / _DAY_S) + 1 if turn.calls else 0
                     tally.oldest_days = max(tally.oldest_days, age)
                 elif masked.holds(turn):
                     tally.known_calls += len(turn.calls)
                 else:
                     marked = cron_jobs.with_silence_marked(turn, profile.is_withheld)
-                    tally.calls += (new := turns.add(db, marked, gap_s, imported=True))
+                    new = turns.add(db, marked, gap_s, imported=True)
+                    tally.calls += new
                     tally.known_calls += len(turn.calls) - new
             is_new_tick = db.total_changes > changes and any(turn.tick for turn in conversation)
-        tally.conversations += tally.calls > before or is_new_tick
+        if tally.calls > before or is_new_tick:
+            tally.conversations += 1
         progress(tally)
 
 
@@ -149,6 +154,8 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
                     f'Nothing is recorded for "{one_line(name, 80)}". '
                     "`search WORDS` and `review` name conversations; `forget --all` erases all."
                 )
+            job_rules.forget(db)
+            set_counter(db, "rules", 0)  # so that all is learned again from what is left
             drafting.forget(db, profile.clock())
             faults = audit.verify(db)[1]  # chaining afresh must not hide them
             audit.erase(db, is_erased)
