@@ -132,8 +132,10 @@ function Figures({ cost, tokens_measured, unpriced, is_forecast }) {
 
 function costs({ ticks, activity, cost, tick_cost, is_forecast }) {
   if (!ticks) return "No tick is recorded.";
-  if (activity in NOT_RUNNING)
-    return `By the model alone, a tick took ${count(tick_cost.requests, "request")} (${spending(tick_cost)}).`;
+  if (activity in NOT_RUNNING) {
+    const requests = count(tick_cost.requests, "request");
+    return `By the model alone, a tick took ${requests} (${spending(tick_cost)}).`;
+  }
   const amount = (key) => `${count(cost[key].requests, "request")} a day (${spending(cost[key])})`;
   return [
     amount("now"),
@@ -217,7 +219,9 @@ function Tick({ at, outcome, conversation, run, failure }) {
   return h(
     "li.row.entry",
     h("span", h(Mark, TICKS[outcome])),
-    failure ? h("span.cause", failure) : h("span.soft.clipped.signature", conversation),
+    failure
+      ? h("span.cause", h(Prose, { text: failure }))
+      : h("span.soft.clipped.signature", conversation),
     h("span", run && link(`#runs/${run}`, `Run ${run}`)),
     h(When, { at }),
   );
