@@ -23,6 +23,7 @@ _ASIDES = re.compile(r"\A\s*<think>.*?</think>|\n(?:\n\[Kata\] [^\n]*)+\Z", re.D
 # What Hermes writes into a system prompt about the session itself, and not about the work.
 _SESSION_LINES = re.compile(
     r"\n(?:Conversation started: .*(?:\n(?:Today's date|Session ID|Model|Provider|Platform).*)*"
+    r"|Python toolchain: .*"  # a probe that sometimes comes too late for the prompt
     r"|Workspace \(snapshot at session start.*(?:\n[- ] .*)*)"
 )
 SILENT = "[SILENT]"
@@ -104,7 +105,8 @@ def _by_headings(text: str) -> Prompt:
 
 def standing_instructions(system_prompt: str) -> str:
     """Return a system prompt without its date and the other lines that each session has anew."""
-    return _SESSION_LINES.sub("", system_prompt)
+    lines = _SESSION_LINES.sub("", system_prompt).splitlines()
+    return "\n".join(filter(None, lines))
 
 
 def said(reply: str) -> str:

@@ -12,7 +12,7 @@ from ..model.run import Action
 from ..model.spec import Effect, Spec
 from ..shell.calls import Call, calls
 from ..shell.syntax import Command, Role, Script, Stage
-from .kinds import Scope, Values
+from .kinds import UNKNOWN, Scope, Values
 from .rewrite import references
 
 _TERMINAL_S, _LONGEST_TERMINAL_S = 180, 600  # Hermes's own limits for a command
@@ -71,7 +71,7 @@ def checked_download(spec: Spec, index: int) -> str | None:
     step = spec.steps[index]
     if step.tool != "terminal" or "command" not in step.args or "background" in step.args:
         return None
-    unknown = Values(Scope(spec, {}), has_inputs=False, has_results=False)
+    unknown = Values(Scope(spec, {}), has_inputs=False, has_results=False, item=UNKNOWN)
     command = _PLACEHOLDER.sub("…", str(unknown.argument("command", step.args["command"])))
     checked = _checked(command, _feeds_a_change(spec, index))
     return None if checked == command else checked

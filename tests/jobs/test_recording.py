@@ -80,8 +80,9 @@ def test_a_job_with_a_skill_alone_stays_the_same_when_its_notepad_changes(is_kno
 
 def test_standing_instructions_differ_only_when_the_system_prompt_says_something_else(host):
     job = Job(host, "Look.")
+    probed = "Be brief.\n\nPython toolchain: python3=3.11.7, pip=missing."
     clock = "\n\nConversation started: {}\nSession ID: {}\nModel: scripted"
-    for soul, day in (("Be brief.", "Monday"), ("Be brief.", "Tuesday"), ("Freeze.", "Tuesday")):
+    for soul, day in (("Be brief.", "Monday"), (probed, "Tuesday"), ("Freeze.", "Tuesday")):
         job.system = soul + clock.format(day, day[0])
         job.tick(SILENT)
     first, second, third = (turn.tick.standing for turn in recorded(host))

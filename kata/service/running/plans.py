@@ -26,7 +26,7 @@ from ...store import audit, runs
 from ...store.katas import Kata, State, Version
 from ...templating.inputs import checked_inputs
 from ...templating.rendering import Preview
-from ..lifecycle import health, staleness, transitions, validation
+from ..lifecycle import health, rechecking, staleness, transitions, validation
 from ..lifecycle.lookup import find, version_of
 from ..lifecycle.pins import changed_tools, redescribed
 from ..profile import Profile
@@ -72,6 +72,7 @@ class Current(NamedTuple):
     kata: Kata
     version: Version
     runs_last_minute: int
+    needs_recheck: bool  # it was approved before validation became stricter
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,12 +136,16 @@ def current(profile: Profile, reference: str | int) -> Current:
     with profile.store.read(journal.WAIT_S) as db:
         kata, now = find(db, reference), profile.clock()
         recent = runs.count_since(db, kata.id, now - _MINUTE_S, now, MAX_RUNS_A_MINUTE)
-        return Current(kata, version_of(db, kata, kata.shown), recent)
+        version = version_of(db, kata, kata.shown)
+        return Current(kata, version, recent, not version.spec.duty and rechecking.is_due(db))
 
 
 def runnable(profile: Profile, reference: str | int) -> Current:
     """Return the kata as it stands, or raise a KataError that says why it may not run."""
     found = current(profile, reference)
+    if found.needs_recheck:
+        rechecking.recheck(profile)
+        found = current(profile, reference)
     if found.kata.status is State.SUSPENDED:
         health.require_active(profile, found.kata)
         found = current(profile, reference)
