@@ -26,14 +26,14 @@ const NOT_RUNNING = {
   once: { icon: "clock", tone: "quiet", label: "runs once" },
 };
 const ON_OVERVIEW = 3;
-const LEAST_IN_CENTS = 0.1; // dollars; a smaller amount is written with four places
+const LEAST_IN_CENTS = 0.1; // dollars; a smaller amount is written with up to four places
 
 const address = (job) => `#jobs/${encodeURIComponent(job.id)}`;
 const link = (href, text) => h("a.more", { href }, text);
 
 export function dollars(amount) {
-  const places = amount > 0 && amount < LEAST_IN_CENTS ? 4 : 2;
-  const digits = { minimumFractionDigits: places, maximumFractionDigits: places };
+  const places = amount < LEAST_IN_CENTS ? 4 : 2;
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: places };
   return `$${amount.toLocaleString("en", digits)}`;
 }
 

@@ -79,7 +79,7 @@ def _totals_text(totals: Json) -> list[str]:
         return []
     lines = _cost_lines(totals, totals["tokens_measured"], totals["is_forecast"])
     if (dollars := totals["now"]["dollars"]) is not None:
-        month = dollars_text(dollars * _MONTH_DAYS)
+        month = dollars_text(round(dollars * _MONTH_DAYS, 2))
         lines.append(
             f"At today's rate, {_MONTH_DAYS} days cost about {month}. Dollars are estimates."
         )

@@ -10,6 +10,7 @@ from costs import CALM, billed, give_kata, record, schedule
 from ticks import SILENT, sh
 
 from kata.service.jobs import job_list, ledger
+from kata.service.jobs.prices import dollars_text
 from kata.store import katas
 from scripts.standin_jobs import Job
 
@@ -82,7 +83,7 @@ def test_the_saving_is_the_cost_by_the_model_alone_less_the_cost_since(host, pro
     assert (job["requests_a_day"], job["tokens_a_day"], job["saves_a_day"]) == (6, 6000, 66)
     for text in (host.shell("jobs")[1], host.chat("jobs")):
         assert "Without Kata it takes 72 requests, 72,000 tokens and about $0.72 a day." in text
-        assert "With Kata it takes 6 requests, 6,000 tokens and about $0.0600." in text
+        assert "With Kata it takes 6 requests, 6,000 tokens and about $0.06." in text
         assert "Last 6 ticks: 3 answered by Kata, 1 handed over, 2 by the model alone." in text
         assert "watch_disk makes it free when calm." in text
         assert "30 days cost about $1.80. Dollars are estimates." in text
@@ -118,7 +119,7 @@ def test_rewording_the_job_brings_the_whole_cost_back_at_once(host, taken):
     job = only_job(host)
     assert (job["state"], job["requests_a_day"], job["saves_a_day"]) == ("model", 72, 0)
     assert job["why"] == (
-        "watch_disk was learned before the job's words, skills or folder changed. "
+        "Its kata watch_disk was learned before the job's words, skills or folder changed. "
         "Kata has seen 0 ticks of the job as it is now, and needs 3."
     )
     assert "It takes no tick, because the job's words" in host.shell("list")[1]
@@ -147,6 +148,11 @@ def test_a_job_that_does_not_run_is_marked_wherever_its_kata_shows(host, profile
 def test_a_job_with_no_agent_is_not_asked_for_ticks(host):
     schedule(host.home, "backup", no_agent=True, script="backup.sh")
     assert only_job(host)["why"] == "It runs a script with no model, so it costs nothing."
+
+
+def test_a_small_amount_is_not_rounded_to_nothing():
+    amounts = [0, 0.0004, 0.012, 0.06, 1234.567]
+    assert list(map(dollars_text, amounts)) == ["$0.00", "$0.0004", "$0.012", "$0.06", "$1,234.57"]
 
 
 def test_no_dollars_are_shown_where_the_price_is_unknown(host, profile):
@@ -251,7 +257,22 @@ def test_jobs_says_whether_a_kata_would_make_the_job_free_or_only_shorter(host, 
     host.kata("edit", "orders", "--always-ask")
     job = only_job(host)
     assert (job["benefit"], job["saves_a_day"]) == ("only_shorter", 24)
-    assert job["why"].startswith("orders could only make it shorter.")
+    assert job["why"].startswith("Its kata orders could only make it shorter.")
+
+
+def test_jobs_gives_the_command_that_frees_a_job_from_one_wandering_value(host, profile):
+    schedule(host.home, "disk")
+    ticks = [
+        billed("disk", time.time() - back * HOUR_S, sh("df /", f"disk {90 - back}"))
+        for back in range(40, 0, -1)
+    ]
+    record(profile, ticks)
+    limit = only_job(host)["suggestion"]
+    assert limit.startswith("disk > ")
+    command = f'edit 1 --wake-if "{limit}"'
+    assert f"`/kata {command}`" in host.chat("jobs")
+    host.chat(command)
+    assert (only_job(host)["suggestion"], only_job(host)["benefit"]) == (None, "free_when_calm")
 
 
 def test_jobs_says_that_a_version_waits(host, polled):

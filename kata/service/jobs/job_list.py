@@ -215,15 +215,16 @@ def _why(
     if kata is None or (version is None and kata.status is State.REJECTED):
         return _why_no_plan(job)
     if version is None:
-        return f"{kata.name} was learned before {REWORDED}. {_why_no_plan(job)}"
+        return f"Its kata {kata.name} was learned before {REWORDED}. {_why_no_plan(job)}"
     if state == "model":
         reason = f": {one_line(kata.reason)}" if kata.reason else ""
         return f"Its kata {kata.name} is {kata.status}{reason}."
     if benefit == "free_when_calm":
-        return f"{kata.name} {'makes' if state == 'taken' else 'could make'} it free when calm."
+        makes = "makes" if state == "taken" else "could make"
+        return f"Its kata {kata.name} {makes} it free when calm."
     shorter = "only makes" if state == "taken" else "could only make"
-    obstacle = replayed and replayed.obstacle
-    return f"{kata.name} {shorter} it shorter. {obstacle or 'The model gets every tick.'}"
+    obstacle = (replayed and replayed.obstacle) or "The model gets every tick."
+    return f"Its kata {kata.name} {shorter} it shorter. {obstacle}"
 
 
 def _why_no_plan(job: JobFacts) -> str:

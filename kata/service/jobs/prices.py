@@ -29,8 +29,9 @@ def dollars_of(tick: Tally, prices: Prices) -> float | None:
 
 
 def dollars_text(amount: float) -> str:
-    places = PLACES if 0 < amount < _LEAST_IN_CENTS else 2
-    return f"${amount:,.{places}f}"
+    if amount >= _LEAST_IN_CENTS or amount == round(amount, 2):
+        return f"${amount:,.2f}"
+    return f"${amount:.{PLACES}f}".rstrip("0")
 
 
 def cost_text(cost: Json, *, is_measured: bool = True) -> str:
