@@ -88,6 +88,17 @@ def fill(parts: Sequence[str | Hole]) -> str:
     return command
 
 
+def fill_text(parts: Sequence[str | Hole]) -> str:
+    """Join text that no shell reads. If the text is JSON, each value stays one value in it."""
+    blank = ["1" if isinstance(part, Hole) else part for part in parts]
+    return "".join(
+        _as_json_part("".join(blank[:at]), part.value, "".join(blank[at + 1 :]))
+        if isinstance(part, Hole)
+        else part
+        for at, part in enumerate(parts)
+    )
+
+
 def quoted_after(source: str, value: str) -> str:
     """Quote a trusted value for the place at the end of some source, which may be inside quotes."""
     if _PLAIN.fullmatch(value):
@@ -120,10 +131,10 @@ def _as_json_needs(value: str, site: _Site | None) -> str:
     if site is None:
         return value
     template = site.token.value.replace(_MARK, "1")
-    return as_json_part(template[: site.offset], value, template[site.offset + 1 :])
+    return _as_json_part(template[: site.offset], value, template[site.offset + 1 :])
 
 
-def as_json_part(before: str, value: str, after: str) -> str:
+def _as_json_part(before: str, value: str, after: str) -> str:
     """Return the value as it must be spelled between two texts, if together they are JSON.
 
     Inside a string it is escaped, unless it is valid there already, as a model would write it.

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from kata.shell import Hole, UnsafeValueError, fill, words
+from kata.shell import Hole, UnsafeValueError, fill, fill_text, words
 from kata.shell.calls import calls
 from kata.shell.parser import parse
 
@@ -279,3 +279,12 @@ def test_value_outside_a_json_string_cannot_add_a_field():
     assert fill([before, Hole("12"), after]) == f"{before}12{after}"
     with pytest.raises(UnsafeValueError, match="change the JSON around it"):
         fill([before, Hole('1, "admin": true'), after])
+
+
+def test_value_in_a_text_is_escaped_only_if_the_text_is_json():
+    said = Hole('say "hi"')
+    assert json.loads(fill_text(['{"n": ', Hole("2"), ', "a": "', said, '"}'])) == {
+        "n": 2,
+        "a": said.value,
+    }
+    assert fill_text(['He wrote "', said, '".']) == 'He wrote "say "hi"".'
