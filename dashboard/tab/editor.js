@@ -159,7 +159,7 @@ function KeptSteps({ steps }) {
 }
 
 /** Returns the owner's own part of a job's rule, as the fields hold it. */
-function savedRule({ always_ask, wake_if = [], wake_on, reply }) {
+function savedRule({ always_ask, wake_if, wake_on, reply }) {
   return {
     always_ask,
     wake_if: wake_if.join("\n"),
@@ -171,7 +171,7 @@ function savedRule({ always_ask, wake_if = [], wake_on, reply }) {
 function RuleFields({ duty }) {
   const { typed } = React.useContext(Form);
   const saved = savedRule(duty);
-  const { values = [] } = duty;
+  const { values } = duty;
   const area = (label, name, help) => h(Text, { label, name, saved: saved[name], help, rows: 2 });
   const [value] = values;
   return h(
@@ -216,7 +216,7 @@ function ruleChanges(duty, typed) {
   if (always_ask) return { always_ask };
   return {
     as_learned: true,
-    wake_if: wake_if.trim() ? linesOf(wake_if) : undefined,
+    wake_if: linesOf(wake_if),
     wake_on: linesOf(wake_on),
     reply: reply.trim() || null,
   };

@@ -96,7 +96,7 @@ const tokens = (value) => count(Math.round(value), "token");
 /** Returns what the routine costs without the kata, as a label and a value. */
 function costByHand({ baseline, duty }) {
   if (duty) {
-    const tick = duty.figures?.tick;
+    const tick = duty.figures.tick;
     return (
       tick?.requests > 0 && [
         "One tick by the model alone",

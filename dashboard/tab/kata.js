@@ -10,7 +10,7 @@ import { React, h } from "./host.js";
 import { Prose } from "./markdown.js";
 import { Action, Failure, Loaded, Mark, News, Notice, Panel, Title } from "./parts.js";
 import { Runs } from "./runs.js";
-import { HiddenAlarms, Summary } from "./summary.js";
+import { HiddenAlarms, Rule, Summary } from "./summary.js";
 import { isEmpty, keepTyped, typedInto } from "./typed.js";
 import { TRUSTED, idleReason, sentence, standing } from "./words.js";
 
@@ -73,7 +73,12 @@ function Editing({ kata, act, action }) {
         { kata, asFile: query.edit === "file", open, save },
         h(Failure, { error: action.error }),
       ),
-      h(Steps, { kata }),
+      h(
+        "div.stack",
+        kata.duty?.rule.length > 0 &&
+          h(Panel, { title: "Its rule" }, h("div.prose", h(Rule, kata.duty))),
+        h(Steps, { kata }),
+      ),
     ),
   );
 }

@@ -11,7 +11,7 @@ export function Summary({ kata, suggest }) {
   const panel = (title, ...parts) => h(Panel, { title }, h("div.prose", ...parts));
   return h(
     "div.summary",
-    panel("What it will do", h(kata.duty ? JobRule : ToolUse, { kata })),
+    panel("What it will do", h(kata.duty ? JobUse : ToolUse, { kata })),
     panel("What it will save", h(kata.duty ? JobSaving : ToolSaving, { kata, suggest })),
     panel("What could go wrong", h(Risks, { kata })),
   );
@@ -19,8 +19,8 @@ export function Summary({ kata, suggest }) {
 
 /** The page puts these before any button that would put the rule in use. */
 export function HiddenAlarms({ kata: { duty } }) {
-  const alarms = duty?.hidden_alarms ?? [];
-  const heading = `This rule would have hidden ${count(alarms.length, "recorded alarm")}:`;
+  const alarms = duty ? duty.hidden_alarms : [];
+  const heading = "This rule would have hidden news that the model reported:";
   return (
     alarms.length > 0 && h(Notice, { tone: "bad", role: "note" }, [heading, ...alarms].join("\n"))
   );
@@ -43,18 +43,23 @@ function ToolUse({ kata }) {
   );
 }
 
-function JobRule({ kata }) {
-  const { job, name, words, consent, rule = [], answers, left_out = [] } = kata.duty;
+/** Shows the usual results and the reply. They are a tool's output, so they stay plain text. */
+export function Rule({ rule }) {
+  return h(
+    "dl.rule",
+    rule.map(({ label, lines }, key) =>
+      h("div", { key }, h("dt", label), h("dd", h("pre.block", lines.join("\n")))),
+    ),
+  );
+}
+
+function JobUse({ kata }) {
+  const { job, name, words, consent, rule, answers, left_out } = kata.duty;
   const link = h("a.more", { href: `#jobs/${encodeURIComponent(job)}` }, name);
   return h(
     React.Fragment,
     h("p", "It takes the job ", link, words && ": ", words && h("q.soft", words)),
-    h(
-      "dl.rule",
-      rule.map(({ label, lines }, key) =>
-        h("div", { key }, h("dt", label), h("dd", h("pre.block", lines.join("\n")))),
-      ),
-    ),
+    h(Rule, { rule }),
     [...answers, ...left_out].map(paragraph),
     kata.steps.length > 0 && h(Effect, kata),
     h("p.soft", h(Prose, { text: consent })),
@@ -73,10 +78,10 @@ function ToolSaving({ kata: { baseline, schema_tokens } }) {
 }
 
 function JobSaving({ kata: { duty }, suggest }) {
-  const { saving, rehearsed, suggestion, figures } = duty;
+  const { saving, rehearsed, suggestion } = duty;
   return h(
     React.Fragment,
-    [saving ?? figures?.sentence, rehearsed].map(paragraph),
+    [saving, rehearsed].map(paragraph),
     suggestion &&
       paragraph(
         `One moving value keeps waking the model. A limit would end that: \`${suggestion}\`.`,
@@ -90,9 +95,9 @@ function JobSaving({ kata: { duty }, suggest }) {
 function Risks({ kata }) {
   const warnings = [
     ...kata.steps.filter((step) => step.stops).map((step) => guardText(step, kata.job)),
-    kata.duty?.warning ?? kata.duty?.figures?.warning,
+    kata.duty?.warning,
     ...kata.warnings,
-    kata.status === "candidate" && kata.recommended === false && NOT_RECOMMENDED,
+    kata.recommended === false && NOT_RECOMMENDED,
   ];
   return h(
     React.Fragment,

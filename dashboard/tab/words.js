@@ -13,8 +13,8 @@ export const EFFECTS = {
     icon: "outside",
     tone: "bad",
     label: "external",
-    title: "Acts outside this machine",
-    risk: "What it does outside this machine may not be undone.",
+    title: "Has external effects",
+    risk: "It runs a program or reaches a service, and Kata cannot undo what that does.",
   },
   unknown: {
     icon: "question",
@@ -38,11 +38,11 @@ export const STATES = {
 export const TRUSTED = { icon: "bolt", tone: "warn", label: "trusted" };
 
 export const NOT_RECOMMENDED =
-  "Kata does not recommend it: it comes up too seldom to pay for the tokens that it would add to " +
+  "Kata does not recommend it: it is not expected to save the tokens that it would add to " +
   "every request. Approve it only if you want it for its speed.";
 
 /** Returns why a job's kata takes no tick, such as that its job is paused. */
-export const idleReason = (kata) => kata.idle ?? kata.duty?.figures?.idle;
+export const idleReason = (kata) => kata.idle ?? kata.duty?.figures.idle;
 
 /** Returns the mark for a kata's state. */
 export function stateMark(kata) {

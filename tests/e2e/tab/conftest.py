@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from rig import HERMES, Hermes
 
+from kata.service.proposing.background import Background
 from kata.service.recording.exclusion import only_miner
 from kata.store.database import Store
 from scripts.standin import StandIn
@@ -65,8 +66,9 @@ def profile(hermes, tmp_path):
 
 
 @pytest.fixture
-def host(hermes, profile):
-    """The stand-in host on the dashboard's database, to fire a job's ticks."""
+def host(hermes, profile, monkeypatch):
+    """The stand-in host on the dashboard's database. It mines only when a command asks."""
+    monkeypatch.setattr(Background, "start", lambda self, full=False: None)
     with StandIn(hermes.home, hermes.folder) as host:
         host.settings["policy_rules"] = [{"finding": "fast_rate", "action": "allow"}]
         yield host
