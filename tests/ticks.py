@@ -48,7 +48,7 @@ def exported(at, *script, words="Look after it.", given="", job="0a1b2c3d4e5f"):
 
 def tick(at, *script, **about):
     record = exported(at, *script, **about)
-    session = chat.Session("/home/o", 0, Job("0a1b2c3d4e5f"))
+    session = chat.Session("/home/o", int(at.utcoffset().total_seconds()), Job("0a1b2c3d4e5f"))
     (turn,) = chat.turns_of(record["id"], record["messages"], at.timestamp(), session)
     return Record(turn, {})
 

@@ -50,6 +50,8 @@ class Judge:
             wakes.append(Wake(Why.TOLD, (never,)))
         else:
             wakes += [*self._results(reading, passed), *self._moment(reading, passed.times)]
+            if not passed.is_settled:
+                wakes.append(Wake(Why.UNSETTLED))
         return next(iter(wakes), None)
 
     def answer(self, reading: Reading) -> str | Wake:
@@ -102,7 +104,8 @@ class Judge:
     def key(self, reading: Reading) -> str:
         """Return a key that changes when the results do."""
         passed = self.learned.answer
-        return passed.key(reading) if passed and reading.usual == reading.results else reading.key
+        is_usual = reading.usual == len(self.rule.usual or ()) == reading.results
+        return passed.key(reading) if passed and is_usual else reading.key
 
     def _always(self, reading: Reading) -> Iterator[Wake]:
         """Yield the reasons that hold under any rule."""

@@ -13,13 +13,15 @@ from ..model.rule import JobRule
 from . import replies, times
 from .bounds import bound_of, relations_of
 from .judge import PASSES, Judge, Recent
-from .passed import Bound, Form, Learned, Passed, hour_of_week
+from .passed import Bound, Form, Learned, Passed, Times, hour_of_week
 from .reading import MASKED, Observation, Reading, names_in, source
 from .values import Kind
 
 _MOST_CHATTER = 2 / 3  # of the ticks with the commonest results; with more, nothing is usual
 _MORE_TALK = 1 / 3  # results that drew so much more talk than the commonest ones are news
 _CHEAP_CUT = 1 / 10  # of the passed ticks
+# These stand for words where the model did something other than speak.
+_SILENCE = frozenset([SILENT])
 _ACTED, _SKIPPED, _MADE = frozenset(["\0acted"]), frozenset(["\0skipped"]), frozenset(["\0made"])
 
 
@@ -60,13 +62,13 @@ def learn(rule: JobRule, job: Job, observations: Sequence[Observation]) -> Learn
         limited = {limit.name for limit in rule.wake_if if job.owner_decides}
         answer, obstacle = _answer(rule, ordinary, limited)
         actions = {step: _action(rule, step, ordinary, limited) for step in job.actions}
-    quiet = [(one.reading, {SILENT}) for one in ordinary if one.is_quiet]
+    quiet = [(one.reading, _SILENCE) for one in ordinary if one.is_quiet]
     own_hours = answer.times.own_hours if answer else _own_hours(_ticks(SILENT, ordinary))
     return Learned(
         answer=answer,
         obstacle=obstacle,
         actions=actions,
-        silence=times.times_of(quiet, {SILENT}, own_hours),
+        silence=times.times_of(quiet, _SILENCE, own_hours),
         unsafe=_unsafe(ordinary),
         is_frequent=job.gap_s < times.DAILY_S,
         named_minutes=times.named_minutes(job.words),
@@ -148,7 +150,7 @@ def _under_wake_words(observations: Sequence[Observation]) -> Passed:
     idle = [one for one in observations if one.is_complete and not one.acted]
     if 2 * sum(is_silent(one.reply) for one in idle) >= len(idle):
         idle = [one for one in idle if is_silent(one.reply)]
-    return Passed(times.times_of([(one.reading, set()) for one in idle], set()))
+    return Passed(times.times_of([(one.reading, _SILENCE) for one in idle], _SILENCE))
 
 
 def _wherever_made(step: int, observations: Sequence[Observation]) -> Passed | None:
@@ -217,13 +219,14 @@ def _passed(
     when = times.times_of(alike, words, _own_hours(ticks, words))
     renewals = {name: _renewals_pass(name, ticks) for name in names}
     passed = _bounded(Passed(when), same, renewals)
-    covered = [tick for tick in ticks if _covers(passed, tick)]
-    if _speaks_at_changes(passed, covered):
+    inside = [tick for tick in ticks if not any(passed.wakes(tick.reading))]
+    if _speaks_at_changes(inside):
         passed = replace(passed, wakes_on_change=True)
-        covered = [tick for tick in covered if not tick.is_change]
+        inside = [tick for tick in inside if not tick.is_change]
+    covered = [tick for tick in inside if not _is_excused(when, tick)]
     kept = same
-    for alarm in _news(passed, covered, same):
-        if not _covers(passed, alarm):
+    for alarm in [*_outlying(passed, inside, same), *_news(passed, covered)]:
+        if any(passed.wakes(alarm.reading)):
             continue
         name, left = _cheapest_cut(passed, kept, alarm)
         if limited and (name in limited or 2 * len(left) < len(same)):
@@ -231,7 +234,7 @@ def _passed(
         if len(left) < max(PASSES, len(same) / 2):
             return None
         kept, passed = left, _bounded(passed, left, renewals)
-        if _covers(passed, alarm):  # an age within its slack, or one younger than all
+        if not any(passed.wakes(alarm.reading)):  # an age within its slack, or one younger than all
             return None
     return replace(passed, is_settled=_is_settled(covered))
 
@@ -252,49 +255,54 @@ def _renewals_pass(name: str, ticks: Sequence[_Tick]) -> bool:
     return sum(renewals) > (1 - _MOST_CHATTER) * len(renewals)
 
 
-def _own_hours(ticks: Sequence[_Tick], usual: Set[str] = frozenset([SILENT])) -> set[int]:
+def _own_hours(ticks: Sequence[_Tick], usual: Set[str] = _SILENCE) -> set[int]:
     """Return the hours of the week that other words, or an action, go with."""
     said = [(t.reading.moment, t.words - usual - _ACTED) for t in ticks]
     acted = [(t.reading.moment, t.words & _ACTED) for t in ticks]
     return times.own_hours(said, once_counts=True) | times.own_hours(acted, once_counts=False)
 
 
-def _covers(passed: Passed, tick: _Tick) -> bool:
-    """Return whether the rule would answer this tick. An action is never excused by chance."""
-    if any(passed.wakes(tick.reading)):
-        return False
+def _is_excused(when: Times, tick: _Tick) -> bool:
+    """Return whether the tick's time is the model's. An action must have come then twice."""
     if tick.did is Did.ACTED:
-        return hour_of_week(tick.reading.moment) not in passed.times.own_hours
-    return not any(passed.times.wakes(tick.reading.moment))
+        return hour_of_week(tick.reading.moment) in when.own_hours
+    return any(when.wakes(tick.reading.moment))
 
 
-def _speaks_at_changes(passed: Passed, covered: Sequence[_Tick]) -> bool:
+def _speaks_at_changes(ticks: Sequence[_Tick]) -> bool:
     """Return whether the model did something else in half of the ticks whose results were new."""
-    changes = [tick.did in (Did.OTHER, Did.ACTED) for tick in covered if tick.is_change]
+    changes = [tick.did in (Did.OTHER, Did.ACTED) for tick in ticks if tick.is_change]
     return any(changes) and 2 * sum(changes) >= len(changes)
 
 
-def _news(passed: Passed, covered: Sequence[_Tick], same: Sequence[_Tick]) -> list[_Tick]:
-    """Return the ticks that the bounds must leave out: all that are neither usual nor chatter."""
+def _news(passed: Passed, ticks: Sequence[_Tick]) -> list[_Tick]:
+    """Return the ticks that are neither usual nor chatter, which the bounds must leave out."""
     by_results: dict[str, list[_Tick]] = defaultdict(list)
-    by_words: dict[frozenset[str], list[_Tick]] = defaultdict(list)
-    for tick in covered:
+    for tick in ticks:
         by_results[passed.key(tick.reading)].append(tick)
-        if tick.did in (Did.ALIKE, Did.OTHER):
-            by_words[tick.words].append(tick)
     usual_talk = _talk(max(by_results.values(), key=len, default=[]))
     too_much = min(1, usual_talk + _MORE_TALK) if usual_talk < _MOST_CHATTER else _MOST_CHATTER
-    news = [tick for tick in covered if tick.did is Did.ACTED]
+    news = [tick for tick in ticks if tick.did is Did.ACTED]
     for alike in by_results.values():
         if _talk(alike) >= too_much:
             news += [tick for tick in alike if tick.did is Did.OTHER]
-    # Words that keep to one end of a value's range are about that value.
-    ends = _Ends(passed.bounds, same)
+    return news
+
+
+def _outlying(passed: Passed, ticks: Sequence[_Tick], same: Sequence[_Tick]) -> list[_Tick]:
+    """Return the ticks whose words keep to one end of a value's range, and so are about it."""
+    by_words: dict[frozenset[str], list[_Tick]] = defaultdict(list)
+    for tick in ticks:
+        if tick.did is not Did.SAME:
+            by_words[tick.words].append(tick)
+    ends, found = _Ends(passed.bounds, same), []
     for alike in by_words.values():
         outlying = [tick for tick in alike if ends.cheapest(tick)[0] <= _CHEAP_CUT * len(same)]
-        if len(outlying) > max(1, len(alike) / 2):
-            news += outlying
-    return news
+        # One remark is left to `_news`, unless its hour would excuse it there.
+        is_telling = len(alike) > 1 or _is_excused(passed.times, alike[0])
+        if is_telling and 2 * len(outlying) > len(alike):
+            found += outlying
+    return found
 
 
 def _talk(ticks: Sequence[_Tick]) -> float:
@@ -343,4 +351,4 @@ def _is_settled(covered: Sequence[_Tick]) -> bool:
     """Return whether the model's newest words are ones that it used before it last did the same."""
     last_same = max((at for at, tick in enumerate(covered) if tick.did is Did.SAME), default=-1)
     known = {word for tick in covered[: last_same + 1] for word in tick.words}
-    return not covered or covered[-1].words <= known
+    return not covered or covered[-1].words <= known - _SKIPPED

@@ -2,17 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from datetime import datetime
 from itertools import pairwise
 from statistics import median
+from typing import TypeVar
 
 from .passed import Times, hour_of_week
 from .reading import Reading
 from .values import HOUR_S
 
-Worded = tuple[Reading, Set[str]]  # a tick, with the words for what the model did in it
+_Cell = TypeVar("_Cell", int, str)
+Worded = tuple[Reading, frozenset[str]]  # a tick, with the words for what the model did in it
 DAILY_S = 20 * HOUR_S  # a daily job's ticks lie farther apart than this, even if one is late
+_MOSTLY = 3 / 4
 _RARE_ELSEWHERE = 1 / 4  # of the other hours may hold a word that belongs to one hour
 _STANDING_OUT = 1 / 10  # if more of the hours than this hold a one-off remark, all are chatter
 _STANDINGS_KEPT = 5
@@ -21,26 +24,46 @@ _CLOCK_TIME = re.compile(r"(?<![\d:])([01]?\d|2[0-3])[:h：]([0-5]\d)(?!\d)")
 _DAY_NUMBER = re.compile(r"(?<![\d.:])(?:0?[1-9]|[12]\d|3[01])(?![\d:]|\.\d)")
 
 
-def times_of(usual: Sequence[Worded], words: Set[str], own_hours: Iterable[int] = ()) -> Times:
-    """Return the times at which the model has used all the words of the kata's answer."""
+def times_of(usual: Sequence[Worded], words: frozenset[str], own: Iterable[int] = ()) -> Times:
+    """Return the times at which the model has given the answer that has these words.
 
-    def covered(cell: Callable[[Reading], Hashable]) -> list[Hashable]:
-        said: dict[Hashable, set[str]] = {}
-        for reading, used in reversed(usual):
-            said.setdefault(cell(reading), set()).update(used)
-        return [one for one, used in said.items() if used >= words]
-
-    def numbers(cell: Callable[[datetime], int]) -> tuple[int, ...]:
-        found = covered(lambda reading: cell(reading.moment))
-        return tuple(sorted(one for one in found if isinstance(one, int)))
-
+    Another wording counts too if it comes at the same times: "Good evening" is no "Good morning".
+    """
+    hours, weekdays = (_covered(usual, words, cell) for cell in (_hour, _weekday))
+    said, said_then = Counter[frozenset[str]](), Counter[frozenset[str]]()
+    for reading, used in usual:
+        said[used] += 1
+        if _hour(reading) in hours and _weekday(reading) in weekdays:
+            said_then[used] += 1
+    same = {used for used, times in said.items() if said_then[used] >= _MOSTLY * times}
+    usual = [(reading, words if used in same else used) for reading, used in usual]
+    days = _covered(usual, words, lambda reading: reading.moment.toordinal())
+    standings = _covered(usual, words, lambda reading: reading.standing)
     return Times(
-        hours=numbers(lambda moment: moment.hour),
-        weekdays=numbers(datetime.weekday),
-        last_day=max(numbers(datetime.toordinal), default=0),
-        own_hours=tuple(sorted(own_hours)),
-        standings=tuple(map(str, covered(lambda reading: reading.standing)[:_STANDINGS_KEPT])),
+        hours=tuple(sorted(_covered(usual, words, _hour))),
+        weekdays=tuple(sorted(_covered(usual, words, _weekday))),
+        last_day=max(days, default=0),
+        own_hours=tuple(sorted(own)),
+        standings=tuple(standings[:_STANDINGS_KEPT]),
     )
+
+
+def _covered(
+    ticks: Sequence[Worded], words: frozenset[str], cell: Callable[[Reading], _Cell]
+) -> list[_Cell]:
+    """Return each cell, such as an hour, in which all these words were said, newest first."""
+    said: dict[_Cell, set[str]] = {}
+    for reading, used in reversed(ticks):
+        said.setdefault(cell(reading), set()).update(used)
+    return [one for one, used in said.items() if used >= words]
+
+
+def _hour(reading: Reading) -> int:
+    return reading.moment.hour
+
+
+def _weekday(reading: Reading) -> int:
+    return reading.moment.weekday()
 
 
 def own_hours(ticks: Sequence[tuple[datetime, Set[str]]], *, once_counts: bool) -> set[int]:

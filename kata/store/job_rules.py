@@ -74,7 +74,9 @@ def add_observations(db: Db, of: Of, by_turn: Iterable[tuple[int, Observation]],
 
 
 def observations(db: Db, of: Of) -> list[Observation]:
-    rows = db.execute(f"SELECT observation FROM observations WHERE {_OF}", of._asdict())
+    """Return them oldest first."""
+    query = f"SELECT observation FROM observations JOIN turns ON id = turn WHERE {_OF} ORDER BY at"
+    rows = db.execute(query, of._asdict())
     return [_observation(json.loads(row[0])) for row in rows]
 
 

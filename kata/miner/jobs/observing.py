@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from ... import effects
 from ...events.moves import QUIET, Move, is_compilable, moves_of
 from ...events.prompts import ISSUED
+from ...events.results import read_result
 from ...jobs import times
 from ...jobs.learning import Job
 from ...jobs.reading import SCRIPT_FAILED, Observation, Result, lines_of, read_tick, results_of
@@ -14,7 +15,7 @@ from ...jobs.values import read_line
 from ...model.history import Call
 from ...model.run import Status, StopError
 from ...model.spec import Effect, Spec
-from ...model.text import call_text, code
+from ...model.text import call_text, code, one_line
 from ...redaction.redact import is_masked
 from ...templating.rendering import preview_step
 from .plans import SURE, USUAL
@@ -112,7 +113,9 @@ def failure_in(record: Record, moves: Sequence[Move]) -> str | None:
         return "The job's script failed."
     for move in moves:
         if not (move.event.ok or move in record.detours or is_glance(move)):
-            return f"{_shown(move)} failed."
+            result = read_result(move.call.tool, move.call.args, move.call.result)
+            cause = one_line(result.failure or result.error or "it gave no result", _SHOWN_CHARS)
+            return f"{_shown(move)} failed: {cause}"
     return "The model gave no reply." if record.tick.reply is None else None
 
 

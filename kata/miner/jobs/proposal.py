@@ -12,6 +12,7 @@ from ...jobs.judge import REPLY_FIELD, UNKNOWN, Recent
 from ...jobs.reading import Observation, names_in
 from ...jobs.study import REPLAYED, Forecast, Study
 from ...jobs.usual import observed, with_usual
+from ...jobs.values import Kind
 from ...model.history import Example
 from ...model.rule import JobRule
 from ...model.run import Status
@@ -56,13 +57,18 @@ def first_version(records: Sequence[Record], job_name: str, rules: Rules) -> Fin
     return finding
 
 
-def next_version(old: Spec, records: Sequence[Record], rules: Rules) -> Finding | None:
-    """Return a version that fits the job's newest ticks clearly better than the one in use."""
+def next_version(
+    old: Spec, before: Study, records: Sequence[Record], rules: Rules
+) -> Finding | None:
+    """Return a version that fits the newest ticks clearly better. `before` is the old one's."""
     assert old.duty
     newest = records[-TICKS_STUDIED:]
-    before = _study(old, records)
+    handled = len(_handled(newest))
     grown = _grown(before, len(list(takewhile(_is_handled, reversed(newest)))))
-    if not grown and len(_handled(newest)) < _BETTER * len(newest):
+    fitting = sum(one.is_usual and not one.looked for one in before.observations[-handled:])
+    if before.judge.learned.answer is None:
+        fitting = 0
+    if not grown and (handled - fitting <= len(newest) / 2 or not handled):
         return None
     since = records[-grown:] if grown else records
     plan = plan_of(since, rules)
@@ -70,7 +76,6 @@ def next_version(old: Spec, records: Sequence[Record], rules: Rules) -> Finding 
     if not _repeats(old.duty, after.rule):
         return None
     spec = replace(spec, name=old.name, description=old.description, duty=_fitted(after.rule))
-    handled = len(_handled(newest))
     forecast = after.forecast(0, handled)
     answered = sum(record.turn.requests for record in newest if record.tick.answered)
     gain = forecast.saved - before.forecast(0, handled).saved - answered
@@ -89,13 +94,6 @@ def learned(spec: Spec, records: Sequence[Record]) -> tuple[Spec, Study]:
     job = observing.job_of(spec, words, [record.turn.at for record in records])
     rule = with_usual(spec.duty, job, samples)
     return replace(spec, duty=rule), Study(rule, job, observed(rule, samples), Recent())
-
-
-def _study(spec: Spec, records: Sequence[Record]) -> Study:
-    assert spec.duty
-    job = observing.job_of(spec, records[-1].turn.message, [one.turn.at for one in records])
-    samples = (observing.sample(spec, Retrace(spec, record)) for record in _handled(records))
-    return Study(spec.duty, job, [one.observation for one in samples], Recent())
 
 
 def _is_handled(record: Record) -> bool:
@@ -121,7 +119,7 @@ def _grown(study: Study, handled: int) -> int:
             return one.is_complete and one.looked and not one.acted
         values = one.reading.values
         is_calm = one.is_usual and all(
-            least <= values[name].number <= most or values[name].kind != "number"
+            least <= values[name].number <= most or values[name].kind is not Kind.NUMBER
             for name, (least, most) in spans.items()
         )
         return is_calm and (one.acted or one.looked)

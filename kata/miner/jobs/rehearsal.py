@@ -19,7 +19,9 @@ from . import observing, proposal
 from .plans import TICKS_STUDIED
 from .retracing import Record, Retrace, is_glance
 
-_LONGEST_WAIT = 100  # ticks that the model handles, between two looks for a better version
+# So many ticks of the model's lie between two looks for a better version. Live, the miner looks
+# about every tenth; here the looks grow rarer while they find nothing, to keep a backtest short.
+_SHORTEST_WAIT, _LONGEST_WAIT = 10, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +69,11 @@ def rehearsed(
     handled = next_look = 0  # since the version in use was learned
     for record in later:
         if handled >= next_look:
-            if new := _new_version(versions[-1].spec if versions else None, history, rules):
+            if new := _new_version(versions[-1] if versions else None, history, rules):
                 versions.append(new)
                 handled = 0
-            next_look = handled + min(_LONGEST_WAIT, 1 + handled // 2)
+            shortest = _SHORTEST_WAIT if versions else 1
+            next_look = handled + min(_LONGEST_WAIT, max(shortest, handled // 2))
         if versions:
             record = _play(versions[-1], record, spot_check_every)
         history.append(record)
@@ -79,12 +82,12 @@ def rehearsed(
     return [(version.spec, version.marked()) for version in versions]
 
 
-def _new_version(old: Spec | None, history: Sequence[Record], rules: Rules) -> _Version | None:
+def _new_version(old: _Version | None, history: Sequence[Record], rules: Rules) -> _Version | None:
     handled = [record for record in history if not record.tick.answered][-MOST_OBSERVATIONS:]
     chosen = {*map(id, history[-TICKS_STUDIED:]), *map(id, handled[-proposal.TICKS_READ :])}
     newest = [record for record in history if id(record) in chosen]
     if old:
-        finding = proposal.next_version(old, newest, rules)
+        finding = proposal.next_version(old.spec, old.study, newest, rules)
     else:
         found = proposal.first_version(newest, "", rules)
         finding = None if isinstance(found, str) else found

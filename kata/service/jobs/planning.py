@@ -9,7 +9,7 @@ from ...miner.jobs import proposal
 from ...model.rule import JobRule
 from ...model.spec import Spec
 from ...store import job_rules, job_ticks, katas
-from ...store.katas import Kata, State, Version
+from ...store.katas import Kata, State
 from ..lifecycle import job_edits, proposals, validation, versions
 from ..lifecycle.lookup import find, version_of
 from ..lifecycle.mined import evidence
@@ -35,57 +35,65 @@ def _settle(profile: Profile, job: str, name: str) -> None:
     with profile.store.read() as db:
         setting = job_ticks.current_setting(db, job)
         known = [find(db, kata) for kata in job_ticks.katas_of(db, job)]
-    rejected = [kata for kata in known if kata.status is State.REJECTED]
-    alive = (kata for kata in known if kata not in rejected)
+    alive = (kata for kata in known if kata.status is not State.REJECTED)
     kata = max(alive, key=lambda one: (one.status is State.ACTIVE, one.id), default=None)
     if kata:
         studying.study_kata(profile, kata.id)
-    with profile.store.read() as db:
-        in_use = version_of(db, kata, kata.version).spec if kata and kata.version else None
-        declined = [v for one in known for v in katas.versions(db, one.id) if _is_declined(one, v)]
-    records = job_edits.newest_ticks(profile, JobRule(job, setting))
-    rules = validation.rules(profile.settings())
-    found: Finding | str | None
-    if in_use and in_use.duty and in_use.duty.setting == setting:
-        is_active = kata is not None and kata.status is not State.DISABLED
-        found = proposal.next_version(in_use, records, rules) if is_active else None
-        news = "The job of {name} has changed its ways, and a new version would save more"
-    else:
-        found = proposal.first_version(records, name, rules)
-        news = "The kata {name} could take a scheduled job's ticks"
+    found = _better(profile, kata, JobRule(job, setting), name)
     reason = found if isinstance(found, str) else None
-    if (
-        isinstance(found, Finding)
-        and found.spec
-        and not _is_settled(found.spec, declined, rejected)
-    ):
-        draft = versions.draft(profile, "mined", found.spec, evidence(found), found.examples, {})
-        offer = proposals.Offer(draft, news, "the job's ticks have changed", found.saves)
-        if offered := proposals.offer(profile, kata, offer):
-            studying.study_kata(profile, offered.id)
-        elif draft.faults:
-            reason = f"Its plan fails a check ({draft.faults})."
+    if isinstance(found, Finding) and not _is_declined(profile, found, known):
+        reason = _offer(profile, kata, found)
     elif reason and kata and _is_mined_proposal(profile, kata):
         proposals.withdraw(profile, kata)
     with profile.store.write() as db:
         job_rules.set_why_no_plan(db, job, reason)
 
 
-def _is_declined(kata: Kata, version: Version) -> bool:
-    """Return whether the owner said no to this version, or to its whole kata."""
-    is_dropped = not version.approved and version.number > (kata.pending or kata.version or 0)
-    return kata.status is State.REJECTED or is_dropped
+def _better(profile: Profile, kata: Kata | None, job: JobRule, name: str) -> Finding | str | None:
+    """Return a version to propose, or why the job has none, or None if the one in use will do."""
+    records = job_edits.newest_ticks(profile, job)
+    rules = validation.rules(profile.settings())
+    with profile.store.read() as db:
+        in_use = version_of(db, kata, kata.version) if kata and kata.version else None
+        is_current = in_use and in_use.spec.duty and in_use.spec.duty.setting == job.setting
+        before = studying.stored_study(db, kata, in_use) if kata and in_use and is_current else None
+    if not (kata and in_use and before):
+        return proposal.first_version(records, name, rules)
+    if kata.status is State.DISABLED:
+        return None
+    return proposal.next_version(in_use.spec, before, records, rules)
 
 
-def _is_settled(new: Spec, declined: Sequence[Version], rejected: Sequence[Kata]) -> bool:
-    """Return whether an earlier no holds for this plan too.
+def _offer(profile: Profile, kata: Kata | None, found: Finding) -> str | None:
+    """Propose the finding, and return the reason if it cannot be."""
+    assert found.spec
+    draft = versions.draft(profile, "mined", found.spec, evidence(found), found.examples, {})
+    news = "The kata {name} could take a scheduled job's runs"
+    if kata and kata.version:
+        news = "The job of {name} has changed, and a new version fits it"
+    offer = proposals.Offer(draft, news, "the job's ticks have changed", found.saves)
+    if offered := proposals.offer(profile, kata, offer):
+        studying.study_kata(profile, offered.id)
+    return f"Its plan fails a check ({draft.faults})." if draft.faults else None
 
-    A rejected kata stays rejected while the job is worded as it was, or its steps are the same.
+
+def _is_declined(profile: Profile, found: Finding, known: Sequence[Kata]) -> bool:
+    """Return whether an earlier no of the owner's holds for this plan too.
+
+    A rejected kata stays rejected while the job is worded as it was, or has the same steps. A
+    rejected version stays rejected while both are so.
     """
-    for old in (version.spec for version in declined):
-        is_same_job = old.duty and new.duty and old.duty.setting == new.duty.setting
+    assert found.spec
+    with profile.store.read() as db:
+        every = [(kata, version) for kata in known for version in katas.versions(db, kata.id)]
+    for kata, version in every:
+        old, new = version.spec, found.spec
+        is_same_job = bool(old.duty and new.duty and old.duty.setting == new.duty.setting)
         is_same_plan = _calls(old) == _calls(new)
-        if (is_same_job or is_same_plan) if rejected else (is_same_job and is_same_plan):
+        if kata.status is State.REJECTED and (is_same_job or is_same_plan):
+            return True
+        is_rejected = not version.approved and version.number > (kata.pending or kata.shown)
+        if is_rejected and is_same_job and is_same_plan:
             return True
     return False
 

@@ -134,7 +134,7 @@ def _lines(usual: Usual, passed: Passed, rule: JobRule) -> list[str]:
     telling = sorted(range(len(templates)), key=lambda at: not names_in([((templates[at],),)]))
     lines = [text(templates[at]) for at in sorted(telling[:_LINES_SHOWN])]
     if more := len(templates) - len(lines):
-        lines.append(f"(and {count(more, 'more line')}, which `export` shows)")
+        lines.append(f"(and {count(more, 'more line')}, which the kata's file holds)")
     if any(block[1:] for block in usual):
         lines.append("(some of these lines come in any order)")
     return lines or ["nothing"]
@@ -156,10 +156,10 @@ def _sentences(judge: Judge, seen: Outlook, spot_check_every: int) -> Iterator[s
     if judge.rule.goes_past_the_model and not learned.owner_decides:
         yield "Since a spot check disagreed, Kata answers only what the model has passed."
     if learned.actions and not judge.words_decide:
-        steps = " and ".join(str(step + 1) for step in learned.actions)
+        steps = ", ".join(str(step + 1) for step in learned.actions)
         yield (
-            f"Kata issues {'steps' if len(learned.actions) > 1 else 'step'} {steps} only after "
-            "results, and at hours, at which the model did too."
+            f"Before a step that may change something ({steps}), Kata wakes the model unless the "
+            "model has made that step itself after the same results, and at the same time of day."
         )
     if spot_check_every and _answers(judge):
         yield f"About one calm run in {spot_check_every} goes to the model as a spot check."

@@ -57,6 +57,17 @@ def _with_rule(profile: Profile, kata: Kata, version: Version) -> Version:
     return stored or version
 
 
+def stored_study(db: Db, kata: Kata, version: Version) -> Study:
+    """Return a version's rule with the ticks that have been studied so far."""
+    rule, of = version.spec.duty, Of(kata.id, version.number)
+    assert rule
+    words = "".join(turn.message for turn in job_ticks.newest(db, rule, 1))
+    job = observing.job_of(version.spec, words, job_ticks.starts(db, rule, times.GAPS))
+    job = job._replace(owner_decides=not job_rules.is_overruled(db, of))
+    recent = (job_rules.studied(db, of) or Studied()).recent
+    return Study(rule, job, job_rules.observations(db, of), recent)
+
+
 def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
     """Study the new ticks. Return False if another process stored its own study meanwhile."""
     spec, of = version.spec, Of(kata.id, version.number)
@@ -65,14 +76,11 @@ def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
     effects = validation.tool_effects(profile.settings())
     with profile.store.read() as db:
         stored = job_rules.studied(db, of)
-        last_turn, recent, _ = stored or Studied()
+        last_turn = stored.last_turn if stored else 0
         ids = job_ticks.handled_after(db, rule, last_turn, MOST_OBSERVATIONS)
         if stored and not ids:
             return True
-        words = "".join(turn.message for turn in job_ticks.newest(db, rule, 1))
-        job = observing.job_of(spec, words, job_ticks.starts(db, rule, times.GAPS))
-        job = job._replace(owner_decides=not job_rules.is_overruled(db, of))
-        known = Study(rule, job, job_rules.observations(db, of), recent)
+        known = stored_study(db, kata, version)
         new = {
             int(turn.id): observing.sample(spec, Retrace(spec, Record(turn, effects))).observation
             for turn in turns.load(db, ids)
@@ -121,7 +129,7 @@ def _alarm(known: Study, one: Observation) -> str:
     when = ", when " + " and ".join(shown[:_SHOWN_VALUES]) + "," if shown else ""
     did = "made a further call and said" if one.acted else "said"
     at = f"{one.reading.moment:%Y-%m-%d at %H:%M}"
-    return f"On {at}{when} the model {did} {code(one.reply, _SHOWN_CHARS)}."
+    return f"On {at}{when} the model {did}: {code(one.reply, _SHOWN_CHARS)}"
 
 
 def _tell(db: Db, now: float, kata: Kata, of: Of, disagreement: Disagreement) -> None:

@@ -15,7 +15,7 @@ from ...store.database import Db
 from ...store.katas import Kata, State, Version
 from ...templating.codec import NAME
 from ..profile import Profile
-from . import validation, versions
+from . import job_edits, validation, versions
 from .lookup import PREFIX, RESERVED, find, version_of
 from .pins import pins_today
 
@@ -81,6 +81,8 @@ def approve(
                 hint=f"`review {kata.id}` shows it.",
             )
         version = version_of(db, kata, number)
+        if kata.reviewed.get(actor) != number and not (seen and actor == "dashboard"):
+            job_edits.require_alarms_seen(db, kata, version)
     if name is not None:
         version = replace(version, spec=replace(version.spec, name=valid_name(name)))
     return _activate(profile, actor, kata, version, "approved")

@@ -51,6 +51,7 @@ EXAMPLES = 3
 RESULT_CHARS = 600
 FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
 HOST_LIMIT_S = 420
+_DIGEST_CHARS = 6  # enough to show that two wordings of a job differ
 _THIN_EVIDENCE = {  # by support
     0: "No recorded example fits it, so nothing shows that it works. Read every step.",
     1: "It rests on one example, so nothing shows that it fits other cases.",
@@ -319,7 +320,7 @@ def _outline(spec: Spec) -> list[str]:
 
 
 def _rule_outline(rule: JobRule) -> Iterator[str]:
-    yield f"job: {rule.job}, as it was worded in {rule.setting}"
+    yield f"job: {rule.job} (wording {rule.setting[:_DIGEST_CHARS]})"
     for index, usual in enumerate(rule.usual or ()):
         yield from (f"{source(index)} usually prints: {line}" for line in chain(*usual))
     yield from (f"wakes on: {text}" for text in rule.wake_on)
