@@ -27,7 +27,7 @@ _DEEPEST_KEY_CHARS = 200
 _SHOWN_CHARS = 120
 
 
-class Result(NamedTuple):
+class Printed(NamedTuple):
     """What Hermes put into the prompt, or what one step printed."""
 
     lines: tuple[Line, ...] = ()
@@ -86,7 +86,7 @@ def source(index: int) -> str:
 
 def results_of(
     tick: Tick, calls: Iterable[tuple[StepRun, str | None]], steps: int, now: datetime
-) -> list[Result]:
+) -> list[Printed]:
     """Return what Hermes put into the prompt, and then what each of the first steps printed.
 
     Each call's text is masked already, and comes with the fingerprint of what was masked.
@@ -98,7 +98,7 @@ def results_of(
     return [_given(tick, now), *(_printed(own, now) for own in by_step)]
 
 
-def _given(tick: Tick, now: datetime) -> Result:
+def _given(tick: Tick, now: datetime) -> Printed:
     fault = None
     if SCRIPT_FAILED in tick.given:
         fault = "failed"
@@ -107,17 +107,17 @@ def _given(tick: Tick, now: datetime) -> Result:
     return _result(list(_lines(tick.given, "")), tick.masked or "", fault, now)
 
 
-def _printed(calls: Sequence[tuple[StepRun, str | None]], now: datetime) -> Result:
+def _printed(calls: Sequence[tuple[StepRun, str | None]], now: datetime) -> Printed:
     texts = [text for call, _ in calls if call.attempts for text in lines_of(call.reply.text)]
     faults = (_fault(call) for call, _ in calls)
     masked = "".join(masked or "" for _, masked in calls)
     return _result(texts, masked, next(filter(None, faults), None), now)
 
 
-def _result(texts: Sequence[str], masked: str, fault: str | None, now: datetime) -> Result:
+def _result(texts: Sequence[str], masked: str, fault: str | None, now: datetime) -> Printed:
     if len(texts) > MAX_LINES:
-        return Result(fault=fault or f"printed more than {MAX_LINES:,} lines")
-    return Result(tuple(read_line(text, now) for text in texts), masked, fault)
+        return Printed(fault=fault or f"printed more than {MAX_LINES:,} lines")
+    return Printed(tuple(read_line(text, now) for text in texts), masked, fault)
 
 
 def _fault(call: StepRun) -> str | None:
@@ -165,7 +165,7 @@ def _lines(value: Json, keys: str) -> Iterator[str]:
             yield keys + json.dumps(item, sort_keys=True, ensure_ascii=False)
 
 
-def read_tick(rule: JobRule, tick: Tick, results: Sequence[Result], now: datetime) -> Reading:
+def read_tick(rule: JobRule, tick: Tick, results: Sequence[Printed], now: datetime) -> Reading:
     """Compare a tick's results so far with the rule's usual ones."""
     faults = (f"{source(i)} {result.fault}" for i, result in enumerate(results) if result.fault)
     sound = next((i for i, result in enumerate(results) if result.fault), len(results))
@@ -238,7 +238,7 @@ def _difference(usual: Usual, lines: Sequence[Line]) -> str:
     return "printed its usual lines in another order"
 
 
-def _wake_word(wanted: Sequence[str], results: Sequence[Result]) -> str | None:
+def _wake_word(wanted: Sequence[str], results: Sequence[Printed]) -> str | None:
     """Return the first of these texts that a result holds, in any case, spacing or quoting."""
     if not wanted:
         return None

@@ -13,7 +13,7 @@ from ..model.rule import JobRule, Usual
 from . import replies
 from .judge import PASSES
 from .learning import Job, learn
-from .reading import Observation, Result, read_tick
+from .reading import Observation, Printed, read_tick
 from .values import SLOT, Kind, Line
 
 RECENT = 40  # ticks; the usual results are those of the job as it is now
@@ -28,7 +28,7 @@ class Sample(NamedTuple):
     """A tick that the model handled, with its results in full."""
 
     tick: Tick
-    results: Sequence[Result]
+    results: Sequence[Printed]
     observation: Observation
 
 
@@ -103,11 +103,11 @@ def _before_actions(samples: Sequence[Sample], needed: int) -> tuple[Usual, ...]
     return _templates([one.results[:found] for one in alike])
 
 
-def _shape(result: Result) -> tuple[str, ...]:
+def _shape(result: Printed) -> tuple[str, ...]:
     return tuple(sorted(line.frame for line in result.lines))
 
 
-def _templates(ticks: Sequence[Sequence[Result]]) -> tuple[Usual, ...]:
+def _templates(ticks: Sequence[Sequence[Printed]]) -> tuple[Usual, ...]:
     """Return results of one shape as lines with named values, up to the first that is too big."""
     found: list[Usual] = []
     names: set[str] = set()

@@ -5,7 +5,7 @@ from ticks import DAY, SILENT, START, Study, history, read, sh, spec_of, tick
 
 from kata.miner.jobs.observing import left_out
 from kata.miner.jobs.plans import plan_of
-from kata.miner.jobs.proposal import first_version, next_version
+from kata.miner.jobs.proposal import first_version
 from kata.miner.jobs.retracing import Retrace
 from kata.model.thresholds import Rules
 from kata.templating.step_effects import with_effects
@@ -18,6 +18,12 @@ def issued(records, on=None):
     spec = with_effects(plan_of(records, Rules()).spec, {})
     lines = Retrace(spec, on or records[-1]).run.steps
     return [line.args.get("command") or line.args["path"] for line in lines if line.args]
+
+
+def revised(records):
+    """The version that follows the one which the first 30 ticks gave."""
+    old = spec_of(records[:30])
+    return next_version(old, Study(old, records), records, Rules())
 
 
 def commands(spec):
@@ -104,6 +110,11 @@ def test_a_try_that_hermes_refused_is_left_out():
     assert issued(history(script)) == ["./poll.sh"]
 
 
+def test_a_try_with_a_program_that_is_missing_is_left_out():
+    ways = [sh("python p.py", "python: command not found", 127), sh("python3 p.py", "ok")]
+    assert commands(spec_of(history(lambda *_: ways))) == ["python3 p.py"]
+
+
 def test_cat_and_read_file_are_one_lookup():
     ways = [sh("cat ./a", "x"), read("a", "x"), sh("cat a", "x"), read("/home/o/a", "x")]
     records = history(lambda n, _: [ways[n % 4], sh("./poll.sh", "ok")])
@@ -179,7 +190,7 @@ def test_a_usual_call_that_is_no_step_is_named_and_keeps_kata_from_answering(cal
 def test_further_calls_that_the_model_keeps_making_give_a_new_version(further):
     def after(times):
         records = history(lambda n, _: [sh(POLL, "ok"), *[further] * (n >= 30)], 30 + times)
-        return next_version(spec_of(records[:30]), records, Rules())
+        return revised(records)
 
     assert after(4) is None
     assert commands(after(5).spec) == [POLL, further[1]["command"]]
@@ -194,12 +205,12 @@ def test_a_long_alarm_becomes_neither_a_step_nor_the_usual_answer(alarm):
 
     for count in (38, 100):
         records = history(script, count)
-        assert next_version(spec_of(records[:30]), records, Rules()) is None
+        assert revised(records) is None
 
 
 def test_results_that_changed_for_good_give_a_new_version_with_the_same_answer():
     records = history(lambda n, _: [sh(POLL, f"v{'ab'[n >= 30]} rows {n % 3}"), "Synced."], 60)
-    new = next_version(spec_of(records[:30]), records, Rules()).spec.duty
+    new = revised(records).spec.duty
     assert (new.usual, new.answer) == (((), (("vb rows {rows}",),)), "Synced.")
 
 

@@ -9,7 +9,7 @@ from ...events.prompts import ISSUED
 from ...events.results import read_result
 from ...jobs import times
 from ...jobs.learning import Job
-from ...jobs.reading import SCRIPT_FAILED, Observation, Result, lines_of, read_tick, results_of
+from ...jobs.reading import SCRIPT_FAILED, Observation, Printed, lines_of, read_tick, results_of
 from ...jobs.usual import Sample
 from ...jobs.values import read_line
 from ...model.history import Call
@@ -64,7 +64,7 @@ def sample(spec: Spec, trace: Retrace) -> Sample:
     return Sample(record.tick, results, observation)
 
 
-def results_so_far(trace: Retrace, steps: int) -> list[Result]:
+def results_so_far(trace: Retrace, steps: int) -> list[Printed]:
     """Return the prompt's result and those of the first steps, as a live tick would have them."""
     masks = {
         (action.step, action.item): "".join(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 
 from ...events.paged import Paged
-from ...events.results import failure
+from ...events.results import Result
 from ...jobs.judge import Judge, Recent, decide
 from ...jobs.learning import alarms
 from ...jobs.passed import Wake, Why
@@ -162,7 +162,7 @@ def _replacing(trace: Retrace, calls: Sequence[Call]) -> tuple[Action, ...]:
     def is_needless(call: Call) -> bool:
         moves = trace.record.moves_of_call(call)
         is_made = all(move.event.key in keys for move in moves)
-        return is_made or all(map(is_glance, moves)) or failure(call.result) is not None
+        return is_made or all(map(is_glance, moves)) or Result(call.result).failure is not None
 
     ends_with_step = any(event.call.request == calls[-1].request for event in made)
     return tuple(a for a, _ in steps) if ends_with_step and all(map(is_needless, calls)) else ()

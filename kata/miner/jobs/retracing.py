@@ -139,12 +139,12 @@ class _TickPosition(Position):
         return _TickPosition(left, last, self.caller, record=self.record)
 
     def is_avoided(self, theirs: Move, ours: Sequence[Event]) -> bool:
-        """Say whether the move failed in another wording than ours, or only ran out of time."""
+        """Say whether the move failed in another wording than ours, never ran, or ran out of time."""
         call = theirs.event.call
         if call.ok:
             return False
         made = [move.event.key for move in self.record.moves_of_call(call)]
-        return made != [event.key for event in ours] or _exit_code(call) == _TIMED_OUT
+        return made != [event.key for event in ours] or _exit_code(call) in (*_NOT_RUN, _TIMED_OUT)
 
 
 class Retrace:

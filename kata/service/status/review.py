@@ -83,6 +83,7 @@ def review(
         "version_in_use": kata.version,
         "proposed_name": spec.name,
         "origin": version.origin,
+        "recommended": bool(kata.recommended),
         "folder": spec.folder,
         "duty": job_review.review(profile, kata, version),
         "fit": evidence.fit,
