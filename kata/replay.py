@@ -11,7 +11,7 @@ from typing import NamedTuple
 from . import effects
 from .events import sameness
 from .events.moves import QUIET, Move, within_reach
-from .events.reading import Event, events_of
+from .events.reading import Event, events_of, folder_after
 from .events.results import Result
 from .model.history import Args, Call
 from .model.run import Action, Reply, Status, StopError
@@ -69,6 +69,8 @@ class Position:
             if caller not in (None, theirs.event.folder):
                 return None
             caller = theirs.event.folder
+        if folder_after(ours.call) != ours.call.folder:  # a `cd` in the step lasts
+            caller = None
         left = [move for move in self.left if move is not theirs]
         if not theirs.is_detour:  # an action puts the detours before it out of reach
             left = [move for move in left if move.at > theirs.at or not move.is_detour]
@@ -114,7 +116,10 @@ class Replay:
             self.taken += found.moves
             return as_one(found.moves)
         given = call_of(action, None)
-        return None if events_of(given, {}) else given  # a lone `cd`
+        if events_of(given, {}):
+            return None
+        self.position = replace(self.position, caller=None)  # after a lone `cd`
+        return given
 
     def _difference(self, action: Action) -> str:
         ours = one_line(call_text(action.tool, action.args), _CALL_CHARS)

@@ -1,10 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from histories import nothing_to_sync, pull_requests, reviews, syncs, todos
+from histories import nothing_to_sync, pull_requests, reviews, sh, syncs, todos
 
 from kata import validator
 from kata.miner.mining import mine
+from kata.model.rule import JobRule
 from kata.model.run import Reply
 from kata.model.spec import (
     Constant,
@@ -15,6 +16,8 @@ from kata.model.spec import (
     Parameter,
     Reference,
     Select,
+    Spec,
+    Step,
 )
 from kata.model.thresholds import Rules
 from kata.validator import validate
@@ -173,3 +176,19 @@ def test_without_examples_only_what_needs_them_is_skipped(finding):
         "executor_replay",
         "recorded_examples",
     ]
+
+
+def test_a_job_with_no_steps_fails_no_check():
+    spec = Spec("remind", "Remind.", (), (), duty=JobRule("job", "words"))
+    examples = [replace(example, inputs={}, steps=()) for example in TODO.examples]
+    assert having("fail", spec, examples) == {}
+
+
+def test_a_job_s_step_may_stay_where_an_earlier_step_s_cd_left_it():
+    commands = ("git pull", "cd /srv && make", "make deploy")
+    steps = tuple(Step("terminal", {"command": Constant(command)}) for command in commands)
+    made = [sh("git pull"), sh("make", workdir="/srv"), sh("make deploy", workdir="/srv")]
+    calls = tuple((replace(one, folder="/home/ann"),) for one in made)
+    examples = [replace(example, inputs={}, steps=calls) for example in TODO.examples]
+    spec = Spec("ship", "Ship.", (), steps, duty=JobRule("job", "words"))
+    assert having("fail", spec, examples) == {}

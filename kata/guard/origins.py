@@ -8,13 +8,9 @@ from enum import StrEnum
 from ..effects import is_remote
 from ..model.history import Args
 from ..model.spec import (
-    Concatenation,
     Constant,
-    Day,
     Effect,
     Expression,
-    Item,
-    Reference,
     Spec,
     Step,
 )
@@ -26,7 +22,6 @@ MARK = f"kata{os.urandom(8).hex()}"
 # With a slash, so that as a path it lies in a folder that is unknown too.
 UNKNOWN = f"{MARK}/value"
 _BLANK = Constant(UNKNOWN)
-_Fixed = Constant | Day  # nobody chooses these, so they were approved with the step
 
 
 class Origin(StrEnum):
@@ -56,28 +51,27 @@ def origins(spec: Spec, index: int, argument: str) -> set[Origin]:
     if argument not in step.args:  # the executor adds a timeout, or a cursor from this very step
         return {origin(spec, index) if step.paging else Origin.CONSTANT}
     parts = list(walk(step.args[argument]))
-    if step.each is not None and any(isinstance(part, Item) for part in parts):
+    if step.each is not None and any(part.is_item for part in parts):
         parts += walk(step.each)
-    found = {origin(spec, part.step) for part in parts if isinstance(part, Reference)}
-    # A kind that is not named here counts as an input.
+    found = {origin(spec, part.reference.step) for part in parts if part.reference}
+    # Any other kind counts as an input.
     leaves = (part for part in parts if not any(kind_of(part).inner(part)))
-    if not all(isinstance(leaf, _Fixed | Item | Reference) for leaf in leaves):
+    if not all(leaf.is_fixed or leaf.is_item or leaf.reference for leaf in leaves):
         found.add(Origin.INPUT)
     return found or {Origin.CONSTANT}
 
 
 def outline(step: Step, day: date | None = None) -> Args:
     """Return the step's arguments, with UNKNOWN for each value, and dates if there is no day."""
-    fixed = _Fixed if day else Constant
 
     def blanked(e: Expression) -> Expression:
-        if not isinstance(e, Concatenation):
-            return e if isinstance(e, fixed) else _BLANK
+        if not (text := e.joined):
+            return e if e.is_constant or (day and e.is_fixed) else _BLANK
         # Text that may be a number is one value: some places in a command take nothing else.
-        words = "".join(str(part.value) for part in e.parts if isinstance(part, Constant))
-        if words.isdigit() and e.syntax == "text":
+        words = "".join(str(part.literal) for part in text.parts if part.is_constant)
+        if words.isdigit() and text.syntax == "text":
             return _BLANK
-        return replace(e, parts=tuple(map(blanked, e.parts)))
+        return replace(text, parts=tuple(map(blanked, text.parts)))
 
     values = Values(Scope(Spec("", "", (), (step,)), {}, day))
     return {name: values.of(blanked(whole)) for name, whole in step.args.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 from .history import Json
 from .rule import JobRule
@@ -35,22 +35,70 @@ def worst(effects: Iterable[Effect]) -> Effect:
     return max(effects, key=_RANKS.__getitem__, default=Effect.READ)
 
 
+class Expression:
+    """How an argument gets its value. Other code asks these questions, and never for the kind.
+
+    The answers here are those of a value that the caller controls, which is the careful guess.
+    `templating/kinds.py` renders, matches, words and stores each kind, and a new one goes there.
+    """
+
+    __slots__ = ()
+    is_constant: ClassVar[bool] = False
+    is_fixed: ClassVar[bool] = False  # nobody chooses its value, so it was approved with the step
+    is_item: ClassVar[bool] = False  # it is a part of the item that a loop is at
+
+    @property
+    def literal(self) -> Json:
+        """This is a constant's value, and otherwise None."""
+        return None
+
+    @property
+    def input_name(self) -> str | None:
+        """This names the input whose whole value the expression is."""
+        return None
+
+    @property
+    def reference(self) -> Reference | None:
+        """This is the part of an earlier result that the expression is."""
+        return None
+
+    @property
+    def picks(self) -> Path:
+        """This is the path that it follows into a result or an item."""
+        return ()
+
+    @property
+    def joined(self) -> Concatenation | None:
+        """This is the expression as a text that is joined from parts."""
+        return None
+
+
 @dataclass(frozen=True, slots=True)
-class Constant:
+class Constant(Expression):
     value: Json
+    is_constant = is_fixed = True
+
+    @property
+    def literal(self) -> Json:
+        return self.value
 
 
 @dataclass(frozen=True, slots=True)
-class Input:
+class Input(Expression):
     name: str
 
+    @property
+    def input_name(self) -> str:
+        return self.name
+
 
 @dataclass(frozen=True, slots=True)
-class Day:
+class Day(Expression):
     """The day of the run, or some days before it, on the owner's clock."""
 
     back: int
     spelling: str  # one of `events.days.SPELLINGS`
+    is_fixed = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +129,7 @@ Path: TypeAlias = tuple[str | int | View | Each | Select, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(Expression):
     """A part of an earlier step's result. Steps count from 0 here, and from 1 for people.
 
     The result of a step that loops is the list of its calls' results.
@@ -90,35 +138,47 @@ class Reference:
     step: int
     path: Path
 
+    @property
+    def reference(self) -> Reference:
+        return self
+
+    @property
+    def picks(self) -> Path:
+        return self.path
+
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class Item(Expression):
     """A part of the item that a looping step is at."""
 
     path: Path = ()
+    is_item = True
+
+    @property
+    def picks(self) -> Path:
+        return self.path
 
 
 @dataclass(frozen=True, slots=True)
-class Concatenation:
+class Concatenation(Expression):
     """Text joined from parts. Each part that is no constant is escaped for `syntax`."""
 
     parts: tuple[Expression, ...]
     syntax: Literal["text", "shell", "url"] = "text"
 
+    @property
+    def joined(self) -> Concatenation:
+        return self
+
 
 @dataclass(frozen=True, slots=True)
-class ListOf:
+class ListOf(Expression):
     items: tuple[Expression, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class ObjectOf:
+class ObjectOf(Expression):
     fields: tuple[tuple[str, Expression], ...]
-
-
-Expression: TypeAlias = (
-    Constant | Input | Day | Reference | Item | Concatenation | ListOf | ObjectOf
-)
 
 
 @dataclass(frozen=True, slots=True)

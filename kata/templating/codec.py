@@ -16,10 +16,8 @@ from ..model.spec import (
     Expectation,
     Expression,
     FailureEnd,
-    Input,
     Paging,
     Parameter,
-    Reference,
     Shape,
     Spec,
     Step,
@@ -172,7 +170,7 @@ def _schema(field: Field) -> Mapping[str, Json]:
 def _step(field: Field) -> Step:
     field.only(*(known.name for known in fields(Step)))
     each: Expression | None = field.get("each", read_expression, None)
-    if each is not None and not isinstance(each, Input | Reference):
+    if each is not None and not (each.input_name or each.reference):
         field["each"].refuse("must be an input or a part of a result")
     if each is None and field.value.get("until") is not None:
         field["until"].refuse("needs `each`, a list to repeat over")

@@ -10,7 +10,6 @@ from ..model.spec import (
     Expression,
     FailureEnd,
     Input,
-    Item,
     Reference,
     Select,
     Shape,
@@ -51,7 +50,7 @@ class Link:
 def describe_step(spec: Spec, index: int) -> StepText:
     step = spec.steps[index]
     arguments = ", ".join(f"{name}={describe(value)}" for name, value in step.args.items())
-    optional = {Input(p.name) for p in spec.inputs if p.may_be_absent}
+    optional = [Input(p.name) for p in spec.inputs if p.may_be_absent]
     notes = [
         *_switches(spec, index),
         *(f"Runs only if {describe_expectation(expected)}." for expected in step.expects),
@@ -62,7 +61,7 @@ def describe_step(spec: Spec, index: int) -> StepText:
         *(
             f"Leaves out {name} unless {describe(value)} is given."
             for name, value in step.args.items()
-            if isinstance(value, Input) and value in optional
+            if value in optional
         ),
         *(note for part in expressions(step) for note in _views(part)),
         *(note for value in step.args.values() for note in _picks(value, step)),
@@ -91,11 +90,11 @@ def links(spec: Spec) -> tuple[Link, ...]:
         loop += [("", Input(step.until.input))] if step.until else []
         for argument, expression in (*loop, *step.args.items()):
             for part in walk(expression):
-                source = step.each if isinstance(part, Item) else part
-                if isinstance(source, Input):
-                    found.append(Link(index, argument, source.name, None, describe(part)))
-                elif isinstance(source, Reference):
-                    found.append(Link(index, argument, None, source.step, describe(part)))
+                source = step.each if part.is_item and step.each else part
+                if source.input_name:
+                    found.append(Link(index, argument, source.input_name, None, describe(part)))
+                elif source.reference:
+                    found.append(Link(index, argument, None, source.reference.step, describe(part)))
     return tuple(dict.fromkeys(found))
 
 
@@ -140,21 +139,20 @@ def _loop(step: Step) -> list[str]:
 
 
 def _views(expression: Expression) -> list[str]:
-    path = expression.path if isinstance(expression, Reference | Item) else ()
-    views = (part for part in path if isinstance(part, View) and part.name in _VIEWS)
+    views = (part for part in expression.picks if isinstance(part, View) and part.name in _VIEWS)
     return [_VIEWS[view.name].format(view.argument) for view in views]
 
 
 def _picks(expression: Expression, step: Step) -> list[str]:
     notes = []
     for part in walk(expression):
-        if not isinstance(part, Reference):
+        if not part.reference:
             continue
-        selects = [one for one in part.path if isinstance(one, Select)]
+        selects = [one for one in part.picks if isinstance(one, Select)]
         for select in selects:
             which = f"whose {'.'.join(select.field)} is" if select.field else "that is"
             wanted = f"{'the one from ' * (step.each == Input(select.input))}{{{select.input}}}"
             notes.append(f"Takes the item {which} {wanted}; none or several stop the run.")
-        if Each() in part.path and not selects:
+        if Each() in part.picks and not selects:
             notes.append(f"Passes {describe(part)} as one list, with a value from every item.")
     return notes

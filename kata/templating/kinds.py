@@ -1,13 +1,14 @@
-"""Each kind of expression in one class: its rendering, matching, wording and JSON.
+"""Each kind of expression has one class here, for its rendering, matching, wording and JSON.
 
-To add one, give it a dataclass in `model/spec.py`, a class here and a row in `KINDS`.
+To add one, write here a frozen dataclass that extends `Expression`, a class that extends `Kind`,
+and a row in `KINDS`.
 """
 
 from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -33,6 +34,7 @@ from ..model.spec import (
     Select,
     Spec,
 )
+from ..shell.quoting import as_json_part
 from .fields import Field
 from .following import (
     UnresolvedError,
@@ -65,7 +67,7 @@ class Scope:
         self._values: dict[int, list[Json]] = {}
 
     def fork(self, spec: Spec, inputs: Args) -> Scope:
-        """The results so far, for a spec that goes on from these steps."""
+        """Return the results so far, for a spec that goes on from these steps."""
         scope = Scope(spec, inputs, self.day)
         scope._texts, scope._values = dict(self._texts), dict(self._values)
         return scope
@@ -75,7 +77,7 @@ class Scope:
         self._values.setdefault(step, [])
 
     def result(self, step: int) -> Json:
-        """A step's result, read on first use. That of a loop is the list of its results."""
+        """Return a step's result, read on first use. That of a loop is the list of its results."""
         texts, values = self._texts.get(step, []), self._values.get(step, [])
         values.extend(map(readable, texts[len(values) :]))
         if self.spec.steps[step].each is not None:
@@ -135,6 +137,8 @@ class Binding:
 
 
 class Kind(ABC, Generic[_E]):
+    """What Kata can do with one kind of expression."""
+
     keys: tuple[str, ...]  # the JSON fields that name this kind
 
     @abstractmethod
@@ -161,8 +165,12 @@ class Kind(ABC, Generic[_E]):
     def plain(self, e: _E) -> str:
         return self.words(e)
 
+    def runs(self, e: _E) -> Iterable[dict[str, Json]]:
+        """Return its words in runs of one origin, so that fixed text cannot pass for an input."""
+        return [{"kind": "input", "text": self.words(e)}]
+
     def known(self, e: _E, binding: Binding) -> Json:
-        """Its value if that is settled before the call is read, or else None."""
+        """Return its value if that is settled before the call is read, or else None."""
         return None
 
 
@@ -180,6 +188,9 @@ class _Constant(Kind[Constant]):
 
     def plain(self, e: Constant) -> str:
         return str(e.value)
+
+    def runs(self, e: Constant) -> Iterable[dict[str, Json]]:
+        return [_fixed(self.words(e))]
 
     def to_json(self, e: Constant) -> Json:
         return {"constant": e.value}
@@ -205,6 +216,9 @@ class _Input(Kind[Input]):
     def words(self, e: Input) -> str:
         return f"{{{e.name}}}"
 
+    def runs(self, e: Input) -> Iterable[dict[str, Json]]:
+        return [{"kind": "input", "text": e.name}]
+
     def to_json(self, e: Input) -> Json:
         return {"input": e.name}
 
@@ -225,12 +239,15 @@ class _Day(Kind[Day]):
         return spelled(binding.scope.day, e.back, e.spelling)
 
     def words(self, e: Day) -> str:
-        day = ("today", "yesterday")[e.back] if e.back < 2 else f"{e.back} days ago"
+        day = {0: "today", 1: "yesterday"}.get(e.back, f"{e.back} days ago")
         letters = {"Y": "YYYY", "m": "MM", "d": "DD", "-d": "D", "B": "Month", "b": "Mon"}
         spelling = e.spelling
         for code, shown in letters.items():
             spelling = spelling.replace(f"%{code}", shown)
         return f"<{day} as {spelling}>"
+
+    def runs(self, e: Day) -> Iterable[dict[str, Json]]:
+        return [{"kind": "day", "text": self.words(e)[1:-1]}]
 
     def to_json(self, e: Day) -> Json:
         return {"days_back": e.back, "spelling": e.spelling}
@@ -284,6 +301,9 @@ class _Reference(_Pathed[Reference]):
     def words(self, e: Reference) -> str:
         return f"<step {e.step + 1}{''.join(map(part_words, e.path))}>"
 
+    def runs(self, e: Reference) -> Iterable[dict[str, Json]]:
+        return [{"kind": "result", "text": self.words(e)[1:-1], "step": e.step + 1}]
+
     def to_json(self, e: Reference) -> Json:
         return {"step": e.step + 1, "path": [*map(part_json, e.path)]}
 
@@ -315,6 +335,9 @@ class _Item(_Pathed[Item]):
     def words(self, e: Item) -> str:
         return f"<item{''.join(map(part_words, e.path))}>"
 
+    def runs(self, e: Item) -> Iterable[dict[str, Json]]:
+        return [{"kind": "item", "text": self.words(e)[1:-1]}]
+
     def to_json(self, e: Item) -> Json:
         return {"item": [*map(part_json, e.path)]}
 
@@ -327,13 +350,28 @@ class _Placeholder(shell.Hole):
     """A hole whose value is not known yet."""
 
 
+def _text_of(parts: Sequence[str | shell.Hole]) -> str:
+    """Join a text's parts. Where they make JSON, each value is escaped so that it stays one."""
+    frame = [part if isinstance(part, str) else "1" for part in parts]
+    texts = []
+    for at, part in enumerate(parts):
+        if isinstance(part, str | _Placeholder):
+            texts.append(part if isinstance(part, str) else part.value)
+        else:
+            texts.append(as_json_part("".join(frame[:at]), part.value, "".join(frame[at + 1 :])))
+    return "".join(texts)
+
+
 class _Concatenation(Kind[Concatenation]):
     keys = ("text", "shell", "url")
 
     def render(self, e: Concatenation, values: Values) -> Json:
         parts = [self._piece(part, e.syntax, values) for part in e.parts]
         if e.syntax != "shell":
-            return "".join(p if isinstance(p, str) else p.value for p in parts)
+            try:
+                return _text_of(parts)
+            except shell.UnsafeValueError as error:
+                raise values.refusal(f"a value is unsafe in {describe(e)}: {error}") from None
         with suppress(shell.UnsafeValueError):
             return shell.fill(parts)
         try:  # a place that takes only a number refuses a placeholder, but not what it stands for
@@ -357,7 +395,7 @@ class _Concatenation(Kind[Concatenation]):
             return shell.Hole(text)
         if text in (".", ".."):
             raise values.refusal(f"{describe(part)} is {text!r}, which would change the URL's path")
-        return shell.Hole(quote(text, safe="/" * isinstance(part, Day), errors="replace"))
+        return shell.Hole(quote(text, safe="/" if isinstance(part, Day) else "", errors="replace"))
 
     def bind(self, e: Concatenation, value: Json, binding: Binding) -> bool:
         if not isinstance(value, str):
@@ -392,6 +430,10 @@ class _Concatenation(Kind[Concatenation]):
     def plain(self, e: Concatenation) -> str:
         return "".join(map(plain, e.parts))
 
+    def runs(self, e: Concatenation) -> Iterable[dict[str, Json]]:
+        for part in e.parts:
+            yield from [_fixed(plain(part))] if part.is_constant else runs(part)
+
     def to_json(self, e: Concatenation) -> Json:
         return {e.syntax: [plain(p) if isinstance(p, Constant) else to_json(p) for p in e.parts]}
 
@@ -422,6 +464,9 @@ class _ListOf(Kind[ListOf]):
     def words(self, e: ListOf) -> str:
         return f"[{', '.join(map(describe, e.items))}]"
 
+    def runs(self, e: ListOf) -> Iterable[dict[str, Json]]:
+        return _enclosed("[", (("", item) for item in e.items), "]")
+
     def to_json(self, e: ListOf) -> Json:
         return {"list": [*map(to_json, e.items)]}
 
@@ -448,6 +493,9 @@ class _ObjectOf(Kind[ObjectOf]):
     def words(self, e: ObjectOf) -> str:
         return "{" + ", ".join(f"{key}: {describe(part)}" for key, part in e.fields) + "}"
 
+    def runs(self, e: ObjectOf) -> Iterable[dict[str, Json]]:
+        return _enclosed("{", ((f"{key}: ", part) for key, part in e.fields), "}")
+
     def to_json(self, e: ObjectOf) -> Json:
         return {"object": {key: to_json(part) for key, part in e.fields}}
 
@@ -466,7 +514,6 @@ KINDS: Mapping[type, Kind[Any]] = {
     ListOf: _ListOf(),
     ObjectOf: _ObjectOf(),
 }
-_BY_KEY = {key: kind for kind in KINDS.values() for key in kind.keys}
 
 
 def kind_of(expression: Expression) -> Kind[Any]:
@@ -476,18 +523,37 @@ def kind_of(expression: Expression) -> Kind[Any]:
 
 
 def bind(expression: Expression, value: Json, binding: Binding) -> bool:
-    """Whether the expression can give the value. If so, the binding has the inputs for it."""
+    """Say whether the expression can give the value. If so, the binding has the inputs for it."""
     return kind_of(expression).bind(expression, value, binding)
 
 
 def describe(expression: Expression) -> str:
-    """`"src"`, `{pattern}`, `<step 1.matches.0.path>`, or text made of these."""
+    """Return `"src"`, `{pattern}`, `<step 1.matches.0.path>`, or text made of these."""
     return kind_of(expression).words(expression)
 
 
 def plain(expression: Expression) -> str:
-    """Like `describe`, with no quotes around text."""
+    """Return what `describe` does, with no quotes around text."""
     return kind_of(expression).plain(expression)
+
+
+def runs(expression: Expression) -> list[dict[str, Json]]:
+    """Return the expression's words in runs, each with its `kind` of origin and its `text`."""
+    return list(kind_of(expression).runs(expression))
+
+
+def _enclosed(
+    start: str, labelled: Iterable[tuple[str, Expression]], end: str
+) -> Iterable[dict[str, Json]]:
+    yield _fixed(start)
+    for index, (label, part) in enumerate(labelled):
+        yield _fixed(f", {label}" if index else label)
+        yield from runs(part)
+    yield _fixed(end)
+
+
+def _fixed(text: str) -> dict[str, Json]:
+    return {"kind": "fixed", "text": text}
 
 
 def to_json(expression: Expression) -> Json:
@@ -495,9 +561,10 @@ def to_json(expression: Expression) -> Json:
 
 
 def read_expression(field: Field) -> Expression:
-    if (key := next((key for key in field.of("object") if key in _BY_KEY), None)) is None:
-        field.refuse(f"must have one of the fields {', '.join(_BY_KEY)}")
-    expression: Expression = _BY_KEY[key].read(field, key)
+    by_key = {key: kind for kind in KINDS.values() for key in kind.keys}
+    if (key := next((key for key in field.of("object") if key in by_key), None)) is None:
+        field.refuse(f"must have one of the fields {', '.join(by_key)}")
+    expression: Expression = by_key[key].read(field, key)
     return expression
 
 
@@ -506,12 +573,18 @@ def read_reference(field: Field) -> Reference:
 
 
 def rewrite(expression: Expression, fn: Rewrite) -> Expression:
-    """`fn` applied to the inner expressions, and then to the whole."""
+    """Apply `fn` to the inner expressions, and then to the whole."""
     return fn(kind_of(expression).with_inner(expression, fn))
 
 
 def renamed(name: str, fn: Rewrite) -> str:
-    return new.name if isinstance(new := fn(Input(name)), Input) else name
+    new = fn(Input(name)).input_name
+    return name if new is None else new
+
+
+def days_before(expression: Expression) -> int | None:
+    """Return how many days before the run a date lies, or None if the expression is no date."""
+    return expression.back if isinstance(expression, Day) else None
 
 
 def _followed(value: Json, expression: Reference | Item, inputs: Args) -> Json:

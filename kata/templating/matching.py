@@ -15,18 +15,19 @@ from ..events.manner import is_manner, plainest
 from ..events.moves import Move, moves_of, within_reach
 from ..model.history import Args, Call, Json
 from ..model.run import Status, StopError
-from ..model.spec import Concatenation, Constant, Input, Reference, Spec, Step
+from ..model.spec import Spec, Step
 from ..model.values import leaves
 from ..replay import Position, Replay, chained
 from .following import folded, sought_in
 from .kinds import Binding, Scope, bind, plain
 from .rendering import is_found, normal_end, render
-from .rewrite import input_names, references
+from .rewrite import input_names, list_input, references
 from .switches import is_left_out
 from .views import readable
 
 # Where several values of an input would give the same calls: whether the caller had this one.
 Known = Callable[[Json], bool]
+SOUGHT_CHARS = range(3, 201)  # the length of a text by which a user names an item
 _UNTELLING = ("yes", "true", "false", "none")
 
 
@@ -82,7 +83,7 @@ def day_of(moves: Sequence[Move]) -> date | None:
 
 
 def match(spec: Spec, calls: Sequence[Call]) -> Args | None:
-    """The inputs from which the spec does all that these calls did, and succeeds."""
+    """Return the inputs from which the spec does all that these calls did, and succeeds."""
     one = trace(spec, moves := moves_of(calls, {}, pauses=False))
     return one.inputs if one.succeeded and len(one.done) == len(moves) else None
 
@@ -101,10 +102,10 @@ def followed(so_far: Trace, spec: Spec, known: Known) -> Trace:
 
 
 def advance(so_far: Trace, spec: Spec, known: Known) -> Trace:
-    """The trace after one more of the spec's steps."""
+    """Return the trace after one more of the spec's steps."""
     step = spec.steps[index := len(so_far.steps)]
     if not is_left_out(spec.steps, index, so_far.inputs):
-        for inputs in _readings(step, so_far, spec, known):
+        for inputs in _possible_inputs(step, so_far, spec, known):
             scope = so_far.scope.fork(spec, inputs)
             replay = Replay(spec, so_far.position)
             calls, status = _follow(index, scope, replay)
@@ -114,13 +115,13 @@ def advance(so_far: Trace, spec: Spec, known: Known) -> Trace:
         if not step.when:
             return replace(so_far, status=Status.SKIPPED)
         so_far = replace(so_far, scope=so_far.scope.fork(spec, {**so_far.inputs, step.when: False}))
-    no_items: Args = {step.each.name: []} if isinstance(step.each, Input) else {}
+    no_items: Args = {name: []} if (name := list_input(step)) else {}
     scope = so_far.scope.fork(spec, {**no_items, **so_far.inputs})
     return replace(so_far, scope=scope, steps=(*so_far.steps, ()), moves=(*so_far.moves, ()))
 
 
 def _is_in_time(step: Step, so_far: Trace, taken: Sequence[Move]) -> bool:
-    """A move cannot have used a result that came after it."""
+    """Say whether the moves came after the results that the step uses."""
     used = (so_far.moves[source.step] for source in references(step))
     return all(move.at > min(m.at for m in own) for own in used if own for move in taken)
 
@@ -145,11 +146,11 @@ def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...],
     return taken, Status.OK
 
 
-def _readings(step: Step, so_far: Trace, spec: Spec, known: Known) -> Iterator[Args]:
-    """The inputs that the next moves suggest. Rendering then decides whether they were right."""
+def _possible_inputs(step: Step, so_far: Trace, spec: Spec, known: Known) -> Iterator[Args]:
+    """Yield the inputs that the next moves suggest. Rendering decides whether they were right."""
     near = so_far.position.upcoming(step)
-    if isinstance(step.each, Input) and step.each.name not in so_far.inputs:
-        yield _listed(step, step.each.name, so_far, spec, near)
+    if (listed := list_input(step)) and listed not in so_far.inputs:
+        yield _listed(step, listed, so_far, spec, near)
         return
     seen: list[Args] = []
     is_open = any(name not in so_far.inputs for name in input_names(step))
@@ -164,16 +165,16 @@ def _readings(step: Step, so_far: Trace, spec: Spec, known: Known) -> Iterator[A
 
 
 def _read(step: Step, move: Move, so_far: Trace, spec: Spec, inputs: Args) -> Binding | None:
-    """What a move shows of the inputs: as it stands, as it was worded, or in a longer chain."""
+    """Read the inputs off a move: as it stands, as it was worded, or in a longer chain."""
     name = effects.shell_argument(step.tool) or ""
-    if isinstance(command := step.args.get(name), Concatenation):
-        opening = plainest(plain(command.parts[0])).split()[:1]
+    if (command := step.args.get(name)) and command.joined:
+        opening = plainest(plain(command.joined.parts[0])).split()[:1]
         if opening and opening[0] not in str(move.event.call.args.get(name)):
             return None
     for args in _wordings(move, so_far, plain(command).count("&&") + 1 if command else 1):
         own = dict(inputs)
         read = Binding(so_far.scope.fork(spec, own), own, each=step.each)
-        given = ((n, e) for n, e in step.args.items() if n in args and not isinstance(e, Constant))
+        given = ((n, e) for n, e in step.args.items() if n in args and not e.is_constant)
         if all(bind(e, args[n], read) or is_manner(step.tool, n) for n, e in given):
             return read
     return None
@@ -195,13 +196,13 @@ def _wordings(move: Move, so_far: Trace, links: int) -> Iterator[Args]:
 
 
 def run_of(first: Move, so_far: Trace) -> list[Move]:
-    """The moves of one kind that a loop from this one on could make."""
+    """Return the moves of one kind that a loop from this one on could make."""
     near = within_reach([m for m in so_far.left if m.at >= first.at], -1, first.kind)
     return [move for move in near if move.kind == first.kind and move.may_be_step]
 
 
 def _listed(step: Step, name: str, so_far: Trace, spec: Spec, near: Sequence[Move]) -> Args:
-    """The inputs of a loop over a list that the caller gives."""
+    """Return the inputs of a loop over a list that the caller gives."""
     inputs, items = so_far.inputs, []
     first = next((move for move in near if _read(step, move, so_far, spec, inputs)), None)
     for move in (run_of(first, so_far) or [first])[: step.cap] if first else ():
@@ -213,18 +214,19 @@ def _listed(step: Step, name: str, so_far: Trace, spec: Spec, near: Sequence[Mov
 
 
 def _gives(step: Step, move: Move) -> bool:
-    fixed = ((name, e.value) for name, e in step.args.items() if isinstance(e, Constant))
+    fixed = ((name, e.literal) for name, e in step.args.items() if e.is_constant)
     compared = ((n, v) for n, v in fixed if n != "workdir" and not is_manner(step.tool, n))
     return all(move.call.args.get(name, value) == value for name, value in compared)
 
 
 def _sought(step: Step, first: Move, so_far: Trace, scope: Scope, known: Known) -> Args:
-    """What a search that ended early was looking for."""
-    if not step.until or step.until.input in so_far.inputs or not isinstance(step.each, Reference):
+    """Return, as an input, what a search that ended early was looking for."""
+    items = step.each.reference if step.each else None
+    if not step.until or step.until.input in so_far.inputs or not items:
         return {}
     calls, field = [move.call for move in run_of(first, so_far)], step.until.field
     with suppress(StopError, TypeError):  # rendering will say what is wrong with the list
-        if len(calls) < len(scope.resolve(step.each)):
+        if len(calls) < len(scope.resolve(items)):
             for value in filter(
                 known, only_in_last(calls, field) if field else telling(calls, scope)
             ):
@@ -233,15 +235,15 @@ def _sought(step: Step, first: Move, so_far: Trace, scope: Scope, known: Known) 
 
 
 def only_in_last(calls: Sequence[Call], field: tuple[str, ...]) -> list[Json]:
-    """The field's values in the last call's result that no result before it had."""
+    """Return the field's values in the last call's result that no result before it had."""
     *passed, last = [sought_in(readable(call.result), field) for call in calls] or [[]]
     seen = {folded(value) for values in passed for value in values}
     return [value for value in last if folded(value) not in seen]
 
 
 def telling(calls: Sequence[Call], scope: Scope) -> list[Json]:
-    """Texts that could have ended a search at the last call: nothing before it held them."""
+    """Return texts that could have ended a search at the last call, as no earlier one held them."""
     earlier = [dict(scope.inputs), *map(scope.result, range(len(scope.spec.steps)))]
     seen = {*map(folded, leaves(earlier)), *_UNTELLING}
-    texts = (v for v in only_in_last(calls, ()) if isinstance(v, str) and 2 < len(v) <= 200)
+    texts = (v for v in only_in_last(calls, ()) if isinstance(v, str) and len(v) in SOUGHT_CHARS)
     return [text for text in texts if folded(text) not in seen]

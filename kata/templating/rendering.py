@@ -7,7 +7,7 @@ from ..events.faults import is_fault
 from ..events.results import Result
 from ..model.history import Args, Json
 from ..model.run import Action, Flow, Status, StopError
-from ..model.spec import EmptyEnd, Expectation, FailureEnd, Input, Spec
+from ..model.spec import EmptyEnd, Expectation, FailureEnd, Spec
 from .describe import describe, describe_end, describe_expectation
 from .following import UnresolvedError, folded, follow, leaves, sought_in
 from .inputs import TYPES, checked_inputs, type_of
@@ -25,7 +25,7 @@ class Preview:
 
 
 def render(index: int, scope: Scope) -> tuple[Action, ...]:
-    """The calls of one step: one, one for each item of its list, or none if it is left out."""
+    """Return the step's calls: one, one for each item of its list, or none if it is left out."""
     if is_left_out(scope.spec.steps, index, scope.inputs):
         return ()
     for expected in scope.spec.steps[index].expects:
@@ -34,7 +34,7 @@ def render(index: int, scope: Scope) -> tuple[Action, ...]:
 
 
 def preview(spec: Spec, inputs: Args | None, day: date | None = None) -> tuple[Preview, ...]:
-    """Every step, with placeholders for results, and for the inputs too if there are none."""
+    """Return every step, with placeholders for results, and for inputs if none are given."""
     scope = Scope(spec, {} if inputs is None else checked_inputs(spec, inputs), day)
     known = Values(scope, has_inputs=inputs is not None, has_results=False)
     wanted = (i for i in range(len(spec.steps)) if not is_left_out(spec.steps, i, scope.inputs))
@@ -42,12 +42,12 @@ def preview(spec: Spec, inputs: Args | None, day: date | None = None) -> tuple[P
 
 
 def preview_step(spec: Spec, index: int) -> Action:
-    """A step with every argument that it can have, and a placeholder for each value."""
+    """Return a step with every argument that it can have, and a placeholder for each value."""
     return _actions(index, Values(Scope(spec, {}), has_inputs=False, has_results=False))[0].action
 
 
 def normal_end(index: int, result_text: str, scope: Scope) -> str | None:
-    """Why this result means that there is nothing to do, if it does."""
+    """Say why this result means that there is nothing to do, if it does."""
     for end in scope.spec.steps[index].ends:
         if _ends(end, result_text, scope.inputs):
             return describe_end(index, end)
@@ -55,7 +55,7 @@ def normal_end(index: int, result_text: str, scope: Scope) -> str | None:
 
 
 def is_found(index: int, scope: Scope) -> bool:
-    """Whether a step that repeats until it finds something just has."""
+    """Say whether a step that repeats until it finds something just has."""
     until = scope.spec.steps[index].until
     if until is None or (wanted := scope.inputs.get(until.input)) is None:
         return False
@@ -93,7 +93,7 @@ def _actions(index: int, known: Values) -> list[Preview]:
     given = {
         name: value
         for name, value in step.args.items()
-        if not known.has_inputs or not isinstance(value, Input) or value.name in inputs
+        if not known.has_inputs or not value.input_name or value.input_name in inputs
     }
     items, origin = _items(index, known.for_call(known.item, known.origin))
     previews = []
@@ -109,7 +109,7 @@ def _actions(index: int, known: Values) -> list[Preview]:
 
 
 def _items(index: int, values: Values) -> tuple[list[Json], Flow]:
-    """The items that a step loops over, and where they came from."""
+    """Return the items that a step loops over, and where they came from."""
     step = values.scope.spec.steps[index]
     if step.each is None:
         return [None], values.origin

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from ..model.spec import Day, Expectation, Expression, Input, Item, Reference, Shape, Spec, Step
-from .kinds import Rewrite, kind_of, renamed, rewrite
+from ..model.spec import Expectation, Expression, Input, Reference, Shape, Spec, Step
+from .kinds import Rewrite, days_before, kind_of, renamed, rewrite
 
 _Check = TypeVar("_Check", Expectation, Shape)
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
-    """The expression and all inside it. A selection shows as the input that it compares with."""
+    """Yield the expression and all inside it. A selection shows as the input that it uses."""
     yield expression
     for part in kind_of(expression).inner(expression):
         yield from walk(part)
 
 
 def expressions(step: Step) -> Iterator[Expression]:
-    """Every expression that a step's calls depend on, the inner ones too."""
+    """Yield every expression that a step's calls depend on, the inner ones too."""
     if step.each is not None:
         yield from walk(step.each)
     for expression in step.args.values():
@@ -30,22 +30,27 @@ def expressions(step: Step) -> Iterator[Expression]:
 
 
 def references(step: Step) -> list[Reference]:
-    return [part for part in expressions(step) if isinstance(part, Reference)]
+    return [part.reference for part in expressions(step) if part.reference]
 
 
 def input_names(step: Step) -> list[str]:
     """Return the names of the inputs that the step depends on, in order, each once."""
-    return list(dict.fromkeys(part.name for part in expressions(step) if isinstance(part, Input)))
+    return list(dict.fromkeys(part.input_name for part in expressions(step) if part.input_name))
 
 
-def item_parts(step: Step) -> list[Item]:
+def list_input(step: Step) -> str | None:
+    """Return the name of the input whose items the step repeats for, if there is one."""
+    return step.each.input_name if step.each else None
+
+
+def item_parts(step: Step) -> list[Expression]:
     """Return the places where a looping step uses the item that it is at."""
-    return [part for part in expressions(step) if isinstance(part, Item)]
+    return [part for part in expressions(step) if part.is_item]
 
 
 def days_back(step: Step) -> list[int]:
     """Return how many days before the run each of the step's dates lies."""
-    return [part.back for part in expressions(step) if isinstance(part, Day)]
+    return [back for part in expressions(step) if (back := days_before(part)) is not None]
 
 
 def has_values(step: Step) -> bool:
@@ -58,7 +63,7 @@ def uses_result(step: Step) -> bool:
 
 
 def rewritten(spec: Spec, fn: Rewrite) -> Spec:
-    """The spec with `fn` applied to every expression, inner ones first.
+    """Return the spec with `fn` applied to every expression, inner ones first.
 
     A selection follows its input to a new name, and an expectation follows its reference.
     """
@@ -67,8 +72,8 @@ def rewritten(spec: Spec, fn: Rewrite) -> Spec:
 
 def rewritten_step(step: Step, fn: Rewrite) -> Step:
     def moved(checks: tuple[_Check, ...]) -> tuple[_Check, ...]:
-        pairs = ((check, rewrite(check.of, fn)) for check in checks)
-        return tuple(replace(check, of=of) for check, of in pairs if isinstance(of, Reference))
+        pairs = ((check, rewrite(check.of, fn).reference) for check in checks)
+        return tuple(replace(check, of=of) for check, of in pairs if of)
 
     return replace(
         step,

@@ -7,7 +7,7 @@ from posixpath import basename
 from .. import effects
 from ..model.history import Example
 from ..model.run import Action, StopError
-from ..model.spec import Concatenation, Constant, Effect, Expression, Spec, worst
+from ..model.spec import Effect, Expression, Spec, worst
 from .describe import describe
 from .rendering import preview_step
 
@@ -16,7 +16,7 @@ _ANY_FILE = ("{", "<")  # how a placeholder starts
 
 
 def with_effects(spec: Spec, overrides: Mapping[str, Effect]) -> Spec:
-    """The spec with each step's effect worked out from its template."""
+    """Return the spec with each step's effect worked out from its template."""
     steps = (
         replace(step, effect=_effect(spec, index, overrides))
         for index, step in enumerate(spec.steps)
@@ -27,7 +27,7 @@ def with_effects(spec: Spec, overrides: Mapping[str, Effect]) -> Spec:
 def understated(
     spec: Spec, examples: Sequence[Example], overrides: Mapping[str, Effect]
 ) -> Iterator[str]:
-    """Each step that can do more than it declares, by its template or by its recorded calls."""
+    """Name each step that can do more than it declares, by its template or its recorded calls."""
     for index, step in enumerate(spec.steps):
         calls = [
             c for one in examples if len(one.steps) == len(spec.steps) for c in one.steps[index]
@@ -39,13 +39,13 @@ def understated(
 
 
 def code_problems(spec: Spec) -> Iterator[str]:
-    """Each place where an input or a result would be run instead of passed on."""
+    """Name each place where an input or a result would be run instead of passed on."""
     for index, step in enumerate(spec.steps):
         command = effects.shell_argument(step.tool)
         for name, value in step.args.items():
-            is_quoted = isinstance(value, Concatenation) and value.syntax == "shell"
+            is_quoted = value.joined is not None and value.joined.syntax == "shell"
             is_code = name in effects.code_arguments(step.tool) or name == command
-            if is_code and not isinstance(value, Constant) and not (name == command and is_quoted):
+            if is_code and not value.is_constant and not (name == command and is_quoted):
                 yield f"step {index + 1} would run {describe(value)} as code"
         try:
             preview_step(spec, index)
@@ -68,14 +68,14 @@ def _action(spec: Spec, index: int) -> Action | None:
 
 
 def _script_written(spec: Spec, index: int) -> str | None:
-    """A file that this step may fill with a value and a later step runs."""
+    """Return a file that this step may fill with a value and a later step runs."""
     step = spec.steps[index]
     later = (_command(spec, other) for other in range(index + 1, len(spec.steps)))
     scripts = [script for command in later for script in effects.scripts_run(command)]
     if not scripts or _effect(spec, index, {}) is Effect.READ:
         return None
     content = [value for name, value in step.args.items() if name not in ("path", "timeout")]
-    if all(isinstance(value, Constant) for value in content):
+    if all(value.is_constant for value in content):
         return None
     if step.tool in _FILE_WRITERS:
         return next((s for s in scripts if _may_be(step.args.get("path"), s)), None)
@@ -84,9 +84,9 @@ def _script_written(spec: Spec, index: int) -> str | None:
 
 
 def _may_be(path: Expression | None, script: str) -> bool:
-    if not isinstance(path, Constant) or any(mark in script for mark in _ANY_FILE):
+    if not (path and path.is_constant) or any(mark in script for mark in _ANY_FILE):
         return True
-    return basename(str(path.value)) == basename(script)
+    return basename(str(path.literal)) == basename(script)
 
 
 def _command(spec: Spec, index: int) -> str:

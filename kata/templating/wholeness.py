@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from ..events.results import FORMS, Gap, Lack, form_of, has_cut, has_mask, texts
 from ..model.run import Action, Status, StopError
-from ..model.spec import Each, Effect, Input, Path, Reference, Select, Shape, View
+from ..model.spec import Each, Effect, Path, Reference, Select, Shape, View
 from .describe import describe
 from .following import UnresolvedError, reached
 from .kinds import Scope, plain
-from .rewrite import expressions, references
+from .rewrite import input_names, references
 
 _LISTS_NAMES = re.compile(r"\bgit\b.*(?:--name-|--numstat|\bstatus\b|\bls-(?:files|tree)|\bgrep\b)")
 _DECODING = ("terminal", "read_file", "search_files")
@@ -57,7 +57,7 @@ def finds_nothing(index: int, scope: Scope) -> bool:
         if (at := next(picks, None)) is None:
             continue
         is_select, earlier = isinstance(source.path[at], Select), scope.spec.steps[source.step]
-        if is_select or any(isinstance(part, Input) for part in expressions(earlier)):
+        if is_select or input_names(earlier):
             with suppress(UnresolvedError):
                 path = (*source.path[:at], source.path[at] if is_select else Each())
                 if not reached(scope.result(source.step), path, scope.inputs):

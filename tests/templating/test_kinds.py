@@ -1,17 +1,19 @@
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import get_args
 
 import pytest
-from kata.model.duty import Duty
 from routines import kata_file, shell
 
+from kata.guard.origins import Origin, origins
 from kata.model.errors import InvalidError
+from kata.model.rule import JobRule
+from kata.model.run import StopError
 from kata.model.spec import (
     Concatenation,
     Constant,
     Day,
     Expression,
+    Input,
     ListOf,
     Paging,
     Reference,
@@ -19,10 +21,13 @@ from kata.model.spec import (
     Spec,
     Step,
 )
+from kata.model.thresholds import Rules
 from kata.templating.codec import spec_from_json, spec_to_json
-from kata.templating.kinds import KINDS, Binding, Scope, bind, describe
+from kata.templating.describe import describe_step
+from kata.templating.kinds import KINDS, Binding, Kind, Scope, bind, describe
 from kata.templating.rendering import render
 from kata.templating.rewrite import walk
+from kata.validator import validate
 
 MARCH_1 = date(2024, 3, 1)
 
@@ -32,11 +37,12 @@ def spec_of(expression):
 
 
 def test_every_kind_of_expression_has_its_class():
-    assert set(KINDS) == set(get_args(Expression))
+    own = (kind for kind in Expression.__subclasses__() if kind.__module__.startswith("kata."))
+    assert {kind.__name__ for kind in KINDS} == {kind.__name__ for kind in own}
 
 
 @dataclass(frozen=True)
-class Stranger:
+class Stranger(Expression):
     pass
 
 
@@ -78,7 +84,9 @@ def test_place_job_and_measures_survive_the_file():
     first = Step("t", {"a": Day(2, "%Y%m%d")}, paging=Paging("query", "c"), timeout_s=210)
     shape = Shape(Reference(0, ("output",)), "object", ("rates",), True)
     steps = first, replace(first, paging=None, first_page=True, shapes=(shape,))
-    spec = Spec("k", "", (), steps, "/srv/notes", Duty("j", "s", ("ERROR",), "Fine.", True))
+    spec = Spec(
+        "k", "", (), steps, "/srv/notes", JobRule("j", "s", wake_on=("ERROR",), reply="Fine.")
+    )
     assert spec_from_json(spec_to_json(spec)) == spec
 
 
@@ -95,3 +103,49 @@ def test_bad_place_job_or_date_is_refused_by_name(fields, error):
     del document["kata_format"]
     with pytest.raises(InvalidError, match=error):
         spec_from_json(document)
+
+
+@dataclass(frozen=True)
+class Weekday(Expression):
+    is_fixed = True
+
+
+class WeekdayKind(Kind[Weekday]):
+    keys = ("weekday",)
+
+    def render(self, e, values):
+        return f"{values.scope.day:%A}"
+
+    def bind(self, e, value, binding):
+        return value == f"{binding.scope.day:%A}"
+
+    def words(self, e):
+        return "<the weekday>"
+
+    def to_json(self, e):
+        return {"weekday": True}
+
+    def read(self, field, key):
+        return Weekday()
+
+
+def test_a_new_kind_needs_only_its_classes_and_its_row(monkeypatch):
+    monkeypatch.setitem(KINDS, Weekday, WeekdayKind())
+    spec = spec_of(Concatenation((Constant("notes/"), Weekday())))
+    assert spec_from_json(spec_to_json(spec)) == spec
+    assert render(0, Scope(spec, {}, MARCH_1))[0].args == {"a": "notes/Friday"}
+    assert describe_step(spec, 0).call == 't(a="notes/<the weekday>")'
+    assert origins(spec, 0, "a") == {Origin.CONSTANT}
+    checks = validate(replace(spec, description="Do."), [], None, Rules(), mined=False)
+    assert [check for check in checks if check.status == "fail"] == []
+
+
+def test_a_value_stays_one_value_in_a_text_that_is_json():
+    def rendered(before, after, value):
+        spec = spec_of(Concatenation((Constant(before), Input("v"), Constant(after))))
+        return render(0, Scope(spec, {"v": value}))[0].args["a"]
+
+    assert rendered('{"text": "', '"}', 'say "hi"') == r'{"text": "say \"hi\""}'
+    assert rendered('He said: "', '"', 'say "hi"') == 'He said: "say "hi""'
+    with pytest.raises(StopError, match="it would change the JSON around it"):
+        rendered('{"size": ', "}", '1, "admin": true')

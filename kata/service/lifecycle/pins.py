@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...model.history import Example, Json
-from ...model.spec import Constant, Spec
+from ...model.spec import Spec
 from ...redaction.capture import digest, schema_digest
 from ..profile import Catalog
 
@@ -65,7 +65,7 @@ def misfit(schema: Json, spec: Spec, tool: str, examples: Sequence[Example]) -> 
             return f"{tool} takes no argument named {extra[0]}"
     given = [pair for args in steps for pair in args.items()]
     names = {name for name, _ in given}
-    values = [(name, one.value) for name, one in given if isinstance(one, Constant)]
+    values = [(name, one.literal) for name, one in given if one.is_constant]
     recorded = [call for example in examples for call in example.calls if call.tool == tool]
     values += [pair for call in recorded for pair in call.args.items()]
     for name, value in values:

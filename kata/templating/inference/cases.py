@@ -18,13 +18,14 @@ from ..matching import Trace, advance, day_of, followed
 
 LOOKBACK_CHARS = 200_000  # about what a model still has of a conversation
 MAX_CAP = 200  # calls in one loop
+_PHRASE_CHARS = 120  # a longer text that follows a result was written from it
 NO_SPEC = Spec("", "", (), ())
 _TELLING_WORD = re.compile(r"[^\W_]{4,}|\d+")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
 def holds(text: str, value: Json, end: int | None = None) -> bool:
-    """Whether a lower-case text has the value, as whole words, before this position."""
+    """Say whether a lower-case text has the value, as whole words, before this position."""
     words, end = str(value).lower(), len(text) if end is None else end
     at = max(0, end - LOOKBACK_CHARS) - 1
     while words and (at := text.find(words, at + 1, end)) >= 0:
@@ -118,12 +119,12 @@ class Start:
         return len(near) == 3 and all(m.may_be_step and m.kind == self.first.kind for m in near)
 
     def follow(self, spec: Spec) -> Trace | None:
-        """How far the moves follow the spec, if this one is its first step."""
+        """Return how far the moves follow the spec, if this one is its first step."""
         begun = advance(self.case().trace, spec, self.said)
         return followed(begun, spec, self.said) if self.first in begun.done else None
 
     def case(self) -> "Case":
-        """Lookups just before a first lookup could as well have come after it."""
+        """Return the occurrence before any step. Lookups just before a lookup count as after it."""
         at = self.first.at
         earlier = self.stretch[max(0, at - MAX_DETOURS) : at] if self.first.is_detour else ()
         since = max((move.at for move in earlier if not move.is_detour), default=-1)
@@ -148,7 +149,7 @@ class Case:
         return max(self.trace.last, self.start.first.at)
 
     def after(self, step: Step) -> "Case | None":
-        """The occurrence after the step, if the executor would issue its next moves for it."""
+        """Return the occurrence after the step, if the step gives its next moves."""
         spec = Spec("", "", (), (*self.steps, step))
         one = advance(self.trace, spec, self.start.said)
         if one.status is not Status.OK or self.start.first not in one.done:
@@ -159,13 +160,13 @@ class Case:
         return Case(self.start, one) if is_known and all(m.may_be_step for m in moves) else None
 
     def without(self, step: Step) -> "Case":
-        """The occurrence after an optional step that it did not take."""
+        """Return the occurrence after an optional step that it did not take."""
         spec = Spec("", "", (), (*self.steps, step))
         one = advance(replace(self.trace, position=Position(())), spec, self.start.said)
         return Case(self.start, replace(one, position=self.trace.position))
 
     def before(self, move: Move) -> list[Move]:
-        """The moves, detours too, whose results the model read on its way to this one."""
+        """Return the moves, detours too, whose results the model read on its way to this one."""
         between = self.start.stretch[self.start.first.at : move.at]
         return [other for other in between if other.call.request != move.call.request]
 
@@ -178,11 +179,11 @@ class Case:
         return all(shows(leaf) or self._is_own(str(leaf), move) for leaf in leaves(value))
 
     def _is_own(self, text: str, move: Move) -> bool:
-        """Whether the model came up with the text itself, and not from reading the results."""
+        """Say whether the model came up with the text itself, and not from the results."""
         read, shows = self.before(move), self.start.context.shows
         if not any(re.search(r"[^\W\d]|[1-9]", other.answer) for other in read):
             return True
-        if len(text) > 120 or "\n" in text.strip():
+        if len(text) > _PHRASE_CHARS or "\n" in text.strip():
             return False
         was_asked = any(other.event.is_lookup for other in read if other in self.trace.done)
         if " " in text and was_asked and not shows(_WORD.findall(text)):

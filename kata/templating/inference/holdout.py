@@ -51,7 +51,7 @@ def fit(spec: Spec, examples: Sequence[Example]) -> float:
         if asked == question:
             return answer
     starts = [start for example in examples if (start := _start(example))]
-    share = (len(starts) - len(misfits(spec, starts, Study(len(starts))))) / len(examples)
+    share = 1 - len(misfits(spec, starts, Study(len(starts)))) / len(examples)
     _last_fit[:] = [(question, share)]
     return share
 

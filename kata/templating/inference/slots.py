@@ -28,6 +28,11 @@ from .sources import Row
 ABSENT = Constant(Ellipsis)  # the argument is left out
 MAX_CHARS = 4000  # of a text with values in it
 WAYS = 4  # rival explanations that are kept, since one tool can serve several routines
+_MAX_DEPTH, _MAX_ITEMS, _MAX_FIELDS = 6, 2, 20  # of a value that is explained part by part
+_TELLING_CHARS = 3  # a shorter text turns up anywhere by chance
+_ID_CHARS, _WORD_CHARS, _URL_NAME_CHARS = 100, 200, 60  # no longer text is one of these
+_FRAME_SAMPLE = 20  # texts from which a frame is taken; it is then tried on all
+_MAX_CUTS = 12  # places tried for each end of a hole
 _IDENTIFIER = re.compile(
     r"[^/\s\d]*(?:\d[^/\s\d]*){3}[^/\s]*|[^/\s@]+@[^/\s@]+\.\w+|\d{4}-\d\d-\d\d [\d:]+"
 )
@@ -70,7 +75,7 @@ class Column:
         return {row for row, value in self.values.items() if test(row, value)}
 
     def groups(self, key: Callable[[Json], Hashable]) -> list[dict[Row, Json]]:
-        """The commonest groups of values that are alike, without those whose key is None."""
+        """Return the commonest groups of like values, without those whose key is None."""
         alike: dict[Hashable, dict[Row, Json]] = defaultdict(dict)
         for row, value in self.values.items():
             alike[key(value)][row] = value
@@ -80,14 +85,12 @@ class Column:
 
 @dataclass(frozen=True, slots=True)
 class Guess:
+    """An expression that gives a column's value in some of its rows."""
+
     expression: Expression
     rows: Set[Row]  # those that it explains
     new: Given = field(default_factory=dict)  # the inputs that it adds
-
-    @property
-    def parts(self) -> tuple[Expression, ...]:
-        assert isinstance(self.expression, ListOf)
-        return self.expression.items
+    parts: tuple[Expression, ...] = ()  # where it explains several columns, one for each
 
 
 def key_of(value: Json) -> str:
@@ -95,21 +98,22 @@ def key_of(value: Json) -> str:
 
 
 def filled(columns: Iterable[Column], rows: Iterable[Row], given: Given) -> list[Guess]:
-    """The widest ways to explain all the columns at once, each as a ListOf its choices."""
+    """Return the widest ways to explain all the columns at once, each as a ListOf its choices."""
     ways = [Guess(ListOf(()), set(rows))]
     for column in columns:
         longer: dict[frozenset[Row], Guess] = {}
         for way in ways:
             values = {row: value for row, value in column.values.items() if row in way.rows}
             for one in _best(replace(column, values=values, given={**given, **way.new})):
-                both = Guess(ListOf((*way.parts, one.expression)), one.rows, {**way.new, **one.new})
+                parts = (*way.parts, one.expression)
+                both = Guess(ListOf(parts), one.rows, {**way.new, **one.new}, parts)
                 longer.setdefault(frozenset(one.rows), both)
         ways = sorted(longer.values(), key=lambda way: -len(way.rows))[:WAYS]
     return ways
 
 
 def _best(column: Column) -> list[Guess]:
-    """Each guess that explains occurrences which no surer one does."""
+    """Return each guess that explains occurrences which no surer one does."""
     kept: list[Guess] = []
     for guess in _guesses(column):
         if len(guess.rows) < column.study.need:
@@ -125,7 +129,7 @@ def _best(column: Column) -> list[Guess]:
 
 
 def _guesses(column: Column) -> Iterator[Guess]:
-    """Surest first."""
+    """Yield the expressions that might give the column, the surest first."""
     if column.form == "command":
         yield from _command(column)
     groups = column.groups(key_of)
@@ -164,7 +168,7 @@ def _is(column: Column, ours: Json, value: Json) -> bool:
 def _is_id(column: Column, value: Json) -> bool:
     if value is not Ellipsis and re.search(r"(?:^|_)ids?@", column.name):
         return True
-    texts = [leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) < 100]
+    texts = [leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) < _ID_CHARS]
     return (len(texts) > 1 and isinstance(value, list)) or any(map(_IDENTIFIER.fullmatch, texts))
 
 
@@ -173,14 +177,14 @@ def _varies(column: Column) -> bool:
 
 
 def _may_be_chance(column: Column) -> bool:
-    """Whether a value may have stayed the same only because the examples were alike."""
-    is_trivial = sum(len(str(leaf)) for leaf in leaves(column.first)) < 3
+    """Say whether a value may have stayed the same only because the examples were alike."""
+    is_trivial = sum(len(str(leaf)) for leaf in leaves(column.first)) < _TELLING_CHARS
     is_open = column.study.eager or _varies(column) or _is_id(column, column.first)
     return is_open and not is_trivial
 
 
 def _sets_apart(column: Column, fixed: Guess) -> bool:
-    """Whether a value that only some occurrences share may be what makes their routine."""
+    """Say whether a value that only some occurrences share may be what makes their routine."""
     value = column.values[next(iter(fixed.rows))]
     is_named = column.form == "value" and all(row.case.start.said(value) for row in fixed.rows)
     return isinstance(value, str) and not _is_id(column, value) and not is_named
@@ -228,7 +232,7 @@ def _command(column: Column) -> Iterator[Guess]:
             shapes = Counter(map(_shape, texts))
             command = max(texts, key=lambda text: shapes[_shape(text)])
             pairs = zip(_value_slots(command), way.parts, strict=False)
-            holes = {slot: part for slot, part in pairs if not isinstance(part, Constant)}
+            holes = {slot: part for slot, part in pairs if not part.is_constant}
             frame = around(command, list(holes))
             yield replace(way, expression=_joined(frame, list(holes.values()), "shell"))
 
@@ -255,16 +259,19 @@ def _joined(
 ) -> Expression:
     parts: list[Expression] = [Constant(frame[0])]
     for hole, literal in zip(holes, frame[1:], strict=True):
-        is_nested = isinstance(hole, Concatenation) and hole.syntax == syntax == "text"
-        parts += [*(hole.parts if is_nested else [hole]), Constant(literal)]  # type: ignore[union-attr]
+        if hole.joined and hole.joined.syntax == syntax == "text":
+            parts += hole.joined.parts
+        else:
+            parts.append(hole)
+        parts.append(Constant(literal))
     kept = tuple(part for part in parts if part != Constant("")) or (Constant(""),)
-    is_lone = len(kept) == 1 and isinstance(kept[0], Constant | Day)
+    is_lone = len(kept) == 1 and kept[0].is_fixed
     return kept[0] if is_lone else Concatenation(kept, syntax)
 
 
 def _texts(column: Column) -> dict[Row, str]:
-    """The values that other values may lie in."""
-    is_deep = column.name.count(".") > 6
+    """Return the values that other values may lie in."""
+    is_deep = column.name.count(".") > _MAX_DEPTH
     found = ((r, v) for r, v in column.values.items() if isinstance(v, str) and not is_deep)
     return {row: text for row, text in found if 0 < len(text) <= MAX_CHARS}
 
@@ -277,7 +284,7 @@ def _dated(column: Column) -> Iterator[Guess]:
 
 
 def _composed(column: Column) -> Iterator[Guess]:
-    """Text that holds an input or the day, as in `backups/{name}.bak`: one value is one input."""
+    """Explain a text that holds an earlier input or the day, as `backups/{name}.bak` does."""
     texts = _texts(column)
     if any("://" in text for text in texts.values()):
         return  # a frame knows how to escape for it
@@ -287,19 +294,23 @@ def _composed(column: Column) -> Iterator[Guess]:
         dates = (part for part in days.dated(text, today) if isinstance(part, days.Dated))
         known = {Day(*day): days.spelled(today, *day) for day in dates if day.back <= 1}
         for inner, value in (*known.items(), *((e, v.get(row)) for e, v in column.given.items())):
-            if is_scalar(value) and len(str(value)) > 2 and holds(text.lower(), value):
+            if (
+                is_scalar(value)
+                and len(str(value)) >= _TELLING_CHARS
+                and holds(text.lower(), value)
+            ):
                 found[inner][row] = str(value)
     for inner, values in found.items():
         cut = {row: texts[row].partition(value) for row, value in values.items()}
         sides = (column.part({row: cut[row][at] for row in cut}, at) for at in (0, 2))
         for way in filled(sides, [row for row in cut if cut[row][1]], column.given):
-            if not any(isinstance(part, Input) and part in way.new for part in way.parts):
+            if not any(part.input_name and part in way.new for part in way.parts):
                 parts = (way.parts[0], inner, way.parts[1])
                 yield replace(way, expression=_joined(("",) * 4, parts))
 
 
 def _framed(column: Column) -> Iterator[Guess]:
-    """Fixed text around other values, as in `TODO({pattern})` or `logs/<step 1.id>.txt`."""
+    """Explain a text as fixed words around values, as `TODO({pattern})` is."""
     texts = {} if column.name.endswith("~") else _texts(column)
     if len({row.case for row in texts}) < column.study.need:
         return
@@ -315,7 +326,7 @@ def _framed(column: Column) -> Iterator[Guess]:
             for at, before in enumerate(frame[:-1])
         )
         for way in filled(columns, holes, column.given) if holes else ():
-            is_open = any(isinstance(part, Constant) for part in way.parts)
+            is_open = any(part.is_constant for part in way.parts)
             if not is_open and _is_worth(frame, way, texts, is_coarse, is_url):
                 yield replace(
                     way, expression=_joined(frame, way.parts, "url" if is_url else "text")
@@ -323,12 +334,15 @@ def _framed(column: Column) -> Iterator[Guess]:
 
 
 def _frames(texts: Mapping[Row, str], study: Study) -> dict[Frame, bool]:
-    """Frames to try, and whether each keeps addresses, dates and ids in one piece."""
+    """Return frames to try, and whether each keeps addresses, dates and ids in one piece."""
     distinct = list(dict.fromkeys(texts.values()))
-    if len(distinct) < 2 - study.eager:
+    if len(distinct) == 1 and not study.eager:
         return {}
     # With a pair's frame as well, one odd value does not hide what the others share.
-    samples = [distinct[:20], *([distinct[:2], distinct[-2:]] if study.need < len(texts) else [])]
+    samples = [
+        distinct[:_FRAME_SAMPLE],
+        *([distinct[:2], distinct[-2:]] if study.need < len(texts) else []),
+    ]
     frames = {
         frame: tokens is COARSE
         for tokens in (FINE, COARSE)
@@ -340,16 +354,21 @@ def _frames(texts: Mapping[Row, str], study: Study) -> dict[Frame, bool]:
 
 
 def _around_known(row: Row, texts: Sequence[str]) -> list[Frame]:
-    """In `v1.2.0` and `v1.3.0` more is alike than is fixed: the hole is what was read or said."""
+    """Return a frame whose hole is what the model read or the user said.
+
+    `v1.2.0` and `v1.3.0` share more than is fixed, so their common ends would cut the value.
+    """
     text = texts[0]
-    if " " in text or len(text) > 200:
+    if " " in text or len(text) > _WORD_CHARS:
         return []
     head, tail = _shared(texts), _shared([one[::-1] for one in texts])
     cuts = [0, *(run.end() for run in re.finditer(r"[^\W\d_]+|\d+|.", text))]
     starts, ends = [c for c in cuts if c <= head], [c for c in cuts if c >= len(text) - tail]
-    for a, b in sorted(product(starts[-12:], ends[-12:]), key=lambda span: span[0] - span[1]):
+    for a, b in sorted(
+        product(starts[-_MAX_CUTS:], ends[-_MAX_CUTS:]), key=lambda span: span[0] - span[1]
+    ):
         hole = text[a:b]
-        is_word = len(hole) > 2 and hole[0].isalnum() and hole[-1].isalnum()
+        is_word = len(hole) >= _TELLING_CHARS and hole[0].isalnum() and hole[-1].isalnum()
         if is_word and (row.case.has_read(hole, row.move) or row.case.start.said(hole)):
             return [(text[:a], text[b:])] if hole != text else []
     return []
@@ -360,18 +379,18 @@ def _shared(texts: Sequence[str]) -> int:
 
 
 def _url_name(before: str) -> str:
-    """What a URL calls the value after this text: `?city=` or `/users/`."""
-    found = re.search(r"[?&/]([A-Za-z]\w*?)(?:=|s/)\Z", before[-60:])
+    """Return what a URL calls the value after this text: `?city=` or `/users/`."""
+    found = re.search(r"[?&/]([A-Za-z]\w*?)(?:=|s/)\Z", before[-_URL_NAME_CHARS:])
     return found[1] if found else "name"
 
 
 def _is_worth(
     frame: Frame, way: Guess, texts: Mapping[Row, str], is_coarse: bool, is_url: bool
 ) -> bool:
-    """A frame around new inputs must be more than a likeness between a few values."""
+    """Say whether a frame around new inputs is more than a likeness between a few values."""
     if not way.new:
         return True
-    if frame[0].endswith("://") or any(isinstance(new, Item) for new in way.new):
+    if frame[0].endswith("://") or any(new.is_item for new in way.new):
         return False
     for row in way.rows:  # what the model wrote from a result stays that, whatever frames it
         is_shown = row.case.start.context.shows([new[row] for new in way.new.values()])
@@ -391,8 +410,8 @@ def _is_worth(
 
 
 def _structured(column: Column) -> Iterator[Guess]:
-    """An object, or a short list, whose parts are explained one by one."""
-    for group in column.groups(_keys)[:1] if column.name.count(".") <= 6 else ():
+    """Explain an object, or a short list, part by part."""
+    for group in column.groups(_keys)[:1] if column.name.count(".") <= _MAX_DEPTH else ():
         keys = _keys(next(iter(group.values())))
         whole = replace(column, values=group)
         columns = (
@@ -400,7 +419,7 @@ def _structured(column: Column) -> Iterator[Guess]:
             for key in keys
         )
         for way in filled(columns, group, column.given):
-            flows = [part for part in way.parts if not isinstance(part, Constant)]
+            flows = [part for part in way.parts if not part.is_constant]
             if isinstance(keys[0], str) and flows:
                 fields = tuple(zip(map(str, keys), way.parts, strict=True))
                 yield replace(way, expression=ObjectOf(fields))
@@ -409,6 +428,6 @@ def _structured(column: Column) -> Iterator[Guess]:
 
 
 def _keys(value: Json) -> tuple[str | int, ...]:
-    if isinstance(value, list) and len(value) <= 2:
+    if isinstance(value, list) and len(value) <= _MAX_ITEMS:
         return tuple(range(len(value)))
-    return tuple(sorted(value)) if isinstance(value, dict) and len(value) <= 20 else ()
+    return tuple(sorted(value)) if isinstance(value, dict) and len(value) <= _MAX_FIELDS else ()

@@ -12,6 +12,7 @@ from ...events.moves import Move
 from ...model.history import Json
 from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select, View
 from ..following import UnresolvedError, folded, follow, is_scalar
+from ..matching import SOUGHT_CHARS
 from ..views import viewed
 from .cases import Case
 
@@ -30,8 +31,11 @@ _LABEL = re.compile(r"[^\W\d]{2}\D*")
 # A word with a digit, or with a mark as in a path, an address or an identifier.
 _VALUE_WORD = re.compile(r"\d|\w[/._@:#=]\w|\A[/~#@.]")
 _HYPHENATED = re.compile(r"\w-\w")  # a name such as `billing-api`, though prose has such words too
-_LISTS = ("lines", "entries", "urls", "paths")
-_LOOSE = {"words": 1, "after": 0.9, "first": 0.5}
+# How much of a guess each part of a path is. Only the order that these give matters.
+_PART_COST, _VIEW_COST, _FIRST_COST, _OTHER_POSITION_COST, _SELECT_COST = 0.01, 0.2, 0.5, 0.6, 1.5
+_VIEW_COSTS = {"lines": 0.3, "entries": 0.35, "urls": 0.4, "paths": 0.45, "first": 0.7}
+_VIEW_COSTS |= {"after": 1.1, "words": 1.2}
+_LONG_LABEL_BONUS, _ITEM_BONUS, _NEW_INPUT_COST = 0.005, 1, 2
 # Which views are worth trying on a text, by the view that gave it.
 _NEXT_VIEWS: dict[str | None, tuple[str, ...]] = {
     None: ("json", "lines", "entries", "records", "urls", "paths", "words"),
@@ -71,11 +75,11 @@ def derived(
     name: str,
     text: bool,
 ) -> Iterator[tuple[Reference | Item, set[Row]]]:
-    """References and parts of a loop's item, surest first, each with the rows that it gives."""
+    """Yield references and parts of a loop's item, surest first, with the rows that each gives."""
     gives: dict[Reference | Item, set[Row]] = defaultdict(set)
     chose: dict[Expression, set[Row]] = defaultdict(set)  # by list: who had a choice in it
     for row, value in values.items():
-        inputs = {e.name: v[row] for e, v in given.items() if isinstance(e, Input) and row in v}
+        inputs = {e.input_name: v[row] for e, v in given.items() if e.input_name and row in v}
         for source, is_choice in _sources(row, value, inputs, name, text):
             (chose if is_choice else gives)[source].add(row)
     for source in sorted(gives, key=lambda source: _doubt(source, given)):
@@ -113,23 +117,23 @@ def takes_whole_values(source: Reference | Item, values: Iterable[Json], in_pros
 
 
 def is_mention(source: Reference | Item) -> bool:
-    """Whether it picks from a text, which may mention a fixed value by chance."""
+    """Say whether it picks from a text, which may mention a fixed value by chance."""
     views = [part for part in source.path if isinstance(part, View)]
     is_picked = any(isinstance(part, int) for part in source.path)
     return bool(views) and (is_picked or any(view.argument for view in views))
 
 
 def _doubt(source: Reference | Item, given: Mapping[Expression, object]) -> tuple[float, int]:
-    """Among equals: the loop's item, and then the step where a value first appeared."""
+    """Rank a source. Among equals, the step where a value first appeared comes first."""
     asks = sum(isinstance(p, Select) and Input(p.input) not in given for p in source.path)
-    step = source.step if isinstance(source, Reference) else -1
-    return cost(source.path) + 2 * asks - (step < 0), step
+    doubt = cost(source.path) + _NEW_INPUT_COST * asks
+    return (doubt, source.reference.step) if source.reference else (doubt - _ITEM_BONUS, -1)
 
 
 def _sources(
     row: Row, value: Json, inputs: Mapping[str, Json], name: str, is_text: bool
 ) -> Iterator[tuple[Reference | Item, bool]]:
-    """Each way to one row's value, and each list of several items that it was picked from."""
+    """Yield each way to one row's value, and each list of several that it was picked from."""
 
     def naming(field: Json, hint: str) -> str | None:
         same = (n for n, v in inputs.items() if is_scalar(v) and folded(v) == folded(field))
@@ -138,7 +142,8 @@ def _sources(
 
     if value is Ellipsis or value is None or isinstance(value, bool):
         return
-    for step in range(-(row.item is not NO_ITEM), len(row.case.trace.steps)):
+    first = 0 if row.item is NO_ITEM else -1  # which stands for the loop's item
+    for step in range(first, len(row.case.trace.steps)):
         root = row.item if step < 0 else row.case.trace.scope.result(step)
         source = Item() if step < 0 else Reference(step, ())
         search = partial(places, root) if step < 0 else partial(places_in, row.case, step)
@@ -153,19 +158,19 @@ def _sources(
 
 
 def _lists(root: Json, value: Json, search: Callable[[Json], Found]) -> Iterator[Path]:
-    """Ways to a list that was made from one in a result, or from its first few items."""
+    """Yield the ways to a list that was made from one in a result, or from its first items."""
     for place, _ in search(value[0]) if isinstance(value, list) and value else ():
         for path in maps(place):
             at = path.index(Each())
             first = (*path[:at], View("first", len(value)), *path[at:])
-            for way in (path, first)[: len(value)]:
+            for way in (path, first) if len(value) > 1 else (path,):
                 with suppress(UnresolvedError):
                     if follow(root, way, {}) == value:
                         yield way[:-1] if at == len(path) - 1 else way
 
 
 def places_in(case: Case, step: int, value: Json) -> Found:
-    """Where a step's result holds the value. Templates that share the moves share the search."""
+    """Return where a step's result holds the value. Templates share the search of one result."""
     key = (case.trace.moves[step], case.steps[step].each is None, repr(value))
     searches: dict[Hashable, Found] = case.start.transcript.searches
     if key not in searches:
@@ -174,7 +179,7 @@ def places_in(case: Case, step: int, value: Json) -> Found:
 
 
 def places(root: Json, value: Json) -> Found:
-    """Each place that holds the value, with the value as it stands there: "7" finds 7 too."""
+    """Return each place that holds the value. "7" finds 7 too."""
     needle = str(value) if is_scalar(value) else None
     return list(islice(_search(root, value, needle, (), None), MAX_PLACES)) if needle != "" else []
 
@@ -220,7 +225,7 @@ def _seen_as(view: str, text: str) -> Json:
 
 
 def _labels(text: str, word: str) -> list[str]:
-    """The two words, and the one word, before a word's first place in its line."""
+    """Return the two words, and the one word, before a word's first place in its line."""
     at = text.find(word)
     before = text[max(0, at - _LABEL_CHARS) : at].rpartition("\n")[2].rstrip("\"'`(<[").rstrip()
     starts = [found.start() for found in re.finditer(r"(?<!\S)\S", before)][-2:]
@@ -229,12 +234,12 @@ def _labels(text: str, word: str) -> list[str]:
 
 
 def _is_table(node: dict[str, Json]) -> bool:
-    """Whether the keys are data, such as names or ids, and not the names of fields."""
+    """Say whether the keys are data, such as names or ids, and not the names of fields."""
     return 3 * len(_DATA_KEY.findall("\n".join(node))) > len(node)
 
 
 def _picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:
-    """Ways to reach the one value: by first or last position, or by selecting with an input."""
+    """Yield the ways to one value: by first or last position, or by selecting with an input."""
     yield from _paths(place, _positions)
     for at, part in enumerate(place):
         if not isinstance(part, At) or place[at - 1 : at] == (View("words"),):
@@ -250,27 +255,28 @@ def _picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:
 
 
 def maps(place: Place) -> Iterator[Path]:
-    """Ways to reach a list of which the value is one item."""
+    """Yield the ways to a list of which the value is one item."""
     paths = _paths(place, lambda *where: [Each(), *_positions(*where)])
     return (path for path in paths if Each() in path)
 
 
 def _anywhere(place: Place | Path) -> Path:
-    """The place with its positions left open: the list that a value was picked from."""
+    """Return the place with its positions left open: the list that a value was picked from."""
     return tuple(Each() if isinstance(part, At | int | Select) else part for part in place)
 
 
 def cost(path: Path) -> float:
-    """How much of a guess a path is. Fields are surest, then positions, then a text's words."""
-    total = 0.01 * len(path)
+    """Return how much of a guess a path is. Fields are surest, then positions, then words."""
+    total = _PART_COST * len(path)
     for part in path:
         if isinstance(part, View):
-            total += 0.3 + 0.05 * _LISTS.index(part.name) if part.name in _LISTS else 0.2
-            total += _LOOSE.get(part.name, 0) - 0.005 * (" " in str(part.argument))
+            total += _VIEW_COSTS.get(part.name, _VIEW_COST)
+            if " " in str(part.argument):
+                total -= _LONG_LABEL_BONUS
         elif isinstance(part, int):
-            total += 0.5 if part == 0 else 0.6
+            total += _FIRST_COST if part == 0 else _OTHER_POSITION_COST
         elif isinstance(part, Select):
-            total += 1.5
+            total += _SELECT_COST
     return total
 
 
@@ -283,9 +289,11 @@ def _paths(place: Place, ways: _Ways) -> Iterator[Path]:
 
 
 def _positions(at: At, is_column: bool) -> list[int]:
-    """Only the ends of a list mean anything; of a line's words, the first few do."""
-    first = [at.index] if at.index < (_COLUMNS if is_column else 1) else []
-    return first + [-1] * (at.index == len(at.items) - 1)
+    """Return the positions that can mean something: a list's ends, or a line's first columns."""
+    positions = [at.index] if at.index < (_COLUMNS if is_column else 1) else []
+    if at.index == len(at.items) - 1:
+        positions.append(-1)
+    return positions
 
 
 def _selects(at: At, before: Place, naming: Naming) -> Iterator[tuple[Select, Json]]:
@@ -293,7 +301,7 @@ def _selects(at: At, before: Place, naming: Naming) -> Iterator[tuple[Select, Js
     owner = next((part for part in reversed(before) if isinstance(part, str)), "")
     owner = "" if owner in ("output", "content", "result", "data") else owner
     for key, value in item.items() if isinstance(item, dict) else [("", item)]:
-        if is_scalar(value) and 2 < len(str(value)) <= 200:
+        if is_scalar(value) and len(str(value)) in SOUGHT_CHARS:
             hint = "name" if key == "key" else key
             hint = f"{owner.removesuffix('s')}_{hint}" if hint and "_" not in hint else hint
             if name := naming(value, hint.strip("_")):

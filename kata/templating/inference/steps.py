@@ -24,11 +24,13 @@ from .slots import ABSENT, Column, Study, filled, key_of
 from .sources import SELECTOR, Row
 
 SOUGHT = ".until"  # ends the name of an optional input that only ends a search
+_MOST_TRIED = 2  # lists for a loop to go through, and values that may end it
+_MOST_VALUES = 20  # of a call, that are sought in such a list
 Blocks = Mapping[Case, Sequence[Move]]  # for each occurrence, the moves of one kind that come next
 
 
 def templates(blocks: Blocks, study: Study) -> Iterator[Step]:
-    """One call; a loop over a list in a result; a loop over a list that the caller gives."""
+    """Yield steps that may give the moves: one call, a loop over a result, or one over an input."""
     yield from _calls([Row(c, b[0], is_repeated=len(b) > 1) for c, b in blocks.items()], study)
     if any(len(block) > 1 for block in blocks.values()):
         yield from _result_loops(blocks, study)
@@ -40,7 +42,7 @@ def templates(blocks: Blocks, study: Study) -> Iterator[Step]:
 
 
 def infer(aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study) -> Iterator[list[Case]]:
-    """The occurrences after each step of the surest template that gives all their moves."""
+    """Yield the occurrences after each step of the surest template that gives all their moves."""
     cases = [start.case() for start in aligned]
     for step_moves in zip(*aligned.values(), strict=True):
         took = {case: own for case, own in zip(cases, step_moves, strict=True) if own}
@@ -64,7 +66,7 @@ def first_run(moves: Sequence[Move]) -> list[Move]:
 def unattended(
     examples: Sequence[Sequence[Sequence[Call]]], tool_effects: Mapping[str, Effect]
 ) -> tuple[Step, ...]:
-    """The steps that give each example's calls, up to the first that needs a caller's input.
+    """Return the steps that give each example's calls, up to the first that needs an input.
 
     An example has a list of calls for each step.
     """
@@ -110,7 +112,7 @@ def _calls(rows: Sequence[Row], study: Study) -> Iterator[Step]:
 
 
 def _manner(tool: str, calls: Sequence[Args]) -> dict[str, Constant]:
-    """How a call is given is never asked for: where most gave it, the step gives the most."""
+    """Return the step's manner, which is never an input: the largest value, if most gave one."""
     found = {}
     for name in manner.ARGUMENTS.get(tool, ()):
         values = [args[name] for args in calls if isinstance(args.get(name), int | float)]
@@ -120,7 +122,7 @@ def _manner(tool: str, calls: Sequence[Args]) -> dict[str, Constant]:
 
 
 def _wordings(moves: Sequence[Move]) -> Iterator[list[Args]]:
-    """Each move's arguments: in its whole chain, as the model worded it, and then plainly."""
+    """Yield each move's arguments: in its whole chain, as the model worded it, and then plainly."""
     if all(move.rest for move in moves):
         yield _placed(moves, [_saying(move, move.rest) for move in moves])
     yield (given := _placed(moves, _usual(moves, lambda move: move.event.given)))
@@ -134,7 +136,7 @@ def _saying(move: Move, command: str | None) -> Args:
 
 
 def _usual(moves: Sequence[Move], wording: Callable[[Move], str | None]) -> list[Args]:
-    """Moves that do the same take their commonest wording, of those that hide no failure."""
+    """Give moves that are the same call their commonest wording, of those that hide no failure."""
     ways: dict[Hashable, list[tuple[bool, str, Args]]] = defaultdict(list)
     for move in moves:
         args = manner.without_manner(move.call.tool, _saying(move, wording(move)))
@@ -151,7 +153,7 @@ def _own_manner(call: Call) -> Args:
 
 
 def _placed(moves: Sequence[Move], worded: Sequence[Args]) -> list[Args]:
-    """A command names its folder if that was always the same, or the model mostly chose it."""
+    """Make each command name its folder if that was always the same, or mostly chosen."""
     named = sum("workdir" in move.call.args for move in moves if move.event.command is not None)
     is_one = len({move.event.folder for move in moves}) == 1
     is_anchored = all(move.event.is_anchored for move in moves) and not is_one
@@ -170,9 +172,9 @@ def _without_folder(args: Args, move: Move) -> Args:
 
 
 def _over_input(step: Step, case: Case) -> Step | None:
-    """The step as a loop over a new input, whose items hold what changes from call to call."""
+    """Return the step as a loop over a new input, whose items hold what changes between calls."""
     index = len(case.steps)
-    names = list(dict.fromkeys(str(item.path[0]) for item in item_parts(step)))
+    names = list(dict.fromkeys(str(item.picks[0]) for item in item_parts(step)))
     if not names:  # each item then selects from a result
         inputs = (Input(name) for name in input_names(step) if f"@{index}." in name)
         if not (which := next((e for e in inputs if e.name.endswith(SELECTOR)), None)):
@@ -184,25 +186,27 @@ def _over_input(step: Step, case: Case) -> Step | None:
     hints = [name.partition("@")[0].strip("$-") or "value" for name in names]
     keys = hints if len(set(hints)) == len(hints) else [f"{h}{i}" for i, h in enumerate(hints, 1)]
     paths: dict[Path, Path] = {
-        (n,): (k,)[: len(names) - 1] for n, k in zip(names, keys, strict=True)
+        (n,): (k,) if len(names) > 1 else () for n, k in zip(names, keys, strict=True)
     }
-    step = rewritten_step(step, lambda e: Item(paths[e.path]) if isinstance(e, Item) else e)
+    step = rewritten_step(step, lambda e: Item(paths[e.picks]) if e.is_item else e)
     hint = names[0].partition("@")[0] if len(names) == 1 else ""
     return replace(step, each=Input(f"{hint}*@{index}"), cap=MAX_CAP)
 
 
 def _result_loops(blocks: Blocks, study: Study) -> Iterator[Step]:
-    """Loops through a list in an earlier result: all of it, until a find, or its first few."""
+    """Yield loops over a list in an earlier result: all of it, until a find, or its first few."""
     votes = Counter(
         found
         for case, block in blocks.items()
         if len(block) > 1
         for found in dict.fromkeys(_lists_holding(case, block))
     )
-    for values in sorted(votes, key=lambda r: (-votes[r], sources.cost(r.path), r.step))[:2]:
+    for values in sorted(votes, key=lambda r: (-votes[r], sources.cost(r.path), r.step))[
+        :_MOST_TRIED
+    ]:
         last = len(values.path) - 1 - values.path[::-1].index(Each())
         is_flat = Each() in values.path[:last]
-        each = Reference(values.step, values.path[: last + is_flat])
+        each = Reference(values.step, values.path[: last + 1 if is_flat else last])
         paired = [_paired(c, b, each, values.path[last + 1 :]) for c, b in blocks.items()]
         if not (rows := [row for own, _ in paired for row in own]):
             continue
@@ -212,8 +216,10 @@ def _result_loops(blocks: Blocks, study: Study) -> Iterator[Step]:
         for step in _calls(rows, study):
             if item_parts(step):
                 yield (loop := replace(step, each=each, cap=MAX_CAP))
-                yield from (replace(loop, until=until) for until, _ in ends.most_common(2))
-                if len(stopped) > 1 == len(sizes) and not is_flat:
+                yield from (
+                    replace(loop, until=until) for until, _ in ends.most_common(_MOST_TRIED)
+                )
+                if len(stopped) > 1 and len(sizes) == 1 and not is_flat:
                     yield replace(
                         loop, each=replace(each, path=(*each.path, View("first", *sizes)))
                     )
@@ -222,11 +228,11 @@ def _result_loops(blocks: Blocks, study: Study) -> Iterator[Step]:
 def values_of(move: Move) -> list[Json]:
     if move.event.command is not None:
         return [slot.value for slot in slots(move.event.command)]
-    return list(leaves(dict(move.call.args)))[:20]
+    return list(leaves(dict(move.call.args)))[:_MOST_VALUES]
 
 
 def _lists_holding(case: Case, block: Sequence[Move]) -> Iterator[Reference]:
-    """Lists that hold what differs between the first two moves."""
+    """Yield the lists that hold what differs between the first two moves."""
     for one, other in zip(values_of(block[0]), values_of(block[1]), strict=False):
         for value in dict.fromkeys([one, *differing(one, other)]) if one != other else ():
             for step in range(len(case.steps)):
@@ -235,7 +241,7 @@ def _lists_holding(case: Case, block: Sequence[Move]) -> Iterator[Reference]:
 
 
 def _paired(case: Case, block: Sequence[Move], each: Reference, key: Path) -> tuple[list[Row], int]:
-    """The list's first items, each with the move that used it; and the list's length."""
+    """Return the list's first items, each with the move that used it, and the list's length."""
     try:
         items = case.trace.scope.resolve(each)
         wanted = [str(follow(item, key, {})) for item in items]
@@ -253,7 +259,7 @@ def _paired(case: Case, block: Sequence[Move], each: Reference, key: Path) -> tu
 
 
 def _sought(rows: Sequence[Row]) -> Iterator[Select]:
-    """What the agent may have sought: an input or a value of the user's in the last result only."""
+    """Yield what the agent may have sought: a value of the user's that only the last result has."""
     case, calls = rows[0].case, [row.move.call for row in rows]
     inputs, result = case.trace.inputs, readable(calls[-1].result)
     for key, field in result.items() if isinstance(result, dict) else ():
