@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -34,7 +34,6 @@ from ..model.spec import (
     Select,
     Spec,
 )
-from ..shell.quoting import as_json_part
 from .fields import Field
 from .following import (
     UnresolvedError,
@@ -350,34 +349,16 @@ class _Placeholder(shell.Hole):
     """A hole whose value is not known yet."""
 
 
-def _text_of(parts: Sequence[str | shell.Hole]) -> str:
-    """Join a text's parts. Where they make JSON, each value is escaped so that it stays one."""
-    frame = [part if isinstance(part, str) else "1" for part in parts]
-    texts = []
-    for at, part in enumerate(parts):
-        if isinstance(part, str | _Placeholder):
-            texts.append(part if isinstance(part, str) else part.value)
-        else:
-            texts.append(as_json_part("".join(frame[:at]), part.value, "".join(frame[at + 1 :])))
-    return "".join(texts)
-
-
 class _Concatenation(Kind[Concatenation]):
     keys = ("text", "shell", "url")
 
     def render(self, e: Concatenation, values: Values) -> Json:
         parts = [self._piece(part, e.syntax, values) for part in e.parts]
-        if e.syntax != "shell":
-            try:
-                return _text_of(parts)
-            except shell.UnsafeValueError as error:
-                raise values.refusal(f"a value is unsafe in {describe(e)}: {error}") from None
+        fill = shell.fill if e.syntax == "shell" else shell.fill_text
         with suppress(shell.UnsafeValueError):
-            return shell.fill(parts)
+            return fill(parts)
         try:  # a place that takes only a number refuses a placeholder, but not what it stands for
-            return shell.fill(
-                [shell.Hole("1") if isinstance(p, _Placeholder) else p for p in parts]
-            )
+            return fill([shell.Hole("1") if isinstance(p, _Placeholder) else p for p in parts])
         except shell.UnsafeValueError as error:
             raise values.refusal(f"a value is unsafe in {describe(e)}: {error}") from None
 
