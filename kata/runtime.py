@@ -186,9 +186,9 @@ class Runtime:
     def on_session_end(self, **event: Any) -> None:
         """End a turn, and wait until it is stored: a one-shot process may leave by `os._exit`."""
         turn = self._turns.take(event)
+        event["is_free_tick"] = bool(turn and turn.run and turn.run.is_answered)
         self._end_turn(turn, event)
-        is_free_tick = turn and turn.run and turn.run.is_answered  # its run is stored already
-        if self._is_ours() and not is_free_tick:
+        if not event["is_free_tick"] and self._is_ours():  # a free tick's run is stored already
             self.worker.flush()
 
     def _end_turns(self, turns: list[LiveTurn]) -> None:
@@ -252,7 +252,7 @@ class Runtime:
     def _note_tools(self, request: Any, session_id: str = "", **_: Any) -> Any:
         if context.in_background_review() or not self._is_ours():
             return request
-        hidden = self.reach.observe(session_id, request)
+        hidden = self.reach.observe(session_id, request, context.calling_agent(session_id))
         return advertised(request, [tool for tool in self._offer.tools if tool["name"] in hidden])
 
     def chat(self, text: str = "") -> str:

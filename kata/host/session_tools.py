@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from .context import calling_agent, config, module, optional
+from .context import config, module, optional
 
 BRIDGE = "tool_call"  # present when Hermes hides tools behind `tool_search`
 _SESSIONS_KEPT = 1000
@@ -18,17 +18,17 @@ class Reach:
     def of(self, session: str) -> frozenset[str] | None:
         return self._tools.get(session)
 
-    def observe(self, session: str, request: Mapping[str, Any]) -> frozenset[str]:
+    def observe(self, session: str, request: Mapping[str, Any], agent: Any) -> frozenset[str]:
         """Note the session's tools, and return those that the model cannot see."""
         self._tools.pop(session, None)
-        listed = frozenset(_definition(tool).get("name", "") for tool in request.get("tools") or ())
+        listed = (_definition(tool).get("name", "") for tool in request.get("tools") or ())
         # Some providers rename or nest the request's tools, so the agent's own list is better.
-        agent = calling_agent(session)
-        visible = frozenset(agent.valid_tool_names) if agent else listed
+        visible = frozenset(agent.valid_tool_names if agent else listed)
         hidden = _hidden_tools(agent) - visible if agent and BRIDGE in visible else frozenset()
         self._tools[session] = visible | hidden
-        for old in list(self._tools)[:-_SESSIONS_KEPT]:
-            self._tools.pop(old, None)
+        if len(self._tools) > 2 * _SESSIONS_KEPT:
+            for old in list(self._tools)[:-_SESSIONS_KEPT]:
+                self._tools.pop(old, None)
         return hidden
 
 

@@ -54,7 +54,8 @@ class TickRun:
         opening: Event,
         standing: str,
     ) -> None:
-        self._ctx, self._profile, self._reach, self._worker = ctx, profile, reach, worker
+        self._ctx, self._reach, self._worker = ctx, reach, worker
+        self._profile = profile.with_fixed_settings()
         self._kata, self._opening = kata, opening
         job = cron_jobs.ticking(profile.home, opening["session_id"])
         message = text_of(opening.get("user_message"))
@@ -115,7 +116,7 @@ class TickRun:
             return
         self._judge = judging.Judge(profile, kata, self._version, self._tick, lambda: PATIENCE_S)
         self._agent = context.calling_agent(session)
-        self._hidden = self._reach.observe(session, request)
+        self._hidden = self._reach.observe(session, request, self._agent)
         caller = replace(
             kata_calls.caller(self._ctx, "job", call, self._reach.of(session)),
             other_guards=lambda tool, args: None,  # Hermes's loop asks them, as for any call

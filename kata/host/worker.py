@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 POLL_S = 1.0
 FLUSH_S = 2.0
+_EXPIRY_CHECK_S = 600
 log = logging.getLogger("kata")
 
 
@@ -32,6 +33,7 @@ class Worker:
         self._poll = poll
         self._woken = threading.Event()
         self._complaints: set[str] = set()
+        self._next_expiry_check = 0.0
         self._stopped = self._is_working = False
 
     def start(self) -> None:
@@ -91,15 +93,25 @@ class Worker:
 
     def _record(self, hook: str, at: float, event: dict[str, Any]) -> None:
         self._safely(getattr(self._recorder, hook), at, event)
-        if hook == "pre_llm_call" and self._profile.store.path.exists():
-            self._check_schemas()
-        elif hook == "on_session_end" and event.get("platform") != "subagent":
-            self._after_turn()
+        platform = event.get("platform")
+        if hook == "pre_llm_call" and platform != "cron" and self._profile.store.path.exists():
+            self._check_schemas()  # a tick checks those of its own kata
+        elif hook == "on_session_end" and platform != "subagent":
+            self._after_turn(at, is_free=event.get("is_free_tick", False))
 
-    def _after_turn(self) -> None:
-        self._safely(self._recorder.close_idle, time.time())
-        if self._profile.store.path.exists():
+    def _after_turn(self, at: float, *, is_free: bool) -> None:
+        """Start the miner if it has work. A tick that Kata answered gives it nothing to learn."""
+        self._safely(self._recorder.close_idle, at)
+        if not self._profile.store.path.exists():
+            return
+        if not is_free:
             self.background.start_if_news(offering.WAIT_S)
+        elif at >= self._next_expiry_check:
+            from ..service.recording import keeping
+
+            self._next_expiry_check = at + _EXPIRY_CHECK_S
+            if keeping.is_untidy(self._profile, offering.WAIT_S):
+                self.background.start()
 
     def _check_schemas(self) -> None:
         from ..service.lifecycle.pins import changed_tools, redescribed
@@ -118,13 +130,14 @@ class Worker:
         return Recorder(self._profile, self._keep)
 
     def _keep(self, turn: "OpenTurn") -> None:
-        if self._profile.settings().record:
-            self._safely(self._store, turn)
+        profile = self._profile.with_fixed_settings()
+        if profile.settings().record:
+            self._safely(self._store, profile, turn)
 
-    def _store(self, turn: "OpenTurn") -> None:
+    def _store(self, profile: Profile, turn: "OpenTurn") -> None:
         from ..service.recording import keeping
 
-        keeping.keep(self._profile, turn)
+        keeping.keep(profile, turn)
         if turn.tick and not turn.answered:
             self._study(turn.tick.job)
 

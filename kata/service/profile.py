@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from copy import copy
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -62,17 +63,23 @@ class Profile:
         self.is_withheld = is_withheld
 
     def moment(self, at: float | None = None) -> datetime:
-        """A time on the owner's clock; by default, now."""
+        """Return a time on the owner's clock; by default, now."""
         return datetime.fromtimestamp(self.clock() if at is None else at).astimezone(self.zone())
 
     @cached_property
     def secrets(self) -> "Secrets":
-        """The credentials that this process has met, in any turn or run."""
+        """Return the credentials that this process has met, in any turn or run."""
         from ..redaction.known_secrets import Secrets  # not needed to start Hermes
 
         return Secrets()
 
-    @property
+    def with_fixed_settings(self) -> "Profile":
+        """Return this profile with its settings read once, for one tick or one write."""
+        fixed, settings = copy(self), self.settings()
+        fixed.settings, fixed.secrets = lambda: settings, self.secrets
+        return fixed
+
+    @cached_property
     def home(self) -> Path:
         return self.store.path.parents[2]
 

@@ -215,8 +215,7 @@ def test_reads_that_went_with_one_that_failed_reach_the_model_and_the_trace(host
 
 def agent_with(host, monkeypatch, **fields):
     agent = SimpleNamespace(valid_tool_names=set(host.tools), **fields)
-    for module in ("kata.host.context", "kata.host.session_tools"):
-        monkeypatch.setattr(f"{module}.calling_agent", lambda session: agent)
+    monkeypatch.setattr("kata.host.context.calling_agent", lambda session: agent)
     return agent
 
 

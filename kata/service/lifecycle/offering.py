@@ -30,17 +30,21 @@ def current(profile: Profile, known: Offer) -> Offer:
     if not profile.store.path.exists():
         return Offer()
     with profile.store.read(WAIT_S) as db:
-        is_pause_over = 0 in pauses.left(db).values()
-    if is_pause_over:
-        from . import health
+        if 0 not in pauses.left(db).values():
+            return _read(db, known)
+    from . import health
 
-        with suppress(StoreError):  # the next poll tries again
-            health.end_pauses(profile, WAIT_S)
+    with suppress(StoreError):  # the next poll tries again
+        health.end_pauses(profile, WAIT_S)
     with profile.store.read(WAIT_S) as db:
-        if (stamp := offers.stamp(db)) != known.stamp:
-            known = Offer(stamp, tuple(offers.tools(db)), offers.owing(db) | offers.jobs(db))
-        cues = _cues(turn_notes.cues(db), known.tools)
-        return known._replace(has_news=bool(offers.notices(db)), cues=cues)
+        return _read(db, known)
+
+
+def _read(db: Db, known: Offer) -> Offer:
+    if (stamp := offers.stamp(db)) != known.stamp:
+        known = Offer(stamp, tuple(offers.tools(db)), offers.owing(db) | offers.jobs(db))
+    cues = _cues(turn_notes.cues(db), known.tools) if known.tools else ()
+    return known._replace(has_news=bool(offers.notices(db)), cues=cues)
 
 
 def _cues(

@@ -20,7 +20,10 @@ LIVE_WAIT_S = 0.25  # the reply is waiting; after this the turn goes to the spoo
 def keep(profile: Profile, recorded: OpenTurn) -> None:
     """Raises StoreError if the turn had to be spooled or dropped."""
     history = profile.home / "state.db"
-    turn = recorded.finished(sessions.live_lineage(history, recorded.session, recorded.parent))
+    if recorded.answered:  # no model took part, so Hermes knows of no parent and no cost
+        turn = recorded.finished(recorded.session)
+    else:
+        turn = recorded.finished(sessions.live_lineage(history, recorded.session, recorded.parent))
     if turn.tick and not turn.tick.answered:
         record = sessions.live_record(history, recorded.session)
         turn = replace(turn, tick=sessions.billed(turn.tick, record))

@@ -27,26 +27,28 @@ class Place:
         self._is_entered = False
 
     def now(self) -> str:
-        """A step may have changed it."""
+        """Return the folder as it is now, since a step may have changed it."""
         return (self._session.folder() if self._is_entered else None) or self.start or "."
 
     @property
     def problem(self) -> str | None:
-        """Hermes would run the steps in the nearest folder that exists."""
+        """Return why the folder will not do. Hermes would use the nearest one that exists."""
         if self.own and self._session.is_local and not os.path.isdir(self.own):
             return f"its folder {self.own} does not exist; `edit --folder` gives it another"
         return None
 
     @contextmanager
     def entered(self) -> Iterator[None]:
-        """The session goes there for the run, and comes back."""
-        before, self._is_entered = self._session.folder(), True
-        if self.own:
-            self._session.move(self.own)
-            if self._session.folder() != self.own:
-                raise StopError(Status.DENIED, f"this Hermes does not let Kata go to {self.own}")
+        """Move the session to the kata's folder for the run, and back afterwards."""
+        self._is_entered = True
+        if not self.own:
+            yield
+            return
+        before = self._session.folder()
+        self._session.move(self.own)
+        if self._session.folder() != self.own:
+            raise StopError(Status.DENIED, f"this Hermes does not let Kata go to {self.own}")
         try:
             yield
         finally:
-            if self.own:
-                self._session.move(before)
+            self._session.move(before)

@@ -188,7 +188,8 @@ def plan_of(
     guard = Guard(spec, load_policy(settings.policy, settings.policy_rules), surroundings, day)
     is_trusted = caller.policy.is_trusted or version.number == kata.trusted
     draft = Plan(kata, version, inputs, settings, secrets, guard, verdicts, place, day, is_trusted)
-    secrets.note(inputs)
+    if inputs:
+        secrets.note(inputs)
     known: Sequence[tuple[Preview, Ruling]] = ()
     if earlier and (earlier.version, earlier.place.start) == (version, place.start):
         known = earlier.judged if earlier.settings == settings else ()
@@ -197,7 +198,8 @@ def plan_of(
         judged = guard.preflight(inputs, known)
     except StopError as stop:
         return replace(draft, bad_input=stop.reason)
-    secrets.note([shown.action.args for shown, _ in judged])
+    for shown, _ in judged:
+        secrets.note(shown.action.args)
     return replace(draft, inputs=inputs, judged=judged)
 
 
