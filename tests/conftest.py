@@ -1,4 +1,6 @@
 import json
+import os
+import time
 from contextlib import closing
 
 import pytest
@@ -18,6 +20,18 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def just_after_noon():
+    """A time zone in which it is between 12:00 and 12:15 now."""
+    quarters = int(time.time() % 86_400 // 900) - 48
+    hours, minutes = divmod(abs(quarters) * 15, 60)
+    return f"TEST{'+' if quarters >= 0 else '-'}{hours}:{minutes:02}"
+
+
+# A new hour or a new day wakes a job's model, so no test may run across one.
+os.environ["TZ"] = just_after_noon()
+time.tzset()
 
 
 class Host(StandIn):

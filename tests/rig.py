@@ -106,7 +106,9 @@ class Hermes:
             security={"tirith_enabled": False, "allow_lazy_installs": False},
             approvals={"mode": "manual", "timeout": 1},
         )
-        self.env = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
+        self.env = {
+            name: os.environ[name] for name in ("PATH", "TMPDIR", "TZ") if name in os.environ
+        }
         self.env["PATH"] = f"{Path(HERMES).parent}{os.pathsep}{self.env['PATH']}"
         self.env |= {"HOME": str(self.home), "HERMES_HOME": str(self.home), "LANG": "C.UTF-8"}
         self.env |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), self.model.url)

@@ -49,7 +49,8 @@ class Judge:
             never = f"the model has not made step {step + 1} {PASSES} times after one result"
             wakes.append(Wake(Why.TOLD, (never,)))
         else:
-            wakes += [*self._results(reading, passed), *self._moment(reading, passed.times)]
+            wakes += self._results(reading, passed, step + 1)
+            wakes += self._moment(reading, passed.times)
             if not passed.is_settled:
                 wakes.append(Wake(Why.UNSETTLED))
         return next(iter(wakes), None)
@@ -77,7 +78,8 @@ class Judge:
             return wake
         if (passed := self.learned.answer) is None:
             return Wake(Why.TOLD, (self.learned.obstacle,))
-        if wake := next(self._results(reading, passed), None):
+        results = max(reading.results, len(self.rule.usual or ()))
+        if wake := next(self._results(reading, passed, results), None):
             return wake
         return filled(self.rule, self.reply, reading.values) or Wake(Why.UNFILLED)
 
@@ -123,10 +125,10 @@ class Judge:
         if reading.wake_word:
             yield Wake(Why.WAKE_WORD, (code(reading.wake_word),))
 
-    def _results(self, reading: Reading, passed: Passed) -> Iterator[Wake]:
-        """Yield the reasons why the results are outside the rule."""
+    def _results(self, reading: Reading, passed: Passed, results: int) -> Iterator[Wake]:
+        """Yield the reasons why so many of the first results are outside the rule."""
         limits = self.rule.wake_if
-        if reading.usual < reading.results and (limits or not self.words_decide):
+        if reading.usual < results and (limits or not self.words_decide):
             yield Wake(Why.TOLD, (reading.difference or "the results have no usual form",))
             return
         yield from passed.wakes(reading, limits)

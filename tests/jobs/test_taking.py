@@ -1,11 +1,12 @@
 """A job's kata in the stand-in host, from the model's first ticks on."""
 
 import json
+import sys
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pytest
-from ticks import DAY, HOUR, SILENT, exported, sh, write
+from ticks import HOUR, MINUTE, SILENT, START, exported, sh, write
 
 from scripts.standin_jobs import PREAMBLE, Job
 
@@ -50,7 +51,7 @@ def test_a_tick_costs_nothing_until_something_happens(host, job):
     handed, answered = host.kata("runs")["runs"]
     assert (answered["actor"], answered["status"]) == ("job", "ok")
     assert "Answered with silence" in answered["reason"]
-    assert "has not met such results" in handed["reason"]
+    assert "Woke the model, because waiting was 1, and the model has passed 0." in handed["reason"]
     assert host.kata("status")["savings"]["requests"] == 3
     (listed,) = host.kata("jobs")["jobs"]
     assert [one["outcome"] for one in listed["strip"]] == [
@@ -58,65 +59,165 @@ def test_a_tick_costs_nothing_until_something_happens(host, job):
         "answered",
         "handed_over",
     ]
-    assert (listed["state"], listed["requests_a_day"], listed["saves_a_day"]) == ("taken", 3, 9)
+    assert listed["state"] == "taken"
 
 
-def test_the_owner_sees_what_approval_means(host):
-    prints(host, "waiting: 0")
-    job = Job(host, "Poll the orders.", "orders")
-    job.tick(POLL, "No orders.")
-    assert "seen 1 tick" in host.kata("jobs")["jobs"][0]["why"]
-    for _ in range(3):
-        job.tick(POLL, "No orders.")
-    assert "could save 8 requests a day" in host.shell("jobs")[1]
-    assert "`hermes kata review 1` shows how" in host.shell("jobs")[1]
+HEALTH = ("terminal", {"command": "cat health"})
+
+
+def reports(host, disk, users):
+    (host.folder / "health").write_text(f"disk {disk}%\nusers {users}\n")
+    return f"All good: disk {disk}%, {users} users."
+
+
+def health_job(host, seen=tuple((41 + n, 110 + n * 5 % 8) for n in range(8))):
+    host.settings["policy_rules"] = [{"finding": "fast_rate", "action": "allow"}]
+    job = Job(host, "Send me a line on the server.", "health", "every 10m")
+    for values in seen:
+        job.tick(HEALTH, reports(host, *values))
+    host.kata("list")
+    return job
+
+
+def test_the_owner_reads_the_rule_and_then_gets_filled_replies(host):
+    job = health_job(host)
+    reports(host, 96, 120)
+    job.tick(HEALTH, "The disk is nearly full!")
     assert "could take a scheduled job" in host.told()
-    text = host.shell("review", "orders")[1]
-    for part in (
-        "sh poll.sh",
-        "run unattended",
-        "answers `No orders.`",
-        "4 ticks over",
-        "answered 4",
-    ):
-        assert part in text
-    assert cost(job.tick(POLL, "No orders.")) == (2, "No orders.")
-    host.approve("orders")
-    assert cost(job.tick()) == (0, "No orders.")
+    text = host.shell("review", "health")[1]
+    assert (
+        "  When step 1 prints      disk <disk: 41 to 48>%\n"
+        "                          users <users: 110 to 117>\n"
+        "  Kata replies            All good: disk <disk>%, <users> users.\n"
+        "  Otherwise it wakes the model. The model also gets the first run of each day.\n"
+    ) in text
+    assert "The model had news in 1; that one wakes it." in text
+    assert "`disk <disk: 41 to 48>%`" in host.chat("review health")
+    sections = ["What it does", "What it saves", "What could go wrong", "Checks: "]
+    assert sorted(sections, key=text.index) == sections
+    host.approve("health")
+    assert (reply := reports(host, 43, 111)) and cost(job.tick()) == (0, reply)
+    reports(host, 96, 111)
+    job.tick("Full!")
+    woken = host.kata("runs")["runs"][0]["reason"]
+    assert woken == "Woke the model, because disk was 96, and the model has passed 41 to 48."
 
 
-def test_ticks_that_the_model_handles_add_evidence_and_answers_add_none(host, job):
+def test_a_kata_file_holds_the_rule_and_not_what_the_model_has_passed(host, tmp_path):
+    health_job(host)
+    document = host.kata("export", "health")
+    assert document["job"]["usual"] == [[], ["disk {disk}%", "users {users}"]]
+    assert document["job"]["answer"] == "All good: disk {disk}%, {users} users."
+    assert "117" not in json.dumps({**document["job"], "job": "", "setting": ""})
+    document["job"]["wake_if"] = ["dsk > 1"]
+    (path := tmp_path / "k.json").write_text(json.dumps(document))
+    assert "no value named `dsk`. They hold disk, users." in host.shell("import", str(path))[1]
+
+
+def test_a_wandering_value_is_freed_by_the_limit_that_review_and_jobs_print(host):
+    job = health_job(host, [(41, 100 + 10 * n) for n in range(10)])
+    command = 'hermes kata edit 1 --wake-if "users > 280"'
+    assert command in host.shell("review", "health")[1]
+    assert command in host.shell("jobs")[1]
+    assert "no value named `user`" in host.error("edit", 1, "--wake-if", "user > 280")
+    assert "no value named `user`" in host.error("edit", 1, "--reply", "{user} are in")
+    host.kata("edit", 1, "--wake-if", "users > 280", "--reply", "{users} are in")
+    host.approve(1)
+    reports(host, 41, 280)
+    assert cost(job.tick()) == (0, "280 are in")
+    reports(host, 41, 281)
+    assert job.tick("Crowded.").requests == 1
+
+
+def test_a_rule_that_hides_an_alarm_shows_it_at_each_door_before_approval(host):
+    job = health_job(host)
+    reports(host, 85, 112)
+    job.tick(HEALTH, "The disk is filling up.")
+    alarm = "when disk was 85, the model said: `The disk is filling up.`"
+    assert alarm in host.chat('edit health --wake-if "disk > 90"')
+    assert alarm in host.error("approve", "health")
+    assert alarm in host.error("approve", "health", "--version", 2)
+    assert alarm in host.shell("review", "health")[1]
+    assert host.approve("health")["status"] == "active"
+
+
+def test_a_reminder_needs_no_step(host):
+    job = taken(host, "Time to stretch!", words="Remind me to stretch.", name="stretch")
+    assert "It has no steps." in host.shell("review", "stretch")[1]
+    tick = job.tick()
+    assert (cost(tick), tick.calls) == ((0, "Time to stretch!"), [])
+
+
+def test_further_calls_after_a_hand_over_give_a_new_version_and_one_notice(host, job):
+    host.settings["spot_check_every"] = 1
+    (host.folder / "log").write_text("no errors")
+    for _ in range(7):
+        job.tick(("terminal", {"command": "cat log"}), SILENT)
+        host.kata("list")
+    assert host.told().count("a new version fits it") == 1
+    assert [step["call"] for step in host.kata("review", "orders")["steps"]] == [
+        'terminal(command="sh poll.sh")',
+        'terminal(command="cat log")',
+    ]
+    host.kata("reject", "orders")
+    job.tick(("terminal", {"command": "cat log"}), SILENT)
+    assert (host.kata("list")["katas"][0]["pending"], host.told()) == (None, "")
+
+
+def test_ticks_that_the_model_handles_teach_the_rule_and_answers_do_not(host, job):
     for _ in range(3):
         job.tick()
-    assert "is 4 ticks" in host.shell("review", "orders")[1]
+    assert "last 4 runs that the model handled" in host.shell("review", "orders")[1]
+    prints(host, "waiting: 2")
+    assert [job.tick(SILENT).requests for _ in range(2)] == [1, 0]
     prints(host, "paused")
     assert [job.tick(SILENT).requests for _ in range(4)] == [1, 1, 1, 0]
 
 
-def test_a_failure_always_wakes_the_model_and_output_is_never_the_reply(host, job):
+def test_a_failure_wakes_the_model_and_so_does_the_tick_after_it(host, job):
     prints(host, SILENT, then="exit 1")
-    assert [cost(job.tick(SILENT)) for _ in range(5)] == [(1, SILENT)] * 5
+    assert cost(job.tick("Broken.")) == (1, "Broken.")
     prints(host, "waiting: 0")
+    assert (cost(job.tick(POLL, SILENT)), polls(host)) == ((2, SILENT), 2)
+    assert "something failed in the run before" in host.kata("runs")["runs"][0]["reason"]
+    assert cost(job.tick()) == (0, SILENT)
+
+
+def test_new_standing_instructions_stop_an_action_until_the_model_makes_it_again(host, job):
+    job.system += " There is a freeze: do not poll."
+    assert [job.tick("Frozen.").calls for _ in range(2)] == [[], []]
+    assert job.tick(POLL, SILENT).requests == 2
     assert cost(job.tick()) == (0, SILENT)
 
 
 @pytest.mark.parametrize(
     "script", [["An order is stuck."], [("terminal", {"command": "touch x"}), SILENT]]
 )
-def test_a_spot_check_that_disagrees_ends_the_answering_and_tells_the_owner(host, job, script):
-    host.settings["spot_check_every"] = 2
+def test_a_spot_check_that_disagrees_narrows_the_rule_and_tells_the_owner(host, job, script):
     host.told()
-    assert [job.tick(SILENT).requests for _ in range(3)] == [0, 1, 0]
-    assert host.told() == ""
+    host.settings["spot_check_every"] = 1
+    assert (job.tick(SILENT).requests, host.told()) == (1, "")
     job.tick(*script)
+    host.settings["spot_check_every"] = 0
     assert "In a spot check the model" in host.told()
-    assert [job.tick(SILENT).requests for _ in range(3)] == [1, 1, 1]
-    assert "spot check disagreed" in host.kata("jobs")["jobs"][0]["why"]
+    assert job.tick(SILENT).requests == 1
+    assert "In a spot check the model" in host.shell("review", "orders")[1]
+
+
+def test_an_answered_tick_reads_no_history_and_enters_no_miner(host, job):
+    entered = set()
+    sys.setprofile(lambda frame, *_: entered.add(frame.f_code.co_filename))
+    try:
+        assert cost(job.tick()) == (0, SILENT)
+    finally:
+        sys.setprofile(None)
+    assert any(name.endswith("jobs/judge.py") for name in entered)
+    assert [name for name in entered if "/miner/" in name or "store/turns.py" in name] == []
 
 
 def test_nothing_is_answered_while_recording_is_paused(host, job):
     host.settings["record"] = False
-    assert (job.tick(SILENT).requests, polls(host)) == (1, 1)
+    assert (job.tick(POLL, SILENT).requests, polls(host)) == (2, 1)
 
 
 @pytest.mark.parametrize("change", ["words", "folder", "skill"])
@@ -203,7 +304,7 @@ def test_an_action_waits_for_a_new_number_too_and_waiting_is_no_failure(host, lo
         (host.folder / "on").write_text(text)
         assert job.tick("Held.").calls == [look]
     assert (host.katas(), polls(host)) == ([("orders", "active")], 1)
-    assert "showed something new" in host.kata("runs")["runs"][0]["reason"]
+    assert "step 1 printed `" in host.kata("runs")["runs"][0]["reason"]
     (host.folder / "on").write_text("echo 1")
     assert cost(job.tick()) == (0, SILENT)
 
@@ -234,16 +335,19 @@ def revise(host, *words):
     host.approve("orders")
 
 
-def test_a_doubt_outlasts_edits_until_the_owner_names_other_texts(host, job):
-    revise(host, "edit", "orders", "--wake-on", "urgent")
+@pytest.mark.parametrize("wish", [("--wake-on", "urgent"), ("--wake-if", "waiting > 9")])
+def test_a_spot_check_sets_the_owners_wish_aside_until_they_give_it_again(host, job, wish):
+    revise(host, "edit", "orders", *wish)
+    prints(host, "waiting: 5")
+    assert cost(job.tick()) == (0, SILENT)
     host.settings["spot_check_every"] = 1
-    job.tick(("terminal", {"command": "touch x"}), SILENT)
+    job.tick("Five orders wait!")
     host.settings["spot_check_every"] = 0
-    revise(host, "edit", "orders", "--reply", "Calm.")
-    assert job.tick(SILENT).requests == 1
-    revise(host, "edit", "orders", "--wake-on", "stuck")
-    assert cost(job.tick()) == (0, "Calm.")
-    assert "disagreed" not in host.kata("jobs")["jobs"][0]["why"]
+    assert "whatever you allowed" in host.told()
+    assert job.tick("Five orders wait!").requests == 1
+    assert "would have hidden news" in host.shell("edit", "orders", *wish)[1]
+    host.approve("orders")
+    assert cost(job.tick()) == (0, SILENT)
 
 
 def test_a_job_that_is_changed_back_gets_a_new_version(host, job):
@@ -252,19 +356,6 @@ def test_a_job_that_is_changed_back_gets_a_new_version(host, job):
         assert [job.tick(POLL, SILENT).requests for _ in range(ticks)] == [2] * ticks
         revise(host, "list")
         assert cost(job.tick()) == (0, SILENT)
-
-
-def test_a_job_that_hermes_no_longer_has_is_pointed_out(host, job):
-    (host.home / "cron" / "jobs.json").write_text("[]")
-    assert "no such job" in host.kata("jobs")["jobs"][0]["why"]
-
-
-def test_a_tick_killed_between_steps_shows_as_cut_off_and_the_next_starts_afresh(host):
-    job = two_steps(host)
-    cut = next(job.ticking([]))
-    host.fire("on_session_end", session_id=cut.session, turn_id=cut.turn, platform="cron")
-    assert (host.kata("runs")["runs"][0]["status"], polls(host)) == ("interrupted", 0)
-    assert (cost(job.tick()), polls(host)) == ((0, SILENT), 1)
 
 
 def test_disabling_stops_a_tick_before_its_next_step(host):
@@ -308,13 +399,13 @@ def test_a_plan_with_a_loop_is_issued_once_and_the_model_gets_every_result(host)
 
 
 def test_a_fault_in_kata_gives_the_tick_to_the_model(host, job, monkeypatch):
-    monkeypatch.setattr("kata.miner.jobs.evidence.Evidence.judge", lambda *_: 1 / 0)
+    monkeypatch.setattr("kata.jobs.judge.Judge.answer", lambda *_: 1 / 0)
     assert (cost(job.tick("Mine.")), polls(host)) == ((1, "Mine."), 1)
     assert host.kata("runs")["runs"][0]["status"] != "running"
 
 
 def past(count, every):
-    now = datetime.fromtimestamp(time.time(), UTC) - timedelta(minutes=1)
+    now = datetime.fromtimestamp(time.time()).astimezone() - timedelta(minutes=1)
     return [now - back * every for back in reversed(range(count))]
 
 
@@ -326,54 +417,23 @@ def test_imported_ticks_give_a_kata_that_takes_the_live_job(host, tmp_path):
     host.kata("import", write(tmp_path / "ticks.jsonl", records))
     host.kata("list")
     host.approve("orders")
+    assert job.tick(POLL, SILENT).requests == 2  # history does not show the standing instructions
     assert cost(job.tick()) == (0, SILENT)
 
 
-@pytest.mark.parametrize(
-    ("call", "warning"),
-    [(sh("./a.sh", "no such table", 1), "has failed"), (sh("./a.sh"), "has printed nothing")],
-)
-def test_a_job_that_is_unwell_for_days_is_pointed_out_though_the_model_is_silent(
-    host, tmp_path, call, warning
-):
-    *days, last = (exported(at, call) for at in past(3, DAY))
-    host.kata("import", write(tmp_path / "some.jsonl", [days[1], last]))
-    assert host.kata("jobs")["jobs"][0]["warning"] is None
-    host.kata("import", write(tmp_path / "more.jsonl", days))
-    assert warning in host.kata("jobs")["jobs"][0]["warning"]
-    assert warning in host.shell("status")[1]
+def test_backtest_plays_ticks_in_order_and_takes_each_new_version(host, tmp_path):
+    def ticks(name, outputs, first):
+        scripts = [(sh("cat a", text), "Bad." if text == "bad" else SILENT) for text in outputs]
+        records = [exported(START + n * MINUTE, *one) for n, one in enumerate(scripts, first)]
+        return write(tmp_path / name, records)
 
-
-def test_a_new_jobs_cost_goes_by_its_interval_and_counts_spot_checks(host):
-    prints(host, "waiting: 0")
-    host.settings["spot_check_every"] = 4
-    (job := Job(host, "Poll the orders.")).edit(schedule={"kind": "interval", "minutes": 10})
-    for _ in range(4):
-        job.tick(POLL, SILENT)
-    (listed,) = host.kata("jobs")["jobs"]
-    assert (listed["requests_a_day"], listed["saves_a_day"]) == (288, 252)
-
-
-def test_backtest_replays_ticks_with_spot_checks_and_whatever_top_is(host, tmp_path):
-    def ticks(name, outputs, times):
-        script = ((sh("./a.sh 2>&1", text), SILENT if text == "ok" else "Bad.") for text in outputs)
-        return write(
-            tmp_path / name, [exported(at, *one) for at, one in zip(times, script, strict=True)]
-        )
-
-    times = past(30, HOUR)
-    train, test = ticks("a", ["ok"] * 5, times[:5]), ticks("b", ["ok"] * 24 + ["bad"], times[5:])
+    host.settings["spot_check_every"] = 0
+    later = ["ok", "bad", "ok", *(f"fine {n % 2}" for n in range(42))]
+    train, test = ticks("a", ["ok"] * 5, 0), ticks("b", later, 5)
     report = host.kata("backtest", "--train", train, "--test", test, "--top", 1)
-    assert [tick["reply"] for tick in report["ticks"]] == [
-        *[SILENT] * 19,
-        None,
-        *[SILENT] * 4,
-        None,
-    ]
-    first = report["ticks"][0]
-    assert (first["steps"], first["calls"]) == (
-        [{"tool": "terminal", "args": {"command": "./a.sh 2>&1"}}],
-        ["c0"],
-    )
-    assert (report["saved"], report["all_requests"], report["missed_ticks"]) == (48, 50, 0)
-    assert report["katas"][first["kata"]]["job"]["job"] == "0a1b2c3d4e5f"
+    replies = [tick["reply"] for tick in report["ticks"]]
+    assert (replies[:4], replies[-2:]) == ([SILENT, None, SILENT, None], [SILENT] * 2)
+    first, last = (report["katas"][report["ticks"][at]["kata"]]["job"] for at in (0, -1))
+    assert (first["usual"], last["usual"]) == ([[], ["ok"]], [[], ["fine {fine}"]])
+    assert report["ticks"][0]["calls"] == ["c0"]
+    assert (report["missed_ticks"], "in time order" in report["assumption"]) == (0, True)

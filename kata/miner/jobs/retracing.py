@@ -139,7 +139,7 @@ class _TickPosition(Position):
         return _TickPosition(left, last, self.caller, record=self.record)
 
     def is_avoided(self, theirs: Move, ours: Sequence[Event]) -> bool:
-        """Say whether the move failed in another wording than ours, never ran, or ran out of time."""
+        """Say whether the move failed in another wording, never ran, or ran out of time."""
         call = theirs.event.call
         if call.ok:
             return False
