@@ -74,14 +74,14 @@ def validate(
 
 
 def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Move]]:
-    """What the executor makes of the recorded moves, and those that it did not issue."""
+    """Run the executor on recorded moves. Return the run, and the moves that it did not issue."""
     replay = Replay(spec, Position(moves))
     run = Executor(replay).run(spec, inputs, day=day_of(moves))
     return run, [move for move in moves if move not in replay.taken]
 
 
 def is_literal(spec: Spec, inputs: Args, calls: Sequence[Call]) -> bool:
-    """Whether the executor issues these calls and no others, word for word."""
+    """Say whether the executor issues these calls and no others, word for word."""
     run, _ = rerun(spec, inputs, moves_of(calls, {}, pauses=False))
     issued = [(line.tool, line.args) for line in run.steps if line.attempts]
     made = [(call.tool, call.args) for call in calls]
@@ -104,51 +104,53 @@ def _require(holds: object, problem: str) -> None:
         raise _FailedError(problem)
 
 
-def _examples(s: _Subject) -> Sequence[Example]:
-    if not s.examples:
-        raise (_FailedError if s.mined else _SkippedError)("there are no recorded examples")
-    return s.examples
+def _examples(subject: _Subject) -> Sequence[Example]:
+    if not subject.examples:
+        raise (_FailedError if subject.mined else _SkippedError)("there are no recorded examples")
+    return subject.examples
 
 
-def _replay_matches_recorded(s: _Subject) -> str:
-    for number, example in enumerate(_examples(s), 1):
-        found = trace(s.spec, moves := _moves(example))
-        step = min(len(found.steps) + 1, len(s.spec.steps))
+def _replay_matches_recorded(subject: _Subject) -> str:
+    for number, example in enumerate(_examples(subject), 1):
+        found = trace(subject.spec, moves := _moves(example))
+        step = min(len(found.steps) + 1, len(subject.spec.steps))
         fits = found.succeeded and len(found.done) == len(moves)
         _require(fits, f"step {step} does not give the recorded calls of example {number}")
-    return f"inputs read off {count(len(s.examples), 'example')} give the recorded arguments"
+    return f"inputs read off {count(len(subject.examples), 'example')} give the recorded arguments"
 
 
-def _holdout_fit(s: _Subject) -> str:
-    if not s.mined:
+def _holdout_fit(subject: _Subject) -> str:
+    if not subject.mined:
         raise _SkippedError("it was not generalised from several examples")
-    fit = holdout.fit(s.spec, _examples(s))
+    fit = holdout.fit(subject.spec, _examples(subject))
     detail = f"{fit:.0%} of its examples follow from a template built without them"
     _require(fit >= MIN_FIT, f"{detail}; {MIN_FIT:.0%} must")
     return detail
 
 
-def _executor_replay(s: _Subject) -> str:
-    for number, example in enumerate(_examples(s), 1):
-        run, left = rerun(s.spec, _inputs(s, example), _moves(example))
+def _executor_replay(subject: _Subject) -> str:
+    for number, example in enumerate(_examples(subject), 1):
+        run, left = rerun(subject.spec, _inputs(subject, example), _moves(example))
         _require(run.succeeded, f"example {number}: {run.reason}")
         _require(not left, f"example {number}: {count(len(left), 'call')} not issued")
-    return f"the executor issued {count(sum(len(e.calls) for e in s.examples), 'recorded call')}"
+    return (
+        f"the executor issued {count(sum(len(e.calls) for e in subject.examples), 'recorded call')}"
+    )
 
 
-def _failure_handling(s: _Subject) -> str:
-    for index in _reachable(s):
+def _failure_handling(subject: _Subject) -> str:
+    for index in _reachable(subject):
         for text in _INJECTED:
-            run, issued = _run_with(s, index, lambda _, text=text: Reply(text))  # type: ignore[misc]
-            tries = 2 if s.spec.steps[index].effect is Effect.READ else 1
+            run, issued = _run_with(subject, index, lambda _, text=text: Reply(text))  # type: ignore[misc]
+            tries = 2 if subject.spec.steps[index].effect is Effect.READ else 1
             _require_stop(run, index, Status.FAILED, issued == tries, "an error")
-        for end in s.spec.steps[index].ends:
-            run, issued = _run_with(s, index, lambda _, end=end: Reply(_ending(end)))  # type: ignore[misc]
+        for end in subject.spec.steps[index].ends:
+            run, issued = _run_with(subject, index, lambda _, end=end: Reply(_ending(end)))  # type: ignore[misc]
             _require_stop(run, index, Status.NOTHING_TO_DO, issued == 1, "its normal end")
-    return f"an error in {_where(s)} stops the run and skips the rest"
+    return f"an error in {_where(subject)} stops the run and skips the rest"
 
 
-def _timeout_handling(s: _Subject) -> str:
+def _timeout_handling(subject: _Subject) -> str:
     released = threading.Event()
 
     def hang(_: Action) -> Reply:
@@ -156,42 +158,48 @@ def _timeout_handling(s: _Subject) -> str:
         return Reply("")
 
     try:
-        for index in _reachable(s):
+        for index in _reachable(subject):
             run, issued = _run_with(
-                s, index, lambda a: timed(hang, _TIMEOUT_S)(replace(a, timeout_s=0))
+                subject, index, lambda a: timed(hang, _TIMEOUT_S)(replace(a, timeout_s=0))
             )
             _require_stop(run, index, Status.TIMED_OUT, issued == 1, "a hang")
     finally:
         released.set()
-    return f"a hang in {_where(s)} times out, is not issued again, and stops the run"
+    return f"a hang in {_where(subject)} times out, is not issued again, and stops the run"
 
 
-def _input_schema(s: _Subject) -> str:
-    recorded = [_inputs(s, example) for example in s.examples] or [sample_inputs(s.spec)]
+def _input_schema(subject: _Subject) -> str:
+    recorded = [_inputs(subject, example) for example in subject.examples] or [
+        sample_inputs(subject.spec)
+    ]
     for inputs in recorded:
-        _require(not (problem := _refusal(s.spec, inputs)), f"recorded data is refused: {problem}")
-    used = {name for step in s.spec.steps for name in input_names(step)}
-    for p in s.spec.inputs:
+        _require(
+            not (problem := _refusal(subject.spec, inputs)), f"recorded data is refused: {problem}"
+        )
+    used = {name for step in subject.spec.steps for name in input_names(step)}
+    for p in subject.spec.inputs:
         _require(p.name in used, f"no step uses the input {p.name}")
         without = {name: value for name, value in recorded[0].items() if name != p.name}
-        is_refused = bool(_refusal(s.spec, without))
+        is_refused = bool(_refusal(subject.spec, without))
         _require(is_refused == p.required, f"a call without {p.name} is judged wrongly")
     return "it accepts the recorded inputs and refuses a call that lacks one"
 
 
-def _output_schema(s: _Subject) -> str:
-    runs = [_run_with(s, 0, lambda _: Reply(_INJECTED[0]))[0]]
-    runs += [rerun(s.spec, _inputs(s, e), _moves(e))[0] for e in s.examples]
+def _output_schema(subject: _Subject) -> str:
+    runs = [_run_with(subject, 0, lambda _: Reply(_INJECTED[0]))[0]]
+    runs += [rerun(subject.spec, _inputs(subject, e), _moves(e))[0] for e in subject.examples]
     try:
         for run in runs:
-            conformed(json.loads(report(s.spec, run, 0)), output_schema(s.spec), "the result")
+            conformed(
+                json.loads(report(subject.spec, run, 0)), output_schema(subject.spec), "the result"
+            )
     except ValueError as error:
         raise _FailedError(str(error)) from None
     return f"it accepts the results of {count(len(runs), 'run')}, one of them failed"
 
 
-def _no_secrets(s: _Subject) -> str:
-    data = spec_to_json(s.spec)
+def _no_secrets(subject: _Subject) -> str:
+    data = spec_to_json(subject.spec)
     for part in ("usual", "answer"):  # a job's rule is masked as history is, and is never issued
         (data.get("job") or {}).pop(part, None)
     steps = {f"step {number}": step for number, step in enumerate(data.pop("steps"), 1)}
@@ -201,38 +209,40 @@ def _no_secrets(s: _Subject) -> str:
     return "no credential or masked value"
 
 
-def _tools_available(s: _Subject) -> str:
-    if s.tools is None:
+def _tools_available(subject: _Subject) -> str:
+    if subject.tools is None:
         raise _SkippedError("Hermes's tools are not loaded in this process")
-    problems = [problem for tool in dict.fromkeys(s.spec.tools) if (problem := s.tools(tool))]
+    problems = [
+        problem for tool in dict.fromkeys(subject.spec.tools) if (problem := subject.tools(tool))
+    ]
     _require(not problems, "; ".join(problems))
     return "every tool exists, with the schema that it had"
 
 
-def _compilable_tools(s: _Subject) -> str:
-    for tool in s.spec.tools:
+def _compilable_tools(subject: _Subject) -> str:
+    for tool in subject.spec.tools:
         _require(is_compilable(tool), f"{tool} cannot be a step: only the agent can call it")
     try:
-        spec_from_json(spec_to_json(s.spec))
+        spec_from_json(spec_to_json(subject.spec))
     except InvalidError as error:
         raise _FailedError(str(error)) from None
-    _require(not (problem := next(code_problems(s.spec), None)), str(problem))
+    _require(not (problem := next(code_problems(subject.spec), None)), str(problem))
     return "every step can be dispatched, and no value becomes code"
 
 
-def _recorded_examples(s: _Subject) -> str:
-    seen = len({example.conversation for example in s.examples})
-    if not s.mined:
+def _recorded_examples(subject: _Subject) -> str:
+    seen = len({example.conversation for example in subject.examples})
+    if not subject.mined:
         raise _SkippedError(f"it was not mined, and rests on {count(seen, 'example')}")
-    needed = min(s.rules.min_support, MAX_EXAMPLES)
+    needed = min(subject.rules.min_support, MAX_EXAMPLES)
     _require(seen >= needed, f"examples from {count(seen, 'conversation')}; it needs {needed}")
     return f"examples from {count(seen, 'conversation')}"
 
 
-def _side_effects(s: _Subject) -> str:
-    problem = next(understated(s.spec, s.examples, s.rules.tool_effects), None)
+def _side_effects(subject: _Subject) -> str:
+    problem = next(understated(subject.spec, subject.examples, subject.rules.tool_effects), None)
     _require(not problem, str(problem))
-    steps = enumerate(s.spec.steps, 1)
+    steps = enumerate(subject.spec.steps, 1)
     changes = [f"step {n} is {step.effect}" for n, step in steps if step.effect is not Effect.READ]
     return ", ".join(changes) or "every step only reads"
 
@@ -257,13 +267,13 @@ def _moves(example: Example) -> list[Move]:
     return moves_of(example.calls, {}, pauses=False)
 
 
-def _inputs(s: _Subject, example: Example) -> Args:
-    """As recorded, unless an edit has changed the inputs since."""
-    names = {p.name for p in s.spec.inputs}
-    required = {p.name for p in s.spec.inputs if p.required}
+def _inputs(subject: _Subject, example: Example) -> Args:
+    """Return the example's recorded inputs, or read them anew if an edit has changed them."""
+    names = {p.name for p in subject.spec.inputs}
+    required = {p.name for p in subject.spec.inputs if p.required}
     if required <= example.inputs.keys() <= names:
         return example.inputs
-    return trace(s.spec, _moves(example)).inputs
+    return trace(subject.spec, _moves(example)).inputs
 
 
 def _refusal(spec: Spec, inputs: Args) -> str | None:
@@ -274,26 +284,28 @@ def _refusal(spec: Spec, inputs: Args) -> str | None:
     return None
 
 
-def _reaching(s: _Subject, index: int) -> Example | None:
-    return next((e for e in s.examples if any(e.steps[index : index + 1])), None)
+def _reaching(subject: _Subject, index: int) -> Example | None:
+    return next((e for e in subject.examples if any(e.steps[index : index + 1])), None)
 
 
-def _reachable(s: _Subject) -> list[int]:
-    """Without an example, no stub can give the results that a later step needs."""
-    return [index for index in range(len(s.spec.steps)) if not index or _reaching(s, index)]
+def _reachable(subject: _Subject) -> list[int]:
+    """Return the steps that a replay can reach. Any but the first needs an example's results."""
+    return [
+        index for index in range(len(subject.spec.steps)) if not index or _reaching(subject, index)
+    ]
 
 
-def _where(s: _Subject) -> str:
-    if len(reached := _reachable(s)) == len(s.spec.steps):
+def _where(subject: _Subject) -> str:
+    if len(reached := _reachable(subject)) == len(subject.spec.steps):
         return "any step"
     return f"step {' or '.join(str(index + 1) for index in reached)} (no example leads further)"
 
 
-def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
-    """A replay in which `fault` answers from this step on, and how often it got its first call."""
-    example = _reaching(s, index)
+def _run_with(subject: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
+    """Let `fault` answer from this step on. Return the run, and how often it issued that call."""
+    example = _reaching(subject, index)
     moves = _moves(example) if example else []
-    replay = Replay(s.spec, Position(moves))
+    replay = Replay(subject.spec, Position(moves))
     issued: list[Action] = []
 
     def dispatch(action: Action) -> Reply:
@@ -302,8 +314,8 @@ def _run_with(s: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
         issued.append(action)
         return fault(action)
 
-    inputs = _inputs(s, example) if example else sample_inputs(s.spec)
-    return Executor(dispatch, read_retries=1).run(s.spec, inputs, day=day_of(moves)), sum(
+    inputs = _inputs(subject, example) if example else sample_inputs(subject.spec)
+    return Executor(dispatch, read_retries=1).run(subject.spec, inputs, day=day_of(moves)), sum(
         not one.item for one in issued
     )
 
@@ -317,7 +329,7 @@ def _require_stop(run: Run, index: int, status: Status, issued_rightly: bool, fa
 
 
 def _ending(end: EmptyEnd | FailureEnd) -> str:
-    """A result that should count as this normal end."""
+    """Return a result that should count as this normal end."""
     if isinstance(end, FailureEnd):
         ended = {"output": end.says, "exit_code": end.exit_code}
         return json.dumps(ended if end.exit_code else {"error": end.says})

@@ -86,7 +86,7 @@ def _link(command: str, tokens: Sequence[Token]) -> Link:
     dropped = {*redirects, *(at + 1 for at in redirects), *range(fallback, len(said))}
     kept = [at for at in range(len(said)) if at not in dropped] or [0]
     first, second, third = [*(said[at] for at in kept[:3]), "", ""][:3]
-    if first == "cd" and len(kept) <= len(("cd", "folder")):
+    if first == "cd" and not kept[2:]:
         return Link(command[tokens[0].start : tokens[kept[-1]].end], folder=second or "~")
     folder = None
     if first == "timeout" and second[:1].isdigit() and third:

@@ -34,7 +34,7 @@ def written(parts: Parts, today: date) -> str:
 
 
 def dated(text: str, today: date) -> Parts:
-    """The text cut round the recent dates in it. A month or a year follows the day beside it."""
+    """Cut the text round its recent dates. A month or a year goes with the day beside it."""
     parts: Parts = (text,)
     if str(today.year) not in text and str(today.year - 1) not in text:
         return parts
@@ -48,7 +48,7 @@ def dated(text: str, today: date) -> Parts:
 
 
 def common(texts: Sequence[tuple[str, date]]) -> Parts | None:
-    """Parts with a date among them that give each text on its day, if there are such.
+    """Return parts with a date among them that give each text on its day, or None.
 
     A date that never changed is taken to move only if it was today's or yesterday's.
     """
@@ -72,13 +72,12 @@ def _recent(today: date) -> dict[str, Dated]:
 
 def _cut(parts: Parts, text: str, meaning: Dated) -> Parts:
     # A month that a day follows is part of some other date.
-    alone = re.compile(
-        rf"(?<!\d){re.escape(text)}(?!\d)" + _NO_DAY * (meaning.spelling not in _DAYS)
-    )
+    after = "" if meaning.spelling in _DAYS else _NO_DAY
+    alone = re.compile(rf"(?<!\d){re.escape(text)}(?!\d){after}")
     cut: list[str | Dated] = []
     for part in parts:
         first, *rest = alone.split(part) if isinstance(part, str) else [part]
-        cut += [first, *(piece for after in rest for piece in (meaning, after))]
+        cut += [first, *(piece for later in rest for piece in (meaning, later))]
     return tuple(part for part in cut if part)
 
 

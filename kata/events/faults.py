@@ -79,7 +79,7 @@ _ERROR_KEYS = 5  # an error's body is small; a record that has a `message` is no
 
 
 def is_outage(said: str) -> bool:
-    """No connection, a timeout, 429 or 5xx: nothing is wrong with the call, and it may pass.
+    """Say whether the fault may pass by itself: no connection, a timeout, 429 or 5xx.
 
     A body comes without its status code, so an error that blames nothing in the call counts too.
     """
@@ -88,14 +88,14 @@ def is_outage(said: str) -> bool:
 
 
 def is_absence(said: str) -> bool:
-    """What was asked for is not there."""
+    """Say whether the failure is only that what was asked for is not there."""
     return bool(
         _UNKNOWN_NAME.search(said) and not (_OUTAGE.search(said) or _NO_ACCESS.search(said))
     )
 
 
 def is_fault(said: str) -> bool:
-    """Whether something went wrong, as opposed to there being nothing to do."""
+    """Say whether something went wrong, as opposed to there being nothing to do."""
     rest, gave_up = _GAVE_UP.subn("", said)
     if gave_up and any(map(str.isalpha, rest)) and not _HARMLESS.search(rest):
         return True
@@ -103,13 +103,13 @@ def is_fault(said: str) -> bool:
 
 
 def idle_words(said: str) -> str | None:
-    """The words, such as "nothing to commit", of a failure that tells of no fault."""
+    """Return the words, such as "nothing to commit", of a failure that tells of no fault."""
     found = _NOTHING.search(said)
     return found[0] if found and not is_fault(said) else None
 
 
 def rejects(said: str, values: Iterable[str]) -> bool:
-    """Whether the failure is that one of the call's values names nothing, or is of no use."""
+    """Say whether the call failed because one of these values names nothing or is unfit."""
     if not (values := list(values)) or _OUTAGE.search(said) or _NO_ACCESS.search(said):
         return False
     is_named = any(re.search(rf"(?<!\w){re.escape(v)}(?!\w)", said) for v in values if v)
@@ -117,14 +117,14 @@ def rejects(said: str, values: Iterable[str]) -> bool:
 
 
 def retry_after(said: str) -> float:
-    """The seconds that a server asks its caller to wait, or 0."""
+    """Return the seconds that a server asks its caller to wait, or 0."""
     if found := _RETRY_AFTER.search(said):
         return float(found[1]) * _SECONDS[(found[2] or "").lower()]
     return _SECONDS["m"] if _RETRY_AT.search(said) else 0.0  # a date is on the server's clock
 
 
 def is_error_body(body: Json) -> bool:
-    """Whether what a server sent is an error, in place of what was asked for."""
+    """Say whether a server sent an error in place of what was asked for."""
     if isinstance(body, str):
         title = _TITLE.search(body, 0, 2000)
         said = title[1] if title else body.strip()
@@ -147,6 +147,6 @@ def is_error_body(body: Json) -> bool:
 
 
 def meaning_of(command: str, exit_code: int) -> str | None:
-    """What an exit code says, for programs that are often told to print nothing."""
+    """Return what an exit code means, for programs that are often told to print nothing."""
     programs = (head.split()[0] for head in shell.heads(command) if head)
     return next(filter(None, (_EXIT_CODES.get((one, exit_code)) for one in programs)), None)

@@ -40,7 +40,7 @@ class Move:
 
     @cached_property
     def is_detour(self) -> bool:
-        """A tool that acts twice may have been meant to, so only a command's retry is one."""
+        """Say whether a routine may pass over it: a lookup, a failed try, or a command's retry."""
         if not is_compilable(self.call.tool):
             return self.call.tool in _ASIDES
         is_again = self.is_retry and self.event.command is not None
@@ -109,9 +109,8 @@ def moves_of(
             late, rest = is_late and is_first, event.rest if is_first and chain[1:] else None
             found.append(Move(event, alone, len(found), peers[call.request], is_retry, late, rest))
             if found[-1].may_be_step:
-                since_action = (
-                    [*since_action[-_RETRY_REACH:], attempt] if event.is_lookup else [attempt]
-                )
+                earlier = since_action[-_RETRY_REACH:] if event.is_lookup else []
+                since_action = [*earlier, attempt]
     return found
 
 

@@ -24,7 +24,7 @@ def cursor_in(tool: str, args: Args, text: str) -> Json:
 
 
 def with_page(tool: str, so_far: str, page: str) -> str:
-    """One result that holds what two do."""
+    """Return one result that holds the pages so far and the next one."""
     earlier, later = Result(so_far).raw, Result(page).raw
     both = joined(earlier, later)
     if tool == "read_file":
@@ -36,7 +36,7 @@ def with_page(tool: str, so_far: str, page: str) -> str:
 
 
 def unpaged(calls: Sequence[Call]) -> list[Call]:
-    """The calls, with each that only follows the cursor of an earlier one folded into it."""
+    """Return the calls, with each request for a further page folded into the first page's."""
     kept: list[Call] = []
     latest: dict[str, int] = {}  # by tool
     for call in calls:

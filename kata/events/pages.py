@@ -34,7 +34,7 @@ class More(NamedTuple):
 
 
 def more_in(document: Json, args: Args) -> More | None:
-    """What a page says of itself counts first, then its totals, and then whether it is full."""
+    """Say what follows a page: by its own word, else by its totals, else by whether it is full."""
     if isinstance(document, str):
         shown = _SHOWING.search(document)
         return (
@@ -58,14 +58,15 @@ def more_in(document: Json, args: Args) -> More | None:
         return More(cursor or fields.get("endcursor") or fields.get("cursor") or last)
     if said or cursors:
         return More(cursor) if cursor and not said else None
-    if (total := _whole(fields, *_TOTALS, *["total"] * _counts(fields, items))) is not None:
+    names = (*_TOTALS, "total") if _counts(fields, items) else _TOTALS
+    if (total := _whole(fields, *names)) is not None:
         reached = (_whole(fields, "offset", "startat") or 0) + len(items)
         return More(reached) if reached < total else None
     return More() if items and len(items) == _limit(args) else None
 
 
 def _counts(fields: Args, items: list[Json]) -> bool:
-    """Whether `total` counts items. In an order, say, it is the sum of their prices."""
+    """Say whether `total` counts items. In an order, say, it is the sum of their prices."""
     if any(key in fields for key in (*_LIMITS, "offset", "startat", "page")):
         return True
     first = items[0] if items and isinstance(items[0], dict) else {"": 0}
@@ -89,7 +90,7 @@ def _whole(fields: Args, *keys: str) -> int | None:
 
 
 def _cursor(key: str, value: Json, fields: Args) -> Json:
-    """A bare `next` may be anything, such as a tag or a time, unless it is an address."""
+    """Return the page's cursor. A bare `next` may be anything, so only an address counts."""
     value = value.get("href") if isinstance(value, dict) else value
     if key == "next" and "previous" not in fields and not re.match("https?://|/.*=", str(value)):
         return None
@@ -103,7 +104,7 @@ def _limit(args: Args) -> int | None:
 
 
 def next_page(tool: str, args: Args, paging: Paging, cursor: Json) -> Args | None:
-    """The call for the page at the cursor, or None if the first call has no place for it."""
+    """Return the call for the page at the cursor, or None if the call has no place for one."""
     name = effects.shell_argument(tool)
     if paging.place == "argument":
         is_code = paging.name == name or paging.name in effects.code_arguments(tool)
@@ -135,7 +136,7 @@ def _address(url: Json, paging: Paging, cursor: str) -> str | None:
 
 
 def pagings(args: Args) -> Iterator[Paging]:
-    """Each way in which these arguments might carry a cursor."""
+    """Give each way in which these arguments might carry a cursor."""
     for name, value in args.items():
         yield Paging("argument", name)
         text = value[:4000] if isinstance(value, str) else ""
@@ -145,7 +146,7 @@ def pagings(args: Args) -> Iterator[Paging]:
 
 
 def joined(earlier: Json, later: Json) -> Json:
-    """One page with the items of both. Whatever else it says is the later page's."""
+    """Return one page with the items of both. Its other fields are the later page's."""
     if isinstance(earlier, list) and isinstance(later, list):
         return earlier + later
     if isinstance(earlier, dict) and isinstance(later, dict):

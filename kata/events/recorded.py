@@ -8,7 +8,7 @@ from .results import Result
 
 
 def captured(call_id: str, tool: str, args: object, result: object, request: str) -> Call:
-    """A call as Kata keeps it. One whose arguments were cut cannot be replayed, so is not `ok`."""
+    """Return the call as Kata keeps it. It is not `ok` if its arguments had to be cut."""
     kept, whole = kept_args(args)
     text = result if isinstance(result, str) else json.dumps(bounded(result))
     text, masked = kept_result(text)

@@ -200,7 +200,7 @@ def _pages(tool: str, args: Args, value: Json) -> Iterator[Gap]:
 
 
 def _lost_line(file: Args) -> int | None:
-    """Hermes 0.19 overlooks a last line with no line end, if it comes right after a full page."""
+    """Return the line that Hermes 0.19 drops if it follows a full page and has no line end."""
     content, lines = str(file.get("content")), file.get("total_lines")
     if lines == content.count("\n") and not lines % _FILE_PAGE and content.endswith("\n"):
         is_short = len(content.encode(errors="replace")) < file.get("file_size", 0)
@@ -294,7 +294,7 @@ def _in_one_form(value: Json) -> Json:
 
 
 def _matches(text: str) -> list[Json]:
-    """From five matches on, search_files prints each path once, above its numbered rows."""
+    """Read the rows that search_files prints under each path from five matches on."""
     matches, path = [], ""
     for line in text.split("\n"):
         if row := _MATCH_ROW.fullmatch(line):

@@ -24,6 +24,8 @@ _CHECKS = frozenset(
     """check eslint jest lint mypy pytest rspec shellcheck test tests tox unittest validate verify
     vitest""".split()  # noqa: SIM905
 )
+# With one of these a lookup answers by its exit code, as `git diff --quiet` does, so it is a check.
+_VERDICTS = ("--check", "--exit-code", "--quiet", "--verify")
 # A number after one of these says how much of a lookup's answer is shown, and names nothing.
 _COUNTS = ("-n", "--lines", "--limit", "--max-count", "--tail")
 # What a second try may add or drop, to see more of what happens.
@@ -136,7 +138,8 @@ def _has_free_options(event: Event) -> bool:
     if event.command is None or not event.is_lookup:
         return False
     only_shows = event.effect is Effect.READ or event.symbol.rpartition(" ")[2] in SHOWING
-    return only_shows and not is_check(event)
+    is_verdict = any(word in _VERDICTS for word in event.values)
+    return only_shows and not (is_verdict or is_check(event))
 
 
 def _is_option(word: Hashable) -> bool:

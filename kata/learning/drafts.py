@@ -29,7 +29,7 @@ class Draft:
 
 
 def is_fit(word: str) -> bool:
-    """Whether a word from history may go into every later prompt."""
+    """Say whether a word from history may go into every later prompt."""
     is_pipe = word in ("|", "||")
     return len(word) <= _WORD_CHARS and word.isprintable() and (is_pipe or not _UNFIT.search(word))
 
@@ -39,7 +39,7 @@ def shown(text: str) -> str:
 
 
 def common_error(calls: Sequence[Call]) -> str | None:
-    """The end of the error, where these calls all failed with the same."""
+    """Return the end of the error message, if these calls all failed with the same one."""
     lines = {(Result(call.result).failure or "").rpartition("\n")[2] for call in calls}
     endings = {line.rpartition(": ")[2].strip() for line in lines}
     if len(endings) != 1 or not 0 < len(ending := endings.pop()) <= _ERROR_CHARS:
@@ -48,7 +48,7 @@ def common_error(calls: Sequence[Call]) -> str | None:
 
 
 def one_each(turns: Sequence[Turn]) -> list[Turn]:
-    """The first turn of each conversation, in the order given."""
+    """Return the first turn of each conversation, in the order given."""
     first: dict[str, Turn] = {}
     for turn in turns:
         first.setdefault(turn.conversation, turn)

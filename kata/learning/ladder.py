@@ -21,12 +21,12 @@ class Rung(IntEnum):
 
 
 def plain(text: str) -> str:
-    """Words and single spaces, which mean nothing in any query language."""
+    """Return the text as words and single spaces, which no query language takes for syntax."""
     return " ".join(map(stem, words(text)))
 
 
 def searchable(turn: Turn) -> str:
-    """The message, and each call's tool and arguments. Results are left to Hermes's own search."""
+    """Return the words of the message and of each call, but not of the results."""
     parts = [call.tool for call in turn.calls]
     parts += (text for call in turn.calls[:100] for text in _texts(call.args))
     calls = " ".join(dict.fromkeys(parts))
@@ -49,7 +49,7 @@ class Query:
         self.terms = tuple(dict.fromkeys(map(stem, telling)))
 
     def match(self, text: str) -> tuple[Rung, int] | None:
-        """For a text from `plain`: its rung, and how many terms it lacks. Less is better."""
+        """Return how closely a `plain` text matches and how many terms it lacks. Less is better."""
         padded = f" {text} "
         missing = sum(f" {term} " not in padded for term in self.terms)
         if missing:

@@ -10,7 +10,7 @@ _PROCEDURE = "\n## Procedure\n"
 
 
 def merged(base: str, ours: str, theirs: str) -> tuple[str, int]:
-    """`theirs` with our changes to `base`, and how many were left out for touching their own."""
+    """Return `theirs` with our changes to `base`, and the number left out for colliding."""
     lines = base.splitlines(keepends=True)
     kept = _changes(lines, theirs)
     new = [change for change in _changes(lines, ours) if change not in kept]
@@ -25,7 +25,7 @@ def diff(old: str, new: str) -> list[str]:
 
 
 def _changes(base: list[str], text: str) -> list[_Change]:
-    """A step that only got another number has not changed."""
+    """Return how the text differs from the base. A step's new number is no change."""
     lines = text.splitlines(keepends=True)
     old, new = ([_NUMBER.sub("1. ", line) for line in side] for side in (base, lines))
     edits = SequenceMatcher(None, old, new).get_opcodes()

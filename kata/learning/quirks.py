@@ -44,7 +44,7 @@ class _Correction:
     new: str = ""
 
     def is_needed_by(self, call: Call) -> bool:
-        """Whether the call has the form that failed."""
+        """Say whether the call has the form that failed."""
         value = call.args.get(self.argument)
         text = f" {' '.join(str(value)[:COMMAND_CHARS].split())} "
         is_longer = len(self.new) > len(self.old)  # then it may hold the old words too
@@ -63,7 +63,7 @@ def _holds(command: str, wanted: str) -> bool:
 
 
 def facts(turns: Sequence[Turn], rules: Rules) -> list[Draft]:
-    """`turns` is newest first. The best supported fact comes first."""
+    """Draft the facts that these turns, newest first, support. The best supported is first."""
     seen: dict[_Correction, list[tuple[Turn, Call]]] = defaultdict(list)
     for turn in turns:
         for failed, correction in _corrections(turn, rules):
@@ -124,7 +124,7 @@ def _setting(value: Json) -> str | None:
 
 
 def _edit(failed: str, worked: str) -> tuple[str, str] | None:
-    """The one stretch of words that differs. An option is given with the program that takes it."""
+    """Return the one stretch of words that differs, with its program if it is an option."""
     if max(len(failed), len(worked)) > COMMAND_CHARS or "\n" in failed + worked:
         return None
     old, new = failed.split(), worked.split()
@@ -143,11 +143,11 @@ def _edit(failed: str, worked: str) -> tuple[str, str] | None:
 
 
 def _program(before: Sequence[str]) -> list[str]:
-    """Of the words before an edit, those that name the command that it lies in."""
+    """Return those of the words before an edit that name the edited command."""
     own = [*takewhile(lambda word: word not in _OPERATORS, reversed(before))][::-1]
     named = " ".join(shell.heads(" ".join(own))).split()
     kept = max(1, _shared(own, named))
-    return own[:kept] + [ELSE] * (len(own) > kept)
+    return [*own[:kept], ELSE] if len(own) > kept else own
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

@@ -16,7 +16,7 @@ class Cue(NamedTuple):
 
 
 def cue_words(message: str, inputs: Iterable[object]) -> frozenset[str]:
-    """What was asked, without the values that will differ next time."""
+    """Return the words of a request, without the values that will differ next time."""
     given = topics(" ".join(str(value)[:MESSAGE_CHARS] for value in inputs))
     return topics(message[:MESSAGE_CHARS]) - given
 

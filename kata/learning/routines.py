@@ -85,7 +85,7 @@ _Steps = list[tuple[Symbols, tuple[Call, ...]]]
 
 
 def _steps(turn: Turn) -> _Steps | None:
-    """Like calls in a row are one step. A turn that ended in a failure proves no procedure."""
+    """Return the turn's steps, like calls in a row as one, or None if it shows no procedure."""
     calls = [c for c in turn.calls if is_compilable(c.tool) and not c.tool.startswith("skill")]
     if not MIN_STEPS <= len(calls) <= MAX_CALLS or not calls[-1].ok:
         return None

@@ -14,7 +14,7 @@ from .routines import Stage
 
 DESCRIPTION_CHARS = 60  # Hermes lists no more of it, and 0.22 refuses a longer one
 MAX_TRIGGERS = 3
-_COMMAND_WORDS = 16
+_COMMAND_WORDS, _COMMAND_CHARS = 16, 2000  # that a skill shows of a command
 _PLACE = re.compile(r"(?:^|_)(?:path|file|filename|dir|directory|workdir)$")
 _QUOTED = re.compile(r'"[^"]*"|\'[^\']*\'')
 _FRONT_END = "\n## Quick Reference\n"
@@ -43,7 +43,7 @@ def description(triggers: Sequence[str]) -> str:
 
 
 def fitting(triggers: Sequence[str]) -> list[str]:
-    """As many of the first as the description has room for."""
+    """Return as many of the first trigger words as the description has room for."""
     chosen = list(triggers[:MAX_TRIGGERS])
     while chosen and len(description(chosen)) > DESCRIPTION_CHARS:
         chosen.pop()
@@ -56,7 +56,7 @@ def front(name: str, description: str) -> str:
 
 
 def with_front(text: str, name: str, description: str) -> str:
-    """A skill keeps its name and trigger, whatever later requests happen to say."""
+    """Return the text under the skill's own name and trigger, which never change."""
     return front(name, description) + _FRONT_END + text.partition(_FRONT_END)[2]
 
 
@@ -149,7 +149,7 @@ def call_text(stage: Stage) -> str:
 
 
 def _argument(name: str, calls: Sequence[Call]) -> str:
-    """Only a file that is always the same is named: any other value may be a customer's."""
+    """Return an argument's name, with its value only if that is a file that never varies."""
     values = {str(call.args[name]) for call in calls}
     if len(values) == 1 and _PLACE.search(name) and is_fit(value := values.pop()):
         return f'{shown(name)}="{value}"'
@@ -157,13 +157,14 @@ def _argument(name: str, calls: Sequence[Call]) -> str:
 
 
 def _command(commands: Sequence[str]) -> str:
-    """The words that every example had, on the first line."""
-    lines = [command[:2000].partition("\n")[0] for command in commands]
+    """Return the words that the first line of every example had."""
+    lines = [command[:_COMMAND_CHARS].partition("\n")[0] for command in commands]
     quoted = set.intersection(*(set(_QUOTED.findall(line)) for line in lines))
     split = [_QUOTED.sub(lambda q: q[0] if q[0] in quoted else ELSE, x).split() for x in lines]
     shared = set(split[0]).intersection(*split)
     if not shared:
         return ""
     kept = [word if word in shared and is_fit(word) else ELSE for word in split[0]]
-    kept[_COMMAND_WORDS:] = [ELSE] * (len(kept) > _COMMAND_WORDS or "\n" in commands[0])
+    if len(kept) > _COMMAND_WORDS or "\n" in commands[0]:
+        kept[_COMMAND_WORDS:] = [ELSE]
     return " ".join(word for word, run in groupby(kept) for _ in ([0] if word == ELSE else run))

@@ -33,7 +33,7 @@ _ADDRESS = re.compile(r"(?<!\S)[^\s@]{0,200}@\S+")
 def skills(
     turns: Sequence[Turn], rules: Rules, active: Sequence[Spec], others: Sequence[Spec]
 ) -> list[Draft]:
-    """`turns` is newest first. `others` are the katas that are not active, rejected ones too."""
+    """Draft skills from turns, newest first. `others` are the katas that are not active."""
     turns = [unfolded(turn) for turn in turns if not turn.tick]  # a job's words are its skill
     active, others = ([spec for spec in some if not spec.duty] for some in (active, others))
     about = {turn.id: topics(turn.message[:MESSAGE_CHARS]) for turn in turns}
@@ -68,13 +68,13 @@ def _draft(routine: Routine, triggers: Sequence[str], parts: Sequence[Part]) -> 
 
 
 def _is_decision(stage: Stage, rules: Rules) -> bool:
-    """A step that acts, taken only sometimes. One more look now and then is no judgement."""
+    """Say whether the step acts and was taken only sometimes, which shows a judgement."""
     events = events_of(stage.taken[0][0], rules.tool_effects)
     return stage.is_optional and not all(event.is_lookup for event in events)
 
 
 def _written(stage: Stage, examples: Sequence[Turn]) -> tuple[str, ...]:
-    """The arguments that the model composed, each time anew, after it had read a result."""
+    """Return the arguments that the model composed anew each time, after reading a result."""
     taken = [(turn, calls[-1]) for turn, calls in zip(examples, stage.calls, strict=True) if calls]
     found = []
     for argument in taken[0][1].args:
@@ -100,7 +100,7 @@ def _composed(turn: Turn, call: Call, argument: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _wording(text: str) -> str:
-    """The same for a text and for its copy inside a JSON result."""
+    """Return words that are the same for a text and for its copy inside a JSON result."""
     return " ".join(words(text[:_SEEN_CHARS].replace("\\n", " ")))
 
 
@@ -112,7 +112,7 @@ def _covered(spec: Spec, turn: Turn, *, fitting: bool) -> Iterator[set[str]]:
 
 
 def _is_a_kata(turn: Turn, routine: Routine, katas: Sequence[Spec]) -> bool:
-    """Whether one kata has all the steps that this example took."""
+    """Say whether one kata has all the steps that this example took."""
     index = routine.examples.index(turn)
     own = {call.id for stage in routine.stages for call in stage.calls[index] if call.ok}
     return any(own <= ids for spec in katas for ids in _covered(spec, turn, fitting=False))
@@ -121,7 +121,7 @@ def _is_a_kata(turn: Turn, routine: Routine, katas: Sequence[Spec]) -> bool:
 def _parts(
     routine: Routine, written: Sequence[tuple[str, ...]], active: Sequence[Spec]
 ) -> list[Part]:
-    """The stages, with an active kata in place of each stretch that it usually fits."""
+    """Return the stages, with an active kata in place of each stretch that it usually fits."""
     spans: list[tuple[range, Spec]] = []
     for spec in active:
         votes = Counter(_spans(routine, spec))
@@ -153,7 +153,7 @@ def _spans(routine: Routine, spec: Spec) -> Iterator[range]:
 def _triggers(
     routine: Routine, turns: Sequence[Turn], about: dict[str, frozenset[str]]
 ) -> list[str]:
-    """Words that most of its requests use, and that few other requests have all of."""
+    """Return words that most of its requests use, and that few other requests have all of."""
     examples, own = routine.examples, {turn.conversation for turn in routine.turns}
 
     def strangers(*chosen: str) -> int:
@@ -168,7 +168,7 @@ def _triggers(
 
 
 def _shared_words(examples: Sequence[Turn], about: dict[str, frozenset[str]]) -> list[str]:
-    """In the order of the newest request, and without names."""
+    """Return the words that most requests use, but no names, in the newest one's order."""
     shares = Counter(word for turn in examples for word in about[turn.id])
     left_out = COMMON.union(*map(_private, examples))
     found: dict[str, str] = {}

@@ -28,7 +28,7 @@ def use_in(call: Call) -> Use | None:
 
 
 def _is_answered(step: Json) -> bool:
-    """Imported history may hold anything under a kata's name."""
+    """Say whether a reported step has a call and a result. An import may hold anything."""
     if not isinstance(step, dict) or "result" not in step:
         return False
     return isinstance(step.get("tool"), str) and isinstance(step.get("args"), dict)
@@ -42,6 +42,6 @@ def _by_hand(call: Call, at: int, step: Json) -> Call:
 
 
 def unfolded(turn: Turn) -> Turn:
-    """The turn as it would have gone with no kata, so that a routine stays the same routine."""
+    """Return the turn with each kata's run spelled out as calls that were made by hand."""
     calls = (use.calls if (use := use_in(call)) else (call,) for call in turn.calls)
     return replace(turn, calls=tuple(call for some in calls for call in some))

@@ -21,10 +21,10 @@ def words(text: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    """Only plurals: `orders` finds `order`, and no two unrelated words are made one."""
+    """Drop a plural's s, and no more, so that no two unrelated words become one."""
     return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] != "s" else word
 
 
 def topics(text: str) -> frozenset[str]:
-    """The words that say what a text is about."""
+    """Return the words that say what a text is about."""
     return frozenset(stem(word) for word in words(text) if word not in COMMON)

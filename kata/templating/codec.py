@@ -96,7 +96,7 @@ def _step_json(step: Step) -> Json:
 
 
 def spec_from_json(data: Json) -> Spec:
-    """The spec that the data spells out. InvalidError names the first field that is wrong."""
+    """Return the spec in the data, or raise InvalidError for the first wrong field."""
     root = Field(data)
     _check_size(root)
     root.only("name", "description", "folder", "job", "inputs", "steps")
@@ -148,7 +148,7 @@ def _parameter(field: Field) -> Parameter:
 
 
 def _schema(field: Field) -> Mapping[str, Json]:
-    """Only the keywords that Kata enforces, so that a schema never promises more."""
+    """Read a schema. It may hold only the keywords that Kata enforces."""
     field.only("type", "enum", "items", "maxItems", "properties", "required", "default")
     readers: Mapping[str, Callable[[Field], object]] = {
         "type": lambda kind: kind.one_of(tuple(TYPES)),

@@ -17,6 +17,7 @@ from ..model.spec import (
     Step,
     View,
 )
+from ..model.text import count
 from .issuing import checked_download
 from .kinds import describe as describe
 from .kinds import plain as plain
@@ -73,7 +74,7 @@ def describe_step(spec: Spec, index: int) -> StepText:
 def describe_expectation(expected: Expectation) -> str:
     if expected.count is None:
         return f"{describe(expected.of)} is {_TYPES.get(expected.type, expected.type)}"
-    return f"{describe(expected.of)} has exactly {expected.count} item{'s' * (expected.count != 1)}"
+    return f"{describe(expected.of)} has exactly {count(expected.count, 'item')}"
 
 
 def describe_end(index: int, end: EmptyEnd | FailureEnd) -> str:
@@ -107,9 +108,9 @@ def _switches(spec: Spec, index: int) -> list[str]:
 def _shape(shape: Shape) -> str:
     keys = f" with {', '.join(shape.keys)}" if shape.keys else ""
     form = [f"{FORMS[shape.form]}{keys}"] if shape.form else []
-    return (
-        f"Runs only if {describe(shape.of)} is {' and '.join(form + ['not empty'] * shape.filled)}."
-    )
+    if shape.filled:
+        form.append("not empty")
+    return f"Runs only if {describe(shape.of)} is {' and '.join(form)}."
 
 
 def _limits(step: Step) -> list[str]:
@@ -151,7 +152,9 @@ def _picks(expression: Expression, step: Step) -> list[str]:
         selects = [one for one in part.picks if isinstance(one, Select)]
         for select in selects:
             which = f"whose {'.'.join(select.field)} is" if select.field else "that is"
-            wanted = f"{'the one from ' * (step.each == Input(select.input))}{{{select.input}}}"
+            wanted = f"{{{select.input}}}"
+            if step.each == Input(select.input):
+                wanted = f"the one from {wanted}"
             notes.append(f"Takes the item {which} {wanted}; none or several stop the run.")
         if Each() in part.picks and not selects:
             notes.append(f"Passes {describe(part)} as one list, with a value from every item.")

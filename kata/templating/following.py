@@ -14,7 +14,7 @@ class UnresolvedError(ValueError):
 
 
 def follow(value: Json, path: Path, inputs: Args) -> Json:
-    """What the path leads to: a list if it maps, one value if it selects."""
+    """Return what the path leads to: a list if it maps, and one value if it selects."""
     found = reached(value, path, inputs)
     select = next((part for part in path if isinstance(part, Select)), None)
     if select is None:
@@ -28,7 +28,7 @@ def follow(value: Json, path: Path, inputs: Args) -> Json:
 
 
 def reached(value: Json, path: Path, inputs: Args) -> list[Json]:
-    """Every value at the end of the path."""
+    """Return every value at the end of the path."""
     found = [value]
     for part in path:
         if isinstance(part, Select):
@@ -46,7 +46,7 @@ def is_selected(item: Json, select: Select, inputs: Args) -> bool:
 
 
 def field_values(item: Json, field: tuple[str, ...]) -> list[Json]:
-    """The field's value, or all its values where the way to it leads through a list."""
+    """Return the field's value, or all its values if the way to it leads through a list."""
     found = [item]
     for key in field:
         holders = (
@@ -57,12 +57,12 @@ def field_values(item: Json, field: tuple[str, ...]) -> list[Json]:
 
 
 def sought_in(result: Json, field: tuple[str, ...]) -> list[Json]:
-    """What a search compares in a result: one field, or with none, every value."""
+    """Return what a search compares in a result: one field, or with none, every value."""
     return field_values(result, field) if field else list(leaves(result))
 
 
 def folded(value: Json) -> str:
-    """A value as people compare it: 7 is "7", and letter case does not count."""
+    """Return a value as people compare it: 7 is "7", and letter case does not count."""
     return str(value).casefold()
 
 

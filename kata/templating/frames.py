@@ -18,7 +18,7 @@ _MARKS = "\ue001"
 
 
 def split(frame: Frame, text: str) -> list[str] | None:
-    """The texts in the frame's holes, or None if the text does not have this frame."""
+    """Return the texts in the frame's holes, or None if the text does not have this frame."""
     if len(frame) == 1:
         return [] if text == frame[0] else None
     position, end = len(frame[0]), len(text) - len(frame[-1])
@@ -47,7 +47,7 @@ def shared_frames(texts: Sequence[str], tokens: re.Pattern[str]) -> list[Frame]:
 
 
 def differing(one: object, other: object) -> list[str]:
-    """The part of one text that the other lacks, however finely the two are cut."""
+    """Return the parts of one text that the other lacks, cut both coarsely and finely."""
     if not isinstance(one, str) or not isinstance(other, str):
         return []
     frames = [frame for tokens in (COARSE, FINE) for frame in shared_frames([one, other], tokens)]
@@ -60,7 +60,7 @@ def _common(rows: Sequence[Sequence[str]]) -> int:
 
 
 def _inner(rows: Sequence[tuple[str, ...]]) -> list[str]:
-    """The runs of the first row's tokens that every other row has too, between differences."""
+    """Return the runs of the first row's tokens that all rows have between their differences."""
     first = rows[0]
     kept = set(range(1, len(first) - 1))
     for row in rows[1:]:
@@ -100,7 +100,7 @@ def slots(command: str) -> tuple[Slot, ...]:
 
 
 def _slot(word: shell.Word, before: str) -> Slot | None:
-    """The whole word if it can be a value, or else its part after `--name=` or `$HOME/`."""
+    """Return the whole word as a slot if it can be one, or else its part after `=` or `/`."""
     cuts = [cut.end() for cut in re.finditer("[=/]", word.value[:MAX_TOKENS])]
     for start in (0, *cuts):
         if span := word.span(start, len(word.value)):
@@ -110,7 +110,7 @@ def _slot(word: shell.Word, before: str) -> Slot | None:
 
 
 def around(command: str, holes: Sequence[Slot]) -> Frame:
-    """The command's source text around these slots."""
+    """Return the command's source text around these slots."""
     starts, ends = [0, *(h.end for h in holes)], [*(h.start for h in holes), len(command)]
     return tuple(command[start:end] for start, end in zip(starts, ends, strict=True))
 

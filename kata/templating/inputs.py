@@ -36,7 +36,7 @@ def input_schema(spec: Spec) -> dict[str, Json]:
 
 
 def output_schema(spec: Spec) -> dict[str, Json]:
-    """The shape of `report`, which is what a run returns to the agent."""
+    """Return the schema of the report that a run gives the agent."""
     status = {"type": "string", "enum": [status.value for status in Status]}
     text = {"type": "string"}
     step = {
@@ -66,12 +66,12 @@ def output_schema(spec: Spec) -> dict[str, Json]:
 
 
 def sample_inputs(spec: Spec) -> Args:
-    """Harmless values for the required inputs, where there is no example to take them from."""
+    """Return harmless values for the required inputs, for use where there is no example."""
     return {p.name: _sample(p.name, p.schema) for p in spec.inputs if not p.may_be_absent}
 
 
 def checked_inputs(spec: Spec, inputs: Args) -> Args:
-    """The inputs as their schemas want them: "3" becomes 3, and null means left out."""
+    """Return the inputs as their schemas want them: "3" becomes 3, and null is left out."""
     if not isinstance(inputs, Mapping):
         raise StopError(Status.BAD_INPUT, "the inputs must be an object of names and values")
     names = [p.name for p in spec.inputs]
@@ -93,7 +93,7 @@ def checked_inputs(spec: Spec, inputs: Args) -> Args:
 
 
 def conformed(value: Json, schema: Mapping[str, Json], name: str, depth: int = 0) -> Json:
-    """The value as the schema's type. ValueError, starting with its name, if it is not one."""
+    """Return the value as the schema's type, or raise a ValueError that starts with its name."""
     if depth > MAX_INPUT_DEPTH:
         raise ValueError(f"{name[:80]} nests more than {MAX_INPUT_DEPTH} deep")
     if isinstance(value, str) and len(value) > MAX_INPUT_CHARS:

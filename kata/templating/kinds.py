@@ -119,7 +119,7 @@ class Values:
         return value
 
     def refusal(self, reason: str) -> StopError:
-        """Inputs are all tried before step 1, so a result is to blame wherever one flowed in."""
+        """Return the stop for an unfit value. Inputs were tried first, so a result is to blame."""
         from_result = any(flow.step is not None for flow in self.flows)
         return StopError(Status.UNEXPECTED if from_result else Status.BAD_INPUT, reason)
 

@@ -13,7 +13,7 @@ _Line = tuple[int, str]  # indentation, text
 
 
 def records(text: str) -> Json:
-    """The list or object that the text spells out. ValueError if it spells out neither."""
+    """Return the list or object that the text spells out, or raise ValueError."""
     lines = [(len(s) - len(s.lstrip()), s.strip()) for s in text.split("\n") if s.strip()]
     value = _block(lines, 0) if lines else []
     if isinstance(value, str):

@@ -19,7 +19,7 @@ _FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,4}\Z")
 
 
 def _unescaped(name: str) -> str:
-    """Git prints café.md as "caf\\303\\251.md"."""
+    """Undo Git's octal escapes in a file's name."""
     if "\\" not in name or not (found := _ESCAPED.fullmatch(name)):
         return name
     try:
@@ -33,7 +33,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _entries(text: str) -> list[str]:
-    """A list written for people: after a label, with bullets, or on one line with commas."""
+    """Read a list written for people: after a label, with bullets, or on one line with commas."""
     lines = _lines(text)
     if lines and not _BULLET.match(lines[0]) and (": " in lines[0] or lines[0].endswith(":")):
         lines[0] = (lines[0] + " ").partition(": ")[2]
@@ -53,7 +53,7 @@ def _paths(text: str) -> list[str]:
 
 
 def _after(text: str, label: str) -> str:
-    """The one word that follows the label, without the quotes or the full stop around it."""
+    """Return the one word that follows the label, without quotes or a full stop."""
     found, at = set(), 0
     while (start := text.find(label, at)) >= 0:
         at = start + len(label)
@@ -91,7 +91,7 @@ VIEWS = (*TEXT_VIEWS, "pairs")
 
 
 def viewed(name: str, value: Json, argument: Json = None) -> Json:
-    """The value seen through the view. ValueError, saying why, if it cannot be."""
+    """Return the value seen through the view, or raise a ValueError that says why it cannot be."""
     if name == "pairs" and isinstance(value, dict):
         return [{"key": key, "value": item} for key, item in value.items()]
     if name == "first" and isinstance(value, list):

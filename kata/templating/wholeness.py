@@ -51,7 +51,7 @@ def check_values(actions: Iterable[Action], scope: Scope) -> None:
 
 
 def finds_nothing(index: int, scope: Scope) -> bool:
-    """Whether the step picks from a list where an input, or a search for one, found nothing."""
+    """Say whether the step picks from a list in which the caller's input found nothing."""
     for source in references(scope.spec.steps[index]):
         picks = (at for at, part in enumerate(source.path) if isinstance(part, int | Select))
         if (at := next(picks, None)) is None:
@@ -70,7 +70,7 @@ def _stop(reason: str) -> StopError:
 
 
 def _needs(source: Reference, gap: Gap, scope: Scope) -> bool:
-    """Whether what is missing could change the value. It cannot change a list's first item."""
+    """Say whether what is missing could change the value. A list's first item is safe."""
     path = _picks(source.path)
     for key, part in zip(gap.at, path, strict=False):
         if isinstance(part, str | int) and part != key and not _is_from_end(part):
@@ -86,7 +86,7 @@ def _needs(source: Reference, gap: Gap, scope: Scope) -> bool:
 
 
 def _picks(path: Path) -> Path:
-    """The path without the views that only read a text in another way."""
+    """Return the path without the views that only read a text in another way."""
     return tuple(p for p in path if not isinstance(p, View) or p.name in ("first", "after"))
 
 

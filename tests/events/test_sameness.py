@@ -36,7 +36,7 @@ def test_manner_is_set_aside(one, other):
         ("pytest tests/auth", "pytest tests/billing"),
         ("pytest", "pytest --lf"),
         ("pytest", "tox"),
-        ("git diff --check | ./check", "git diff --check | ./check --lax"),
+        ("git diff", "git diff --check"),
         ("./sync.sh", "export MODE=dry; ./sync.sh"),
         ("./sync.sh", "source prod.env && ./sync.sh"),
         ("pip install pytest", "source .venv/bin/activate && pip install pytest"),

@@ -130,3 +130,8 @@ def test_a_script_is_one_step_of_a_skill_however_it_is_run():
     ways = ("./deploy.sh", "bash ./deploy.sh", "./deploy.sh 2>&1 | tail -5")
     history = turns(*(changelog(topic, ran(way)) for topic, way in zip(THREE, ways, strict=True)))
     assert procedure(drafted(history)[0])[3:] == ["4. Run `./deploy.sh …`."]
+
+
+def test_a_skill_keeps_the_digests_under_which_decisions_about_it_are_stored():
+    (draft,) = drafted(turns(*(changelog(topic, ran("bash ./deploy.sh")) for topic in THREE)))
+    assert (draft.gist, draft.shape[-1]) == ("b9f34e0813c215f0", "a29336eb67bd0a1f")

@@ -123,18 +123,18 @@ class Start:
         begun = advance(self.case().trace, spec, self.said)
         return followed(begun, spec, self.said) if self.first in begun.done else None
 
-    def case(self) -> "Case":
+    def case(self) -> "Occurrence":
         """Return the occurrence before any step. Lookups just before a lookup count as after it."""
         at = self.first.at
         earlier = self.stretch[max(0, at - MAX_DETOURS) : at] if self.first.is_detour else ()
         since = max((move.at for move in earlier if not move.is_detour), default=-1)
         left = [*(move for move in earlier if move.at > since), *self.moves]
         scope = Scope(NO_SPEC, {}, day_of([self.first]))
-        return Case(self, Trace(scope, Position(left, at - 0.5)))
+        return Occurrence(self, Trace(scope, Position(left, at - 0.5)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Case:
+class Occurrence:
     """An occurrence, as far as a template has followed it."""
 
     start: Start
@@ -148,7 +148,7 @@ class Case:
     def last(self) -> float:
         return max(self.trace.last, self.start.first.at)
 
-    def after(self, step: Step) -> "Case | None":
+    def after(self, step: Step) -> "Occurrence | None":
         """Return the occurrence after the step, if the step gives its next moves."""
         spec = Spec("", "", (), (*self.steps, step))
         one = advance(self.trace, spec, self.start.said)
@@ -157,13 +157,15 @@ class Case:
         given = (value for name, value in one.inputs.items() if name not in self.trace.inputs)
         moves = one.moves[-1]
         is_known = not moves or all(self.can_supply(value, moves[-1]) for value in given)
-        return Case(self.start, one) if is_known and all(m.may_be_step for m in moves) else None
+        return (
+            Occurrence(self.start, one) if is_known and all(m.may_be_step for m in moves) else None
+        )
 
-    def without(self, step: Step) -> "Case":
+    def without(self, step: Step) -> "Occurrence":
         """Return the occurrence after an optional step that it did not take."""
         spec = Spec("", "", (), (*self.steps, step))
         one = advance(replace(self.trace, position=Position(())), spec, self.start.said)
-        return Case(self.start, replace(one, position=self.trace.position))
+        return Occurrence(self.start, replace(one, position=self.trace.position))
 
     def before(self, move: Move) -> list[Move]:
         """Return the moves, detours too, whose results the model read on its way to this one."""
@@ -192,4 +194,4 @@ class Case:
         return not any(self.has_read(word, move) for word in new)
 
 
-Occurrence = Case
+Case = Occurrence

@@ -10,13 +10,15 @@ from ...model.spec import Effect, Spec, Step
 from ...model.values import leaves
 from ..matching import advance
 from ..rewrite import has_values
-from .cases import Case, Start, Transcript
+from .cases import Occurrence, Start, Transcript
 from .slots import Study
 from .steps import first_run, templates
 
 _FEWEST_FOR_HALVES = 6  # so that each half has the three occurrences that make a routine
 _last_fit: list[tuple[object, float]] = []
-Taken = Mapping[Case, Sequence[Move]]  # for each occurrence before a step, its moves in that step
+Taken = Mapping[
+    Occurrence, Sequence[Move]
+]  # for each occurrence before a step, its moves in that step
 
 
 def misfits(spec: Spec, starts: Sequence[Start], study: Study) -> set[Start]:
@@ -36,7 +38,7 @@ def misfits(spec: Spec, starts: Sequence[Start], study: Study) -> set[Start]:
             taken = {case: after[case].moves[-1] for case in cases if after[case].moves[-1]}
             missed |= {case.start for case in _unpredicted(step, taken, study)}
         so_far = replace(spec, steps=spec.steps[: index + 1])
-        cases = [Case(case.start, after[case].under(so_far)) for case in cases]
+        cases = [Occurrence(case.start, after[case].under(so_far)) for case in cases]
     return missed
 
 
@@ -68,7 +70,7 @@ def _start(example: Example) -> Start | None:
     return Start(turn, moves, moves[0], Transcript([turn])) if moves else None
 
 
-def _unpredicted(step: Step, taken: Taken, study: Study) -> list[Case]:
+def _unpredicted(step: Step, taken: Taken, study: Study) -> list[Occurrence]:
     """Try each half on a template from the other. Only what that misses needs one of its own."""
     if len(taken) == 1:
         return []  # only it shows that the step is taken at all
@@ -90,8 +92,12 @@ def _unpredicted(step: Step, taken: Taken, study: Study) -> list[Case]:
 
 
 def _missed(
-    step: Step, held_out: Sequence[Case], others: Sequence[Case], taken: Taken, study: Study
-) -> list[Case]:
+    step: Step,
+    held_out: Sequence[Occurrence],
+    others: Sequence[Occurrence],
+    taken: Taken,
+    study: Study,
+) -> list[Occurrence]:
     """Return those held out that the surest template for the others does not give."""
     blocks = {case: first_run(taken[case]) for case in others}
     is_loop = any(len(block) > 1 for block in blocks.values())
@@ -104,6 +110,6 @@ def _missed(
     return list(held_out)
 
 
-def _gives(step: Step, case: Case, taken: Taken) -> bool:
+def _gives(step: Step, case: Occurrence, taken: Taken) -> bool:
     after = case.after(step)
     return after is not None and set(after.trace.moves[-1]) == set(taken[case])

@@ -14,7 +14,7 @@ from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select
 from ..following import UnresolvedError, folded, follow, is_scalar
 from ..matching import SOUGHT_CHARS
 from ..views import viewed
-from .cases import Case
+from .cases import Occurrence
 
 NO_ITEM = object()
 SELECTOR = ".which"  # ends the name of an input that selects an item
@@ -57,7 +57,7 @@ class At:
 class Row:
     """One move of one occurrence. In a loop an occurrence has several, each with its item."""
 
-    case: Case
+    case: Occurrence
     move: Move
     item: Json = NO_ITEM
     is_repeated: bool = False  # it is a step's only move, though another like it came next
@@ -169,7 +169,7 @@ def _lists(root: Json, value: Json, search: Callable[[Json], Found]) -> Iterator
                         yield way[:-1] if at == len(path) - 1 else way
 
 
-def places_in(case: Case, step: int, value: Json) -> Found:
+def places_in(case: Occurrence, step: int, value: Json) -> Found:
     """Return where a step's result holds the value. Templates share the search of one result."""
     key = (case.trace.moves[step], case.steps[step].each is None, repr(value))
     searches: dict[Hashable, Found] = case.start.transcript.searches

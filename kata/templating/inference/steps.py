@@ -19,14 +19,16 @@ from ..rewrite import input_names, item_parts, rewritten_step
 from ..switches import as_optional
 from ..views import readable
 from . import sources
-from .cases import MAX_CAP, Case, Start, Transcript
+from .cases import MAX_CAP, Occurrence, Start, Transcript
 from .slots import ABSENT, Column, Study, filled, key_of
 from .sources import SELECTOR, Row
 
 SOUGHT = ".until"  # ends the name of an optional input that only ends a search
 _MOST_TRIED = 2  # lists for a loop to go through, and values that may end it
 _MOST_VALUES = 20  # of a call, that are sought in such a list
-Blocks = Mapping[Case, Sequence[Move]]  # for each occurrence, the moves of one kind that come next
+Blocks = Mapping[
+    Occurrence, Sequence[Move]
+]  # for each occurrence, the moves of one kind that come next
 
 
 def templates(blocks: Blocks, study: Study) -> Iterator[Step]:
@@ -41,7 +43,9 @@ def templates(blocks: Blocks, study: Study) -> Iterator[Step]:
         yield from filter(None, loops)
 
 
-def infer(aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study) -> Iterator[list[Case]]:
+def infer(
+    aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study
+) -> Iterator[list[Occurrence]]:
     """Yield the occurrences after each step of the surest template that gives all their moves."""
     cases = [start.case() for start in aligned]
     for step_moves in zip(*aligned.values(), strict=True):
@@ -171,7 +175,7 @@ def _without_folder(args: Args, move: Move) -> Args:
     return {n: v for n, v in args.items() if n != "workdir" or move.event.command is None}
 
 
-def _over_input(step: Step, case: Case) -> Step | None:
+def _over_input(step: Step, case: Occurrence) -> Step | None:
     """Return the step as a loop over a new input, whose items hold what changes between calls."""
     index = len(case.steps)
     names = list(dict.fromkeys(str(item.picks[0]) for item in item_parts(step)))
@@ -231,7 +235,7 @@ def values_of(move: Move) -> list[Json]:
     return list(leaves(dict(move.call.args)))[:_MOST_VALUES]
 
 
-def _lists_holding(case: Case, block: Sequence[Move]) -> Iterator[Reference]:
+def _lists_holding(case: Occurrence, block: Sequence[Move]) -> Iterator[Reference]:
     """Yield the lists that hold what differs between the first two moves."""
     for one, other in zip(values_of(block[0]), values_of(block[1]), strict=False):
         for value in dict.fromkeys([one, *differing(one, other)]) if one != other else ():
@@ -240,7 +244,9 @@ def _lists_holding(case: Case, block: Sequence[Move]) -> Iterator[Reference]:
                     yield from (Reference(step, path) for path in sources.maps(place))
 
 
-def _paired(case: Case, block: Sequence[Move], each: Reference, key: Path) -> tuple[list[Row], int]:
+def _paired(
+    case: Occurrence, block: Sequence[Move], each: Reference, key: Path
+) -> tuple[list[Row], int]:
     """Return the list's first items, each with the move that used it, and the list's length."""
     try:
         items = case.trace.scope.resolve(each)
