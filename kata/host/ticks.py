@@ -26,8 +26,8 @@ from .session_tools import BRIDGE, Reach
 from .worker import Worker
 
 Event = Mapping[str, Any]
-# A tick waits this long for the database, in all. Recording it may take half a second more.
-PATIENCE_S = 1.5
+# A tick waits this long for the database, in all. With its record and notices that is under 2 s.
+PATIENCE_S = 1.2
 _USUAL_MAX_TURNS = 90
 _REFUSED_REQUEST = (400, 413, 422)  # any other failure of a provider is taken for an outage
 _NOBODY = "nobody can allow that in a scheduled job"

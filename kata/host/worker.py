@@ -76,14 +76,14 @@ class Worker:
             if self._stopped:
                 self._profile.store.close()
                 return
-            self._is_working = self.is_busy
+            self._is_working = True
             jobs = [self.jobs.popleft() for _ in range(len(self.jobs))]
             for _ in range(len(self._events)):
                 self._safely(self._record, *self._events.popleft())
             for job in jobs:
                 self._safely(job)
-            self._is_working = False
             self._safely(self._poll)
+            self._is_working = False
 
     def _safely(self, job: Callable[..., None], *args: Any) -> None:
         try:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ...model.history import Args, Json
 from ...model.run import Run, Status
-from ...model.spec import Day, Effect, Input, Reference, Spec, Step
+from ...model.spec import Effect, Spec, Step
 from ...store import offers, runs, unfinished
 from ...store.database import Db
 from ...store.katas import Kata, Version
-from ...templating.rewrite import expressions
+from ...templating.rewrite import days_back, input_names, references
 from ..lifecycle import health
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
@@ -35,7 +35,7 @@ def owed_steps(db: Db, kata: Kata, version: Version, folder: str, inputs: Args) 
     for earlier in unfinished.of_kata(db, kata.id, folder):
         spec = version_of(db, kata, earlier.version).spec
         rest = spec.steps[earlier.step + 1 :]
-        used = {part.name for step in rest for part in expressions(step) if isinstance(part, Input)}
+        used = {name for step in rest for name in input_names(step)}
         names = used & {parameter.name for parameter in version.spec.inputs}
         if any(earlier.inputs.get(name) != inputs.get(name) for name in names):
             continue
@@ -67,8 +67,8 @@ def with_owed_steps(run: Run, spec: Spec, owed: Sequence[OwedSteps]) -> Run:
     status, remarks = run.status, [run.reason]
     for earlier in (one for one in owed if one.steps):
         is_repeated = all(_call(step) in issued for step in earlier.steps)
-        parts = (part for step in earlier.steps for part in expressions(step))
-        if is_repeated and not any(isinstance(part, Reference | Day) for part in parts):
+        has_moving_values = any(references(step) or days_back(step) for step in earlier.steps)
+        if is_repeated and not has_moving_values:
             continue
         remarks.append(earlier.remark)
         if any(_call(step) not in issued for step in _changes(spec.steps)[-1:]):
