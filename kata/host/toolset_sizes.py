@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..events.prompts import job_of
+from ..service.lifecycle import offering
 from ..service.profile import Profile
 from .context import loaded
 from .worker import Worker
@@ -34,4 +35,5 @@ class ToolsetSizes:
             name = tool.get("function", tool).get("name", "")
             if toolset := registry.get_toolset_for_tool(name):
                 characters.setdefault(toolset, {})[name] = len(json.dumps(tool))
-        ledger_advice.keep_toolsets(self._profile, job, characters)
+        with self._profile.store.deadline(offering.WAIT_S):  # the tick's record is next in line
+            ledger_advice.keep_toolsets(self._profile, job, characters)
