@@ -83,13 +83,17 @@ def _placed(call: Call, command: str) -> Iterator[tuple[Link, str]]:
 
 
 def _event(call: Call, name: str, link: Link, folder: str, table: Mapping[str, Effect]) -> Event:
-    values = link.values
-    if link.script:
-        place, file = link.script
-        values = (*values[:place], normal(file, folder), *values[place + 1 :])
     effect = effects.classify(call.tool, {**call.args, name: link.text}, table)
     asked = link.symbol.partition(" ")[2]  # a program's name is no verb, but what follows may be
     looks = is_lookup("" if "|" in asked or ">" in link.text else asked, effect)
+    # An action may still write into its folder, as `wget URL` does.
+    values, is_anchored = link.values, link.is_anchored and looks
+    if link.script:
+        place, file = link.script
+        path = normal(file, folder)
+        values = (*values[:place], path, *values[place + 1 :])
+        # To go to a script's own folder is a way to name it. Any other is what it works on.
+        is_anchored = folder == (call.folder or ".") or path.startswith(f"{folder}/")
     (start, end), command = link.span, call.args[name]
     given, rest = (command[start:end], command[start:]) if end and not link.folder else (None, None)
     others = {n: value for n, value in call.args.items() if n not in (name, "workdir")}
@@ -100,7 +104,7 @@ def _event(call: Call, name: str, link: Link, folder: str, table: Mapping[str, E
         folder,
         effect,
         looks,
-        link.is_anchored,
+        is_anchored,
         command=link.text,
         hides=HIDES_EXIT_CODE if link.is_cut and not looks else link.hides,
         given=given,

@@ -67,7 +67,8 @@ def is_repeat(first: Event, second: Event) -> bool:
 
 def is_same_folder(ours: Event, theirs: Event) -> bool:
     """Say whether two events acted in the same folder, or the folder is no matter."""
-    return ours.is_anchored or _is_equal(f"{ours.folder}/", f"{theirs.folder}/", ours)
+    is_no_matter = ours.is_anchored and theirs.is_anchored
+    return is_no_matter or _is_equal(f"{ours.folder}/", f"{theirs.folder}/", ours)
 
 
 def is_check(event: Event) -> bool:

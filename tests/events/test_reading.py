@@ -44,6 +44,8 @@ def test_the_manner_of_a_call_is_no_part_of_its_events(plain, other):
     [
         ("cd /a && git pull", "cd /b && git pull"),
         ("cd /a && ./x.sh", "cd /b && ./x.sh"),
+        ("cd /a && /opt/deploy.sh", "cd /b && /opt/deploy.sh"),
+        ("cd /a && wget https://example.org/x", "cd /b && wget https://example.org/x"),
         ("git push", "git push --force"),
         ("make", "make || rm -r build"),
         ("make", "make || echo failed > log"),
