@@ -5,9 +5,11 @@ script for a model and a clock that runs fast.
 """
 
 import json
+import random
 import sys
 import textwrap
 import time
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -18,8 +20,7 @@ from scripts.standin import Call, StandIn
 from scripts.standin_jobs import Job, Tick
 
 EVERY_S, TICKS_A_DAY, EVENT = 600, 144, 87
-POLL: Call = ("terminal", {"command": "cat orders.txt"})
-SILENT = "[SILENT]"
+CHECK: Call = ("terminal", {"command": "cat health.txt"})
 FILES = {
     "auth": "src/login.py",
     "cache": "src/store.py",
@@ -43,45 +44,58 @@ def show(heading: str, text: str = "") -> None:
 
 
 class Clock:
-    """It starts two days ago, so that a day of ticks still ends in the past."""
+    """It starts at a midnight three days ago, so that two days of ticks end in the past."""
 
     def __init__(self) -> None:
-        self.behind, self._real = 2 * 86_400, time.time
+        self._real = time.time
+        midnight = datetime.combine(date.today() - timedelta(days=3), datetime.min.time())
+        self.behind = self._real() - midnight.timestamp()
 
     def __call__(self) -> float:
         return self._real() - self.behind
 
 
 def tell_of_job(host: StandIn, clock: Clock) -> None:
-    job = Job(host, "Tell me if an order is waiting.", "orders", "every 10m")
+    job = Job(host, "Send me a line on the server's health.", "health", "every 10m")
+    dice = random.Random(0)
 
-    def tick(waiting: int, *model: Call | str) -> Tick:
+    def tick(disk: int | None = None) -> Tick:
+        """Run a tick. The scripted model makes the check unless Kata has, and then replies."""
+        disk, users = disk or dice.randint(41, 47), dice.randint(110, 132)
+        (host.folder / "health.txt").write_text(f"disk {disk}%\nusers {users}\n")
+        reply = f"All good: disk {disk}%, {users} users." if disk < 90 else "The disk is full!"
+        done = job.tick(reply) if is_approved else job.tick(CHECK, reply)
         clock.behind -= EVERY_S
-        (host.folder / "orders.txt").write_text(f"waiting: {waiting}\n")
-        return job.tick(*model)
+        return done
 
+    is_approved = False
     show(f"A job runs every 10 minutes: {job.entry['prompt']}")
-    for number in range(1, 5):
-        each = tick(0, POLL, SILENT).requests
-        host.settle()
-        print(f"   tick {number}: the model runs `cat orders.txt`, says {SILENT}: {each} requests")
+    first_day = [tick() for _ in range(TICKS_A_DAY)]
+    for one in first_day[:3]:
+        print(f"   the model runs `cat health.txt`, and says: {one.reply}")
+    print("   and so on, for a day")
+    host.shell("mine")
     show("The owner hears of it, once", host.told())
-    for command in ("review orders", "approve orders"):
-        show(f"/kata {command}", host.chat(command))
-    day = [
-        tick(1, "One order is waiting.") if number == EVENT else tick(0, SILENT)
-        for number in range(1, TICKS_A_DAY + 1)
-    ]
-    marks = "".join("!" if one.reply != SILENT else ".?"[one.requests] for one in day)
-    legend = ". Kata answered   ? a spot check by the model   ! the model was woken"
-    show("The next day's ticks", "\n".join([*textwrap.wrap(marks, 72), legend]))
-    woken = day[EVENT - 1]
-    show(f"Tick {EVENT}, the one in which something happened")
-    for (_, args), result in zip(woken.calls, woken.results, strict=True):
-        print(f"   Kata issues `{args['command']}`, which prints {json.loads(result)['output']}")
-    print(f"   the model is woken with that result, and says: {woken.reply}")
-    before, after = each * TICKS_A_DAY, sum(one.requests for one in day)
+    for command in ("review health", "approve health"):
+        show(f"hermes kata {command}", host.shell(*command.split())[1].rstrip())
+    host.runtime.sync()
+    is_approved = True
+    day = [tick(96 if number == EVENT else None) for number in range(TICKS_A_DAY)]
+    marks = "".join("!" if one is day[EVENT] else ".?"[one.requests] for one in day)
+    legend = ". Kata answered   ? the day's first run, or a spot check   ! the disk was full"
+    show("The next day's runs", "\n".join([*textwrap.wrap(marks, 72), legend]))
+    free = next(one for one in day if not one.requests)
+    show("A run that Kata answered", f"{printed(free)}\nKata replies: {free.reply}")
+    runs = json.loads(host.shell("runs", "--limit", str(TICKS_A_DAY), "--json")[1])["runs"]
+    woken = [printed(day[EVENT]), runs[::-1][EVENT]["reason"], f"It says: {day[EVENT].reply}"]
+    show("The run in which something happened", "\n".join(woken))
+    before, after = (sum(one.requests for one in ticks) for ticks in (first_day, day))
     show(f"Requests a day: {before} before, {after} after.")
+
+
+def printed(tick: Tick) -> str:
+    lines = json.loads(tick.results[0])["output"].splitlines()
+    return f"Kata issues `{tick.calls[0][1]['command']}`, which prints: {', '.join(lines)}"
 
 
 def converse(host: StandIn, number: int, topic: str, calls: list[Call]) -> int:

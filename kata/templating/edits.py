@@ -14,7 +14,6 @@ from ..model.spec import (
     Expression,
     Input,
     Parameter,
-    Reference,
     Spec,
     Step,
 )
@@ -73,7 +72,7 @@ def move(folder: str, subject: Subject) -> Subject:
                 "there. Change both in the kata's file.",
                 hint="`edit --from` reads it.",
             )
-    spec = rewritten(spec, lambda e: Constant(moved(e.value)) if isinstance(e, Constant) else e)
+    spec = rewritten(spec, lambda e: Constant(moved(e.literal)) if e.is_constant else e)
     steps = tuple(replace(s, folders=tuple(map(moved, s.folders))) for s in spec.steps)
     return replace(subject, spec=replace(spec, steps=steps))
 
@@ -160,8 +159,8 @@ def make_input(name: str, value: str, subject: Subject) -> Subject:
 
     def opened(step: Step, argument: str) -> Expression:
         part, is_shell = step.args[argument], argument == effects.shell_argument(step.tool)
-        if isinstance(part, Constant) and not is_shell and str(part.value) == value:
-            kinds.add(type_of(part.value))
+        if part.is_constant and not is_shell and str(part.literal) == value:
+            kinds.add(type_of(part.literal))
             return Input(name)
         text = _as_text(part, is_shell)
         if (cut := next(_around(text, word, Input(name)))) == text:
@@ -180,19 +179,20 @@ def make_input(name: str, value: str, subject: Subject) -> Subject:
 
 
 def _as_text(part: Expression, is_shell: bool) -> Concatenation:
-    if isinstance(part, Concatenation):
-        return part
-    if isinstance(part, Constant) and isinstance(part.value, str):
-        is_url = part.value.startswith(("http://", "https://"))
+    if part.joined:
+        return part.joined
+    if isinstance(part.literal, str):
+        is_url = part.literal.startswith(("http://", "https://"))
         return Concatenation((part,), "shell" if is_shell else "url" if is_url else "text")
     return Concatenation(())
 
 
 def _around(part: Expression, word: re.Pattern[str], hole: Input) -> Iterator[Expression]:
-    if isinstance(part, Concatenation):
-        yield replace(part, parts=tuple(p for one in part.parts for p in _around(one, word, hole)))
-    elif isinstance(part, Constant):
-        for index, text in enumerate(word.split(str(part.value))):
+    if whole := part.joined:
+        pieces = (piece for one in whole.parts for piece in _around(one, word, hole))
+        yield replace(whole, parts=tuple(pieces))
+    elif part.is_constant:
+        for index, text in enumerate(word.split(str(part.literal))):
             yield from [hole] if index else []
             yield from [Constant(text)] if text else []
     else:
@@ -210,16 +210,19 @@ def drop_steps(dropped: Collection[int], subject: Subject) -> Subject:
         raise InvalidError("That would drop every step. Reject or disable the kata instead.")
     used = [(index, part) for index in kept for part in expressions(steps[index])]
     for index, part in used:
-        if isinstance(part, Reference) and part.step in dropped:
+        if (source := part.reference) and source.step in dropped:
             raise InvalidError(
-                f"Step {index + 1} uses the result of step {part.step + 1}. Drop both, or neither."
+                f"Step {index + 1} uses the result of step {source.step + 1}. "
+                "Drop both, or neither."
             )
 
     def renumbered(part: Expression) -> Expression:
-        if not isinstance(part, Reference):
+        if not (source := part.reference):
             return part
         # What is left to refer to a dropped step is an expectation, which goes with it.
-        return replace(part, step=kept.index(part.step)) if part.step in kept else Constant(None)
+        if source.step not in kept:
+            return Constant(None)
+        return replace(source, step=kept.index(source.step))
 
     spec = rewritten(replace(subject.spec, steps=tuple(steps[i] for i in kept)), renumbered)
     inputs = tuple(p for p in spec.inputs if any(part == Input(p.name) for _, part in used))
@@ -260,7 +263,7 @@ def put_variables(names: Sequence[str], subject: Subject) -> Subject:
 def _command(step: Step) -> list[str | None]:
     """Return the pieces of a step's shell command. None stands for a value."""
     part = step.args.get(effects.shell_argument(step.tool) or "", Constant(None))
-    return [str(p.value) if isinstance(p, Constant) else None for p in _as_text(part, True).parts]
+    return [str(p.literal) if p.is_constant else None for p in _as_text(part, True).parts]
 
 
 def _with_variables(step: Step, names: list[str]) -> Step:
@@ -270,9 +273,7 @@ def _with_variables(step: Step, names: list[str]) -> Step:
     old = _as_text(step.args[argument], True).parts
     new = zip(old, _expanded(pieces, names), strict=True)
     parts = tuple(part if text is None else Constant(text) for part, text in new)
-    command = (
-        parts[0] if isinstance(step.args[argument], Constant) else Concatenation(parts, "shell")
-    )
+    command = parts[0] if step.args[argument].is_constant else Concatenation(parts, "shell")
     return replace(step, args={**step.args, argument: command})
 
 

@@ -1,7 +1,7 @@
-"""All that an owner needs to judge one version of a kata."""
+"""Gathers all that an owner needs to judge one version of a kata."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from difflib import unified_diff
@@ -19,22 +19,16 @@ from ...model.history import Example, Json
 from ...model.rule import JobRule
 from ...model.run import Decision, StopError, Verdict
 from ...model.spec import (
-    Concatenation,
-    Constant,
-    Day,
     Effect,
     Expression,
-    Input,
-    ListOf,
-    ObjectOf,
-    Reference,
     Spec,
 )
 from ...model.text import code, one_line
 from ...store import katas, offers, runs
 from ...store.katas import Kata, State, Version
-from ...templating.describe import describe, describe_step, links
+from ...templating.describe import describe_step, links
 from ...templating.inputs import input_schema, output_schema
+from ...templating.kinds import runs as runs_of
 from ...templating.moves import wordings
 from ...templating.rendering import preview_step
 from ...templating.switches import picks
@@ -51,6 +45,7 @@ EXAMPLES = 3
 RESULT_CHARS = 600
 FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
 HOST_LIMIT_S = 420
+_WAYS = 5  # wordings of one step that are shown
 _DIGEST_CHARS = 6  # enough to show that two wordings of a job differ
 _THIN_EVIDENCE = {  # by support
     0: "No recorded example fits it, so nothing shows that it works. Read every step.",
@@ -61,7 +56,7 @@ _THIN_EVIDENCE = {  # by support
 def review(
     profile: Profile, reference: str, number: int | None = None, door: str | None = None
 ) -> dict[str, Json]:
-    """The waiting version, or else the one in use. `approve` at `door` then takes that one."""
+    """Describe the waiting version, or else the one in use. `approve` at `door` takes that one."""
     with profile.store.read() as db:
         kata = find(db, reference)
         version = version_of(db, kata, number or kata.pending or kata.shown)
@@ -125,15 +120,17 @@ def _step(
     step, text = version.spec.steps[index], describe_step(version.spec, index)
     shares = version.evidence.follow_through
     ways = wordings([call for e in examples for own in e.steps[index : index + 1] for call in own])
-    varied = f"The agent worded this in several ways: {', '.join(map(code, ways[:5]))}."
-    chosen = " This is the commonest." * (version.origin == "mined")
+    notes = list(text.notes)
+    if ways:
+        varied = f"The agent worded this in several ways: {', '.join(map(code, ways[:_WAYS]))}."
+        notes.append(f"{varied} This is the commonest." if version.origin == "mined" else varied)
     return {
         "step": index + 1,
         "tool": step.tool,
         "call": text.call,
         "arguments": [{"name": k, "pieces": _argument(v)} for k, v in step.args.items()],
-        "each": step.each and list(_pieces(step.each)),
-        "notes": [*text.notes, *[varied + chosen] * bool(ways)],
+        "each": step.each and list(runs_of(step.each)),
+        "notes": notes,
         "effect": step.effect,
         "stops": stop and {"verdict": stop.verdict, "reason": stop.reason},
         "loop_cap": step.cap if step.each else None,
@@ -152,47 +149,11 @@ def _is_decision(version: Version, index: int) -> bool:
 
 
 def _argument(expression: Expression) -> list[dict[str, Json]]:
-    """Fixed text stands bare, like a command with inputs in it, unless its ends would not show."""
-    text = expression.value if isinstance(expression, Constant) else None
-    is_plain = isinstance(text, str) and text and text == text.strip()
-    return [_fixed(str(text))] if is_plain else list(_pieces(expression))
-
-
-def _pieces(expression: Expression) -> Iterator[dict[str, Json]]:
-    """The expression in runs of one kind, so that fixed text cannot pass for an input."""
-    match expression:
-        case Constant():
-            yield _fixed(describe(expression))
-        case Concatenation(parts):
-            for part in parts:
-                yield from (
-                    [_fixed(str(part.value))] if isinstance(part, Constant) else _pieces(part)
-                )
-        case ListOf(items):
-            yield from _enclosed("[", (("", item) for item in items), "]")
-        case ObjectOf(fields):
-            yield from _enclosed("{", ((f"{key}: ", part) for key, part in fields), "}")
-        case Input(name):
-            yield {"kind": "input", "text": name}
-        case Reference(step):
-            yield {"kind": "result", "text": describe(expression)[1:-1], "step": step + 1}
-        case _:
-            kind = "day" if isinstance(expression, Day) else "item"
-            yield {"kind": kind, "text": describe(expression)[1:-1]}
-
-
-def _enclosed(
-    start: str, labelled: Iterable[tuple[str, Expression]], end: str
-) -> Iterator[dict[str, Json]]:
-    yield _fixed(start)
-    for index, (label, part) in enumerate(labelled):
-        yield _fixed(", " * bool(index) + label)
-        yield from _pieces(part)
-    yield _fixed(end)
-
-
-def _fixed(text: str) -> dict[str, Json]:
-    return {"kind": "fixed", "text": text}
+    """Return an argument in runs of one kind. Fixed text stands bare unless its ends would hide."""
+    text = expression.literal
+    if isinstance(text, str) and text and text == text.strip():
+        return [{"kind": "fixed", "text": text}]
+    return list(runs_of(expression))
 
 
 def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
@@ -233,7 +194,7 @@ def warnings(version: Version) -> Iterator[str]:
 def _warnings_here(
     profile: Profile, kata: Kata, spec: Spec, every: Sequence[Version], examples: Sequence[Example]
 ) -> Iterator[str]:
-    """What this profile's tools and settings add."""
+    """Yield the warnings that this profile's tools and settings add."""
     if problem := Place(Session(), spec.folder).problem:
         yield f"On this machine, {one_line(problem)}."
     pins = next((one.pins for one in every if one.number == kata.version), {})
@@ -249,13 +210,14 @@ def _warnings_here(
 
 
 def _checks(profile: Profile, version: Version) -> validation.Checks:
-    """As stored, but for the tools: mining cannot see them, and they may have changed since."""
+    """Return the stored checks, with that of the tools made anew, since they may have changed."""
     if not (catalog := profile.catalog):
         return version.checks
     tools = dict.fromkeys(version.spec.tools)
     missing = [tool for tool in tools if is_missing(catalog, tool)]
     found = [tool_problem(catalog, version.spec, tool) for tool in tools if tool not in missing]
-    found += [f"this Hermes has no tool named {' or '.join(missing)}"] * bool(missing)
+    if missing:
+        found.append(f"this Hermes has no tool named {' or '.join(missing)}")
     if problems := "; ".join(filter(None, found)):
         now = {"status": "fail", "detail": problems}
     elif all(map(catalog.peek, tools)):
@@ -305,7 +267,7 @@ def input_text(name: str, schema: Json, required: bool) -> str:
 
 
 def _outline(spec: Spec) -> list[str]:
-    """The spec as lines of text, to compare with another's."""
+    """Return the spec as lines of text, to compare with another's."""
     lines = [f"name: {spec.name}", f"description: {spec.description}"]
     lines.append(f"folder: {spec.folder or 'where it is called from'}")
     if spec.duty:
@@ -333,7 +295,7 @@ def _rule_outline(rule: JobRule) -> Iterator[str]:
 
 
 def _changes(kata: Kata, version: Version, every: Sequence[Version]) -> dict[str, Json] | None:
-    """A unified diff from the approved version in use, or else from the one before."""
+    """Return a unified diff from the approved version in use, or else from the one before."""
     in_use = [one for one in every if one.number == kata.version != version.number]
     if not (bases := in_use or [one for one in every if one.number < version.number]):
         return None
