@@ -25,6 +25,7 @@ _LONGEST_NAME = 40  # that is read with its escapes decoded
 # The rules read only so much of a value, to stay quick. A longer one is masked to its end.
 _LONG_VALUE = 300
 _REST_OF_WORD = r"[\w+/=.~%-]*"
+_SHORT_TEXT = 10_000
 _LEVELS = 5  # of JSON inside JSON's strings
 _TOO_DEEP = f"{MASK}too_deep]"
 # Skips to the next quoted string that holds an escape. Its closing quote may have been cut off.
@@ -89,8 +90,12 @@ def _plain(value: Json, depth: int) -> Json:
     return [_plain(item, depth - 1) for item in value]
 
 
-@lru_cache(maxsize=4)  # a result is scanned, searched for secrets and masked in turn
 def _spans(text: str) -> list[Span]:
+    """Remember many short texts and a few long ones, since each is asked about several times."""
+    return (_short_spans if len(text) <= _SHORT_TEXT else _long_spans)(text)
+
+
+def _search(text: str) -> list[Span]:
     """Return the places of credentials in order, with those that overlap joined."""
     spans: list[Span] = []
     for span in sorted(_found(text, _LEVELS), key=lambda span: (span.start, -span.end)):
@@ -101,6 +106,9 @@ def _spans(text: str) -> list[Span]:
         elif span.end > spans[-1].end:
             spans[-1] = spans[-1]._replace(end=span.end)
     return spans
+
+
+_short_spans, _long_spans = lru_cache(maxsize=64)(_search), lru_cache(maxsize=4)(_search)
 
 
 def _found(text: str, levels: int) -> Iterator[Span]:

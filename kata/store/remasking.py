@@ -46,7 +46,15 @@ _PLACES = (
 _AUDIT = _Place("audit", text=("detail",))
 _APPROVED = _Place("versions", ("spec",), where="approved IS NOT NULL")
 # These are worked out from turns, and are emptied so that they are worked out again.
-_DERIVED = ("turn_keys", "sighted", "studies", "observations", "unplanned", "sights")
+_DERIVED = (
+    "turn_keys",
+    "turn_symbols",
+    "sighted",
+    "studies",
+    "observations",
+    "unplanned",
+    "sights",
+)
 # Of a call or a tick, only these hold what was said. The rest is ids and numbers.
 _SAID = ("args", "result", "reason", "decisions", "given", "reply", "context")
 
