@@ -25,7 +25,7 @@ def _jobs(door: Door, args: Namespace) -> Outcome:
     do_what_is_due(door)
     jobs = job_list.listed(door.profile)
     totals = job_list.totals(jobs)
-    text = paragraphs(*(_job_text(door, job) for job in jobs), _totals_text(totals))
+    text = paragraphs(*(_job_text(door, job) for job in jobs), _totals_text(jobs, totals))
     return Outcome({"jobs": jobs, "totals": totals}, text or _NO_JOB)
 
 
@@ -74,10 +74,13 @@ def _next_steps(door: Door, job: Json) -> list[str]:
     return [*lines, job["advice"]] if job["advice"] else lines
 
 
-def _totals_text(totals: Json) -> list[str]:
-    if not totals["before"]["tokens"]:
+def _totals_text(jobs: list[Json], totals: Json) -> list[str]:
+    costing = [job for job in jobs if job["cost"]["before"]["tokens"]]
+    if not costing:
         return []
-    lines = _cost_lines(totals, totals["tokens_measured"], totals["is_forecast"])
+    lines = []
+    if len(costing) > 1:  # or they would only repeat that job's
+        lines = _cost_lines(totals, totals["tokens_measured"], totals["is_forecast"])
     if (dollars := totals["now"]["dollars"]) is not None:
         month = dollars_text(round(dollars * _MONTH_DAYS, 2))
         lines.append(

@@ -90,6 +90,15 @@ def test_the_saving_is_the_cost_by_the_model_alone_less_the_cost_since(host, pro
     assert "Kata saves 66 requests a day" in host.shell("status")[1]
 
 
+def test_all_jobs_together_are_the_sum_and_say_whose_dollars_are_missing(host, profile, taken):
+    schedule(host.home, "mail")
+    record(profile, past("mail", 2, price=None))
+    together = host.shell("jobs")[1].partition("All jobs together")[2]
+    assert "Without Kata it takes 120 requests, 120,000 tokens and about $0.72 a day." in together
+    assert "Hermes recorded no price for 1 job." in together
+    assert "the dollars leave out 1 job with no known price" in host.chat("status")
+
+
 def test_review_has_the_same_figures_and_the_whole_of_a_tick(profile, taken):
     shown = figures(profile, taken)
     assert [shown[key]["requests"] for key in ("before", "after", "saving")] == [72, 6, 66]

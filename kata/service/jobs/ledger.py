@@ -109,12 +109,16 @@ class Ledger:
     def alone(self, version: Version | None) -> Cost:
         """Return what a tick takes when the model makes it alone."""
         if self._alone:
-            return self._mean(self._alone)
+            return self._mean_alone
         if version is None or not self.recent:
             return self._mean(self.recent)
         # Those ticks have expired. The version knows the requests of its steps; one more replies.
         baseline = version.evidence.baseline
         return self._estimate((baseline.requests if baseline else 0) + 1)
+
+    @cached_property
+    def _mean_alone(self) -> Cost:
+        return self._mean(self._alone)
 
     def since(self, at: float) -> Cost | None:
         """Return what a tick has taken since then, or None while there are too few to tell."""
