@@ -23,6 +23,7 @@ from . import outlook, prices
 
 RECENT = 96  # the ticks that a job's figures rest on
 LEAST_MEASURED = 3  # ticks since an approval; with fewer, the saving is a forecast
+_MANY_REQUESTS = 20  # in a day; from here on, exact figures would claim too much
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,10 @@ class Cost:
         """Return the cost as it is shown. Sums are taken of these, so that figures add up."""
         dollars = None if self.dollars is None else round(self.dollars, prices.PLACES)
         return Cost(round(self.requests, 1), round(self.tokens), dollars)
+
+    def roughly(self) -> "Cost":
+        """Return the cost in whole requests and thousands of tokens."""
+        return Cost(round(self.requests), round(self.tokens, -3), self.dollars)
 
     def less(self, other: "Cost") -> "Cost":
         """Return by how much this is the greater in each unit, which is never less than 0."""
@@ -69,8 +74,10 @@ class Account:
     @classmethod
     def of(cls, alone: Cost, helped: Cost, ticks_a_day: float) -> Self:
         """Return the day of a job whose ticks take `alone` with no kata, and `helped` with it."""
-        after = helped.times(ticks_a_day).rounded()
-        return cls(after, alone.times(ticks_a_day).rounded().less(after))
+        before, after = alone.times(ticks_a_day), helped.times(ticks_a_day)
+        if before.requests >= _MANY_REQUESTS:
+            before, after = before.roughly(), after.roughly()
+        return cls(after.rounded(), before.rounded().less(after.rounded()))
 
     @property
     def before(self) -> Cost:
