@@ -56,7 +56,7 @@ def failing_provider(hermes, mode, status):
         hermes.configure(
             providers={"other": {"base_url": f"{url}/v1", "api_key": "none", "api_mode": mode}},
             model={"provider": "bedrock" if mode == "bedrock_converse" else "other"},
-            agent={"api_max_retries": 1},
+            agent={"api_max_retries": 1, "auto_recovery_cycles": 0},
         )
         try:
             yield provider.sent
