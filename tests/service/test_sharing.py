@@ -46,7 +46,7 @@ def test_file_saved_another_way_is_the_same_kata(host, data):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"kata_format": 3}, "kata_format is 3, but must be from 1 to 2. Update Kata"),
+        ({"kata_format": 4}, "kata_format is 4, but must be from 1 to 3. Update Kata"),
         ({"name": "Two Words"}, "name"),
         ({"description": " "}, "description is empty"),
         ({"steps": [step("read_file", path={"step": 1, "path": []})]}, "steps[0].args.path"),
