@@ -28,6 +28,7 @@ _HEADINGS = {
 }
 _VERSION = argument("--version", type=positive, metavar="N", help="default: the one that waits")
 _SEEN = argument("--version", type=positive, metavar="N", help="refuse if it is another version")
+_DOUBTED_SHOWN = 2  # proposals that Kata does not recommend; `--all` shows the rest
 _CHOICES = ("approve", "reject", "skip", "quit")
 
 
@@ -37,7 +38,7 @@ def do_what_is_due(door: Door) -> bool:
         if keeping.is_due(door.profile):
             door.background.start()
         return door.background.is_running
-    rounds.catch_up(door.profile, eager=True, waiting=door.progress)
+    rounds.catch_up(door.profile, waiting=door.progress)
     return False
 
 
@@ -45,14 +46,21 @@ def _list(door: Door, args: Namespace) -> Outcome:
     is_mining = do_what_is_due(door)
     katas, learned = listings.listed(door.profile), verdicts.listed(door.profile)
     note = "Kata is mining new history, so there may be more in a moment." if is_mining else ""
-    return Outcome({"katas": katas, "lessons": learned}, paragraphs(listing(door, katas), note))
+    text = paragraphs(listing(door, katas, shows_all=args.all), note)
+    return Outcome({"katas": katas, "lessons": learned}, text)
 
 
-def listing(door: Door, katas: list[Json]) -> str:
+def listing(door: Door, katas: list[Json], *, shows_all: bool = False) -> str:
     blocks: list[str | list[str]] = []
+    doubted = [kata for kata in katas if not kata["recommended"]]
+    hidden = [] if shows_all else doubted[_DOUBTED_SHOWN:]
     for status, heading in _HEADINGS.items():
         if chosen := [kata for kata in katas if kata["status"] == status]:
-            blocks += [f"{heading} ({len(chosen)})", *map(_entry, chosen)]
+            blocks.append(f"{heading} ({len(chosen)})")
+            blocks += [_entry(kata) for kata in chosen if kata not in hidden]
+        if status == "candidate" and hidden:
+            more = f"{len(hidden)} more that Kata does not recommend"
+            blocks.append(f"And {more}: `{door.command('list --all')}`")
     if rejected := [f"{k['id']} {k['name']}" for k in katas if k["status"] == "rejected"]:
         blocks.append(f"Rejected: {', '.join(rejected)}")
     if waiting := next((kata for kata in katas if kata["pending"]), None):
@@ -84,6 +92,8 @@ def _entry(kata: Json) -> list[str]:
     if kata["reason"]:
         lead = "Cannot be approved" if kata["status"] == "candidate" else "Why"
         lines.append(f"  {lead}: {one_line(kata['reason'])}. {kata.get('hint', '')}".rstrip())
+    if not kata["recommended"]:
+        lines.append(f"  {listings.NOT_RECOMMENDED}")
     if kata["idle"]:
         lines.append(f"  {kata['idle']}")
     if kata["pending"] and kata["status"] != "candidate":
@@ -284,7 +294,16 @@ def _decision(name: str, summary: str, run: Callable[..., Outcome], *more: Argum
 
 
 VERBS = (
-    Verb("list", "show proposals and katas (the default)", _list),
+    Verb(
+        "list",
+        "show proposals and katas (the default)",
+        _list,
+        (
+            argument(
+                "--all", action="store_true", help="show every proposal that is not recommended"
+            ),
+        ),
+    ),
     Verb(
         "review",
         "show what a kata will do, what it will save and what could go wrong",

@@ -1,6 +1,5 @@
 """The commands that mine history, say what was not proposed, and measure what Kata would save."""
 
-import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -27,10 +26,7 @@ def _mine(door: Door, args: Namespace) -> Outcome:
 
 
 def _why(door: Door, args: Namespace) -> Outcome:
-    if door.in_chat:
-        do_what_is_due(door)
-    else:
-        rounds.catch_up(door.profile, thorough=True, waiting=door.progress)
+    do_what_is_due(door)
     seen = listings.not_proposed(door.profile, args.limit)
     blocks = [_routine_lines(door, routine) for routine in seen]
     if listings.listed(door.profile):
@@ -47,13 +43,14 @@ def _why(door: Door, args: Namespace) -> Outcome:
 
 def _routine_lines(door: Door, routine: Json) -> list[str]:
     lines = [f'Asked again and again: "{routine["asked"]}"'] if routine["asked"] else []
-    reason = one_line(routine["reason"], 500)
-    reason = re.sub("`(learn|list)`", lambda verb: f"`{door.command(verb[1])}`", reason)
-    return [
-        *lines,
-        one_line(" → ".join(routine["steps"]) or "No tool call", 300),
-        f"  In {count(routine['support'], 'conversation')}. Not proposed: {reason}",
-    ]
+    seen, reason = count(routine["support"], "conversation"), one_line(routine["reason"], 500)
+    lines.append(one_line(" → ".join(routine["steps"]) or "No tool call", 300))
+    lines.append(f"  In {seen}. Not proposed: {reason}")
+    if routine["can_propose"]:
+        lines.append(
+            f"  To have it all the same: `{door.command('learn ' + routine['signature'])}`"
+        )
+    return lines
 
 
 def _backtest(door: Door, args: Namespace) -> Outcome:

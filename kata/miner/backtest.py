@@ -1,7 +1,9 @@
 """Replays katas over recorded turns, and counts the requests that they would have saved."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from ..model.history import Call, Json, Turn
@@ -11,10 +13,10 @@ from ..templating.inference.cases import Start
 from ..templating.matching import Trace, trace
 from ..validator import is_literal
 from .findings import ASSUMED_TOKENS
+from .history import conversations_of, tokens
 from .identity import schema_tokens
 from .jobs.rehearsal import Rehearsed
-from .ranking import Hit, best_of, by_turn, hit_of
-from .segments import History, tokens
+from .ranking import best_of
 
 ASSUMPTION = (
     "These figures assume that the model calls a kata whenever one fits. Jobs' ticks are played "
@@ -23,6 +25,18 @@ ASSUMPTION = (
 _REWORDED_WEIGHT = 0.001  # so that a literal hit, which anyone can recount, goes before any other
 
 Jobs = Sequence[tuple[Spec, Sequence[Rehearsed]]]
+
+
+class Hit(NamedTuple):
+    """An occurrence, which one run of a kata would replace."""
+
+    start: Start
+    trace: Trace
+    kata: str
+    begin: int
+    end: int
+    saves: int  # requests
+    is_tidy: bool  # its requests made these moves and no others
 
 
 class _Saving(NamedTuple):
@@ -44,8 +58,11 @@ def replay(
 
     Every spec has a name of its own.
     """
-    history = History(turns, tool_effects or {})
-    hits = _best_hits(specs, history)
+    turns = list(turns)
+    requests = sum(turn.requests for turn in turns)
+    loaded = conversations_of(turns, tool_effects or {}).values()
+    starts = [conversation.starts(turn) for conversation in loaded for turn in conversation.turns]
+    hits = [hit for own in starts for hit in _best_hits(specs, own)]
     ticks = [(spec.name, tick) for spec, own in jobs for tick in own if tick.saves]
     counted = [_hit_saving(hit) for hit in hits if hit.is_tidy]
     counted += [_tick_saving(kata, tick) for kata, tick in ticks]
@@ -54,10 +71,10 @@ def replay(
 
     saved = _requests(counted)
     replies = len([tick for _, tick in ticks if tick.reply is not None])
-    tool_requests = history.requests - len(history.turns)
-    schemas = sum(map(schema_tokens, specs)) * (history.requests - _requests(every))
+    tool_requests = requests - len(turns)
+    schemas = sum(map(schema_tokens, specs)) * (requests - _requests(every))
     missed = [tick for _, own in jobs for tick in own if tick.is_missed or tick.has_strayed]
-    follow_through = {spec.name: _completed(history.traces(spec).values()) for spec in specs}
+    follow_through = {spec.name: _completed(spec, chain.from_iterable(starts)) for spec in specs}
     for spec, own in jobs:
         follow_through[spec.name] = _share([tick.saves > 0 for tick in own])
     return {
@@ -66,9 +83,9 @@ def replay(
         "saved_tool_requests": saved - replies,
         "reworded": _requests(reworded),
         "tool_requests": tool_requests,
-        "all_requests": history.requests,
+        "all_requests": requests,
         "percent_of_tool_requests": _percent(saved - replies, tool_requests),
-        "percent_of_all_requests": _percent(saved, history.requests),
+        "percent_of_all_requests": _percent(saved, requests),
         "net_tokens": sum(saving.tokens for saving in every) - schemas,
         "tokens_measured": bool(every) and all(saving.is_measured for saving in every),
         "missed_ticks": len(missed),
@@ -82,14 +99,23 @@ def replay(
     }
 
 
-def _best_hits(specs: Sequence[Spec], history: History) -> list[Hit]:
-    """Return, for each turn, the hits that save most without overlapping."""
+def _best_hits(specs: Sequence[Spec], starts: Sequence[Start]) -> Sequence[Hit]:
+    """Return the hits in one turn that save most without overlapping."""
 
     def worth(hit: Hit) -> float:
         return hit.saves if hit.is_tidy else hit.saves * _REWORDED_WEIGHT
 
-    fits = (hit for spec in specs for start in history.starts[::-1] for hit in _fits(spec, start))
-    return [hit for own in by_turn(fits).values() for hit in best_of(own, worth)[1]]
+    firsts = [start for start in starts if not start.first.is_retry]
+    return best_of([h for spec in specs for start in firsts for h in _fits(spec, start)], worth)[1]
+
+
+def _hit(start: Start, one: Trace, kata: str) -> Hit:
+    taken = one.taken
+    made = Counter(move.call.request for move in taken)
+    whole = {move.call.request for move in taken if made[move.call.request] == move.peers}
+    begin, end = taken[0].at, taken[-1].at + 1
+    is_tidy = end - begin == len(taken) and len(whole) == len(made)
+    return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_tidy)
 
 
 def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
@@ -98,10 +124,10 @@ def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
     while len(moves) > 1 and len((one := trace(spec, moves, start.said)).done) > 1:
         if start.first not in one.done:
             return
-        hit = hit_of(start, one, spec.name)
+        hit = _hit(start, one, spec.name)
         if one.succeeded and hit.saves and start.context.shows(dict(one.inputs)):
             is_tidy = hit.is_tidy and is_literal(spec, one.inputs, _calls(hit))
-            yield replace(hit, is_tidy=is_tidy)
+            yield hit._replace(is_tidy=is_tidy)
             if is_tidy:
                 return
         moves = moves[: hit.end - 1 - start.first.at]
@@ -136,9 +162,10 @@ def _percent(part: int, whole: int) -> float:
     return round(100 * part / max(1, whole), 1)
 
 
-def _completed(begun: Collection[Trace]) -> float:
+def _completed(spec: Spec, starts: Iterable[Start]) -> float:
     """Return how often the rest of a kata followed its first step."""
-    return _share([one.succeeded for one in begun])
+    firsts = (s for s in starts if s.first.call.tool == spec.tools[0] and not s.first.is_retry)
+    return _share([one.succeeded for start in firsts if (one := start.follow(spec))])
 
 
 def _share(outcomes: list[bool]) -> float:

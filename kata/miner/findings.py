@@ -1,4 +1,4 @@
-"""What the miner is told, and what it answers."""
+"""What the miner finds: routines, and the reasons for which it holds some back."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -6,8 +6,9 @@ from enum import Enum, auto
 from ..model.history import Args, Call, Example
 from ..model.spec import Spec
 
-RARE = 300  # requests; a pair of calls that comes up less than once in so many pays for no schema
 ASSUMED_TOKENS = 15_000  # of Hermes's system prompt and tool definitions, where none were measured
+_DOUBT = 0.6  # the spec's: what remains of the doubt about a routine after each conversation
+Place = tuple[str, tuple[tuple[int, ...], ...]]  # a turn's id, and the positions of each step
 
 
 class Reason(Enum):
@@ -26,10 +27,8 @@ class Reason(Enum):
     RETRY = auto()
     UNKNOWABLE = auto()
     VARIED = auto()
-    OVERLAP = auto()
     HABIT = auto()
     UNTIED = auto()
-    CHANCE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +51,7 @@ class Baseline:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A routine: a proposal, unless it is held back. Then it may be a sketch, with no examples."""
+    """A routine. It is a proposal unless it is held back, and then it may have no spec."""
 
     heads: tuple[tuple[str, ...], ...]  # of each step: its tool, then whatever its command runs
     support: int
@@ -63,7 +62,10 @@ class Finding:
     baseline: Baseline | None = None
     follow_through: tuple[float, ...] = ()  # how often each step followed the steps before it
     saves: float = 0  # requests that it may be expected to save, beyond those chosen before it
+    is_recommended: bool = True  # it is expected to pay for its schema, and holds no decision
     asked: str = ""  # the request that it answers, if that came again and again
+    requests: tuple[str, ...] = ()  # a few of the messages behind a routine that is held back
+    places: tuple[Place, ...] = ()  # where such a routine occurred
 
     @property
     def confidence(self) -> float:
@@ -83,9 +85,9 @@ class Sighting:
 
 
 def confidence(fit: float, support: int) -> float:
-    return fit * (1 - 0.6**support)
+    return fit * (1 - _DOUBT**support)
 
 
 def label(head: tuple[str, ...]) -> str:
-    """A step in a word: its tool, or for a shell step what its command runs."""
+    """Return a step in a word: its tool, or for a shell step what its command runs."""
     return ", ".join(head[1:]) or head[0]

@@ -1,199 +1,323 @@
-"""The miner, top to bottom: search, object, keep whole routines, and choose by tokens saved."""
+"""The miner, top to bottom: search the symbols, infer a template, object, and rank.
+
+The outlines that promise most are inferred first, and each routine claims its moves. So an outline
+that only repeats a part of a better one is never inferred at all.
+"""
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from itertools import count
 
 from ..model.history import Turn
 from ..model.spec import Spec
-from ..model.thresholds import MIN_FIT, Rules
-from ..templating.inference.cases import Case, Start
-from ..templating.matching import Trace
-from ..templating.moves import Move
-from ..templating.switches import picks
-from .asking import Found, with_requests
+from ..model.thresholds import MIN_FIT, NEWS, Rules
+from ..templating.inference import holdout
+from ..templating.inference.sources import USUALLY
 from .findings import Finding, Objection, Reason
-from .identity import head_of, schema_tokens, step_heads
-from .objections import against_routine, fit_of, odd_ones
-from .ranking import Hit, Ledger, hit_of, hits_of
-from .scoring import Scored, scored
-from .segments import History
-from .sequences import Candidate, conversations, search
+from .history import History, Line, support
+from .identity import schema_tokens
+from .inferring import Inference, Routine
+from .known import KnownKatas
+from .missed import Miss, reported
+from .objections import against_routine, is_coherent, unblended
+from .ranking import Budget, Span, span_of
+from .scoring import scored
+from .search import Match, Outline, search
 from .titles import distinct
 
+_KEPT = 0.6  # of its promise; a routine that keeps so much is not compared with its rivals
+# The fewest tokens that a schema can take: for its frame, each step and each input.
+_FRAME_TOKENS, _STEP_TOKENS, _INPUT_TOKENS = 40, 5, 20
+_Rank = tuple[object, ...]
 
-def mine(
-    turns: Iterable[Turn], rules: Rules, known: Sequence[Spec] = (), other_requests: int = 0
-) -> list[Finding]:
-    """Proposals, best first, and then the routines that are held back.
 
-    `known` are the katas that need no proposing. `other_requests` also carry every schema.
+def mine(turns: Iterable[Turn], rules: Rules, known: Sequence[Spec] = ()) -> list[Finding]:
+    """Return the findings in turns that are in memory."""
+    return list(findings(History.of(turns, rules.tool_effects), rules, known))
+
+
+def recurring(turns: Iterable[Turn], rules: Rules) -> list[Finding]:
+    """Return the proposals, the longest first."""
+    found = [finding for finding in mine(turns, rules) if not finding.held_back]
+    return sorted(found, key=lambda finding: -len(finding.heads))
+
+
+def findings(
+    history: History, rules: Rules, known: Sequence[Spec] = (), new: Set[Line] | None = None
+) -> Iterator[Finding]:
+    """Yield the proposals, recommended ones first, and then the routines that are held back.
+
+    `known` are the katas that need no proposing. With `new`, only the routines that those lines
+    add much to are looked at.
     """
-    history = History(turns, rules.tool_effects)
-    if not history.starts:
-        return []
-    candidates = [_judged(candidate, rules) for candidate in search(history, rules)]
-    choice = _Choice(history, rules, Ledger(history, other_requests))
-    for spec in known:
-        candidates = choice.set_aside(spec, candidates)
-    wholes = list(_without_parts(candidates, rules.min_support))
-    choice.choose([candidate for candidate in wholes if not candidate.objection])
-    held = [*choice.held, *((_missed(one), _starts(one)) for one in wholes if one.objection)]
-    return with_requests(choice.proposed(known), held, history, rules)
+    if not history.places:
+        return
+    outlines = search(history, rules, new)
+    if new is not None:
+        outlines = [outline for outline in outlines if _is_news(outline, new)]
+    choice = _Choice(history, rules, known)
+    yield from choice.proposals(outlines)
+    yield from reported(choice.missed, choice.budget.claims, history, rules, is_whole=new is None)
 
 
-def recurring(turns: Iterable[Turn], rules: Rules) -> Iterator[Finding]:
-    """Every sound routine, the longest first, whether or not a tool for it would pay."""
-    history = History(turns, rules.tool_effects)
-    sound = (one.cases for one in search(history, rules) if not one.objection)
-    for cases in sorted(sound, key=lambda cases: -len(cases[0].steps)):
-        found = scored(cases, history, rules)
-        if found and not found.finding.held_back and found.finding.fit >= MIN_FIT:
-            yield found.finding
+def _is_news(outline: Outline, new: Set[Line]) -> bool:
+    fresh = support(match.line for match in outline.matches if match.line in new)
+    return fresh >= NEWS * outline.support
 
 
-def _judged(candidate: Candidate, rules: Rules) -> Candidate:
-    """An odd occurrence is set aside where the others are enough."""
-    if candidate.objection:
-        return candidate
-    objection = against_routine(candidate.cases, rules)
-    if objection and objection.reason is Reason.MISFIT:
-        odd = odd_ones(candidate.cases)
-        if not against_routine(usual := [c for c in candidate.cases if c not in odd], rules):
-            return Candidate(usual)
-    return Candidate(candidate.cases, objection)
+def _is_inside(part: Span, whole: Span | None) -> bool:
+    return whole is not None and whole.holds(part)
 
 
-def _without_parts(candidates: Sequence[Candidate], need: int) -> Iterator[Candidate]:
-    """Leave out each that hardly occurs but inside a longer one, or inside ones that act more."""
-    holding: dict[Move, list[tuple[int, frozenset[Move]]]] = defaultdict(list)
-    for index, candidate in enumerate(candidates):
-        for case in () if candidate.ahead else candidate.cases:
-            for move in case.trace.done:
-                holding[move].append((index, case.trace.done))
-    for part in candidates:
-        inside: dict[int | None, set[Case]] = defaultdict(set)
-        for case in part.cases:
-            for index, moves in holding[case.start.first]:
-                if case.trace.done < moves and (part.objection or not candidates[index].objection):
-                    acts_more = not all(move.is_detour for move in moves - case.trace.done)
-                    inside[None if acts_more else index].add(case)
-        outside = (set(part.cases) - cases for cases in inside.values())
-        if part.ahead or all(conversations(cases) >= min(need, part.support) for cases in outside):
-            yield part
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    """An outline with what it would replace: as it promises, or as its template showed."""
 
+    outline: Outline
+    spans: Sequence[Span]
+    schema_tokens: int
+    is_proven: bool = False
+    routine: Routine | None = None
 
-def _size(entry: Candidate | Scored) -> int:
-    """The tokens of its schema, or before it has one, the fewest that those can be."""
-    if isinstance(entry, Scored):
-        return schema_tokens(entry.spec)
-    case = entry.cases[0]
-    frame, step, parameter = 40, 5, 20
-    return frame + step * len(case.steps) + parameter * len(case.trace.inputs)
-
-
-def _starts(candidate: Candidate) -> list[Start]:
-    return [case.start for case in candidate.cases]
-
-
-def _missed(candidate: Candidate) -> Finding:
-    heads = step_heads(spec := candidate.cases[0].trace.scope.spec)
-    heads += [head_of(move.call.tool, move.call.args) for move in [candidate.ahead] if move]
-    fit = fit_of(candidate.cases)
-    return Finding(tuple(heads), candidate.support, candidate.objection, fit, spec)
-
-
-def _essence(one: Trace) -> frozenset[Move]:
-    """What makes two occurrences one routine: their actions, or else the lookups always made."""
-    steps = zip(one.scope.spec.steps, one.moves, strict=False)
-    always = (move for step, moves in steps if not step.when and not picks(step) for move in moves)
-    return frozenset(move for move in one.done if not move.is_detour) or frozenset(always)
+    @classmethod
+    def of(cls, outline: Outline) -> "_Candidate":
+        spans = [span_of(match.line, match.positions) for match in outline.matches]
+        return cls(outline, spans, _FRAME_TOKENS + _STEP_TOKENS * outline.size)
 
 
 class _Choice:
-    """A greedy choice. A candidate becomes a spec only once nothing else promises more."""
+    """A greedy choice: first what pays, by its worth, and then the spec's routines, by length."""
 
-    def __init__(self, history: History, rules: Rules, ledger: Ledger) -> None:
-        self._history, self._rules, self._ledger = history, rules, ledger
-        self._known: dict[frozenset[Move], str] = {}
-        self._chosen: list[Scored] = []
-        self.held: list[tuple[Finding, Sequence[Start]]] = []
+    def __init__(self, history: History, rules: Rules, known: Sequence[Spec]) -> None:
+        self._history, self._rules = history, rules
+        self._known = KnownKatas(known, history)
+        self._inference = Inference(history, rules)
+        self._names = {spec.name: spec for spec in known}
+        self._queue: list[tuple[_Rank, int, _Candidate]] = []
+        self._waiting: dict[Line, list[_Candidate]] = defaultdict(list)
+        self._taken_up: set[Outline] = set()
+        self._order = count()
+        self.budget = Budget(history)
+        self.missed: list[Miss] = []
 
-    def set_aside(self, spec: Spec, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """The candidates without a kata's occurrences. The widest of those may be its revision."""
-        done = {s: one for s, one in self._history.traces(spec).items() if one.succeeded}
-        self._ledger.add(hits_of(done, spec.name))
-        same = {essence for one in done.values() for essence in (_essence(one), one.done)}
-        self._known |= dict.fromkeys(same, spec.name)
-        inside = {move for one in done.values() for move in one.done}
-        rest, alike = [], []
-        for one in candidates:
-            own = [case for case in one.cases if {_essence(case.trace), case.trace.done} & same]
-            others = [c for c in one.cases if c not in own and not c.trace.done <= inside]
-            if len(others) == len(one.cases):
-                rest.append(one)
-            elif conversations(others) >= self._rules.min_support:
-                rest.append(replace(one, cases=others))
-            if own and not one.objection:
-                alike.append(own if conversations(others) >= self._rules.min_support else one.cases)
-        widest = max(alike, key=lambda cases: sum(len(c.trace.done) for c in cases), default=())
-        if found := widest and scored(widest, self._history, self._rules):
-            self._hold(found, found.finding.held_back or Objection(Reason.KNOWN, about=spec.name))
-        self.held.append((Finding((), 0, Objection(Reason.KNOWN)), list(done)))
-        return rest
+    def proposals(self, outlines: Iterable[Outline]) -> Iterator[Finding]:
+        for outline in outlines:
+            self._consider(outline)
+        while self._queue:
+            promised, _, candidate = heapq.heappop(self._queue)
+            if candidate.outline in self._taken_up:
+                continue
+            if self._rank(candidate) > promised:
+                self._push(candidate)
+            elif whole := self._whole_of(candidate):
+                self._push(candidate)
+                yield from self._take_up(whole, may_wait=False)
+            else:
+                yield from self._take_up(candidate, may_wait=not candidate.is_proven)
 
-    def choose(self, candidates: Sequence[Candidate]) -> None:
-        queue: list[tuple[float, int, Candidate | Scored, Sequence[Hit]]] = []
-        for place, one in enumerate(candidates):
-            hits = [hit_of(case.start, case.trace) for case in one.cases]
-            heapq.heappush(queue, (-self._worth(one, hits), place, one, hits))
-        while queue:
-            promised, place, entry, own = heapq.heappop(queue)
-            if (worth := self._worth(entry, own)) < -promised:
-                heapq.heappush(queue, (-worth, place, entry, own))
-            elif isinstance(entry, Scored):
-                self._decide(entry, own)
-            elif objection := self._loss(entry, own):
-                self.held.append((_missed(replace(entry, objection=objection)), _starts(entry)))
-            elif found := scored(entry.cases, self._history, self._rules):
-                own = hits_of(found.occurrences, found.spec.name)
-                heapq.heappush(queue, (-self._worth(found, own), place, found, own))
+    def _take_up(self, candidate: _Candidate, *, may_wait: bool) -> Iterator[Finding]:
+        self._taken_up.add(candidate.outline)
+        if not self._is_wanted(candidate):
+            self._hold(candidate.outline, self._loss(candidate))
+        elif proven := self._proven(candidate):
+            if not self._is_wanted(proven):
+                self._hold(proven.outline, self._loss(proven))
+            elif may_wait and self._has_fallen(proven, candidate):
+                self._enqueue(proven)
+            elif finding := self._decided(proven):
+                yield finding
 
-    def proposed(self, known: Sequence[Spec]) -> Found:
-        taken, found = list(known), []
-        for one in self._chosen:
-            taken.append(distinct(one.spec, taken))
-            found.append((replace(one.finding, spec=taken[-1]), list(one.occurrences)))
+    def _whole_of(self, part: _Candidate) -> _Candidate | None:
+        """Return a longer outline that waits, and outside which this one hardly occurs."""
+        need, seen = self._rules.min_support, part.outline.support
+        for span in part.spans[:need] if self._is_wanted(part) else ():
+            for whole in self._waiting[span.line]:
+                if whole.outline in self._taken_up or whole.outline.size <= part.outline.size:
+                    continue
+                if whole.outline.support > seen - need:
+                    around = {own.line: own for own in whole.spans}
+                    outside = (s for s in part.spans if not _is_inside(s, around.get(s.line)))
+                    if support(span.line for span in outside) < need:
+                        return whole
+        return None
+
+    def _has_fallen(self, proven: _Candidate, promised: _Candidate) -> bool:
+        """Return whether the template keeps so little of the promise that others come first."""
+        if not self._pays(proven):
+            return self._rank(proven) > self._rank(promised)
+        return self.budget.gain(proven.spans)[0] < _KEPT * self.budget.gain(promised.spans)[0]
+
+    def _consider(self, outline: Outline) -> None:
+        if not outline.matches:
+            return
+        first = outline.matches[0].line.symbols[outline.matches[0].first]
+        if outline.size == 1 and first.is_general and first.is_detour:
+            self._hold(outline, Objection(Reason.HABIT))
+        elif outline.support < self._rules.min_support:
+            self._hold(outline, Objection(Reason.RARE))
+        else:
+            self._enqueue(_Candidate.of(outline))
+
+    def _enqueue(self, candidate: _Candidate) -> None:
+        self._push(candidate)
+        if not candidate.outline.options:
+            unloaded = replace(candidate, routine=None)
+            for match in candidate.outline.matches:
+                self._waiting[match.line].append(unloaded)
+
+    def _push(self, candidate: _Candidate) -> None:
+        if not self._pays(candidate):  # it will wait long, so it lets go of what it has loaded
+            candidate = replace(candidate, routine=None)
+        heapq.heappush(self._queue, (self._rank(candidate), next(self._order), candidate))
+
+    def _hold(self, outline: Outline, objection: Objection) -> None:
+        self.missed.append(Miss(outline, objection))
+
+    def _rank(self, candidate: _Candidate) -> _Rank:
+        """Order the queue. Neighbours in history come together, and share what is loaded."""
+        if self._pays(candidate):
+            gain, _ = self.budget.gain(candidate.spans)
+            return 0, -self.budget.worth(gain, candidate.schema_tokens)
+        outline, newest = candidate.outline, candidate.outline.matches[0]
+        return 1, -len(newest.positions), -outline.support, newest.line.turn, newest.first
+
+    def _is_wanted(self, candidate: _Candidate) -> bool:
+        return self._pays(candidate) or self._is_plain(candidate)
+
+    def _pays(self, candidate: _Candidate) -> bool:
+        if candidate.outline.least_share < 1 - USUALLY:
+            return False
+        gain, seen = self.budget.gain(candidate.spans)
+        is_enough = seen >= self._rules.min_support or self._is_unclaimed(candidate.spans)
+        return is_enough and self.budget.covered(gain, candidate.schema_tokens) > 1
+
+    def _is_plain(self, candidate: _Candidate) -> bool:
+        """Return whether it is the spec's routine, which is proposed whether or not it pays."""
+        plain = (span for span in candidate.spans if span.is_plain)
+        if candidate.routine:
+            steps = candidate.routine.occurrences[0].steps
+            if len(steps) == 1 or any(step.when for step in steps) or not is_coherent(steps):
+                return False
+        return not candidate.outline.options and self._is_unclaimed(plain)
+
+    def _is_unclaimed(self, spans: Iterable[Span]) -> bool:
+        free = self.budget.claims.unclaimed(spans)
+        return support(span.line for span in free) >= self._rules.min_support
+
+    def _loss(self, candidate: _Candidate) -> Objection:
+        outline = candidate.outline
+        if outline.least_share < 1 - USUALLY:
+            return Objection(Reason.DECISION, outline.least_step, outline.least_share)
+        if not any(span.saves for span in candidate.spans):
+            return Objection(Reason.ONE_REPLY)
+        gain, _ = self.budget.gain(candidate.spans)
+        return Objection(
+            Reason.COST, share=max(0, self.budget.covered(gain, candidate.schema_tokens))
+        )
+
+    def _proven(self, candidate: _Candidate) -> _Candidate | None:
+        """Infer the candidate's template, and return it with the spans that the template gives."""
+        if candidate.routine:
+            return candidate
+        outline = candidate.outline
+        routine = self._inference.routine(outline)
+        if isinstance(routine, Objection):
+            self._hold(outline, routine)
+        elif groups := unblended(routine.occurrences):
+            for group in groups:
+                self._consider_only(outline, (m for m, o in routine.fitted.items() if o in group))
+        elif objection := against_routine(routine.occurrences):
+            self._hold(routine.outline, objection)
+        else:
+            first = routine.occurrences[0]
+            size = _FRAME_TOKENS + _STEP_TOKENS * len(first.steps)
+            size += _INPUT_TOKENS * len(first.trace.inputs)
+            spans = routine.spans(self._known.saved)
+            return _Candidate(routine.outline, spans, size, is_proven=True, routine=routine)
+        return None
+
+    def _consider_only(self, outline: Outline, matches: Iterable[Match]) -> None:
+        self._consider(replace(outline, matches=list(matches)))
+
+    def _decided(self, candidate: _Candidate) -> Finding | None:
+        """Return the candidate as a proposal or as a known kata's revision, or hold it back."""
+        routine, outline = candidate.routine, candidate.outline
+        assert routine
+        if own := self._known.occurrences_among(routine):
+            return self._of_known_kata(candidate, routine, own)
+        routine = self._inference.refined(routine)
+        found, decision = scored(routine, self._history, self._rules)
+        if found is None or found.spec is None:
+            self._hold(outline, Objection(Reason.VARIED))
+            return None
+        candidate = replace(candidate, schema_tokens=schema_tokens(found.spec))
+        is_recommended = not decision and self._pays(candidate)
+        if not is_recommended and not self._is_plain(candidate):
+            self._hold(outline, decision or self._loss(candidate))
+            return None
+        found = self._with_fit(found, routine)
+        if found is None:
+            return None
+        if found.held_back and found.held_back.reason is not Reason.SECRET:
+            self._hold(outline, found.held_back)
+            return None
+        gain, _ = self.budget.gain(candidate.spans)
+        if is_recommended:
+            self.budget.spend(gain, candidate.schema_tokens)
+        self._claim(candidate, routine)
+        return replace(self._named(found), saves=round(gain, 2), is_recommended=is_recommended)
+
+    def _with_fit(self, found: Finding, routine: Routine) -> Finding | None:
+        """Add the leave-one-out fit. Return None if it is better tried without its odd examples."""
+        assert found.spec
+        found = replace(found, fit=holdout.fit(found.spec, found.examples))
+        if found.fit < MIN_FIT:
+            assert found.spec
+            turns = {example.turn for example in found.examples}
+            starts = [one.start for one in routine.occurrences if one.start.turn.id in turns]
+            odd = holdout.misfits(found.spec, starts, routine.study)
+            odd_matches = {match for match, one in routine.fitted.items() if one.start in odd}
+            usual = [match for match in routine.outline.matches if match not in odd_matches]
+            is_enough = support(m.line for m in usual) >= self._rules.min_support
+            if is_enough and 0 < len(odd) < len(starts) / 2:
+                self._consider_only(routine.outline, usual)
+                return None
+            return replace(found, held_back=Objection(Reason.MISFIT, share=found.fit))
+        if found.confidence < self._rules.min_confidence:
+            return replace(found, held_back=Objection(Reason.UNSURE, share=found.confidence))
         return found
 
-    def _worth(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> float:
-        return self._ledger.priced(self._ledger.gain(hits)[0]) - self._ledger.cost(_size(entry))
+    def _of_known_kata(
+        self, candidate: _Candidate, routine: Routine, own: Set[Match]
+    ) -> Finding | None:
+        """Set aside a known kata's occurrences. The first routine to hold them may revise it."""
+        others = [match for match in routine.fitted if match not in own]
+        if support(match.line for match in others) >= self._rules.min_support:
+            if own != routine.fitted.keys():
+                self._consider_only(routine.outline, others)
+                self._consider_only(routine.outline, (m for m in routine.fitted if m in own))
+            return None
+        self.budget.claims.add(routine.spans())
+        self._consider_leftovers(routine)
+        if not (name := self._known.revised_by(routine)):
+            return None
+        found, _ = scored(routine, self._history, self._rules)
+        known = Objection(Reason.KNOWN, about=name)
+        return found and replace(found, held_back=found.held_back or known)
 
-    def _loss(self, entry: Candidate | Scored, hits: Sequence[Hit]) -> Objection | None:
-        gain, seen = self._ledger.gain(hits)
-        if seen < self._rules.min_support and self._ledger.has_rival(hits):
-            return Objection(Reason.OVERLAP if seen else Reason.KNOWN)
-        if not seen:
-            return Objection(Reason.ONE_REPLY)
-        share = self._ledger.covered(gain, _size(entry))
-        return Objection(Reason.COST, share=share) if share <= 1 else None
+    def _claim(self, candidate: _Candidate, routine: Routine) -> None:
+        self.budget.claims.add(candidate.spans)
+        self._consider_leftovers(routine)
 
-    def _decide(self, one: Scored, hits: Sequence[Hit]) -> None:
-        objection = self._same_as(one.occurrences) or self._loss(one, hits)
-        if objection := objection or one.finding.held_back:
-            self._hold(one, objection)
-        else:
-            saves = round(self._ledger.gain(hits)[0], 2)
-            self._chosen.append(replace(one, finding=replace(one.finding, saves=saves)))
-        if not objection or objection.reason is Reason.SECRET:
-            self._ledger.add(hits, _size(one))
+    def _consider_leftovers(self, routine: Routine) -> None:
+        """Matches that the template does not give may be another routine with the same steps."""
+        if routine.leftovers.support >= self._rules.min_support:
+            self._consider(routine.leftovers)
 
-    def _same_as(self, occurrences: Mapping[Start, Trace]) -> Objection | None:
-        """A spec that does most of what a known kata does is that kata, made more general."""
-        names = Counter(self._known.get(_essence(one)) for one in occurrences.values())
-        name = next((n for n, times in names.items() if n and 2 * times >= len(occurrences)), None)
-        return Objection(Reason.KNOWN, about=name) if name else None
-
-    def _hold(self, one: Scored, objection: Objection) -> None:
-        self.held.append((replace(one.finding, held_back=objection), list(one.occurrences)))
+    def _named(self, found: Finding) -> Finding:
+        assert found.spec
+        spec = distinct(found.spec, self._names)
+        self._names[spec.name] = spec
+        return replace(found, spec=spec)

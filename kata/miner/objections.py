@@ -1,216 +1,154 @@
-"""Why moves that recur may still be no routine."""
+"""Why moves that recur, and that one template gives, may still be no routine."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 
-from ..events.reading import MANNER
+from ..events.manner import without_manner
 from ..model.history import Json
-from ..model.spec import Concatenation, Constant, Input, Item, Step
-from ..model.thresholds import MIN_FIT, Rules
-from ..templating.following import is_scalar, leaves
-from ..templating.inference.cases import Case
+from ..model.spec import Concatenation, Constant, Input, Item, Spec, Step
+from ..model.values import is_scalar, leaves
+from ..templating.inference.cases import Occurrence
 from ..templating.inference.slots import key_of
-from ..templating.inference.sources import USUALLY
-from ..templating.moves import Move, within_reach
+from ..templating.matching import Trace
 from ..templating.rewrite import expressions, uses_result, walk
-from .findings import Objection, Reason, confidence
-from .segments import History, support
+from .findings import Objection, Reason
+from .history import FILE_TOOLS, is_general
 
-SIGMAS = 3  # beyond chance; among the hundreds of pairs that are tried, few get there by luck
-_FILE_TOOLS = {"read_file", "write_file", "patch", "search_files"}
-Cases = Sequence[Case]
-
-
-def against_step(cases: Cases, before: Cases, history: History) -> Objection | None:
-    """`cases` took their last step, and `before` are all that got as far as the one before it."""
-    step, number = cases[0].steps[-1], len(cases[0].steps)
-    if not _is_tied(cases):
-        return Objection(Reason.UNTIED, number)
-    took, fixed = {case.start for case in cases}, _fixed_inputs(cases)
-    alike = [c for c in before if all(c.trace.inputs.get(n, v) == v for n, v in fixed.items())]
-    move = cases[0].trace.moves[-1][0]
-    alike = [case for case in alike if case.start in took or not has_tried(case, move)]
-    share = len(cases) / len(alike)
-    if not move.is_detour and not move.is_check:
-        cue = "" if uses_result(step) else _cue(alike, [case.start in took for case in alike])
-        if cue or share < 1 - USUALLY:
-            return Objection(Reason.DECISION, number, share, cue)
-    lasts = {case.start: case.trace.last for case in before}
-    pairs = [(lasts[case.start], case.trace.moves[-1][0]) for case in cases]
-    if not shares_data(cases) and is_chance(pairs, len(alike), history):
-        return Objection(Reason.CHANCE, number, share)
-    return None
+_ID_CHARS = 5  # a shorter text turns up in two results by chance
+_FEWEST_ALIKE = 3  # occurrences that make a group of their own, or a rule about an answer
+_BROWSER = "browser_"  # in the names of Hermes's tools for a browser, and of MCP servers' too
+_WEB_TOOLS = frozenset({"web_search", "web_extract"})
+Occurrences = Sequence[Occurrence]
 
 
-def has_tried(case: Case, step: Move) -> bool:
-    """Whether its next move was such a step that failed, or one with other options."""
-    near = (m for m in within_reach(case.trace.left, case.last) if m.at > case.last)
-    alike = (move for move in near if move.event.symbol == step.event.symbol)
-    return any(not move.call.ok or move.kind != step.kind for move in alike)
+def is_tied(occurrences: Occurrences) -> bool:
+    """Return the spec's coherence: the last step has a fixed argument, or shares data."""
+    values = occurrences[0].steps[-1].args.values()
+    fixed = {Input(name) for name in fixed_inputs(occurrences)}
+    if not values or any(isinstance(v, Constant | Concatenation) or v in fixed for v in values):
+        return True
+    return shares_data(occurrences)
 
 
-def is_chance(pairs: Sequence[tuple[float, Move]], chances: int, history: History) -> bool:
-    """Whether moves of a kind came after these positions no more often than they come elsewhere."""
-    reach = fmean(max(1, move.at - last) for last, move in pairs)
-    elsewhere = max(1, len(history.by_kind[pairs[0][1].kind]) - len(pairs))
-    anyway = min(1, reach * elsewhere / max(1, len(history.starts) - len(pairs)))
-    share = len(pairs) / chances
-    return share < min(USUALLY, anyway + SIGMAS * math.sqrt(anyway * (1 - anyway) / chances))
+def is_coherent(steps: Sequence[Step]) -> bool:
+    """Return whether tied steps are coherent by the spec's letter, which asks for an argument."""
+    return all(step.args for step in steps[1:])
 
 
-def is_general(move: Move) -> bool:
-    """Whether its tool serves any purpose at all, so that it turns up in all work."""
-    return move.event.command is not None or move.call.tool in _FILE_TOOLS
+def fixed_inputs(occurrences: Occurrences) -> set[str]:
+    """Return the inputs that had the same value every time."""
+    given = occurrences[0].trace.inputs.items()
+    return {n for n, v in given if all(one.trace.inputs.get(n) == v for one in occurrences)}
 
 
-def against_routine(cases: Cases, rules: Rules) -> Objection | None:
-    seen = support(case.start for case in cases)
-    fit = fit_of(cases)
-    if _is_habit(cases):
-        return Objection(Reason.HABIT)
-    if seen < rules.min_support:
-        return Objection(Reason.RARE)
-    left = [_left_out(case) for case in cases]
-    if always := [text for kind, text in left[0].items() if all(kind in own for own in left)]:
-        return Objection(Reason.PART, about=always[0])
-    if fit < MIN_FIT:
-        return Objection(Reason.MISFIT, share=fit)
-    if confidence(fit, seen) < rules.min_confidence:
-        return Objection(Reason.UNSURE, share=confidence(fit, seen))
-    return None
-
-
-def fit_of(cases: Cases) -> float:
-    """The spec's leave-one-out fit, by counting."""
-    return 1 - len(odd_ones(cases)) / len(cases)
-
-
-def odd_ones(cases: Cases) -> set[Case]:
-    """Those that a template built from the others would miss, since the others all agree."""
-    odd = set()
-    for values in _columns(cases) if len(cases) > 2 else ():
-        counts = Counter(map(key_of, values.values()))
-        if len(counts) == 2 and not all(case.start.said(v) for case, v in values.items()):
-            odd |= {case for case, value in values.items() if counts[key_of(value)] == 1}
-    return odd
-
-
-def _columns(cases: Cases) -> Iterator[dict[Case, Json]]:
-    """The values of each input that every occurrence has."""
-    for name in cases[0].trace.inputs:
-        if all(name in case.trace.inputs for case in cases):
-            yield {case: case.trace.inputs[name] for case in cases}
-
-
-def _fixed_inputs(cases: Cases) -> dict[str, Json]:
-    given = cases[0].trace.inputs.items()
-    return {n: v for n, v in given if all(case.trace.inputs.get(n) == v for case in cases)}
-
-
-def _is_tied(cases: Cases) -> bool:
-    """The spec's coherence: a fixed argument, or data that it shares with the steps before."""
-    values, fixed = cases[0].steps[-1].args.values(), _fixed_inputs(cases)
-    is_fixed = (
-        isinstance(v, Constant | Concatenation) or v in {*map(Input, fixed)} for v in values
-    )
-    return not values or any(is_fixed) or shares_data(cases)
-
-
-def shares_data(cases: Cases) -> bool:
-    *before, step = cases[0].steps
+def shares_data(occurrences: Occurrences) -> bool:
+    """Return whether the last step uses an earlier input or result, or is about the same thing."""
+    *before, step = occurrences[0].steps
     earlier = {name for one in before for name in _inputs(one)}
     if uses_result(step) or earlier & _inputs(step):
         return True
-    return all(_is_about_the_same(case, _inputs(step), earlier) for case in cases)
+    return all(_is_about_the_same(one, _inputs(step), earlier) for one in occurrences)
 
 
 def _inputs(step: Step) -> set[str]:
     return {part.name for part in expressions(step) if isinstance(part, Input)}
 
 
-def _is_about_the_same(case: Case, own: set[str], earlier: set[str]) -> bool:
-    """Whether the step's inputs are in an earlier result, or its result holds an earlier value."""
-
-    def ids(value: Json) -> set[str]:
-        return {leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) > 4}
-
-    inputs = case.trace.inputs
-    if not (given := ids([*map(inputs.get, own)])):
+def _is_about_the_same(one: Occurrence, own: set[str], earlier: set[str]) -> bool:
+    """Return whether the step's inputs are in an earlier result, or an earlier value in its own."""
+    inputs = one.trace.inputs
+    if not (given := _ids([inputs.get(name) for name in own])):
         return False
-    *results, result = map(case.trace.scope.result, range(len(case.steps)))
-    before = ids([*map(inputs.get, earlier), *filter(is_scalar, results)])
-    return given <= ids(results) or bool((before - given) & ids(result))
+    *results, result = map(one.trace.scope.result, range(len(one.steps)))
+    before = _ids([*map(inputs.get, earlier), *filter(is_scalar, results)])
+    return given <= _ids(results) or bool((before - given) & _ids(result))
 
 
-def unblended(cases: Cases) -> list[Cases]:
-    """Several routines in one, apart: inputs that nobody gave only ever change together."""
-    splits: Counter[frozenset[frozenset[Case]]] = Counter()
-    for values in _columns(cases):
-        alike: dict[str, set[Case]] = defaultdict(set)
-        for case, value in values.items():
-            alike[key_of(value)].add(case)
-        if len(alike) > 1 and min(map(len, alike.values())) > 2:
-            is_given = any(case.start.context.knew(value) for case, value in values.items())
-            splits[frozenset(map(frozenset, alike.values()))] += 1 if is_given else 2
-    groups = next((split for split, weight in splits.items() if weight > 2), [frozenset(cases)])
-    apart = ([case for case in cases if case in group] for group in groups)
-    return sorted(apart, key=lambda group: cases.index(group[0]))
+def _ids(value: Json) -> set[str]:
+    return {leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) >= _ID_CHARS}
 
 
-def _cue(cases: Cases, followed: Sequence[bool]) -> str:
-    """A line in every answer that the step followed, and in at most half of the others."""
-    answers: dict[bool, list[set[str]]] = {True: [], False: []}
-    for case, did in zip(cases, followed, strict=True):
-        said = "\n".join(move.answer for move in case.trace.moves[-1])
-        answers[did].append(set(re.split(r"\n| \| ", said)))
-    others = answers[False]
-    shared = sorted(set.intersection(*answers[True]) - {""}) if len(others) > 2 else ()
-    return next((s for s in shared if 2 * sum(s in lines for lines in others) <= len(others)), "")
+def unblended(occurrences: Occurrences) -> list[set[Occurrence]]:
+    """Return the groups of several routines that one template has blended, or nothing.
+
+    Their inputs only ever change together: three inputs, or two of which nobody gave one.
+    """
+    weights: Counter[frozenset[frozenset[Occurrence]]] = Counter()
+    for name in occurrences[0].trace.inputs:
+        values = {one: one.trace.inputs.get(name) for one in occurrences}
+        alike: dict[str, set[Occurrence]] = defaultdict(set)
+        for one, value in values.items():
+            alike[key_of(value)].add(one)
+        is_split = len(alike) > 1 and min(map(len, alike.values())) >= _FEWEST_ALIKE
+        if is_split and None not in values.values():
+            is_given = any(one.start.context.knew(value) for one, value in values.items())
+            weights[frozenset(map(frozenset, alike.values()))] += 1 if is_given else 2
+    split = next((split for split, weight in weights.items() if weight > 2), frozenset())
+    return sorted(map(set, split), key=lambda group: min(map(occurrences.index, group)))
 
 
-def _is_habit(cases: Cases) -> bool:
-    """Looking at whatever the caller names, or editing it and looking: one request as it is."""
-    steps, fixed = cases[0].steps, _fixed_inputs(cases).keys()
-    moves = [move for case in cases for move in case.trace.done]
+def against_routine(occurrences: Occurrences) -> Objection | None:
+    """Object to a habit, and to a part that leaves out what always came first."""
+    if _is_browsing(occurrences[0].steps) or _is_habit(occurrences):
+        return Objection(Reason.HABIT)
+    left = [_left_out(one) for one in occurrences]
+    always = [text for kind, text in left[0].items() if all(kind in own for own in left)]
+    return Objection(Reason.PART, about=always[0]) if always else None
+
+
+def _is_browsing(steps: Sequence[Step]) -> bool:
+    """Return whether it works a browser on whatever page is open, or on any that it is given."""
+    first = next((step for step in steps if _BROWSER in step.tool), None)
+    return (
+        first is not None
+        and not isinstance(first.args.get("url"), Constant | Concatenation)
+        and not uses_result(first)
+    )
+
+
+def _is_habit(occurrences: Occurrences) -> bool:
+    """Return whether it only looks at what the caller names, or edits that and looks."""
+    steps, fixed = occurrences[0].steps, fixed_inputs(occurrences)
+    moves = [move for one in occurrences for move in one.trace.done]
     about = [set() if step.when else set(_subjects(step)) - fixed for step in steps]
-    tools = {step.tool for step, own in zip(steps, about, strict=True) if own}
+    open_steps = [step for step, own in zip(steps, about, strict=True) if own]
+    tools = {step.tool for step in open_steps}
     if tools & {"patch", "write_file"}:
-        return all(m.is_detour or m.is_check or m.call.tool in tools & _FILE_TOOLS for m in moves)
-    opened = (step for step, own in zip(steps, about, strict=True) if own)
-    if not (all(about) or any(map(_is_bare, opened))) or any(map(uses_result, steps)):
+        return all(m.is_detour or m.is_check or m.call.tool in tools & FILE_TOOLS for m in moves)
+    if any(map(uses_result, steps)) or not (all(about) or any(map(_is_bare, open_steps))):
         return False
-    is_shared = sum(map(len, about)) > len(set().union(*about))
-    is_plain = not is_shared or set(cases[0].trace.scope.spec.tools) <= _FILE_TOOLS
-    return is_plain and all(is_general(move) and move.is_detour for move in moves)
+    has_one_subject = sum(map(len, about)) > len(set().union(*about))
+    if has_one_subject and any(step.tool not in FILE_TOOLS for step in steps):
+        return False
+    return all(m.is_detour and (is_general(m) or m.call.tool in _WEB_TOOLS) for m in moves)
 
 
 def _is_bare(step: Step) -> bool:
-    """Whether it is a file tool with every argument left to the caller."""
-    given = (value for name, value in step.args.items() if name not in MANNER)
-    return step.tool in _FILE_TOOLS and all(isinstance(value, Input | Item) for value in given)
+    """Return whether it is a file tool with every argument left to the caller."""
+    given = without_manner(step.tool, step.args).values()
+    return step.tool in FILE_TOOLS and all(isinstance(value, Input | Item) for value in given)
 
 
 def _subjects(step: Step) -> Iterator[str]:
-    """The inputs that say which file a step is about."""
-    about = (step.args[name] for name in ("path", "pattern", "command") if name in step.args)
-    for part in (part for value in about for part in walk(value)):
-        given = step.each if isinstance(part, Item) else part
-        yield from [given.name] if isinstance(given, Input) else []
+    """Yield the inputs that say which file or page a step is about."""
+    for name in ("path", "pattern", "command", "query", "urls"):
+        for part in walk(step.args[name]) if name in step.args else ():
+            given = step.each if isinstance(part, Item) else part
+            if isinstance(given, Input):
+                yield given.name
 
 
-def _left_out(case: Case) -> dict[str, str]:
-    """What came before its side effects and is not among its steps, by kind.
+def _left_out(one: Occurrence) -> dict[str, str]:
+    """Return what came before its side effects and is not among its steps, by kind.
 
     A command that checks the work counts wherever it stood. Other commands, and a lookup that
     checks, count only up to the next action.
     """
-    taken = case.trace.taken
+    taken = one.trace.taken
     acts = [move.at for move in taken if not move.is_detour and not move.is_check]
     kinds, checks, near = {move.kind for move in taken}, {}, {}
-    for move in case.start.stretch[: max(acts, default=0)]:
+    for move in one.start.stretch[: max(acts, default=0)]:
         said = move.event.command or move.call.tool
         if not move.may_be_step or move.kind in kinds:
             continue
@@ -221,3 +159,28 @@ def _left_out(case: Case) -> dict[str, str]:
         elif not move.is_detour:
             near = {move.event.symbol: said} if move.event.command else {}
     return checks | near
+
+
+def decision(spec: Spec, fitted: Sequence[Trace], others: Sequence[Trace]) -> Objection | None:
+    """Object to an action that came only after one answer. `others` began, and did not finish."""
+    for index, step in enumerate(spec.steps[1:], 1):
+        moves = [move for trace in fitted for move in trace.moves[index][:1]]
+        if not moves or moves[0].is_detour or moves[0].is_check or uses_result(step):
+            continue
+        stopped = [
+            _answer(trace, index - 1)
+            for trace in others
+            if len(trace.steps) == index and all(call.ok for call in trace.calls)
+            if not any(move.event.symbol == moves[0].event.symbol for move in trace.left)
+        ]
+        if len(stopped) < _FEWEST_ALIKE:
+            continue
+        for cue in sorted(set.intersection(*(_answer(t, index - 1) for t in fitted)) - {""}):
+            if len([lines for lines in stopped if cue in lines]) <= len(stopped) / 2:
+                share = len(fitted) / (len(fitted) + len(stopped))
+                return Objection(Reason.DECISION, index + 1, share, cue)
+    return None
+
+
+def _answer(trace: Trace, step: int) -> set[str]:
+    return set(re.split(r"\n| \| ", "\n".join(move.answer for move in trace.moves[step])))

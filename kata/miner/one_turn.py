@@ -1,50 +1,66 @@
-"""A proposal from one example, for an owner who does not want to wait for three."""
+"""A proposal that the owner asks for: from one turn, or of a routine that was held back."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..events.moves import within_reach
 from ..model.errors import InvalidError
 from ..model.history import Turn
 from ..model.spec import Constant
 from ..model.thresholds import Rules
-from ..templating.following import leaves
-from ..templating.inference.cases import Case, Start
+from ..model.values import leaves
+from ..templating.inference.cases import Occurrence, Start
 from ..templating.inference.slots import Study
 from ..templating.inference.steps import templates, values_of
 from ..templating.matching import run_of
-from ..templating.moves import within_reach
 from ..templating.rewrite import expressions
-from .findings import Finding
-from .ranking import hit_of
+from .findings import Finding, Objection, Place
+from .history import Conversation, History
+from .inferring import Inference
 from .safeguards import guarded
 from .scoring import compiled, finding_of
-from .segments import History
-from .sequences import SAMPLE
+from .search import Match, Outline
+
+_STARTS = 24  # moves of a turn at which its routine may begin
 
 
 def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:
-    """A proposal from the longest routine in the turn. `context` are the turns before it."""
+    """Propose the longest routine in the turn. `context` are the turns before it."""
     turn = replace(turn, tick=None)
     earlier = [replace(t, conversation=turn.conversation) for t in context if t.id != turn.id]
-    history = History([*earlier, turn], rules.tool_effects)
-    own = sorted((s for s in history.starts if s.turn is turn), key=lambda start: start.first.at)
-    cases = [_followed(start, rules) for start in own[:SAMPLE] if start.first.may_be_step]
-    case = max(cases, key=lambda case: len(case.trace.calls), default=None)
-    if not case or len(case.trace.calls) < 2:
+    starts = Conversation([*earlier, turn], rules.tool_effects).starts(turn)
+    tried = [_followed(start, rules) for start in starts[:_STARTS] if start.first.may_be_step]
+    longest = max(tried, key=lambda one: len(one.trace.calls), default=None)
+    if not longest or len(longest.trace.calls) < 2:
         raise InvalidError(
             "That turn holds no routine: a kata needs two or more successful calls, "
             "with no value that the model wrote after reading a result. Name another turn."
         )
-    spec = compiled([case], rules)
-    one = case.start.follow(spec) or case.trace
-    found = finding_of(guarded(spec, [one]), {case.start: one}, 1, rules)
-    return replace(
-        found, follow_through=(1.0,) * len(spec.steps), saves=hit_of(case.start, one).saves
-    )
+    return _finding([longest], rules)
 
 
-def _followed(start: Start, rules: Rules) -> Case:
-    """The moves from here on as steps, up to one whose values no caller could have given."""
+def at_places(history: History, places: Sequence[Place], rules: Rules) -> Finding | None:
+    """Propose the routine that occurred at these places, if a template gives two of them."""
+    lines = {line.turn: line for line in history.lines}
+    matches = [Match(lines[turn], steps) for turn, steps in places if turn in lines]
+    matches = [match for match in matches if match.positions[-1] < len(match.line.symbols)]
+    if not matches:
+        return None
+    outline = Outline(matches)
+    need = replace(rules, min_support=min(2, outline.support))
+    routine = Inference(history, need, needs_ties=False).routine(outline)
+    return None if isinstance(routine, Objection) else _finding(routine.occurrences, rules)
+
+
+def _finding(occurrences: Sequence[Occurrence], rules: Rules) -> Finding:
+    spec = compiled(occurrences, rules)
+    traces = {one.start: one.start.follow(spec) or one.trace for one in occurrences}
+    found = finding_of(guarded(spec, list(traces.values())), traces, rules)
+    return replace(found, follow_through=(1.0,) * len(spec.steps))
+
+
+def _followed(start: Start, rules: Rules) -> Occurrence:
+    """Take the moves from here on as steps, up to one whose values no caller could have given."""
     case = start.case()
     while len(case.steps) < rules.max_steps:
         ahead = within_reach(case.trace.left, case.trace.last)
@@ -60,7 +76,7 @@ def _followed(start: Start, rules: Rules) -> Case:
     return case
 
 
-def _freezes_a_summary(before: Case, after: Case) -> bool:
+def _freezes_a_summary(before: Occurrence, after: Occurrence) -> bool:
     """With one example, a phrase that the model wrote from a result looks like a constant."""
     fixed = [e.value for e in expressions(after.steps[-1]) if isinstance(e, Constant)]
     text = "\n".join(map(str, leaves(fixed)))

@@ -1,114 +1,152 @@
-"""What a kata saves beyond the others, and what it costs."""
+"""What a kata saves beyond those chosen before it, and what it costs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
+from typing import NamedTuple, Protocol, TypeVar
 
-from ..templating.inference.cases import Start
-from ..templating.matching import Trace
-from .segments import History, support, tokens
+from .history import History, Line, support
 
-CACHED = 0.1  # what providers charge for a cached token, as a share of a fresh one's price
-REPLY_TOKENS = 750  # a saved reply of 150 tokens, at five times the price of fresh input
-LAPSED_S = 7 * 86_400  # of silence, after which a burst of work may have been all there was
-MARGIN = 1.5  # by which all katas together must pay, since work drifts away from what was seen
-KEPT_S = 365 * 86_400  # how long a kata is expected to serve, after the cache that it cost
-DOUBTFUL = 0.5  # the weight of what has detours, or has lapsed
-BY_LUCK = 2  # conversations; among many candidates, some recur this often and never again
+_CACHED = 0.1  # what providers charge for a cached token, as a share of a fresh one's price
+_REPLY_TOKENS = 750  # a saved reply of 150 tokens, at five times the price of fresh input
+_LAPSED_S = 7 * 86_400  # of silence, after which a burst of work may have been all there was
+_MARGIN = 1.5  # by which all katas together must pay, since work drifts away from what was seen
+_KEPT_S = 365 * 86_400  # how long a kata is expected to serve, after the cache that it cost
+_DOUBTFUL = 0.5  # the weight of what has detours, or has lapsed
+_BY_LUCK = 2  # conversations; among many candidates, some recur this often and never again
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """An occurrence, which one run of a kata would replace."""
+class Span(NamedTuple):
+    """The moves of a turn that one run of a kata would replace."""
 
-    start: Start
-    trace: Trace
-    kata: str
+    line: Line
     begin: int
     end: int
-    saves: int  # requests
-    is_tidy: bool  # its requests made these moves and no others
+    saves: float  # requests
+    is_plain: bool  # it is several calls with nothing between them, as the spec's routine is
+
+    def overlaps(self, other: "Span") -> bool:
+        return other.begin < self.end and self.begin < other.end
+
+    def holds(self, other: "Span") -> bool:
+        return self.begin <= other.begin and other.end <= self.end
+
+
+def span_of(line: Line, positions: Sequence[int]) -> Span:
+    """Return the span of these moves, in order. It saves all but one of their whole requests."""
+    symbols, begin, end = line.symbols, positions[0], positions[-1] + 1
+    taken = Counter(symbols[position].request for position in positions)
+    around = (at for at in range(max(0, begin - 1), min(len(symbols), end + 1)))
+    shared = {symbols[at].request for at in around if at not in positions}
+    whole = len(taken.keys() - shared)
+    has_gaps = end - begin > len(positions)
+    saves = max(0, whole - 1) * (_DOUBTFUL if has_gaps or whole < len(taken) else 1)
+    return Span(
+        line, begin, end, saves, not has_gaps and symbols[begin].call < symbols[end - 1].call
+    )
+
+
+class Stretch(Protocol):
+    @property
+    def begin(self) -> int: ...
 
     @property
-    def expected(self) -> float:
-        return self.saves * (1 if self.is_tidy else DOUBTFUL)
+    def end(self) -> int: ...
 
 
-def hit_of(start: Start, one: Trace, kata: str = "") -> Hit:
-    taken = one.taken
-    made = Counter(move.call.request for move in taken)
-    whole = {move.call.request for move in taken if made[move.call.request] == move.peers}
-    begin, end = taken[0].at, taken[-1].at + 1
-    is_tidy = end - begin == len(taken) and len(whole) == len(made)
-    return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_tidy)
+_S = TypeVar("_S", bound=Stretch)
 
 
-def hits_of(occurrences: Mapping[Start, Trace], kata: str = "") -> list[Hit]:
-    return [hit_of(start, one, kata) for start, one in occurrences.items()]
+def best_of(stretches: Sequence[_S], worth: Callable[[_S], float]) -> tuple[float, tuple[_S, ...]]:
+    """Return the most that one turn's stretches are worth without overlapping, and those."""
+    up_to: list[tuple[int, float, tuple[_S, ...]]] = [(0, 0, ())]
+    for one in sorted(stretches, key=lambda one: one.end):
+        _, total, chosen = next(entry for entry in reversed(up_to) if entry[0] <= one.begin)
+        if total + worth(one) > up_to[-1][1]:
+            up_to.append((one.end, total + worth(one), (*chosen, one)))
+    return up_to[-1][1:]
 
 
-def best_of(hits: Sequence[Hit], worth: Callable[[Hit], float]) -> tuple[float, tuple[Hit, ...]]:
-    """The most that one turn's hits are worth without overlapping, and which hits give it."""
-    upto: list[tuple[int, float, tuple[Hit, ...]]] = [(0, 0, ())]
-    for hit in sorted(hits, key=lambda hit: hit.end):
-        _, total, chosen = next(entry for entry in reversed(upto) if entry[0] <= hit.begin)
-        if total + worth(hit) > upto[-1][1]:
-            upto.append((hit.end, total + worth(hit), (*chosen, hit)))
-    return upto[-1][1:]
+def _saved(spans: Sequence[Span]) -> float:
+    return spans[0].saves if len(spans) == 1 else best_of(spans, lambda span: span.saves)[0]
 
 
-def by_turn(hits: Iterable[Hit]) -> dict[int, list[Hit]]:
-    turns = defaultdict(list)
-    for hit in hits:
-        turns[id(hit.start.turn)].append(hit)
-    return turns
+class Claims:
+    """The spans of some routines, by turn."""
+
+    def __init__(self) -> None:
+        self._spans: dict[Line, list[Span]] = defaultdict(list)
+
+    def add(self, spans: Iterable[Span]) -> None:
+        for span in spans:
+            self._spans[span.line].append(span)
+
+    def has(self, line: Line) -> bool:
+        return line in self._spans
+
+    def unclaimed(self, spans: Iterable[Span]) -> list[Span]:
+        """Return the spans that overlap no claim, or only claims that they go beyond."""
+        return [
+            span
+            for span in spans
+            if all(
+                span.holds(other) and not other.holds(span)
+                for other in self._spans.get(span.line, ())
+                if span.overlaps(other)
+            )
+        ]
+
+    def gains(self, spans: Iterable[Span]) -> dict[Line, float]:
+        """Return the requests that the spans would save beyond the claims, by turn."""
+        by_line = defaultdict(list)
+        for span in spans:
+            by_line[span.line].append(span)
+        gains = {}
+        for line, own in by_line.items():
+            claimed = self._spans.get(line)
+            gain = _saved(claimed + own) - _saved(claimed) if claimed else _saved(own)
+            if gain > 0:
+                gains[line] = gain
+        return gains
 
 
-class Ledger:
-    """The hits of the katas chosen so far. Gains and costs are counted in mean prompts."""
+class Budget:
+    """Weighs katas against their schemas. Gains and costs are counted in mean prompts."""
 
-    def __init__(self, history: History, other_requests: int) -> None:
-        self._turns: dict[int, list[Hit]] = defaultdict(list)
-        self._requests = history.requests + other_requests
-        self._prompt = fmean(map(tokens, history.starts))
-        self._now = max(turn.at for turn in history.turns)
-        span = self._now - min(turn.at for turn in history.turns)
-        self._cache = (1 - CACHED) / CACHED * min(1, span / KEPT_S)
+    def __init__(self, history: History) -> None:
+        self.claims = Claims()
+        self._requests = history.requests
+        self._prompt = fmean(line.tokens for line in history.lines if line.symbols)
+        self._now = history.lines[0].at
+        age = self._now - history.lines[-1].at
+        self._cache = (1 - _CACHED) / _CACHED * min(1, age / _KEPT_S)
         self._surplus = 0.0
 
-    def add(self, hits: Sequence[Hit], schema_tokens: int | None = None) -> None:
-        if schema_tokens:
-            self._surplus += self.gain(hits)[0] / MARGIN - self.cost(schema_tokens)
-        for turn, own in by_turn(hits).items():
-            self._turns[turn] += own
+    def gain(self, spans: Iterable[Span]) -> tuple[float, int]:
+        """Return the requests that the spans should save, and in how many conversations."""
+        gains = self.claims.gains(spans)
+        if not gains:
+            return 0, 0
+        seen, times = support(gains), [line.at for line in gains]
+        expected = sum(gains.values()) * max(_DOUBTFUL, seen - _BY_LUCK) / seen
+        if self._now - max(times) > max(_LAPSED_S, max(times) - min(times)):
+            expected *= _DOUBTFUL
+        return expected, seen
 
-    def gain(self, hits: Iterable[Hit]) -> tuple[float, int]:
-        """The requests that the hits may be expected to save too, and in how many conversations."""
-        total, starts = 0.0, []
-        for turn, own in by_turn(hits).items():
-            chosen = self._turns[turn]
-            after, before = (
-                best_of(h, lambda hit: hit.expected)[0] for h in (chosen + own, chosen)
-            )
-            total += after - before
-            starts += [own[0].start] * (after > before)
-        seen, times = support(starts), [start.turn.at for start in starts] or [self._now]
-        has_lapsed = self._now - max(times) > max(LAPSED_S, max(times) - min(times))
-        return total * DOUBTFUL**has_lapsed * max(DOUBTFUL, seen - BY_LUCK) / max(1, seen), seen
-
-    def cost(self, schema_tokens: int) -> float:
-        """A schema is cached, as the prompts that it saves are; adding it costs one cache."""
-        return schema_tokens * self._requests / self._prompt + self._cache
+    def worth(self, gain: float, schema_tokens: int) -> float:
+        """Return the gain at its price, less the schema's cost."""
+        return self._priced(gain) - self._cost(schema_tokens)
 
     def covered(self, gain: float, schema_tokens: int) -> float:
-        """How much of its cost a gain covers: by price, and with those chosen, by bare tokens."""
-        return min(self.priced(gain), gain / MARGIN + self._surplus) / self.cost(schema_tokens)
+        """Return how much of its cost a gain covers: by price, and with those chosen, by tokens."""
+        return min(self._priced(gain), gain / _MARGIN + self._surplus) / self._cost(schema_tokens)
 
-    def priced(self, gain: float) -> float:
-        return gain * (1 + REPLY_TOKENS / (CACHED * self._prompt))
+    def spend(self, gain: float, schema_tokens: int) -> None:
+        self._surplus += gain / _MARGIN - self._cost(schema_tokens)
 
-    def has_rival(self, hits: Iterable[Hit]) -> bool:
-        """Whether a chosen kata replaces some of the same moves."""
-        pairs = ((hit, other) for hit in hits for other in self._turns[id(hit.start.turn)])
-        return any(other.begin < hit.end and hit.begin < other.end for hit, other in pairs)
+    def _cost(self, schema_tokens: int) -> float:
+        """A schema is cached, as the prompts that it saves are. Adding it costs one cache."""
+        return schema_tokens * self._requests / self._prompt + self._cache
+
+    def _priced(self, gain: float) -> float:
+        return gain * (1 + _REPLY_TOKENS / (_CACHED * self._prompt))

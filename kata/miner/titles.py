@@ -1,7 +1,7 @@
 """A name that a person would choose, and a description that tells a model when to call the kata."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from posixpath import basename, splitext
 
@@ -65,9 +65,8 @@ def acts(step: Step) -> bool:
     return not all(event.is_lookup for event in events_of(call, {}))
 
 
-def distinct(spec: Spec, others: Sequence[Spec]) -> Spec:
-    """Where its name is taken, the spec with a word more that only it has."""
-    taken = {other.name: other for other in others}
+def distinct(spec: Spec, taken: Mapping[str, Spec]) -> Spec:
+    """Return the spec, with one more word of its own in its name if that name is taken."""
     if spec.name not in taken:
         return spec
     theirs = {*_own_words(taken[spec.name]), *FILLER, *spec.name.split("_")}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from .spec import Effect
 
 MIN_FIT = 0.9  # the spec's
+NEWS = 0.1  # of a routine's conversations; if fewer are new, they change nothing about it
 MAX_EXAMPLES = 12  # enough to validate and review on, and few enough to keep with each version
 
 

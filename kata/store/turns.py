@@ -1,4 +1,4 @@
-"""Recorded history: one row for each turn, and an index of the turns that may share a routine."""
+"""Recorded history: one row for each turn."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,7 +13,6 @@ from .database import Db, pack, storable
 
 _CALL_FIELDS = tuple(field.name for field in fields(Call))
 _COPIED_TURNS = 20
-_MOST_LISTED = 30_000
 _NAMED = ":name IN (lineage, conversation)"
 
 
@@ -130,11 +129,6 @@ def has_calls_after(db: Db, turn: int) -> bool:
     return db.execute(query, (turn,)).fetchone() is not None
 
 
-def has_imports_after(db: Db, turn: int) -> bool:
-    query = "SELECT 1 FROM turns WHERE id > ? AND imported AND job IS NULL LIMIT 1"
-    return db.execute(query, (turn,)).fetchone() is not None
-
-
 def last_with_calls(db: Db, conversation: str | None) -> int | None:
     """The newest turn with several calls: of a conversation or lineage, or of any."""
     row = db.execute(
@@ -155,45 +149,6 @@ def with_context(db: Db, turn: int, earlier: int) -> dict[int, int]:
         {"turn": turn, "limit": earlier + 1},
     )
     return {row["id"]: row["size"] for row in rows}
-
-
-def index(db: Db, turn: int, keys: Iterable[str]) -> None:
-    db.executemany(
-        "INSERT OR IGNORE INTO turn_keys SELECT ?, id, conversation FROM turns WHERE id = ?",
-        ((storable(key), turn) for key in keys),
-    )
-
-
-def keys_since(db: Db, turn: int) -> list[str]:
-    rows = db.execute(
-        "SELECT DISTINCT key FROM turn_keys INDEXED BY turn_keys_by_turn WHERE turn > ?", (turn,)
-    )
-    return sorted(row[0] for row in rows)
-
-
-def with_key(db: Db, key: str) -> list[tuple[int, str]]:
-    """Turn ids with their conversations."""
-    rows = db.execute("SELECT turn, conversation FROM turn_keys WHERE key = ?", (key,))
-    return [(row[0], row[1]) for row in rows]
-
-
-def clear_keys(db: Db) -> None:
-    db.execute("DELETE FROM turn_keys")
-
-
-def calls_after(db: Db, turn: int) -> int:
-    """Not counting those of jobs' ticks."""
-    query = "SELECT total(call_count) FROM turns WHERE id > ? AND job IS NULL"
-    return int(db.execute(query, (turn,)).fetchone()[0])
-
-
-def newest_first(db: Db) -> list[Row]:
-    return db.execute(
-        "SELECT id, call_count, request_count, size, job,"
-        " json_extract(tick, '$.answered') AS answered"
-        " FROM turns ORDER BY at DESC, id DESC LIMIT ?",
-        (_MOST_LISTED,),
-    ).fetchall()
 
 
 def conversations(db: Db) -> list[str]:

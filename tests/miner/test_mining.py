@@ -139,8 +139,13 @@ def test_a_failure_or_a_long_pause_breaks_a_run():
     assert mine(failing, RULES) == mine(paused, RULES) == []
 
 
-def test_calls_made_in_one_reply_save_nothing():
+def test_calls_made_in_one_reply_are_proposed_and_not_recommended():
     history = [turn(sh("git fetch", request="r"), sh("git status", request="r")) for _ in NAMES]
+    assert [(found.saves, found.is_recommended) for found in proposals(history)] == [(0, False)]
+
+
+def test_a_chain_in_one_call_is_no_routine():
+    history = [turn(sh("git fetch && git status")) for _ in NAMES]
     assert reasons(history) == [Objection(Reason.ONE_REPLY)]
 
 
@@ -196,8 +201,13 @@ def test_a_decided_kata_stays_away_in_every_form_with_its_fragments():
 
 
 def test_what_an_active_kata_saves_is_not_counted_again():
+    short = only([replace(one, calls=one.calls[:2]) for one in syncs()])
+    assert [finding.saves for finding in proposals(syncs(), covered=[short])] == [1]
+
+
+def test_a_decided_kata_does_not_return_with_one_more_lookup():
     short = only([replace(one, calls=one.calls[:2]) for one in todos()])
-    assert [finding.saves for finding in proposals(todos(), covered=[short])] == [1]
+    assert reasons(todos(), [short]) == [Objection(Reason.KNOWN, about=short.name)]
 
 
 def test_notes_sync_ends_normally_once_history_shows_nothing_to_commit():
@@ -394,17 +404,75 @@ def test_steps_remember_where_the_examples_sent_things():
     assert only(history).steps[1].hosts == ("hooks.example",)
 
 
-def test_a_routine_is_found_among_random_calls_and_proposed_once_it_pays():
+def test_a_routine_is_found_among_random_calls_and_recommended_once_it_pays():
     dice = random.Random(1)
 
     def any_call():
         return call(f"tool{dice.randrange(30)}", "ok", query=f"v{dice.randrange(999)}")
 
     noise = [turn(*(any_call() for _ in range(6))) for _ in range(300)]
-    nearest = next(found for found in mine([*todos(), *noise], RULES) if len(found.tools) > 2)
-    assert (nearest.tools, nearest.held_back.reason) == (only(todos()).tools, Reason.COST)
-    often = [todo(f"user{n}") for n in range(15)]
-    assert [finding.spec.name for finding in proposals([*often, *noise])] == ["find_todo"]
+    (rare,) = proposals([*todos(), *noise])
+    assert (rare.spec.name, round(rare.confidence, 2)) == ("find_todo", 0.78)
+    (often,) = proposals([*(todo(f"user{n}") for n in range(15)), *noise])
+    assert (rare.is_recommended, often.is_recommended) == (False, True)
+
+
+def test_the_spec_s_routine_is_found_where_its_commands_are_common():
+    def shop(item):
+        commands = (f"echo {item} >> shopping.txt", "wc -l shopping.txt")
+        return turn(*map(sh, commands), message=f"Add {item}")
+
+    others = [sh(f"echo x{n} >> log{n}.txt") for n in range(40)]
+    others += [sh(f"wc -l notes{n}.txt") for n in range(40)]
+    spec = only([*map(shop, ("milk", "rice", "lentils")), *map(turn, others)])
+    assert calls(spec) == [
+        'terminal(command="echo {name} >> shopping.txt")',
+        'terminal(command="wc -l shopping.txt")',
+    ]
+
+
+def test_a_rare_routine_is_found_behind_a_frequent_one_with_the_same_tools():
+    def copy(source, target):
+        return turn(call("fetch", "x", url=source), call("log", "ok", topic=target))
+
+    history = [*(copy("db", "backup") for _ in NAMES), *(copy("feed", "news") for _ in range(60))]
+    found = [(calls(finding.spec)[0], finding.support) for finding in proposals(history)]
+    assert found == [('fetch(url="feed")', 60), ('fetch(url="db")', 3)]
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        lambda n: [call("browser_navigate", "ok", url=f"https://{n}{i}.example") for i in (1, 2)],
+        lambda n: [call("browser_click", "ok", ref=f"@{n}"), call("browser_snapshot", "a page")],
+        lambda n: [call("browser_scroll", "ok", direction="down"), call("browser_snapshot", "x")],
+    ],
+)
+def test_a_habit_of_using_the_browser_is_no_routine(habit):
+    asked = "Look at https://{0}1.example and https://{0}2.example"
+    history = [turn(*habit(name), message=asked.format(name)) for name in (*NAMES, "dee")]
+    assert reasons(history) == [Objection(Reason.HABIT)]
+
+
+def test_a_browser_routine_that_opens_its_own_page_is_proposed():
+    def look():
+        opened = call("browser_navigate", "ok", url="https://a.example")
+        return turn(opened, call("browser_snapshot"))
+
+    assert only([look(), look(), look()]).tools == ("browser_navigate", "browser_snapshot")
+
+
+def test_what_is_held_back_is_shown_as_one_turn_made_it():
+    dice = random.Random(2)
+    names = [f"get_{letter}" for letter in "abcdef"]
+    history = [
+        turn(*(call(name, "ok", key=f"v{dice.random()}") for name in dice.sample(names, 3)))
+        for _ in range(20)
+    ]
+    held = [found.tools for found in mine(history, RULES) if found.held_back]
+    made = [[one.tool for one in own.calls] for own in history]
+    assert held
+    assert all(any([t for t in own if t in tools] == list(tools) for own in made) for tools in held)
 
 
 def test_mining_is_deterministic():

@@ -83,9 +83,11 @@ def test_lookups_that_never_come_together_still_share_one_schema():
     assert {one.tool for one in found.steps if one.when} == {LOAD, DISK}
 
 
-def test_neither_it_nor_a_special_case_is_proposed_where_schemas_cost_too_much():
+def test_neither_it_nor_a_special_case_is_recommended_where_schemas_cost_too_much():
     chatter = [turn(message="Hello") for _ in range(5000)]
-    assert proposals([*MIXED, *chatter]) == []
+    found = [one for one in mine([*MIXED, *chatter], Rules()) if not one.held_back]
+    assert {one.is_recommended for one in found} == {False}
+    assert [step.when for one in found for step in one.spec.steps if step.when] == []
 
 
 def test_a_step_that_acts_is_never_mined_as_optional():

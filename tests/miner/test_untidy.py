@@ -233,6 +233,5 @@ def test_why_answers_a_request_that_came_again_and_again(host):
         'Asked again and again: "Clean up my downloads"',
         "ls → trash",
         "  In 4 conversations. Not proposed: The agent took other steps each time. Tell it which "
-        "steps to take; after a run that you like, `hermes kata learn` makes a kata of the last "
-        "turn.",
+        "steps to take.",
     ]

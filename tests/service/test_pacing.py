@@ -7,7 +7,7 @@ import pytest
 from routines import find_todo
 
 from kata.commands.kata_verbs import do_what_is_due
-from kata.service.proposing import pacing, rounds
+from kata.service.proposing import pacing
 from kata.service.proposing.background import Background
 from kata.service.recording.exclusion import only_miner
 
@@ -35,19 +35,18 @@ def test_only_a_turn_that_takes_a_count_to_its_threshold_starts_a_process(host, 
     assert starts(lone) is False
 
 
-def test_a_large_history_is_not_mined_again_for_one_turn_unless_the_owner_asks_why(
-    host, monkeypatch
-):
+def test_a_large_history_is_mined_only_for_what_a_new_turn_adds(host, monkeypatch):
     monkeypatch.setattr(pacing, "SMALL_CALLS", 5)
-    for _ in range(2):
+    for _ in range(5):
         host.teach()
-    looks = []
-    monkeypatch.setattr(rounds, "mine", lambda *_: looks.append(1) or [])
-    host.converse("Have a look", [("read_file", {"path": "src/login.py"})])
-    host.kata("list")
-    assert looks == []
-    assert "Mining the newest 19 calls…" in host.shell("why")[2]
-    assert looks == [1]
+    assert "Mining 45 calls…" in host.shell("mine")[2]
+    look = [("terminal", {"command": one}) for one in ("ls src", "du -s src")]
+    said = []
+    for _ in range(3):
+        host.converse("Have a look", look)
+        said.append(host.shell("list")[2])
+    assert [kata["support"] for kata in host.kata("list")["katas"]] == [15, 3]
+    assert (said, host.kata("why")["routines"]) == (["", "", ""], [])
 
 
 def test_list_says_that_it_waits_for_another_miner(host):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...model.errors import ConflictError
 from ...settings import PARSERS, read_settings
+from ...store import locks
 from ..profile import Profile
 
 LOG = "mining.log"
@@ -49,7 +50,12 @@ class Background:
             return
         self._is_full = full
         settings = {key: getattr(current, key) for key in PARSERS if not key.startswith("policy")}
-        arguments = [Path(__file__).parents[3], database, json.dumps(settings), "full" * full]
+        arguments = [
+            Path(__file__).parents[3],
+            database,
+            json.dumps(settings),
+            "full" if full else "",
+        ]
         with database.with_name(LOG).open("ab") as log:
             log.truncate(0)
             self._child = subprocess.Popen(
@@ -69,8 +75,7 @@ class Background:
 
 
 def main(database: str, written: str, full: str) -> None:
-    if sys.platform != "win32":
-        os.nice(10)  # any lower, and a busy machine starves it while it holds the write lock
+    locks.give_way()
     from . import rounds  # here, so that the agent's process never pays for the import
 
     settings = read_settings(json.loads(written))

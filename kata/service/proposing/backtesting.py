@@ -20,7 +20,7 @@ from ..lifecycle.lookup import version_of
 from ..profile import Profile
 from ..recording import importing
 from . import rounds
-from .proposals import known_katas
+from .proposals import recommended
 
 _FOREVER_DAYS = 36_500
 _TRAIN_SHARE = 2 / 3
@@ -71,10 +71,7 @@ def _replayed(
         with closing(scratch.store):
             importing.keep(scratch, train, importing.Imported())
             rounds.find_katas(scratch)
-            with scratch.store.read() as db:
-                ranked = sorted(known_katas(db), key=lambda known: -known.kata.saves)
-            ranked = [known for known in ranked if known.kata.recommended]
-            tools = [replace(known.shown.spec, name=known.kata.name) for known in ranked[:top]]
+            tools = recommended(scratch)[:top]
             jobs = rehearsing.replay(scratch, unaided)
     names = _Names(profile)
     tools = [names.renamed(spec) for spec in tools]

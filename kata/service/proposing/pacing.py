@@ -1,116 +1,95 @@
-"""When the miner looks, and at what. The agent's process asks too, so this loads little."""
+"""When the miner looks, and how widely. The agent's process asks too, so this loads little."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
 
-from ...miner.findings import RARE
+from ...events.moves import Move, moves_of
+from ...miner.history import Symbol, symbols_of
 from ...miner.sighting import sightings
 from ...model.history import Turn
 from ...model.spec import Effect
-from ...redaction.capture import digest
-from ...store import katas, turn_notes, turns
+from ...model.thresholds import NEWS
+from ...store import katas, symbols, turn_notes, turns
 from ...store.database import Db, counter
 from ...store.katas import State
-from ...templating.moves import Move, moves_of, within_reach
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
 
-# A routine that pays for its schema comes up every few hundred requests, so many times in this.
-WINDOW_CALLS, WINDOW_CHARS = 4000, 10_000_000
-GROWTH = 1.25  # of a pair's count, or of history, after which another look may find more
-SMALL_CALLS = 500  # so few are mined in about a second
+SMALL_CALLS = 500  # so few are mined whole in about a second
+_GROWTH = 0.25  # of history, after which all of it is mined again
+_PAIR_REACH = 2  # moves after a step, among which its next step is expected
 
 
-class Window(NamedTuple):
-    turns: list[int]
-    calls: int
-    tick_requests: int  # that the model answered meanwhile, each with every tool's schema
+class Extent(Enum):
+    """How much there is to mine."""
+
+    NOTHING = auto()
+    NEW_TURNS = auto()  # only the routines that the new turns add much to
+    ALL = auto()
 
 
-def window(db: Db) -> Window:
-    """The newest history. A turn too big for what is left is passed over."""
-    chosen: list[int] = []
-    calls = chars = ticks = 0
-    for row in turns.newest_first(db):
-        if row["job"]:
-            ticks += 0 if row["answered"] else row["request_count"]
-        elif max(calls, len(chosen)) >= WINDOW_CALLS or chars > 0.9 * WINDOW_CHARS:
-            break
-        elif chars + row["size"] <= WINDOW_CHARS:
-            chosen.append(row["id"])
-            calls, chars = calls + row["call_count"], chars + row["size"]
-    return Window(chosen, calls, ticks)
+def extent(db: Db) -> Extent:
+    new_turns, _ = symbols.after(db, counter(db, "searched"))
+    if not new_turns:
+        return Extent.NOTHING
+    _, new_calls = symbols.after(db, counter(db, "surveyed"))
+    size = counter(db, "surveyed_calls")
+    return Extent.ALL if size <= SMALL_CALLS or new_calls >= _GROWTH * size else Extent.NEW_TURNS
 
 
-def keys(moves: Sequence[Move]) -> set[str]:
-    """Each pair of moves that could be two steps of a routine: by kind, and by all it does."""
-    pairs = (
-        (first, second)
-        for first in moves
-        if first.may_be_step
-        for second in islice(within_reach(moves[first.at : first.at + 4], first.at), 2)
-        if second.at > first.at and not second.is_retry
-    )
-    return {
-        digest(repr(pair))[:12]
-        for a, b in pairs
-        for pair in ((a.kind, b.kind, b.call.ok), (a.gist, b.kind), (a.kind, b.gist))
-    }
-
-
-def is_worth_mining(db: Db, min_support: int, eager: bool, thorough: bool) -> bool:
-    last = counter(db, "surveyed")
-    if counter(db, "indexed") <= last:
-        return False
-    is_small = counter(db, "surveyed_calls") <= SMALL_CALLS
-    is_asked = thorough or (eager and turns.has_imports_after(db, last))
-    return is_small or is_asked or _is_ripe(db, min_support, {}, eager)
-
-
-def _is_ripe(db: Db, min_support: int, unstored: Mapping[str, Set[str]], eager: bool) -> bool:
-    """Whether a count has crossed a threshold since the miner last looked."""
-    last, size = counter(db, "surveyed"), counter(db, "surveyed_calls")
-    share = turns.calls_after(db, last) / max(1, size)
-    pause = 0 if eager else (GROWTH - 1) * size / WINDOW_CALLS  # a dearer look comes more seldom
-    if size > SMALL_CALLS and not pause <= share < GROWTH - 1:
-        return share >= GROWTH - 1
-    for key in {*turns.keys_since(db, last), *unstored}:
-        seen = turns.with_key(db, key)
-        then = {conversation for turn, conversation in seen if turn <= last}
-        now = {conversation for _, conversation in seen}.union(unstored.get(key, ()))
-        if len(now) >= max(min_support, size / RARE, GROWTH * len(then)):
-            return True
-    return False
+def keys(line: Sequence[Symbol]) -> set[str]:
+    """Return keys for each pair of moves that could be two steps: by kind, and by the very call."""
+    found = set()
+    for at, first in enumerate(line):
+        for second in line[at + 1 : at + 1 + _PAIR_REACH] if first.may_be_step else ():
+            if second.is_late:
+                break
+            if not second.is_retry:
+                found.add(f"{first.kind:x} {second.kind:x} {second.may_be_step:d}")
+                found.add(f"{first.identity:x} {second.kind:x}")
+                found.add(f"{first.kind:x} {second.identity:x}")
+            if not second.is_detour:
+                break
+    return found
 
 
 def has_news(profile: Profile, wait_s: float) -> bool:
-    """Whether the turns that wait could change anything, and so are worth a process now."""
+    """Return whether the turns that wait could change anything, and so are worth a process now."""
+    settings = profile.settings()
     with profile.store.read(wait_s) as db:
         new = turns.untaken_after(db, counter(db, "indexed"), turn_notes.REVIEW_TURNS)
         if turn_notes.is_review_due(db) and turns.has_calls_after(db, counter(db, "reviewed")):
             return True
-        effects = {glob: Effect(one) for glob, one in profile.settings().tool_effects.items()}
+        if any(map(_could_change_a_plan, new)):
+            return True
+        effects = {glob: Effect(one) for glob, one in settings.tool_effects.items()}
         read = [(turn, moves_of(turn.calls, effects)) for turn in new if not turn.tick]
-        unstored = defaultdict(set)
-        for turn, moves in read:
-            for key in keys(moves):
-                unstored[key].add(turn.conversation)
-        return (
-            any(map(_could_change_a_plan, new))
-            or (bool(unstored) and _is_ripe(db, profile.settings().min_support, unstored, False))
-            or (bool(read) and _concerns_a_kata(db, read))
-        )
+        if not read:
+            return False
+        return _has_a_ripe_pair(db, read, settings.min_support) or _concerns_a_kata(db, read)
+
+
+def _has_a_ripe_pair(db: Db, read: Iterable[tuple[Turn, Sequence[Move]]], need: int) -> bool:
+    """Return whether a pair of moves recurs enough, and these turns add much to its count."""
+    fresh = defaultdict(set)
+    for turn, moves in read:
+        for key in keys(symbols_of(moves)):
+            fresh[key].add(turn.conversation)
+    for key, own in fresh.items():
+        most = max(need, round(len(own) / NEWS))
+        if need <= len(own | symbols.conversations_with(db, key, most + 1)) <= most:
+            return True
+    return False
 
 
 def _could_change_a_plan(turn: Turn) -> bool:
-    """Whether it is a tick that the model made alone, or in which a kata failed at once."""
+    """Return whether it is a tick that the model made alone, or in which a kata failed at once."""
     return bool(turn.tick and not (turn.tick.issued and any(c.ok for c in turn.calls[:1])))
 
 
 def _concerns_a_kata(db: Db, read: Iterable[tuple[Turn, Sequence[Move]]]) -> bool:
-    """Whether a kata failed, or the agent did by hand what one does."""
+    """Return whether a kata failed, or the agent did by hand what one does."""
     active = [kata for kata, _ in katas.summaries(db) if kata.status is State.ACTIVE]
     specs = [version_of(db, kata, kata.shown).spec for kata in active]
     return any(

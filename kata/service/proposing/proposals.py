@@ -1,179 +1,240 @@
-"""What becomes of each finding: a new proposal, a revision of a known kata, or nothing."""
+"""Mines the stored history, and gives each finding to a known kata or to a new proposal."""
 
-from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from ...miner.findings import Finding, Objection, Reason
-from ...miner.identity import signature
+from ...miner.history import Conversation, History
+from ...miner.identity import signature, step_heads
+from ...miner.mining import findings
 from ...miner.titles import distinct
 from ...model.history import Example
 from ...model.spec import Spec
 from ...model.text import count
-from ...store import katas, runs
-from ...store.database import Db
+from ...model.thresholds import Rules
+from ...store import katas, runs, sighted, symbols, turns
 from ...store.katas import Kata, State, Version
 from ...templating.edits import secrets_held
 from ...templating.matching import match
 from ..lifecycle import health
 from ..lifecycle.lookup import find, version_of
 from ..lifecycle.mined import drafted
-from ..lifecycle.proposals import Offer, offer, withdraw
+from ..lifecycle.proposals import Offer, is_unchanged, offer, withdraw
 from ..profile import Profile
+from .not_proposed import explained
+
+_TRIED = 4  # examples that decide whether a spec and some examples are of one routine
 
 
-@dataclass(frozen=True, slots=True)
-class Known:
-    kata: Kata
-    versions: Sequence[Version]
-    examples: Sequence[Example]
-    used: float  # when a run last worked, which counts as a fit
+class _Known:
+    """A kata that is a tool, or could become one."""
 
-    def numbered(self, number: int | None) -> Version | None:
-        return next((version for version in self.versions if version.number == number), None)
+    def __init__(self, profile: Profile, kata: Kata, shown: Version) -> None:
+        self._profile, self.kata, self.shown = profile, kata, shown
+        # It follows history while the miner made it and the owner has not decided.
+        self.is_proposal = kata.status is State.CANDIDATE and shown.origin == "mined"
+        self.needs_a_kata = self.is_proposal or kata.status in (State.STALE, State.SUSPENDED)
 
-    @property
-    def shown(self) -> Version:
-        return self.numbered(self.kata.shown) or self.versions[-1]
+    @cached_property
+    def versions(self) -> list[Version]:
+        with self._profile.store.read() as db:
+            return katas.versions(db, self.kata.id)
 
-    @property
-    def is_proposal(self) -> bool:
-        """Whether it follows history: the miner made it, and the owner has not decided."""
-        return self.kata.status is State.CANDIDATE and self.shown.origin == "mined"
+    @cached_property
+    def always_runs(self) -> set[str]:
+        return _runs(self.shown.spec, optional=False)
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether its occurrences need no other kata."""
-        return not self.is_proposal and self.kata.status not in (State.STALE, State.SUSPENDED)
+    def examples(self) -> Sequence[Example]:
+        with self._profile.store.read() as db:
+            return katas.examples(db, self.kata.id, self.kata.shown)
 
-
-def known_katas(db: Db) -> list[Known]:
-    """Not those of jobs, which follow their ticks."""
-    everyone = (
-        Known(
-            k,
-            katas.versions(db, k.id),
-            katas.examples(db, k.id, k.shown),
-            runs.last_success(db, k.id),
-        )
-        for k, _ in katas.summaries(db)
-    )
-    return [known for known in everyone if not known.shown.spec.duty]
+    def has_drifted(self, found: Finding) -> bool:
+        """Return whether runs by hand have left it for the finding, since a run last worked."""
+        least = self._profile.settings().min_support
+        if len(self.kata.misfits) < least or not found.spec:
+            return False
+        with self._profile.store.read() as db:
+            used = runs.last_success(db, self.kata.id)
+        since = {one.conversation for one in found.examples if one.calls[0].at > used}
+        is_misfit = len(since.intersection(self.kata.misfits)) >= least
+        return is_misfit and signature(found.spec) == signature(self.shown.spec)
 
 
-def settle(
-    profile: Profile, findings: Sequence[Finding], everyone: Sequence[Known], read: Set[str]
-) -> list[Finding]:
-    """Returns those that stay held back. `read` are the turns in which the miner looked."""
-    least, unclaimed = profile.settings().min_support, list(everyone)
-    sound = [one for one in map(_mendable, findings) if one.examples and not _is_held(one)]
-    pairs = []
-    for finding in sound:
-        if known := _same(finding, unclaimed, least):
-            unclaimed.remove(known)
-        if known or not (finding.held_back or _same(finding, everyone, least, settled=True)):
-            pairs.append((finding, known))
-    for known in unclaimed:
-        if known.is_proposal and known.examples and all(e.turn in read for e in known.examples):
-            withdraw(profile, known.kata, is_sound=True)
-    held = [one for one in map(_mendable, findings) if _is_held(one)]
-    for finding, known in pairs:
-        if known is None:
-            held += _propose(profile, finding)
-        elif known.is_proposal:
-            _propose(profile, finding, known.kata)
-        elif known.kata.status not in (State.REJECTED, State.CANDIDATE):
-            _revise(profile, known, finding, _has_drifted(known, finding, least))
-    return held
+def _known_katas(profile: Profile) -> list[_Known]:
+    with profile.store.read() as db:
+        tools = [kata for kata, summary in katas.summaries(db) if not summary.get("job")]
+        return [_Known(profile, kata, version_of(db, kata, kata.shown)) for kata in tools]
+
+
+def recommended(profile: Profile) -> list[Spec]:
+    """Return the proposals that Kata recommends, best first."""
+    own = [one for one in _known_katas(profile) if one.is_proposal and one.kata.recommended]
+    own.sort(key=lambda one: -one.kata.saves)
+    return [replace(one.shown.spec, name=one.kata.name) for one in own]
+
+
+def stored_history(profile: Profile, rules: Rules) -> History:
+    """Return all the history that is kept. It holds symbols, and loads calls on demand."""
+
+    def load(name: str) -> Conversation:
+        with profile.store.read() as db:
+            return Conversation(turns.of_conversation(db, name), rules.tool_effects)
+
+    with profile.store.read() as db:
+        return History(symbols.lines(db), load, symbols.model_requests(db))
+
+
+def mine_all(profile: Profile, rules: Rules) -> None:
+    """Bring every proposal, and the list of what is not proposed, in line with history."""
+    history, known = stored_history(profile, rules), _known_katas(profile)
+    decided = [one.shown.spec for one in known if not one.needs_a_kata]
+    settling = _Settling(profile, known)
+    held = settling.settle(findings(history, rules, decided))
+    kept = {line.turn for line in history.lines}
+    for one in settling.unclaimed:
+        # A proposal stays when its history has merely expired.
+        if one.is_proposal and (own := one.examples()) and all(e.turn in kept for e in own):
+            withdraw(profile, one.kata, is_sound=True)
+    with profile.store.write() as db:
+        sighted.clear(db)
+        sighted.add(db, profile.clock(), [explained(found, rules) for found in held])
+
+
+def mine_new(profile: Profile, rules: Rules, after_turn: int) -> None:
+    """Look only at the routines that the turns after this one add much to."""
+    history, known = stored_history(profile, rules), _known_katas(profile)
+    new = {line for line in history.lines if int(line.turn) > after_turn}
+    standing = [one.shown.spec for one in known if one.is_proposal or not one.needs_a_kata]
+    settling = _Settling(profile, known, is_partial=True)
+    held = settling.settle(findings(history, rules, standing, new))
+    with profile.store.write() as db:
+        sighted.remove_in(db, settling.proposed_in)
+        sighted.add(db, profile.clock(), [explained(found, rules) for found in held])
+
+
+class _Settling:
+    """Stores findings as they come. Each known kata takes at most one."""
+
+    def __init__(self, profile: Profile, known: Sequence[_Known], is_partial: bool = False) -> None:
+        self._profile, self._known, self._is_partial = profile, known, is_partial
+        self.unclaimed = list(known)
+        self.proposed_in: set[str] = set()  # the turns of the new proposals' examples
+
+    def settle(self, found: Iterable[Finding]) -> list[Finding]:
+        """Return the findings that stay held back."""
+        held = []
+        for finding in map(_mendable, found):
+            if finding.held_back and finding.held_back.reason is not Reason.KNOWN:
+                held.append(replace(finding, examples=()))
+            elif faults := self._store(finding):
+                unsound = Objection(Reason.UNSOUND, about=f"it fails {faults}")
+                held.append(replace(finding, held_back=unsound, examples=()))
+        return held
+
+    def _store(self, finding: Finding) -> str:
+        """Return the checks that the finding fails, if it was to become a proposal."""
+        if known := _same(finding, self.unclaimed):
+            self.unclaimed.remove(known)
+            # A search of new turns alone may have seen only a corner of a known routine.
+            if self._is_partial and finding.support < known.shown.evidence.support:
+                return ""
+            if known.is_proposal:
+                return self._propose(finding, known.kata)
+            if known.kata.status is not State.CANDIDATE:
+                _revise(self._profile, known, finding)
+            return ""
+        decided = [one for one in self._known if not one.needs_a_kata]
+        if finding.held_back or _same(finding, decided):
+            return ""
+        self.proposed_in.update(example.turn for example in finding.examples)
+        return self._propose(_with_free_name(self._profile, finding), None)
+
+    def _propose(self, finding: Finding, kata: Kata | None) -> str:
+        seen = count(finding.support, "conversation")
+        news = f"A routine seen in {seen} could become the tool {{name}}"
+        draft = drafted(self._profile, "mined", finding)
+        new = Offer(draft, news, "new examples changed it", finding.saves, finding.is_recommended)
+        if kata and self._is_partial:  # only a whole search can rank it among the others
+            new = replace(new, saves=None, is_recommended=kata.recommended)
+        offer(self._profile, kata, new)
+        return draft.faults
 
 
 def _mendable(found: Finding) -> Finding:
     """A secret holds nothing back where the owner can put a variable in its place."""
     is_secret = found.held_back and found.held_back.reason is Reason.SECRET
-    return (
-        replace(found, held_back=None)
-        if is_secret and found.spec and secrets_held(found.spec)
-        else found
-    )
+    if is_secret and found.spec and secrets_held(found.spec):
+        return replace(found, held_back=None)
+    return found
 
 
-def _is_held(found: Finding) -> bool:
-    return found.held_back is not None and found.held_back.reason is not Reason.KNOWN
-
-
-def _same(
-    found: Finding, everyone: Sequence[Known], least: int, *, settled: bool = False
-) -> Known | None:
-    """The kata that this finding is another sighting of."""
+def _with_free_name(profile: Profile, found: Finding) -> Finding:
     assert found.spec
+    with profile.store.read() as db:
+        names = [name for name in katas.names(db) if name.startswith(found.spec.name)]
+        alike = [find(db, name) for name in names]
+        taken = {kata.name: version_of(db, kata, kata.shown).spec for kata in alike}
+    return replace(found, spec=distinct(found.spec, taken))
+
+
+def _runs(spec: Spec, *, optional: bool) -> set[str]:
+    steps = zip(step_heads(spec), spec.steps, strict=True)
+    return {run for head, step in steps if optional or not step.when for run in head[1:] or head}
+
+
+def _same(found: Finding, among: Sequence[_Known]) -> _Known | None:
+    """Return the kata that this finding is another sighting of."""
     if found.held_back:
-        return next((k for k in everyone if k.shown.spec.name == found.held_back.about), None)
-    spec, calls = found.spec, {(e.turn, call.id) for e in found.examples for call in e.calls}
-    tests: tuple[Callable[[Known], object], ...] = (
-        lambda k: _has_drifted(k, found, least),
-        lambda k: any(_fits_most(version.spec, found.examples) for version in k.versions),
-        lambda k: _fits_most(spec, k.examples),
-        # A proposal that turns out to be a part gives its place to the whole.
-        lambda k: (
-            k.is_proposal
-            and k.examples
-            and all((e.turn, call.id) in calls for e in k.examples for call in e.calls)
-        ),
+        return next((one for one in among if one.shown.spec.name == found.held_back.about), None)
+    spec = found.spec
+    assert spec
+    tests: tuple[Callable[[_Known], bool], ...] = (
+        lambda one: one.has_drifted(found),
+        lambda one: is_unchanged(one.shown.spec, spec),
+        lambda one: any(_fits_most(version.spec, found.examples) for version in one.versions),
+        lambda one: _fits_most(spec, one.examples()),
+        lambda one: one.is_proposal and _is_part(one.examples(), found),
     )
-    among = [known for known in everyone if known.is_settled or not settled]
-    return next((known for test in tests for known in among if test(known)), None)
+    may_run = _runs(spec, optional=True) if among else set()
+    alike = [one for one in among if one.always_runs <= may_run]
+    return next((one for test in tests for one in alike if test(one)), None)
 
 
-def _has_drifted(known: Known, found: Finding, least: int) -> bool:
-    since = {e.conversation for e in found.examples if e.calls[0].at > known.used}
-    is_misfit = len(since & set(known.kata.misfits)) >= least
-    return (
-        is_misfit
-        and found.spec is not None
-        and signature(found.spec) == signature(known.shown.spec)
-    )
+def _is_part(examples: Sequence[Example], whole: Finding) -> bool:
+    """A proposal that turns out to be a part gives its place to the whole."""
+    calls = {(one.turn, call.id) for one in whole.examples for call in one.calls}
+    return bool(examples) and all((e.turn, c.id) in calls for e in examples for c in e.calls)
 
 
 def _fitting(spec: Spec, examples: Sequence[Example]) -> int:
-    return sum(match(spec, example.calls) is not None for example in examples)
+    return len([example for example in examples if match(spec, example.calls) is not None])
 
 
 def _fits_most(spec: Spec, examples: Sequence[Example]) -> bool:
-    return bool(examples) and 2 * _fitting(spec, examples) >= len(examples)
-
-
-def _propose(profile: Profile, finding: Finding, kata: Kata | None = None) -> list[Finding]:
-    """Returns the finding if it fails validation."""
-    assert finding.spec
-    if kata is None:
-        with profile.store.read() as db:
-            tools = [kata for kata, summary in katas.summaries(db) if not summary.get("job")]
-            others = [replace(version_of(db, k, k.shown).spec, name=k.name) for k in tools]
-        finding = replace(finding, spec=distinct(finding.spec, others))
-    new = drafted(profile, "mined", finding)
-    if new.faults:
-        return [replace(finding, held_back=Objection(Reason.UNSOUND, about=new.faults))]
-    seen = count(finding.support, "conversation")
-    news = f"A routine seen in {seen} could become the tool {{name}}"
-    offer(profile, kata, Offer(new, news, "new examples changed it", finding.saves))
-    return []
+    tried = examples[:_TRIED]
+    return bool(tried) and _fitting(spec, tried) >= len(tried) / 2
 
 
 def _does_all_of(spec: Spec, finding: Finding) -> bool:
     """Runs that ended with nothing to do are no examples, so normal ends are compared too."""
-    ends = [
+    ours, theirs = (
         {end for step in one.steps for end in step.ends} for one in (spec, finding.spec or spec)
-    ]
-    return ends[0] >= ends[1] and _fitting(spec, finding.examples) == len(finding.examples)
+    )
+    return ours >= theirs and _fitting(spec, finding.examples) == len(finding.examples)
 
 
-def _revise(profile: Profile, known: Known, finding: Finding, drifted: bool) -> None:
+def _revise(profile: Profile, known: _Known, finding: Finding) -> None:
     """Offer the finding as a next version, if it covers examples that no version does."""
+    if known.kata.status is State.REJECTED:
+        return
     if any(_does_all_of(version.spec, finding) for version in known.versions):
         return
-    why = "runs by hand no longer fit it" if drifted else "history shows more of the routine"
+    has_drifted = known.has_drifted(finding)
+    why = "runs by hand no longer fit it" if has_drifted else "history shows more of the routine"
     news = "The kata {name} has a revised version"
     kata = offer(profile, known.kata, Offer(drafted(profile, "mined", finding), news, why))
-    if kata and drifted:
+    if kata and has_drifted:
         with profile.store.write() as db:
             if (kata := find(db, kata.id)).status is State.ACTIVE:
                 health.set_aside(db, profile.clock(), kata, "stale", why)

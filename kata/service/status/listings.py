@@ -15,6 +15,10 @@ from ..lifecycle.pins import is_missing
 from ..profile import Profile
 from ..running.journal import as_it_stands, one_run
 
+NOT_RECOMMENDED = (
+    "Not recommended: it is not expected to save the tokens that its schema adds to every "
+    "request, or the agent often decides against one of its steps."
+)
 _ORDER = list(State)
 _SHOWN = ("description", "support", "confidence", "effect", "tools", "inputs")
 
@@ -28,9 +32,14 @@ def entry(kata: Kata, summary: Json) -> dict[str, Json]:
         **{key: summary[key] for key in _SHOWN},
         "pending": None if kata.status is State.REJECTED else kata.pending,
         "reason": kata.reason,
+        "recommended": _is_recommended(kata),
         "trusted": kata.is_trusted,
         "job": summary.get("job"),
     }
+
+
+def _is_recommended(kata: Kata) -> bool:
+    return kata.recommended or kata.status is not State.CANDIDATE
 
 
 def entry_of(profile: Profile, kata: Kata) -> dict[str, Json]:
@@ -69,8 +78,11 @@ def waiting(profile: Profile) -> list[dict[str, Json]]:
 
 
 def ranked(db: Db) -> list[tuple[Kata, Json]]:
-    rows = katas.summaries(db)
-    return sorted(rows, key=lambda row: (_ORDER.index(row[0].status), -row[0].saves, row[0].id))
+    return sorted(katas.summaries(db), key=lambda row: _rank(row[0]))
+
+
+def _rank(kata: Kata) -> tuple[float, ...]:
+    return _ORDER.index(kata.status), not _is_recommended(kata), -kata.saves, kata.id
 
 
 def obstacle(profile: Profile, kata: Kata, summary: Json) -> dict[str, str]:

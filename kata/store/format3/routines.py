@@ -5,4 +5,12 @@ STATEMENTS: tuple[str, ...] = (
     "CREATE TABLE announced (subject TEXT PRIMARY KEY) WITHOUT ROWID",
     "INSERT INTO announced SELECT 'kata ' || id FROM katas",
     "INSERT INTO announced SELECT 'lesson ' || substr(kind, 1, 1) || number FROM lessons",
+    """CREATE TABLE turn_symbols (
+        turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+        tokens INTEGER NOT NULL,
+        symbols TEXT NOT NULL
+    )""",
+    "DELETE FROM turn_keys",
+    "ALTER TABLE sighted ADD COLUMN requests TEXT NOT NULL DEFAULT '[]'",
+    "ALTER TABLE sighted ADD COLUMN places TEXT NOT NULL DEFAULT '[]'",
 )
