@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import pairwise
@@ -19,6 +19,7 @@ from .values import Kind
 
 _MOST_CHATTER = 2 / 3  # of the ticks with the commonest results; with more, nothing is usual
 _MORE_TALK = 1 / 3  # results that drew so much more talk than the commonest ones are news
+_MOST_ASIDES = 1 / 10  # of the ticks; with more, what they add is no rare flourish
 _CHEAP_CUT = 1 / 10  # of the passed ticks
 # These stand for words where the model did something other than speak.
 _SILENCE = frozenset([SILENT])
@@ -77,10 +78,14 @@ def learn(rule: JobRule, job: Job, observations: Sequence[Observation]) -> Learn
     )
 
 
-def alarms(rule: JobRule, job: Job, observations: Sequence[Observation]) -> list[Observation]:
+def alarms(
+    rule: JobRule, job: Job, observations: Sequence[Observation], learned: Learned | None = None
+) -> list[Observation]:
     """Return the ticks in which the model acted or had news, whatever the owner's limits say."""
     plain = replace(rule, wake_on=(), wake_if=(), reply=SILENT)
-    judge = Judge(plain, learn(plain, job._replace(actions=()), observations), Recent())
+    if learned is None or rule.goes_past_the_model:
+        learned = learn(plain, job._replace(actions=()), observations)
+    judge = Judge(plain, learned, Recent())
     answer, passed = rule.answer or SILENT, judge.learned.answer
     usual = {id(tick.reading): tick for tick in _ticks(answer, _usual(observations))}
 
@@ -182,11 +187,11 @@ def _ticks(
     familiar = replies.familiar_words(one.reply for one in usual)
     given = {id(one) for one in usual if replies.is_given(answer, one)}
     answered = {one.reading.key for one in usual if id(one) in given}
-    own = set(replies.wording(answer))
+    own = frozenset(replies.wording(answer))
 
     def is_alike(one: Observation, words: frozenset[str]) -> bool:
-        if is_silent(one.reply) or is_silent(answer):
-            return is_silent(one.reply)
+        if _SILENCE in (words, own):
+            return words == _SILENCE
         shares_words = 2 * len(words & own) > len(words)
         is_related = shares_words or one.reading.key in answered
         return words <= familiar and is_related and not _is_worded_as(answer, one)
@@ -225,18 +230,34 @@ def _passed(
         inside = [tick for tick in inside if not tick.is_change]
     covered = [tick for tick in inside if not _is_excused(when, tick)]
     kept = same
-    for alarm in [*_outlying(passed, inside, same), *_news(passed, covered)]:
-        if any(passed.wakes(alarm.reading)):
+    for name, side, edge, remarks in _outlying(passed, inside, same):
+        left = _calm_side(passed, kept, name, side, edge)
+        # If the model has been passing this end lately, it is where the job is now.
+        is_current = left[-1:] != same[-1:] and len(kept) - len(left) >= remarks
+        if name not in limited and not is_current and 2 * len(left) > len(same):
+            kept, passed = left, _bounded(passed, left, renewals)
+    asides = [tick for tick in _news(passed, inside) if _is_aside(tick, words)]
+    if len(asides) > _MOST_ASIDES * len(ticks):
+        asides = []
+    for alarm in _news(passed, covered):
+        if alarm in asides or any(passed.wakes(alarm.reading)):
             continue
-        name, left = _cheapest_cut(passed, kept, alarm)
+        _, name, side, edge = _Ends(passed.bounds, kept).cheapest(alarm)
+        left = _calm_side(passed, kept, name, side, edge)
         if limited and (name in limited or 2 * len(left) < len(same)):
             continue  # the owner's limit decides, and `review` shows what it hides
         if len(left) < max(PASSES, len(same) / 2):
             return None
         kept, passed = left, _bounded(passed, left, renewals)
-        if not any(passed.wakes(alarm.reading)):  # an age within its slack, or one younger than all
+        if not any(passed.wakes(alarm.reading)):  # an age within its slack
             return None
-    return replace(passed, is_settled=_is_settled(covered))
+    remarked = tuple(sorted({passed.key(tick.reading) for tick in asides}))
+    return replace(passed, remarked=remarked, is_settled=_is_settled(covered))
+
+
+def _is_aside(tick: _Tick, usual: frozenset[str]) -> bool:
+    """Return whether a reply is mostly the usual one. It bars only its very results."""
+    return tick.did is Did.OTHER and 2 * len(tick.words & usual) > len(tick.words)
 
 
 def _bounded(passed: Passed, same: Sequence[_Tick], renewals: Mapping[str, bool]) -> Passed:
@@ -289,20 +310,26 @@ def _news(passed: Passed, ticks: Sequence[_Tick]) -> list[_Tick]:
     return news
 
 
-def _outlying(passed: Passed, ticks: Sequence[_Tick], same: Sequence[_Tick]) -> list[_Tick]:
-    """Return the ticks whose words keep to one end of a value's range, and so are about it."""
+def _outlying(
+    passed: Passed, ticks: Sequence[_Tick], same: Sequence[_Tick]
+) -> Iterator[tuple[str, int, float, int]]:
+    """Yield a cut for each wording that keeps to one end of a value's range, with its count."""
     by_words: dict[frozenset[str], list[_Tick]] = defaultdict(list)
     for tick in ticks:
         if tick.did is not Did.SAME:
             by_words[tick.words].append(tick)
-    ends, found = _Ends(passed.bounds, same), []
+    ends = _Ends(passed.bounds, same)
     for alike in by_words.values():
-        outlying = [tick for tick in alike if ends.cheapest(tick)[0] <= _CHEAP_CUT * len(same)]
         # One remark is left to `_news`, unless its hour would excuse it there.
-        is_telling = len(alike) > 1 or _is_excused(passed.times, alike[0])
-        if is_telling and 2 * len(outlying) > len(alike):
-            found += outlying
-    return found
+        if len(alike) == 1 and not _is_excused(passed.times, alike[0]):
+            continue
+        edges: dict[tuple[str, int], list[float]] = defaultdict(list)
+        for lost, name, side, edge in map(ends.cheapest, alike):
+            if lost <= _CHEAP_CUT * len(same):
+                edges[name, side].append(edge)
+        for (name, side), own in edges.items():
+            if 2 * len(own) > len(alike):
+                yield name, side, min(own), len(own)
 
 
 def _talk(ticks: Sequence[_Tick]) -> float:
@@ -316,20 +343,21 @@ class _Ends:
         self._count = len(same)
         self._bounds = {name: bound for name, bound in bounds.items() if _is_ordered(bound)}
         self._sorted = {
-            name: sorted(self.position(name, tick) for tick in same) for name in self._bounds
+            name: sorted(_position(bound, name, tick) for tick in same)
+            for name, bound in self._bounds.items()
         }
 
-    def position(self, name: str, tick: _Tick) -> float:
-        return self._bounds[name].position(tick.reading.values[name], tick.reading.moment)
+    def cheapest(self, tick: _Tick) -> tuple[int, str, int, float]:
+        """Return the cut that leaves this tick out and loses the fewest passed ones.
 
-    def cheapest(self, tick: _Tick) -> tuple[int, str, int]:
-        """Return the fewest passed ticks that go with this one: how many, the value, the side."""
-        cuts = [(self._count, "", 0)]
+        It is how many it loses, the value, the side (1 is high, -1 low), and the edge on that side.
+        """
+        cuts = [(self._count, "", 0, 0.0)]
         for name, positions in self._sorted.items():
-            at = self.position(name, tick)
-            cuts.append((self._count - bisect_left(positions, at), name, 1))
+            at = _position(self._bounds[name], name, tick)
+            cuts.append((self._count - bisect_left(positions, at), name, 1, at))
             if self._bounds[name].form is not Form.AGE:
-                cuts.append((bisect_right(positions, at), name, -1))
+                cuts.append((bisect_right(positions, at), name, -1, -at))
         return min(cuts)
 
 
@@ -337,14 +365,16 @@ def _is_ordered(bound: Bound) -> bool:
     return bound.form in (Form.RANGE, Form.AGE) or bound.kind is Kind.NUMBER
 
 
-def _cheapest_cut(passed: Passed, same: Sequence[_Tick], alarm: _Tick) -> tuple[str, list[_Tick]]:
-    """Return the value that best explains an alarm, and the ticks on its calm side."""
-    ends = _Ends(passed.bounds, same)
-    _, name, side = ends.cheapest(alarm)
-    if not name:
-        return "", []
-    edge = side * ends.position(name, alarm)
-    return name, [tick for tick in same if side * ends.position(name, tick) < edge]
+def _position(bound: Bound, name: str, tick: _Tick) -> float:
+    return bound.position(tick.reading.values[name], tick.reading.moment)
+
+
+def _calm_side(
+    passed: Passed, same: Sequence[_Tick], name: str, side: int, edge: float
+) -> list[_Tick]:
+    """Return the ticks that a cut keeps. With no value to cut by, it keeps none."""
+    bound = passed.bounds.get(name)
+    return [tick for tick in same if bound and side * _position(bound, name, tick) < edge]
 
 
 def _is_settled(covered: Sequence[_Tick]) -> bool:

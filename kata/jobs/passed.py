@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ..model.rule import COMPARISONS, Limit
 from ..model.text import count, one_line
-from ..redaction.capture import digest
 from .reading import MASKED, Reading
 from .values import DAY_S, HOUR_S, SLACK_S, TIMES, Kind, Value
 
@@ -30,6 +29,7 @@ class Why(Enum):
     WANDERS = "{} keeps moving past all that the model has passed"
     MASKED = "{} changed"
     RELATION = "{} was {} and {} was {}, and the model has only passed {}"
+    REMARKED = "the model once added a remark to these very results"
     CHANGE = "the results changed, and the model has spoken when they did"
     UNSETTLED = "the model last did something new with such results"
     STANDING = "its standing instructions are not those under which it last did this"
@@ -149,6 +149,7 @@ class Passed:
     times: Times = Times()
     bounds: Mapping[str, Bound] = field(default_factory=dict)
     relations: tuple[Relation, ...] = ()
+    remarked: tuple[str, ...] = ()  # keys of results within the bounds that drew a remark
     wakes_on_change: bool = False
     is_settled: bool = True  # the model has done nothing new since it last did this
 
@@ -167,11 +168,13 @@ class Passed:
                 left, _, right = relation
                 details = (left, values[left].text, right, values[right].text, relation)
                 yield Wake(Why.RELATION, details)
+        if self.remarked and self.key(reading) in self.remarked:
+            yield Wake(Why.REMARKED)
 
     def key(self, reading: Reading) -> str:
         """Return a key that is equal for usual results in which only times and fresh ids moved."""
         steady = (name for name, bound in self.bounds.items() if not bound.is_moving)
-        return digest([reading.values[name].text for name in steady])
+        return "\n".join([reading.values[name].text for name in steady])
 
 
 @dataclass(frozen=True, slots=True)

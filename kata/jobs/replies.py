@@ -92,7 +92,7 @@ def is_given(answer: str, said: Observation) -> bool:
     """Return whether the model gave this answer: the same words, with the results' own values."""
     if wording(said.reply) != wording(answer):
         return False
-    if is_silent(answer) or UNKNOWN in answer:
+    if wording(answer) == (SILENT,) or UNKNOWN in answer:
         return True
     values, now = said.reading.values, said.reading.moment
     expected = _values_in(REPLY_FIELD.sub(lambda found: values[found[1]].text, answer), now)

@@ -11,7 +11,7 @@ from ..model.rule import JobRule, Limit
 from . import replies
 from .judge import PASSES, UNKNOWN, Judge, Recent
 from .learning import Job, alarms, learn
-from .passed import Form, Learned, Wake, Why, hour_of_week
+from .passed import Learned, Wake, Why, hour_of_week
 from .reading import Observation
 from .values import DAY_S, Kind
 
@@ -58,10 +58,11 @@ class Study:
             self._learned = learn(self.rule, self.job, self.observations)
         return Judge(self.rule, self._learned, self.recent)
 
-    def add(self, new: Sequence[Observation]) -> None:
+    def add(self, new: Sequence[Observation], *, relearn: bool = True) -> None:
         """Take in ticks that the model handled, oldest first."""
         self.observations += new
-        self._learned = None
+        if relearn:
+            self._learned = None
         for observation in new:
             self.recent = _after_model(self.judge, observation)
 
@@ -74,7 +75,7 @@ class Study:
         had_spoken = any(not one.acted and _differs(judge, one) for one in earlier)
         if had_spoken and not observation.acted and judge.rule.goes_past_the_model:
             return None  # the owner saw such remarks, and approved the rule
-        is_alarm = observation in alarms(self.rule, self.job, self.observations)
+        is_alarm = observation in self.news()[0]
         if had_spoken and not is_alarm:
             return None
         overrules = judge.words_decide or (is_alarm and self.rule.goes_past_the_model)
@@ -84,8 +85,8 @@ class Study:
 
     def news(self) -> tuple[list[Observation], list[Observation]]:
         """Return the ticks in which the model acted or had news, and those that the rule hides."""
-        found = alarms(self.rule, self.job, self.observations)
         judge = self.judge
+        found = alarms(self.rule, self.job, self.observations, judge.learned)
         if self.rule.always_ask or not self.rule.goes_past_the_model:
             return found, []
         return found, [one for one in found if one.is_complete and _may_answer(judge, one)]
@@ -213,11 +214,13 @@ class _Records:
 def _suggestion(judge: Judge, wakes: Sequence[Wake], ticks: Sequence[Observation]) -> str | None:
     """Return a limit for the one value whose wandering is most of what wakes the model."""
     wandering = Counter(str(wake.details[0]) for wake in wakes if wake.why is Why.WANDERS)
-    passed = judge.learned.answer
-    if not passed or not wandering or wandering.total() < _WANDERING * len(ticks):
-        return None
-    [(name, times)] = wandering.most_common(1)
-    if 2 * times <= len(wakes) or passed.bounds[name].form not in (Form.RANGE, Form.ONE_OF):
+    if judge.learned.answer is None:
+        name = _only_moving_number(judge, ticks)
+    else:
+        [(name, times)] = wandering.most_common(1) or [("", 0)]
+        if times < _WANDERING * len(ticks) or 2 * times <= len(wakes):
+            return None
+    if not name:
         return None
     numbers = [one.reading.values[name].number for one in ticks if one.is_usual]
     least, most = min(numbers), max(numbers)
@@ -227,6 +230,22 @@ def _suggestion(judge: Judge, wakes: Sequence[Wake], ticks: Sequence[Observation
         limit = math.floor((2 * least - most) / step) * step
         return str(Limit(name, "<", max(limit, least / 2) if least > 0 else limit))
     return str(Limit(name, ">", math.ceil((2 * most - least) / step) * step))
+
+
+def _only_moving_number(judge: Judge, ticks: Sequence[Observation]) -> str:
+    """Return the one number that moves, if that is what keeps remarks from counting as chatter."""
+    usual = [one for one in ticks if one.is_usual]
+    is_idle = not any(one.acted for one in usual)
+    is_blocked = not is_idle or 2 * sum(one.looked for one in usual) > len(usual)
+    if is_blocked or judge.rule.answer is None or UNKNOWN in judge.reply or judge.rule.wake_if:
+        return ""
+    moving = {
+        name
+        for one in usual
+        for name, value in one.reading.values.items()
+        if value.kind is Kind.NUMBER and value != usual[0].reading.values[name]
+    }
+    return moving.pop() if len(moving) == 1 else ""
 
 
 def _obstacle(judge: Judge, wakes: Sequence[Wake]) -> str:

@@ -160,11 +160,13 @@ def _same_so_far(one: Sequence[str], other: Sequence[str]) -> Iterator[int]:
 
 
 def _named(line: Line, taken: set[str]) -> str:
-    """Return a line with a name for each value: the word before it, or else the word after it."""
+    """Return a line with a name for each value: the word before it, or the one after a number."""
     pieces = line.frame.split(SLOT)
     template = _escaped(pieces[0])
     for before, value, after in zip(pieces, line.values, pieces[1:], strict=False):
-        words = _NAME.findall(before.casefold())[-1:] + _NAME.findall(after.casefold())[:1]
+        words = _NAME.findall(before.casefold())[-1:]
+        if value.kind is Kind.NUMBER:
+            words += _NAME.findall(after.casefold())[:1]
         wanted = next(iter(words), "time" if value.kind is Kind.CLOCK else str(value.kind))
         numbered = (f"{wanted}_{number}" for number in count(2))
         name = wanted if wanted not in taken else next(n for n in numbered if n not in taken)

@@ -136,7 +136,7 @@ def _passed(data: Json) -> Passed | None:
     }
     relations = tuple(Relation(*relation) for relation in data["relations"])
     times = Times(**_tuples(data["times"]))
-    return Passed(**data | {"times": times, "bounds": bounds, "relations": relations})
+    return Passed(**_tuples(data) | {"times": times, "bounds": bounds, "relations": relations})
 
 
 def _observation_json(observation: Observation) -> Json:

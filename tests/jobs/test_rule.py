@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from datetime import timedelta, timezone
 
 import pytest
@@ -12,8 +13,9 @@ from ticks import DAY, HOUR, MINUTE, SILENT, START, Study, history, read, sh, sp
 from kata.jobs.judge import Judge, Recent, decide
 from kata.jobs.passed import Wake
 from kata.jobs.reading import lines_of, names_in
+from kata.miner.jobs.proposal import learned as learned_from
 from kata.model.errors import InvalidError
-from kata.model.rule import Limit
+from kata.model.rule import JobRule, Limit
 
 POLL = "cat state"
 OFTEN = timedelta(minutes=1)
@@ -255,6 +257,20 @@ def test_nothing_new_in_many_wordings_is_one_answer():
     assert learned(["[]"] * 300, replies, 5 * MINUTE)("[]") in ways[:-1]
 
 
+def test_a_flourish_on_the_usual_reply_bars_only_its_own_results():
+    replies = [f"Sync done: {n * 7 % 40} rows checked.{' Enjoy!' * (n == 3)}" for n in range(40)]
+    answer = learned([f"rows {n * 7 % 40}" for n in range(40)], replies, HOUR)
+    assert answer("rows 20") == "Sync done: 20 rows checked."
+    assert answer("rows 21") == "the model once added a remark to these very results"
+
+
+def test_chatter_about_a_wandering_value_gets_a_suggested_limit_that_frees_the_job():
+    outputs = [f"sent {n * 7 % 40}" for n in range(40)]
+    replies = [SILENT if n % 4 else "No bounces." for n in range(40)]
+    assert learned(outputs, replies).study.forecast(0).suggestion == "sent > 80"
+    assert learned(outputs, replies, wake_if=(Limit.parse("sent > 80"),))("sent 50") == SILENT
+
+
 def test_what_the_model_mostly_did_is_the_usual_answer():
     mostly = lambda said: [said[0] if n % 5 < 3 else said[1] for n in range(41)]  # noqa: E731
     assert learned(["fine"] * 41, mostly(["All is fine.", SILENT]))("fine") == "All is fine."
@@ -463,13 +479,14 @@ def test_spot_checks_come_at_irregular_ticks_and_as_often_as_asked():
 
 # For any history
 
+ONE_STEP = spec_of(ticks(["ok"] * 3))
 NUMBERS = st.tuples(st.integers(0, 12), st.integers(0, 3))
 DEEDS = st.sampled_from(["usual"] * 8 + ["news", "acts"])
 
 
-@settings(max_examples=40)
+@settings(max_examples=100)
 @given(
-    st.lists(st.tuples(NUMBERS, DEEDS), min_size=6, max_size=30),
+    st.lists(st.tuples(NUMBERS, DEEDS), min_size=6, max_size=20),
     st.sampled_from([SILENT, "Disk {0}, load {1}."]),
     st.sampled_from([OFTEN, HOUR, DAY]),
 )
@@ -485,8 +502,7 @@ def test_no_rule_answers_a_recorded_alarm_or_a_number_outside_those_passed(drawn
         return [sh(POLL, "disk {}\nload {}".format(*numbers)), *further, reply]
 
     records = history(script, len(drawn), every)
-    if not (spec := spec_of(records)):
-        return
+    spec = learned_from(replace(ONE_STEP, duty=JobRule("j", "s")), records)[0]
     study, before = Study(spec, records), Recent()
     for n, (one, (_, deed)) in enumerate(zip(study.observations, drawn, strict=True)):
         judge = Judge(study.rule, study.judge.learned, before)

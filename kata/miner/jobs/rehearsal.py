@@ -21,7 +21,8 @@ from .retracing import Record, Retrace, is_glance
 
 # So many ticks of the model's lie between two looks for a better version. Live, the miner looks
 # about every tenth; here the looks grow rarer while they find nothing, to keep a backtest short.
-_SHORTEST_WAIT, _LONGEST_WAIT = 10, 100
+_SHORTEST_WAIT, _LONGEST_WAIT = 10, 200
+_LONG_ROW = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,14 @@ class _Version:
     study: Study
     played: list[Rehearsed] = field(default_factory=list)
     unseen: dict[int, Observation] = field(default_factory=dict)  # of those answered, by place
+    in_a_row: int = 0  # of the newest ticks were the model's
+
+    def note(self, observation: Observation) -> None:
+        """Take in a tick of the model's. In a long row of them, learn anew only now and then."""
+        self.in_a_row += 1
+        is_plain = not (observation.acted or observation.failed) and observation.skipped is None
+        is_due = self.in_a_row % (1 + self.in_a_row // _LONG_ROW) == 0
+        self.study.add([observation], relearn=is_due or not is_plain)
 
     def marked(self) -> list[Rehearsed]:
         """Return its ticks, with each marked in which it answered for a model that had news."""
@@ -110,9 +119,13 @@ def _play(version: _Version, record: Record, spot_check_every: int) -> Record:
     if halt is not None:
         trace = Retrace(replace(spec, steps=spec.steps[:halt]), record)
     elif observation.is_complete:
+        is_stale = version.in_a_row >= _LONG_ROW
+        if is_stale and isinstance(study.judge.answer(observation.reading), str):
+            study.add([])  # nothing is answered on what was learned some ticks ago
         outcome, study.recent = decide(study.judge, observation.reading, spot_check_every)
     version.played.append(_claimed(trace, outcome if isinstance(outcome, str) else None))
     if isinstance(outcome, str):
+        version.in_a_row = 0
         version.unseen[len(version.played) - 1] = observation
         calls = tuple({id(move.event.call): move.event.call for move in trace.taken}.values())
         tick = replace(record.tick, reply=outcome, answered=True)
@@ -120,7 +133,7 @@ def _play(version: _Version, record: Record, spot_check_every: int) -> Record:
     if outcome and outcome.why is Why.SPOT_CHECK:
         study.check(observation)
     else:
-        study.add([observation])
+        version.note(observation)
     return record
 
 
