@@ -31,7 +31,7 @@ from kata.redaction.known_secrets import Secrets
 from kata.service.jobs import planning
 from kata.service.lifecycle import versions
 from kata.service.profile import Profile
-from kata.service.proposing import rounds
+from kata.service.proposing import maintenance
 from kata.service.recording import importing
 from kata.store import audit, katas, runs
 from kata.store.database import Db
@@ -67,7 +67,7 @@ def tick(number: int) -> list[Turn]:
 def fill(profile: Profile, kata_count: int, run_count: int) -> None:
     """One kata is mined, and the others are its copies. The first has half of all runs."""
     importing.keep(profile, map(conversation, range(CONVERSATIONS)), importing.Imported())
-    rounds.catch_up(profile)
+    maintenance.catch_up(profile)
     importing.keep(profile, map(conversation, range(CONVERSATIONS, TURNS)), importing.Imported())
     with profile.store.write() as db:
         (mined,), examples = katas.versions(db, 1), katas.examples(db, 1, 1)

@@ -20,6 +20,12 @@ def shapes(traces: Sequence[Path]) -> list[list[Turn]]:
     return found
 
 
+def dated(originals: Sequence[Sequence[Turn]], at: float) -> Iterator[list[Turn]]:
+    """Yield the conversations as they are, but each with a name of its own and this time."""
+    for number, turns in enumerate(originals):
+        yield [replace(turn, conversation=f"trace-{number}", at=at) for turn in turns]
+
+
 def copies(originals: Sequence[Sequence[Turn]], label: str, at: float) -> Iterator[list[Turn]]:
     """Endless conversations. Each permutes the digits of an original, throughout."""
     chance = random.Random(label)

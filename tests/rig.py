@@ -14,7 +14,7 @@ from pathlib import Path
 
 from kata.service.lifecycle import sharing, transitions
 from kata.service.profile import Profile
-from kata.service.proposing import rounds
+from kata.service.proposing import maintenance
 
 ROOT = Path(__file__).parents[1]
 HERMES = shutil.which("hermes", path=Path(sys.executable).parent)
@@ -193,4 +193,4 @@ class Hermes:
         """Wait for the mining that follows a turn."""
         profile = self.profile()
         with closing(profile.store):
-            rounds.catch_up(profile)
+            maintenance.catch_up(profile)

@@ -10,7 +10,7 @@ from freeze import FIXTURES, FOLDER, thaw
 from routines import write_project
 
 from kata.service.lifecycle import sharing
-from kata.service.proposing import rounds
+from kata.service.proposing import maintenance
 from kata.store.migrations import MIGRATIONS, migrate
 
 FROZEN = sorted(int(path.stem.split("-")[1]) for path in FIXTURES.glob("database-*.sql"))
@@ -46,7 +46,7 @@ def layout(db):
 
 def test_commands_answer_as_they_did(old, monkeypatch):
     """Until a newer miner revises what only waited."""
-    monkeypatch.setattr(rounds, "catch_up", lambda *_, **__: None)
+    monkeypatch.setattr(maintenance, "catch_up", lambda *_, **__: None)
     for question, then in old.answers.items():
         assert part(old.kata(*question.split()), then) == then, question
 

@@ -12,7 +12,7 @@ from ..model.spec import Effect
 from ..model.text import count, one_line
 from ..service.lessons import verdicts
 from ..service.lifecycle import transitions
-from ..service.proposing import rounds
+from ..service.proposing import maintenance
 from ..service.recording import keeping
 from ..service.status import listings, review
 from . import lesson_verbs
@@ -38,7 +38,7 @@ def do_what_is_due(door: Door) -> bool:
         if keeping.is_due(door.profile):
             door.background.start()
         return door.background.is_running
-    rounds.catch_up(door.profile, waiting=door.progress)
+    maintenance.catch_up(door.profile, waiting=door.progress)
     return False
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..model.errors import InvalidError
 from ..model.history import Json
 from ..model.text import count, one_line
-from ..service.proposing import backtesting, rounds
+from ..service.proposing import backtesting, maintenance
 from ..service.status import listings
 from .kata_verbs import do_what_is_due, listing
 from .verb import Door, Outcome, Verb, argument, limit, paragraphs, positive
@@ -17,7 +17,7 @@ def _mine(door: Door, args: Namespace) -> Outcome:
         door.background.start(full=True)
         return Outcome({"started": True}, "Mining in the background. `/kata` shows what it finds.")
     before = {kata["id"] for kata in listings.listed(door.profile)}
-    rounds.catch_up(door.profile, full=True, waiting=door.progress)
+    maintenance.catch_up(door.profile, full=True, waiting=door.progress)
     katas = listings.listed(door.profile)
     new = [kata["id"] for kata in katas if kata["id"] not in before]
     others = f"`{door.command('why')}` shows routines that were seen but not proposed."

@@ -93,7 +93,7 @@ def test_read_only_chat_looks_but_changes_nothing(host, text):
 
 def test_chat_answers_at_once_and_mines_in_the_background(real_host, monkeypatch):
     monkeypatch.setattr(
-        "kata.service.proposing.rounds.catch_up", lambda *_, **__: pytest.fail("mined here")
+        "kata.service.proposing.maintenance.catch_up", lambda *_, **__: pytest.fail("mined here")
     )
     assert real_host.chat("mine").startswith("Mining in the background.")
     assert real_host.chat("list").startswith("No katas yet.")

@@ -9,7 +9,7 @@ import pytest
 from routines import chat_record, kata_file, shell, step
 
 from kata.service.lifecycle import transitions
-from kata.service.proposing import rounds
+from kata.service.proposing import maintenance
 from kata.service.recording import importing
 from kata.service.status import listings
 
@@ -201,7 +201,7 @@ def learn_from(hermes, records):
     path.write_text("\n".join(map(json.dumps, records)))
     with closing((profile := hermes.profile()).store):
         importing.import_from(profile, "test", [path])
-        rounds.catch_up(profile)
+        maintenance.catch_up(profile)
         return profile, listings.listed(profile)
 
 

@@ -76,11 +76,11 @@ class Background:
 
 def main(database: str, written: str, full: str) -> None:
     locks.give_way()
-    from . import rounds  # here, so that the agent's process never pays for the import
+    from . import maintenance  # here, so that the agent's process never pays for the import
 
     settings = read_settings(json.loads(written))
     if Path(database).exists():
         with suppress(ConflictError):  # the miner that holds the lock takes the new turns too
-            rounds.catch_up(
+            maintenance.catch_up(
                 Profile(Path(database), lambda: settings), full=bool(full), wait_s=60 if full else 0
             )

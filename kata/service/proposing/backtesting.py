@@ -19,7 +19,7 @@ from ..lifecycle import validation
 from ..lifecycle.lookup import version_of
 from ..profile import Profile
 from ..recording import importing
-from . import rounds
+from . import maintenance
 from .proposals import recommended
 
 _FOREVER_DAYS = 36_500
@@ -70,7 +70,7 @@ def _replayed(
         scratch = Profile(Path(folder, "plugin-data", "kata", "data.db"), lambda: settings)
         with closing(scratch.store):
             importing.keep(scratch, train, importing.Imported())
-            rounds.find_katas(scratch)
+            maintenance.find_katas(scratch)
             tools = recommended(scratch)[:top]
             jobs = rehearsing.replay(scratch, unaided)
     names = _Names(profile)

@@ -6,7 +6,7 @@ from lessons import python_quirk
 from routines import chat_record
 
 from kata.service.lifecycle import transitions
-from kata.service.proposing import rounds
+from kata.service.proposing import maintenance
 from kata.service.recording.exclusion import only_miner
 
 from .driver import GREET, SHOW, edit, expect, load, run, todo_record
@@ -99,9 +99,9 @@ def test_routines_not_proposed_are_searched_and_name_no_rejected_kata(tab, profi
         load(profile, [chat_record(f"{tools}{n}", "Go", calls) for n in range(2)])
     asked = [chat_record(n, "Check the ledger", [(f"look_{n}", {}, "1")]) for n in "xyz"]
     load(profile, asked)
-    rounds.catch_up(profile)
+    maintenance.catch_up(profile)
     name = transitions.reject(profile, "test", "1").name
-    rounds.catch_up(profile, full=True)
+    maintenance.catch_up(profile, full=True)
     tab.open("not-proposed")
     tab.shows("tool_a")
     expect(tab.view).not_to_contain_text(name)

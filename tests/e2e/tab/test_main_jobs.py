@@ -10,7 +10,7 @@ import pytest
 from rig import ROOT
 from routines import chat_record, kata_file, step, write_project
 
-from kata.service.proposing import rounds
+from kata.service.proposing import maintenance
 from kata.service.running import runner
 
 from .driver import GREET, SHOW, WAIT_S, draft, edit, expect, load, run, todo_record
@@ -97,7 +97,7 @@ def test_markup_and_controls_show_as_text(tab, hermes, profile):
     odd = f"{MARKUP}\u202e\0"
     load(profile, [todo_record(topic, MARKUP, odd, odd) for topic in ("auth", "cache", "retry")])
     load(profile, [chat_record(n, "Go", [(MARKUP, {"a": n}, "1"), ("b", {}, "2")]) for n in "xyz"])
-    rounds.catch_up(profile)
+    maintenance.catch_up(profile)
     hermes.give(SHOW)
     run(profile, "show", f"{odd}\ud800", path=MARKUP)
     planted = tab.view.locator("img, #planted")

@@ -5,7 +5,7 @@ import time
 from costs import billed, record, schedule
 from ticks import SILENT, sh
 
-from kata.service.proposing import rounds
+from kata.service.proposing import maintenance
 from scripts.standin_jobs import Job
 
 from .driver import POLL, expect, tick
@@ -19,7 +19,7 @@ def record_hourly(profile, script_of):
     schedule(profile.home, "disk")
     start = time.time() - TICKS * HOUR_S
     record(profile, [billed("disk", start + n * HOUR_S, *script_of(n)) for n in range(TICKS)])
-    rounds.catch_up(profile)
+    maintenance.catch_up(profile)
 
 
 def disk_and_rising_rows(number):
