@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kata.service.lessons import verdicts
     from kata.service.lifecycle import authoring, sharing, transitions
     from kata.service.profile import Profile
+    from kata.service.proposing import one_off
     from kata.service.status import listings, overview, review
 else:  # Hermes loads this file outside any package, and the plugin's folder under this name.
     from hermes_plugins.kata.dashboard.answers import Answer, Route
@@ -24,6 +25,7 @@ else:  # Hermes loads this file outside any package, and the plugin's folder und
     from hermes_plugins.kata.kata.service.lessons import verdicts
     from hermes_plugins.kata.kata.service.lifecycle import authoring, sharing, transitions
     from hermes_plugins.kata.kata.service.profile import Profile
+    from hermes_plugins.kata.kata.service.proposing import one_off
     from hermes_plugins.kata.kata.service.status import listings, overview, review
 
 ACTOR = "dashboard"
@@ -250,6 +252,11 @@ def reopen_lesson(profile: Deciding, lesson: str, body: MaybeSeen | None = None)
 @router.get("/not-proposed")
 def list_not_proposed(profile: Reading, page: Paged, q: str = "") -> Answer:
     return page.of(overview.not_proposed(profile, q)[page.offset :])
+
+
+@router.post("/not-proposed/{signature}/propose")
+def propose(profile: Deciding, signature: str) -> Answer:
+    return Answer(listings.entry_of(profile, one_off.propose_routine(profile, ACTOR, signature)))
 
 
 @router.get("/audit")

@@ -65,7 +65,7 @@ function remarks({ status, reason, pending, warnings, recommended, idle }) {
   return [
     reason && ["bad", sentence(isProposal ? `Cannot be approved: ${reason}` : reason)],
     idle && ["warn", idle],
-    recommended === false && ["warn", NOT_RECOMMENDED],
+    !recommended && ["warn", NOT_RECOMMENDED],
     !isProposal && pending && ["info", `Version ${pending} waits for you.`],
     isProposal && warnings.length && ["warn", warnings[0]],
   ].filter(Boolean);

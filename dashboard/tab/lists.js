@@ -45,7 +45,7 @@ export function NotProposed() {
 }
 
 function Routine({ routine }) {
-  const { signature, asked, requests = [], steps, support, reason, can_propose } = routine;
+  const { signature, asked, requests, steps, support, reason, can_propose } = routine;
   const { visit } = React.useContext(Address);
   const action = useAction((kata) => visit(`katas/${kata.id}`));
   const propose = () => action.run("propose", `not-proposed/${signature}/propose`);
@@ -54,7 +54,7 @@ function Routine({ routine }) {
     "li.row",
     h(
       "div.lines",
-      request && h("p", asked ? "Asked again and again: " : "Asked, for one: ", h("q", request)),
+      request && h("p", asked ? "Asked again and again: " : "For example: ", h("q", request)),
       h(
         "div.line",
         h(

@@ -97,7 +97,7 @@ function Risks({ kata }) {
     ...kata.steps.filter((step) => step.stops).map((step) => guardText(step, kata.job)),
     kata.duty?.warning,
     ...kata.warnings,
-    kata.recommended === false && NOT_RECOMMENDED,
+    !kata.recommended && NOT_RECOMMENDED,
   ];
   return h(
     React.Fragment,

@@ -38,8 +38,8 @@ export const STATES = {
 export const TRUSTED = { icon: "bolt", tone: "warn", label: "trusted" };
 
 export const NOT_RECOMMENDED =
-  "Kata does not recommend it: it is not expected to save the tokens that it would add to " +
-  "every request. Approve it only if you want it for its speed.";
+  "Kata does not recommend it. Either it would add more tokens to your requests than it saves, " +
+  "or the agent often decides against one of its steps.";
 
 /** Returns why a job's kata takes no tick, such as that its job is paused. */
 export const idleReason = (kata) => kata.idle ?? kata.duty?.figures.idle;

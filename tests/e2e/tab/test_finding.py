@@ -3,11 +3,12 @@
 import shutil
 
 from lessons import python_quirk
-from routines import chat_record
+from routines import chat_record, order_record
 
 from kata.service.lifecycle import transitions
 from kata.service.proposing import maintenance
 from kata.service.recording.exclusion import only_miner
+from kata.store import katas
 
 from .driver import GREET, SHOW, edit, expect, load, run, todo_record
 
@@ -123,3 +124,30 @@ def test_tab_says_so_when_the_switcher_names_another_profile(tab, hermes):
     finally:
         tab.page.goto(f"{tab.url}/kata")
         shutil.rmtree(hermes.home / "profiles")
+
+
+def test_routine_is_found_by_its_request_and_its_own_button_proposes_it(tab, profile):
+    load(profile, [todo_record(topic, message="Hunt the leftovers") for topic in ("auth", "cache")])
+    load(profile, [order_record(number) for number in range(2)])  # newer, and another routine
+    maintenance.catch_up(profile, full=True)
+    tab.open("not-proposed")
+    tab.shows("find_customer")
+    tab.fill("Search", "leftovers")
+    expect(tab.view.locator(".k-link")).to_have_text(["search_files", "read_file", "wc"])
+    expect(tab.view).not_to_contain_text("learn")
+    tab.press("Propose it")
+    tab.is_marked("proposal")
+    expect(tab.view.locator(".k-step header b")).to_have_text(
+        ["search_files", "read_file", "terminal"]
+    )
+
+
+def test_proposal_that_kata_does_not_recommend_says_so_and_comes_last(tab, profile):
+    load(profile, [GREET, SHOW])
+    with profile.store.write() as db:
+        katas.update(db, katas.named(db, "greet"), recommended=False)
+    tab.open("katas")
+    expect(tab.view.locator(".k-row b")).to_have_text(["show", "greet"])
+    expect(tab.view.locator(".k-row").first).not_to_contain_text("does not recommend")
+    tab.follow("does not recommend")
+    expect(tab.panel("What could go wrong")).to_contain_text("Kata does not recommend it.")
