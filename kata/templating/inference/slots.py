@@ -399,7 +399,8 @@ def _is_worth(
     is_given_whole = all(row.case.start.context.knew(texts[row]) for row in way.rows)
     is_said = all(r.case.start.said(new[r]) for new in way.new.values() for r in way.rows)
     holes = [str(new[row]) for new in way.new.values() for row in way.rows]
-    if " " in "".join(frame) and not is_said and not all(map(sources.is_value_word, holes)):
+    is_sentence = len(" ".join(frame).split()) > 1 and " " in "".join(frame)
+    if is_sentence and not is_said and not all(map(sources.is_value_word, holes)):
         return False  # the model worded the whole sentence, so the whole is the input
     is_plain = is_url or len(way.new) == 1
     has_words = bool(re.search(r"[^\W_]{2}", "".join(frame)))
