@@ -16,7 +16,7 @@ from .events.results import Gap, read_result, unfinished
 from .model.history import Args
 from .model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
 from .model.spec import Effect, Paging, Spec
-from .templating.following import leaves
+from .model.values import leaves
 from .templating.inputs import checked_inputs
 from .templating.kinds import Scope
 from .templating.rendering import is_found, normal_end, preview, render

@@ -80,3 +80,20 @@ def test_loading_the_plugin_leaves_the_heavy_parts_unloaded():
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=PACKAGE.parent, text=True)
     parts = {name.split(".")[1] for name in loaded.split()}
     assert parts & {"miner", "templating", "guard", "effects", "shell", "commands"} == set()
+
+
+def test_only_one_module_asks_for_the_kind_of_an_expression():
+    kinds = {"Constant", "Input", "Day", "Reference", "Item", "Concatenation", "ListOf", "ObjectOf"}
+
+    def asked(node):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "isinstance":
+            return ast.walk(node.args[1])
+        return [node.cls] if isinstance(node, ast.MatchClass) else []
+
+    asking = {
+        "/".join(module)
+        for module in MODULES
+        for node in ast.walk(ast.parse(text_of(module)))
+        if any(getattr(name, "id", "") in kinds for name in asked(node))
+    }
+    assert asking == {"templating/kinds"}

@@ -64,10 +64,6 @@ class Move:
         """Two moves share this if they are the same call."""
         return sameness.identity(self.event)
 
-    @property
-    def gist(self) -> Hashable:
-        return self.identity
-
     @cached_property
     def kind(self) -> str:
         """Moves share this if one step might give them, each with its own values."""

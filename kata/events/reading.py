@@ -10,9 +10,7 @@ from ..model.history import Args, Call
 from ..model.spec import Effect
 from .chains import HIDES_EXIT_CODE, HIDES_NOTHING, Link, links
 from .lookups import is_lookup
-from .manner import ARGUMENTS, without_manner
-
-MANNER = frozenset().union(*ARGUMENTS.values())
+from .manner import without_manner
 
 
 @dataclass(frozen=True, slots=True)

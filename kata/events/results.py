@@ -137,10 +137,6 @@ def readable(text: str) -> Json:
     return _in_one_form(_decoded(text))
 
 
-def failure(text: str) -> str | None:
-    return Result(text).failure
-
-
 def _error(tool: str, args: Args, value: Json) -> str | None:
     at, body = _body(value)
     is_error = at and is_error_body(body) and (at != ("output",) or effects.is_remote(tool, args))

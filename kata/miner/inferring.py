@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ..events.moves import Move, within_reach
-from ..model.spec import Input, Reference, Step
+from ..model.spec import Step
 from ..model.thresholds import Rules
 from ..templating.inference.cases import Occurrence
 from ..templating.inference.slots import Study
 from ..templating.inference.sources import USUALLY
 from ..templating.inference.steps import Blocks, templates
 from ..templating.matching import run_of
-from ..templating.rewrite import expressions
+from ..templating.rewrite import input_names, list_input, references
 from ..templating.switches import as_optional, picks
 from .findings import Objection, Reason
 from .history import History, Line, is_general
@@ -339,7 +339,7 @@ def _is_real(step: Step, after: Occurrences) -> bool:
         return False
     kind = after[0].trace.moves[-1][0].kind
     lists = {frozenset(m.identity for m in one.start.stretch if m.kind == kind) for one in after}
-    return len(lists) > 1 or len(after) == 1 or not isinstance(step.each, Input)
+    return len(lists) > 1 or len(after) == 1 or not list_input(step)
 
 
 def _is_unrolled(step: Step, blocks: Blocks) -> bool:
@@ -347,13 +347,10 @@ def _is_unrolled(step: Step, blocks: Blocks) -> bool:
     repeats = (o for o, own in blocks.items() if o.steps and _last_kind(o) == own[0].kind)
     if (one := next(repeats, None)) is None:
         return False
-    for part in expressions(step):
-        if isinstance(part, Input) and part.name not in one.trace.inputs:
-            return True
-        is_older = isinstance(part, Reference) and part.step < len(one.steps) - 1
-        if is_older and isinstance(part, Reference) and any(isinstance(p, int) for p in part.path):
-            return True
-    return False
+    if any(name not in one.trace.inputs for name in input_names(step)):
+        return True
+    older = (source for source in references(step) if source.step < len(one.steps) - 1)
+    return any(isinstance(part, int) for source in older for part in source.path)
 
 
 def _last_kind(one: Occurrence) -> str | None:

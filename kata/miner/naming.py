@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from ..events.lookups import words
 from ..model.history import Args, Json
-from ..model.spec import Concatenation, Input, Parameter, Reference, Select, Spec, Step
+from ..model.spec import Input, Parameter, Select, Spec, Step
 from ..templating.inference.steps import SOUGHT
 from ..templating.inputs import type_of
-from ..templating.rewrite import expressions, rewritten, rewritten_step, walk
+from ..templating.rewrite import expressions, input_names, rewritten, rewritten_step, walk
 from .asking import is_quotable
 from .identity import Head, step_heads
 from .titles import FILLER, ORDINALS, acts, head_words, plural, sketch, subject, titled
@@ -42,14 +42,14 @@ _FIRST_VALUES = {
 
 
 def named(spec: Spec, examples: Sequence[Args], intent: Sequence[str]) -> Spec:
-    """The spec with names in place of those that inference gave."""
+    """Return the spec with names in place of those that inference gave."""
     heads = step_heads(spec)
     names: dict[str, str] = {}
     columns: dict[str, list[Json]] = {}
     parameters = []
     first: dict[str, tuple[Input, Step, Head]] = {}
     for step, head in zip(spec.steps, heads, strict=True):
-        for old in (e.name for e in expressions(step) if isinstance(e, Input)):
+        for old in input_names(step):
             values = [inputs.get(old) for inputs in examples]
             if old in names:
                 continue
@@ -63,7 +63,7 @@ def named(spec: Spec, examples: Sequence[Args], intent: Sequence[str]) -> Spec:
                 columns[names[old]] = values
                 first[names[old]] = Input(old), step, head
     parameters += (_parameter(names, *place, columns[name]) for name, place in first.items())
-    spec = rewritten(spec, lambda e: Input(names[e.name]) if isinstance(e, Input) else e)
+    spec = rewritten(spec, lambda e: Input(names[e.input_name]) if e.input_name else e)
     name, description = titled(spec, heads, intent)
     inputs = tuple(sorted(parameters, key=lambda parameter: not parameter.required))
     return replace(spec, name=name, description=description, inputs=inputs)
@@ -97,7 +97,7 @@ def _shell_name(option: str, values: Sequence[str], head: Head) -> str:
 
 
 def _unused(name: str, values: list[Json], head: Head, taken: dict[str, list[Json]]) -> str:
-    """The name, unless an input with other values has it."""
+    """Return the name, or a longer one if an input with other values has it."""
     noun = ([word for word in head_words(head) if word not in FILLER] or ["other"])[-1]
     qualified = [f"{noun}_{name}"] if noun[0].isalpha() and noun not in name else []
     choices = (name, *qualified, *(f"{nth}_{name}" for nth in (*ORDINALS, len(taken))))
@@ -118,7 +118,7 @@ def _parameter(
 ) -> Parameter:
     name, given = names[old.name], [value for value in values if value is not None]
     schema = _schema(given) | ({"maxItems": step.cap} if step.each == old else {})
-    shown = (v[: 2 - isinstance(v[0], dict)] if isinstance(v, list) else v for v in given if v)
+    shown = (_first_items(v) if isinstance(v, list) else v for v in given if v)
     example = min(
         (json.dumps(v, ensure_ascii=False) for v in shown),
         key=lambda text: len(text) > _EXAMPLE_CHARS,
@@ -130,6 +130,11 @@ def _parameter(
     return Parameter(name, schema, text, len(given) == len(values) and SOUGHT not in old.name)
 
 
+def _first_items(items: list[Json]) -> list[Json]:
+    """Return enough of a list to show its form: two values, or one record."""
+    return items[:1] if isinstance(items[0], dict) else items[:2]
+
+
 def _meaning(names: Mapping[str, str], old: Input, step: Step, head: Head) -> str:
     what, doing = names[old.name].replace("_", " "), _doing(head)
     use = _USES.get(step.tool, f"with which to {doing}" if head[1:] or acts(step) else "to look up")
@@ -137,15 +142,15 @@ def _meaning(names: Mapping[str, str], old: Input, step: Step, head: Head) -> st
         return f"Optional: stop going through the list once {step.tool} shows this exact value"
     if step.args.get("workdir") == old:
         return f"The folder in which to {doing}"
-    paths = (value.path for value in expressions(step) if isinstance(value, Reference))
+    paths = (value.picks for value in expressions(step) if value.reference)
     if any(isinstance(part, Select) and part.input == old.name for path in paths for part in path):
         what = f"exact {what}, as listed,"
     if step.each == old:
         return f"The {what} {use}, one by one"
     step = rewritten_step(
-        step, lambda e: Input(names.get(e.name, "")) if isinstance(e, Input) else e
+        step, lambda e: Input(names.get(e.input_name, "…")) if e.input_name else e
     )
-    texts = (v for v in step.args.values() if isinstance(v, Concatenation))
+    texts = (v for v in step.args.values() if v.joined)
     frame = next((sketch(text) for text in texts if Input(names[old.name]) in walk(text)), "")
     is_shown = len(frame) <= _EXAMPLE_CHARS and "\n" not in frame and is_quotable(frame)
     if frame and not is_shown:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from ..events.manner import without_manner
 from ..model.history import Json
-from ..model.spec import Concatenation, Constant, Input, Item, Spec, Step
+from ..model.spec import Concatenation, Constant, Spec, Step
 from ..model.values import is_scalar, leaves
 from ..templating.inference.cases import Occurrence
 from ..templating.inference.slots import key_of
 from ..templating.matching import Trace
-from ..templating.rewrite import expressions, uses_result, walk
+from ..templating.rewrite import input_names, uses_result, walk
 from .findings import Objection, Reason
 from .history import FILE_TOOLS, is_general
 
@@ -25,8 +25,8 @@ Occurrences = Sequence[Occurrence]
 def is_tied(occurrences: Occurrences) -> bool:
     """Return the spec's coherence: the last step has a fixed argument, or shares data."""
     values = occurrences[0].steps[-1].args.values()
-    fixed = {Input(name) for name in fixed_inputs(occurrences)}
-    if not values or any(isinstance(v, Constant | Concatenation) or v in fixed for v in values):
+    fixed = fixed_inputs(occurrences)
+    if not values or any(v.is_constant or v.joined or v.input_name in fixed for v in values):
         return True
     return shares_data(occurrences)
 
@@ -52,7 +52,7 @@ def shares_data(occurrences: Occurrences) -> bool:
 
 
 def _inputs(step: Step) -> set[str]:
-    return {part.name for part in expressions(step) if isinstance(part, Input)}
+    return set(input_names(step))
 
 
 def _is_about_the_same(one: Occurrence, own: set[str], earlier: set[str]) -> bool:
@@ -127,16 +127,16 @@ def _is_habit(occurrences: Occurrences) -> bool:
 def _is_bare(step: Step) -> bool:
     """Return whether it is a file tool with every argument left to the caller."""
     given = without_manner(step.tool, step.args).values()
-    return step.tool in FILE_TOOLS and all(isinstance(value, Input | Item) for value in given)
+    return step.tool in FILE_TOOLS and all(value.input_name or value.is_item for value in given)
 
 
 def _subjects(step: Step) -> Iterator[str]:
     """Yield the inputs that say which file or page a step is about."""
     for name in ("path", "pattern", "command", "query", "urls"):
         for part in walk(step.args[name]) if name in step.args else ():
-            given = step.each if isinstance(part, Item) else part
-            if isinstance(given, Input):
-                yield given.name
+            given = step.each if part.is_item else part
+            if given and given.input_name:
+                yield given.input_name
 
 
 def _left_out(one: Occurrence) -> dict[str, str]:

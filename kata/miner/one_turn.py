@@ -6,7 +6,6 @@ from dataclasses import replace
 from ..events.moves import within_reach
 from ..model.errors import InvalidError
 from ..model.history import Turn
-from ..model.spec import Constant
 from ..model.thresholds import Rules
 from ..model.values import leaves
 from ..templating.inference.cases import Occurrence, Start
@@ -77,8 +76,8 @@ def _followed(start: Start, rules: Rules) -> Occurrence:
 
 
 def _freezes_a_summary(before: Occurrence, after: Occurrence) -> bool:
-    """With one example, a phrase that the model wrote from a result looks like a constant."""
-    fixed = [e.value for e in expressions(after.steps[-1]) if isinstance(e, Constant)]
+    """Say whether the step fixes a phrase that the model wrote after reading a result."""
+    fixed = [e.literal for e in expressions(after.steps[-1]) if e.is_constant]
     text = "\n".join(map(str, leaves(fixed)))
     phrases = ((str(v), move) for move in after.trace.moves[-1] for v in values_of(move))
     return any(" " in v and v in text and not before.can_supply(v, m) for v, m in phrases)

@@ -69,7 +69,7 @@ def capped(step: Step, longest: int) -> Step:
 
 
 def guarded(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
-    """The spec with what was always so in these occurrences."""
+    """Return the spec with what was always so in these occurrences."""
     steps = []
     checked: set[Expectation] = set()
     for index, step in enumerate(spec.steps):
@@ -89,7 +89,7 @@ def guarded(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
 
 
 def measured(spec: Spec, examples: Sequence[Example]) -> Spec:
-    """A spec that was stored without shapes or times, with those that its examples show."""
+    """Return a spec that has no shapes or times with those that its examples show."""
     traces = []
     for example in (one for one in examples if len(one.steps) == len(spec.steps)):
         traces.append(_Replayed(Scope(spec, example.inputs), example.steps))
@@ -122,7 +122,7 @@ def _measured(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
 
 
 def _shapes(spec: Spec, step: Step, traces: Sequence[Occurrence]) -> Iterator[Shape]:
-    """Of each value that the step is given, and of each text that one is picked out of."""
+    """Give the shape of each value that the step takes, and of each text that holds one."""
     for source in dict.fromkeys(references(step)):
         at = next((i for i, part in enumerate(source.path) if isinstance(part, View)), None)
         is_passed = source != step.each and _is_direct(source.path)
@@ -150,8 +150,8 @@ def _expectations(spec: Spec, index: int, traces: Sequence[Occurrence]) -> Itera
         is_loop = not source.path and spec.steps[source.step].each is not None
         if not is_loop and (counts == {1} or (len(counts) == 1 and not is_text)):
             yield Expectation(source, "array", counts.pop())
-    for value in spec.steps[index].args.values():
-        if isinstance(value, Reference) and _is_direct(value.path) and value.path[-1:] != ():
+    for value in (argument.reference for argument in spec.steps[index].args.values()):
+        if value and _is_direct(value.path) and value.path[-1:] != ():
             kinds = {type_of(trace.scope.resolve(value)) for trace in traces}
             kinds = {"number" if kind == "integer" else kind for kind in kinds}
             if len(kinds) == 1 and isinstance(value.path[-1], str):
@@ -170,7 +170,7 @@ def _is_direct(path: Path) -> bool:
 
 
 def with_ends(spec: Spec, tried: Iterable[tuple[str, Try, bool]], min_support: int) -> Spec:
-    """The spec with the empty lists and failures after which the agent simply stopped.
+    """Return the spec with the empty lists and failures after which the agent simply stopped.
 
     Each try is its conversation, its trace, and whether the agent stopped there.
     """
@@ -213,7 +213,7 @@ def _list_in(path: Path) -> Path:
 
 
 def failure_end(call: Call) -> FailureEnd | None:
-    """The normal end that the call may be: a failure that only says that there is nothing."""
+    """Return the normal end that the call may be, if it only failed for want of work."""
     result = read_result(call.tool, call.args, call.result)
     if not result.failure or is_outage(result.failure):
         return None

@@ -7,7 +7,7 @@ from statistics import fmean
 from ..model.errors import InvalidError
 from ..model.history import Example, Json
 from ..model.run import Status
-from ..model.spec import Constant, Input, Spec
+from ..model.spec import Constant, Spec
 from ..model.thresholds import MAX_EXAMPLES, Rules
 from ..redaction.redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
@@ -120,7 +120,7 @@ def _has_stopped(start: Start, one: Trace) -> bool:
 def _follow_through(spec: Spec, index: int, tried: Sequence[tuple[Trace, float]]) -> float:
     """Return how often a step came next, of the times that the steps before it succeeded."""
     step, before, followed = spec.steps[index], 0.0, 0.0
-    may_be_empty = not step.when and not isinstance(step.each, Input)
+    may_be_empty = not step.when and not (step.each and step.each.input_name)
     for trace, weight in tried:
         has_failed_before = len(trace.steps) == index and trace.status is Status.FAILED
         if len(trace.steps) >= index and not has_failed_before:

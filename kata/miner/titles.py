@@ -10,19 +10,15 @@ from ..events.lookups import ACTING, LOOKING, is_lookup, words
 from ..events.reading import events_of
 from ..model.history import Call
 from ..model.spec import (
-    Concatenation,
     Constant,
-    Day,
     Effect,
     Expression,
-    Input,
-    Reference,
     Spec,
     Step,
 )
 from ..redaction.redact import is_masked
 from ..templating.describe import plain
-from ..templating.rewrite import expressions, walk
+from ..templating.rewrite import expressions, list_input, walk
 from .identity import Head
 
 NAME_CHARS = 48  # of a provider's 64, leaving room for `kata_` and a word that sets it apart
@@ -42,19 +38,19 @@ _CONTAINERS = frozenset({"output", "content", "data", "result", "results"})
 
 
 def titled(spec: Spec, heads: Sequence[Head], intent: Sequence[str]) -> tuple[str, str]:
-    """The name and the description. The gist comes first: a host may show only 60 characters."""
+    """Return a name and a description. The purpose leads, as a host may show only its start."""
     steps = ", then ".join(map(_call, spec.steps, heads))
-    changes = _CHANGES.get(spec.effect, "Can change things." * any(map(acts, spec.steps)))
+    changes = _CHANGES.get(spec.effect, "Can change things." if any(map(acts, spec.steps)) else "")
     steps = f"{steps}{f', in {spec.folder}' if spec.folder else ''}. {changes}".strip()
     if _is_apt(intent, spec.steps, heads):
-        gist = " ".join(intent)
-        return _name(gist), f"Use when asked to {gist}. Runs {steps} Returns every result."
+        purpose = " ".join(intent)
+        return _name(purpose), f"Use when asked to {purpose}. Runs {steps} Returns every result."
     always = sum(not step.when for step in spec.steps)
     named = len(heads) if len(heads) <= 3 else max(2, always)  # a long menu is named for its start
     *first, last = _phrases(spec.steps[:named], heads[:named])
-    gist = f"{', '.join(first)} and {last}" if first else last
-    name = _name(gist if len(first) < 2 else " ".join([*first, last]))
-    return name, f"{gist.capitalize()} in one call. Use when you would run {steps}"
+    purpose = f"{', '.join(first)} and {last}" if first else last
+    name = _name(purpose if len(first) < 2 else " ".join([*first, last]))
+    return name, f"{purpose.capitalize()} in one call. Use when you would run {steps}"
 
 
 def acts(step: Step) -> bool:
@@ -76,7 +72,7 @@ def distinct(spec: Spec, taken: Mapping[str, Spec]) -> Spec:
 
 
 def subject(step: Step, head: Head, first: Head) -> str:
-    """What a lookup adds to a routine's first step, in a few words."""
+    """Return what a lookup adds to a routine's first step, in a few words."""
     said = {"run", *LOOKING - {"test"}, *(word.removesuffix("s") for word in head_words(first))}
     new = _phrase(step, head, said, is_last=True).split()
     return "_".join(new[:3] or head_words(head)[-1:])[:40]
@@ -103,7 +99,7 @@ def singular(word: str) -> str:
 
 
 def _is_apt(intent: Sequence[str], steps: Sequence[Step], heads: Sequence[Head]) -> bool:
-    """A name must neither promise an action that the steps lack, nor hide one that they end in."""
+    """Say whether the request's words neither promise a missing action nor hide the last one."""
     if intent and intent[0] in ACTING:
         return any(map(acts, steps))
     hides = acts(steps[-1]) and ACTING.intersection(head_words(heads[-1])) - {"write"}
@@ -111,7 +107,7 @@ def _is_apt(intent: Sequence[str], steps: Sequence[Step], heads: Sequence[Head])
 
 
 def _phrases(steps: Sequence[Step], heads: Sequence[Head]) -> list[str]:
-    """What the routine is for: its actions, or where it has none, what it looks up."""
+    """Return what the routine is for: its actions, or where it has none, what it looks up."""
     pairs = list(zip(steps, heads, strict=True))
     actions = [pair for pair in pairs if acts(pair[0])]
     if topic := _fixed_words(steps[0].args.get("pattern")):
@@ -130,7 +126,7 @@ def _phrases(steps: Sequence[Step], heads: Sequence[Head]) -> list[str]:
 
 
 def _chain(pairs: Sequence[tuple[Step, Head]]) -> list[str]:
-    """What each step adds to the words before it; of a long chain, only the first and the last."""
+    """Return what each step adds to the words before it. A long chain keeps only its ends."""
     phrases: list[str] = []
     for at, (step, head) in enumerate(pairs, 1):
         said = {word.removesuffix("s") for phrase in phrases for word in phrase.split()}
@@ -140,7 +136,7 @@ def _chain(pairs: Sequence[tuple[Step, Head]]) -> list[str]:
         phrases[:2] = [f"get {phrases[1]}"]
     if len(pairs) > 2 and (len(phrases) > 3 or len(" ".join(phrases)) > NAME_CHARS - 12):
         return _chain([pairs[0], pairs[-1]])
-    return phrases or ["run"] * bool(pairs)
+    return phrases if phrases or not pairs else ["run"]
 
 
 def _before_qualifier(own: list[str]) -> list[str]:
@@ -150,8 +146,10 @@ def _before_qualifier(own: list[str]) -> list[str]:
 def _phrase(step: Step, head: Head, said: set[str], *, is_last: bool) -> str:
     own = list(dict.fromkeys(_before_qualifier(head_words(head))))
     path = step.args.get("path")
-    if own[1:] == ["file"] and isinstance(path, Constant):
-        own[1:] = _fixed_words(Constant(splitext(basename(str(path.value)))[0])).split() or own[1:]
+    if own[1:] == ["file"] and path and path.is_constant:
+        own[1:] = (
+            _fixed_words(Constant(splitext(basename(str(path.literal)))[0])).split() or own[1:]
+        )
     new = [word for word in own if word.removesuffix("s") not in said and word not in FILLER]
     if not new and len(head) == 1:  # `get_details` is named for what it goes through
         listed = [word for word in words(_list_name(step)) if word.removesuffix("s") not in FILLER]
@@ -164,17 +162,17 @@ def _phrase(step: Step, head: Head, said: set[str], *, is_last: bool) -> str:
 
 
 def _fixed_words(value: Expression | None) -> str:
-    """Up to two plain words of an argument's fixed text, such as `todo` in `TODO({owner})`."""
-    parts = [str(e.value) for e in (walk(value) if value else ()) if isinstance(e, Constant)]
+    """Return up to two words of an argument's fixed text, such as `todo` in `TODO({owner})`."""
+    parts = [str(e.literal) for e in (walk(value) if value else ()) if e.is_constant]
     text = "" if is_masked(parts) else re.sub(r"\\.", " ", " ".join(parts)[:200])
     return " ".join([word for word in words(text) if word.isalpha() and 2 < len(word) < 16][:2])
 
 
 def _own_words(spec: Spec) -> list[str]:
-    fixed = (e for step in spec.steps for e in expressions(step) if isinstance(e, Constant))
+    fixed = (e for step in spec.steps for e in expressions(step) if e.is_constant)
     texts = [
         basename(spec.folder or ""),
-        *(str(e.value)[:200] for e in fixed),
+        *(str(e.literal)[:200] for e in fixed),
         *spec.tools,
         *(p.name for p in spec.inputs),
     ]
@@ -183,12 +181,12 @@ def _own_words(spec: Spec) -> list[str]:
 
 
 def _list_name(step: Step) -> str:
-    path = step.each.path if isinstance(step.each, Reference) else ()
+    path = step.each.picks if step.each else ()
     return next((p for p in reversed(path) if isinstance(p, str) and p not in _CONTAINERS), "")
 
 
-def _name(gist: str) -> str:
-    kept = gist.split()
+def _name(purpose: str) -> str:
+    kept = purpose.split()
     while len(kept) > 1 and (
         len("_".join(kept)) > NAME_CHARS or kept[-1] in ("and", "to", *_QUALIFIERS)
     ):
@@ -198,7 +196,7 @@ def _name(gist: str) -> str:
 
 
 def _fixed_call(step: Step, head: Head) -> str:
-    """A step with its fixed text, which tells a model whether this is the routine that it wants."""
+    """Return a step with its fixed text, from which a model can tell the routine."""
     fixed = {k: sketch(v) for k, v in step.args.items() if _is_fixed_text(v)}
     fixed = {
         k: text
@@ -211,9 +209,11 @@ def _fixed_call(step: Step, head: Head) -> str:
 
 
 def _call(step: Step, head: Head) -> str:
-    text = "optionally " * bool(step.when) + _fixed_call(step, head)
-    if isinstance(step.each, Input):
-        return f"{text} for each of {step.each.name}"
+    text = _fixed_call(step, head)
+    if step.when:
+        text = f"optionally {text}"
+    if name := list_input(step):
+        return f"{text} for each of {name}"
     if step.each is None:
         return text
     names = [name for name in step.args if name != shell_argument(step.tool)]
@@ -223,12 +223,11 @@ def _call(step: Step, head: Head) -> str:
 
 
 def sketch(value: Expression) -> str:
-    """Text with its inputs by name. How a result is reached is nothing that a caller needs."""
-    if isinstance(value, Concatenation):
-        return "".join(map(sketch, value.parts))
-    return plain(value) if isinstance(value, Constant | Input | Day) else "…"
+    """Return the text with its inputs by name, and with a mark for each part of a result."""
+    if value.joined:
+        return "".join(map(sketch, value.joined.parts))
+    return plain(value) if value.is_fixed or value.input_name else "…"
 
 
 def _is_fixed_text(value: Expression) -> bool:
-    is_text = isinstance(value, Constant) and isinstance(value.value, str)
-    return is_text or isinstance(value, Concatenation)
+    return isinstance(value.literal, str) or value.joined is not None

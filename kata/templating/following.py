@@ -2,8 +2,7 @@
 
 from ..model.history import Args, Json
 from ..model.spec import Each, Path, Select, View
-from ..model.values import is_scalar as is_scalar
-from ..model.values import leaves as leaves
+from ..model.values import is_scalar, leaves
 from .fields import MAX_CAP, Field
 from .inputs import type_of
 from .views import VIEWS, viewed

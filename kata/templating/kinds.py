@@ -34,12 +34,12 @@ from ..model.spec import (
     Select,
     Spec,
 )
+from ..model.values import is_scalar
 from .fields import Field
 from .following import (
     UnresolvedError,
     field_values,
     follow,
-    is_scalar,
     part_json,
     part_words,
     reached,

@@ -88,9 +88,7 @@ def match(spec: Spec, calls: Sequence[Call]) -> Args | None:
     return one.inputs if one.succeeded and len(one.done) == len(moves) else None
 
 
-def trace(
-    spec: Spec, moves: Sequence[Move], known: Known = _anything, *, loose: bool = False
-) -> Trace:
+def trace(spec: Spec, moves: Sequence[Move], known: Known = _anything) -> Trace:
     """Follow the spec through the moves, reading its inputs off them."""
     return followed(Trace(Scope(spec, {}, day_of(moves)), Position(moves)), spec, known)
 

@@ -8,8 +8,9 @@ from ..events.results import Result
 from ..model.history import Args, Json
 from ..model.run import Action, Flow, Status, StopError
 from ..model.spec import EmptyEnd, Expectation, FailureEnd, Spec
+from ..model.values import leaves
 from .describe import describe, describe_end, describe_expectation
-from .following import UnresolvedError, folded, follow, leaves, sought_in
+from .following import UnresolvedError, folded, follow, sought_in
 from .inputs import TYPES, checked_inputs, type_of
 from .kinds import UNKNOWN, Values
 from .kinds import Scope as Scope

@@ -10,6 +10,7 @@ from itertools import chain
 from ...effects import dangers, targets
 from ...effects.files import normal
 from ...effects.paths import CODE
+from ...events.sameness import wordings
 from ...guard.chain import Ruling, foresee
 from ...guard.origins import Origin, is_sink, origin
 from ...guard.policy import load_policy
@@ -29,7 +30,6 @@ from ...store.katas import Kata, State, Version
 from ...templating.describe import describe_step, links
 from ...templating.inputs import input_schema, output_schema
 from ...templating.kinds import runs as runs_of
-from ...templating.moves import wordings
 from ...templating.rendering import preview_step
 from ...templating.switches import picks
 from ..jobs import review as job_review

@@ -192,6 +192,3 @@ class Occurrence:
             return False  # a summary need not share a word with what it sums up
         new = (word for word in (text, *_TELLING_WORD.findall(text)) if not shows(word))
         return not any(self.has_read(word, move) for word in new)
-
-
-Case = Occurrence

@@ -11,7 +11,8 @@ from itertools import islice, product
 from ...events.moves import Move
 from ...model.history import Json
 from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select, View
-from ..following import UnresolvedError, folded, follow, is_scalar
+from ...model.values import is_scalar
+from ..following import UnresolvedError, folded, follow
 from ..matching import SOUGHT_CHARS
 from ..views import viewed
 from .cases import Occurrence

@@ -12,7 +12,8 @@ from ...events.moves import Move, moves_of
 from ...model.history import Args, Call, Json, Turn
 from ...model.run import StopError
 from ...model.spec import Constant, Each, Effect, Input, Item, Path, Reference, Select, Step, View
-from ..following import UnresolvedError, folded, follow, leaves
+from ...model.values import leaves
+from ..following import UnresolvedError, folded, follow
 from ..frames import differing, slots
 from ..matching import only_in_last, telling
 from ..rewrite import input_names, item_parts, rewritten_step
