@@ -35,6 +35,7 @@ QUESTIONS = (
     "export orders",
 )
 FOLDER = "/project"  # stands for the scratch folder
+TRANSACTION = ("BEGIN TRANSACTION;", "COMMIT;")
 WORDING = ("steps", "flows", "output_schema", "warnings", "changes")  # of `review`; not stored
 
 
@@ -90,27 +91,8 @@ def asked(host, question):
 
 
 def as_sql(db):
-    """Python's own `iterdump` writes a full-text table in a form that cannot be loaded."""
     yield f"PRAGMA user_version = {db.execute('PRAGMA user_version').fetchone()[0]}"
-    kinds = dict(db.execute("SELECT name, type FROM pragma_table_list"))
-    for name, sql in db.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL"):
-        if kinds.get(name) != "shadow" and name != "sqlite_sequence":
-            yield sql
-    tables = sorted(n for n in kinds if kinds[n] != "shadow" and not n.startswith("sqlite_"))
-    for table in [*tables, "sqlite_sequence"]:
-        columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-        columns += ["rowid"] * (kinds[table] == "virtual")
-        if table == "sqlite_sequence":
-            yield "DELETE FROM sqlite_sequence"
-        named = f" ({', '.join(columns)})" * (kinds[table] == "virtual")
-        for row in db.execute(f"SELECT {', '.join(columns)} FROM {table}"):
-            yield f"INSERT INTO {table}{named} VALUES ({', '.join(map(literal, row))})"
-
-
-def literal(value):
-    if isinstance(value, str):
-        return "'" + value.replace("'", "''") + "'"
-    return "NULL" if value is None else repr(value)
+    yield from (line.removesuffix(";") for line in db.iterdump() if line not in TRANSACTION)
 
 
 def write_sql(database, path, folder=FOLDER):

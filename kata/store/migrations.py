@@ -7,7 +7,6 @@ which not every SQLite can. `replace_full_text_index` brings the files that have
 import sqlite3
 
 from ..model.errors import StoreError
-from . import format3
 
 _TURN_WORDS = """CREATE TABLE turn_words (
         turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
@@ -237,7 +236,86 @@ MIGRATIONS: tuple[str, ...] = (
     INSERT INTO counters SELECT 'unmasked', 1 FROM sqlite_sequence LIMIT 1;
     INSERT INTO counters SELECT 'clock_believed', ended FROM turns ORDER BY at DESC LIMIT 1
     """,
-    ";\n".join(format3.STATEMENTS),
+    """
+    CREATE TABLE studies (
+        kata INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        last_turn INTEGER NOT NULL,
+        recent TEXT NOT NULL,
+        learned TEXT NOT NULL,
+        outlook TEXT NOT NULL,
+        PRIMARY KEY (kata, number),
+        FOREIGN KEY (kata, number) REFERENCES versions ON DELETE CASCADE
+    );
+    CREATE TABLE observations (
+        kata INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+        observation TEXT NOT NULL,
+        PRIMARY KEY (kata, number, turn),
+        FOREIGN KEY (kata, number) REFERENCES versions ON DELETE CASCADE
+    );
+    CREATE INDEX observations_by_turn ON observations (turn);
+    CREATE TABLE disagreements (
+        kata INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        at REAL NOT NULL,
+        acted INTEGER NOT NULL,
+        overrules_owner INTEGER NOT NULL,
+        FOREIGN KEY (kata, number) REFERENCES versions ON DELETE CASCADE
+    );
+    -- A disagreement holds for each version that has the same words to wake on.
+    INSERT INTO disagreements SELECT doubts.kata, later.number, doubts.at, 0, 1 FROM doubts
+        JOIN versions doubted USING (kata, number) JOIN versions later USING (kata)
+        WHERE why = 'spot_check'
+        AND json_extract(later.spec, '$.job.setting') = json_extract(doubted.spec, '$.job.setting')
+        AND json_extract(later.spec, '$.job.wake_on') = json_extract(doubted.spec, '$.job.wake_on');
+    CREATE TABLE unplanned (job TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
+    DROP TABLE sights;
+    DROP TABLE doubts;
+    DELETE FROM counters WHERE name LIKE 'answerable %';
+
+    ALTER TABLE debts RENAME TO unfinished_runs;
+    CREATE TABLE owed_results (
+        run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        job TEXT NOT NULL,
+        tries INTEGER NOT NULL DEFAULT 0
+    );
+    ALTER TABLE notices ADD COLUMN sent_by TEXT;
+    ALTER TABLE notices ADD COLUMN sent_at REAL;
+    ALTER TABLE notices ADD COLUMN filed INTEGER NOT NULL DEFAULT 0;
+
+    -- These have all that is stored masked by today's rules, and each kata checked once more.
+    INSERT OR REPLACE INTO counters SELECT 'unmasked', 1 FROM sqlite_sequence LIMIT 1;
+    DELETE FROM counters WHERE name = 'rules';
+    INSERT INTO counters SELECT 'recheck_through', id FROM katas ORDER BY id DESC LIMIT 1;
+    INSERT INTO counters SELECT 'revise_through', id FROM katas ORDER BY id DESC LIMIT 1;
+
+    ALTER TABLE katas ADD COLUMN recommended INTEGER NOT NULL DEFAULT 1;
+    CREATE TABLE announced (subject TEXT PRIMARY KEY) WITHOUT ROWID;
+    INSERT INTO announced SELECT 'kata ' || id FROM katas;
+    INSERT INTO announced SELECT 'lesson ' || substr(kind, 1, 1) || number FROM lessons;
+    CREATE TABLE turn_symbols (
+        turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+        tokens INTEGER NOT NULL,
+        symbols TEXT NOT NULL
+    );
+    DELETE FROM turn_keys;
+    ALTER TABLE sighted ADD COLUMN requests TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE sighted ADD COLUMN places TEXT NOT NULL DEFAULT '[]';
+
+    CREATE TABLE tick_tallies (
+        turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+        job TEXT NOT NULL,
+        at REAL NOT NULL,
+        is_alone INTEGER NOT NULL,
+        tally TEXT NOT NULL
+    );
+    CREATE INDEX ticks_by_the_model_alone ON tick_tallies (job, at) WHERE is_alone;
+    CREATE TABLE job_toolsets (job TEXT PRIMARY KEY, toolsets TEXT NOT NULL) WITHOUT ROWID;
+    CREATE INDEX activations ON audit (kata, at)
+        WHERE event IN ('approved', 'enabled', 'rolled_back')
+    """,
 )
 
 
