@@ -20,6 +20,7 @@ from scripts.standin import Call, StandIn
 from scripts.standin_jobs import Job, Tick
 
 EVERY_S, TICKS_A_DAY, EVENT = 600, 144, 87
+JOB_ID = "5ca1ab1e0001"  # spot checks are drawn from it, so the demo tells the same story each time
 CHECK: Call = ("terminal", {"command": "cat health.txt"})
 FILES = {
     "auth": "src/login.py",
@@ -56,7 +57,7 @@ class Clock:
 
 
 def tell_of_job(host: StandIn, clock: Clock) -> None:
-    job = Job(host, "Send me a line on the server's health.", "health", "every 10m")
+    job = Job(host, "Send me a line on the server's health.", "health", "every 10m", JOB_ID)
     dice = random.Random(0)
 
     def tick(disk: int | None = None) -> Tick:
@@ -117,10 +118,9 @@ def tell_of_routine(host: StandIn) -> None:
     for number, topic in enumerate(taught, 1):
         before = converse(host, number, topic, by_hand(topic))
     show("The owner hears of it, once", host.told())
-    for command in ("", "review 2", "approve 2 as find_todo"):
+    for command in ("", "review 1", "approve 1 as find_todo"):
         show(f"/kata {command}".strip(), host.chat(command))
-    katas = json.loads(host.chat("list --json"))["katas"]
-    (name,) = next(kata["inputs"] for kata in katas if not kata["job"])
+    (name,) = json.loads(host.chat("list --json"))["katas"][0]["inputs"]
     after = converse(host, len(FILES), new, [("kata_find_todo", {name: new})])
     show("/kata status", host.chat("status"))
     show(f"Requests saved: {before - after} of {before}, each time that the routine comes up.")
@@ -132,8 +132,9 @@ def main() -> None:
         (folder / "src").mkdir(parents=True)
         for size, (topic, path) in enumerate(FILES.items(), 2):
             (folder / path).write_text(f"# TODO({topic}): tidy this up\n" + "pass\n" * size)
-        with patch("time.time", clock := Clock()), StandIn(Path(scratch, "home"), folder) as host:
+        with patch("time.time", clock := Clock()), StandIn(Path(scratch, "job"), folder) as host:
             tell_of_job(host, clock)
+        with StandIn(Path(scratch, "chat"), folder) as host:
             tell_of_routine(host)
 
 

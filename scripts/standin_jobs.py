@@ -27,8 +27,10 @@ class Tick:
 
 
 class Job:
-    def __init__(self, host: StandIn, words: str, name: str = "", schedule: str = "") -> None:
-        self.host, self.id, self._ticks = host, uuid.uuid4().hex[:12], 0
+    def __init__(
+        self, host: StandIn, words: str, name: str = "", schedule: str = "", job_id: str = ""
+    ) -> None:
+        self.host, self.id, self._ticks = host, job_id or uuid.uuid4().hex[:12], 0
         self.entry: dict[str, Any] = {"id": self.id, "name": name, "schedule_display": schedule}
         self.system = "You are a helpful agent."
         self.edit(prompt=words, schedule=_parsed(schedule))

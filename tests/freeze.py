@@ -5,7 +5,7 @@ It fills every table, and keeps the database as SQL text, with the answers that 
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -63,15 +63,21 @@ def live(host):
 
 
 def with_job(host):
-    """A kata that takes a job, and a spot check that disagrees."""
+    """A job with no plan, and one with a kata, a spot check that disagrees and an owed result."""
+    aimless = Job(host, "Have a look round.", "round")
+    for program in ("pwd", "date", "ls", "whoami"):
+        aimless.tick(("terminal", {"command": program}), f"I ran {program}.")
     host.settings["spot_check_every"] = 2
     job = Job(host, "Is an order waiting?", "orders")
     for _ in range(4):
         job.tick(("terminal", {"command": "ls src"}), "[SILENT]")
     host.kata("list")
     host.approve("orders")
-    job.tick()
-    job.tick("An order is stuck.")
+    while not job.tick("An order is stuck.").requests:
+        pass
+    with suppress(RuntimeError):
+        (host.folder / "src/order.txt").touch()
+        job.tick(RuntimeError("The provider is down."))
 
 
 def with_faults(host):
@@ -109,6 +115,8 @@ def thaw(number, path, folder=FOLDER):
         db.executescript(
             f"PRAGMA journal_mode = WAL; BEGIN; {script.replace(FOLDER, str(folder))} COMMIT;"
         )
+        if number > 1:  # a pause is timed from the machine's start, and this is another machine
+            db.executescript("UPDATE pauses SET began = 0")
     return path
 
 

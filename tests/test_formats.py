@@ -14,7 +14,8 @@ from kata.service.proposing import maintenance
 from kata.store.migrations import MIGRATIONS, migrate
 
 FROZEN = sorted(int(path.stem.split("-")[1]) for path in FIXTURES.glob("database-*.sql"))
-MAY_CHANGE = ("outline", "kata_format")  # text for people, and the format that `export` writes
+# Text for people, what depends on Hermes's own files, and the format that `export` writes.
+MAY_CHANGE = ("outline", "idle", "kata_format")
 
 
 @pytest.fixture(params=FROZEN)

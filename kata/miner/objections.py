@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..events.manner import without_manner
 from ..model.history import Json
-from ..model.spec import Concatenation, Constant, Spec, Step
+from ..model.spec import Spec, Step
 from ..model.values import is_scalar, leaves
 from ..templating.inference.cases import Occurrence
 from ..templating.inference.slots import key_of
@@ -100,11 +100,10 @@ def against_routine(occurrences: Occurrences) -> Objection | None:
 def _is_browsing(steps: Sequence[Step]) -> bool:
     """Return whether it works a browser on whatever page is open, or on any that it is given."""
     first = next((step for step in steps if _BROWSER in step.tool), None)
-    return (
-        first is not None
-        and not isinstance(first.args.get("url"), Constant | Concatenation)
-        and not uses_result(first)
-    )
+    if first is None or uses_result(first):
+        return False
+    url = first.args.get("url")
+    return not (url and (url.is_constant or url.joined))
 
 
 def _is_habit(occurrences: Occurrences) -> bool:

@@ -113,6 +113,7 @@ def test_damage_deep_in_the_file_is_found_by_doctor(host):
     host.teach()
     host.settle()
     with host.runtime._syncing:
+        host.runtime.profile.store.scrub()  # or the WAL may hold a sound copy of the page
         host.runtime.profile.store.close()
         with host.runtime.profile.store.path.open("r+b") as file:
             file.seek(4096 * 2)

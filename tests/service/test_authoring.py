@@ -130,7 +130,7 @@ def two_folders(host):
 
 def test_folder_moves_the_kata_and_the_steps_that_spell_the_old_one_out(host, two_folders):
     old, new = two_folders
-    assert f"Folder: `{old}`" in host.chat("review show")
+    assert f"It acts in `{old}`." in host.chat("review show")
     assert host.kata("edit", "show", "--folder", f"{new}/")["folder"] == str(new)
     host.approve("show")
     assert [s["result"]["output"] for s in host.use("show")["steps"]] == ["new", f"new{old}er"]
@@ -167,10 +167,10 @@ def test_each_wish_about_a_jobs_answers_clears_those_that_it_contradicts(host):
 @pytest.mark.parametrize(
     ("words", "error"),
     [
-        (("watch", "--reply", " "), "--wake-on and --reply need some text."),
-        (("watch", "--wake-on", ""), "--wake-on and --reply need some text."),
-        (("watch", "--reply", "Fine.", "--silent"), "Give --reply or --silent, not both."),
-        (("watch", "--always-ask", "--silent"), "With --always-ask Kata answers no tick."),
+        (("watch", "--reply", " "), "A reply and a word to wake on need some text."),
+        (("watch", "--wake-on", ""), "A reply and a word to wake on need some text."),
+        (("watch", "--reply", "Fine.", "--silent"), "Kata cannot both reply and keep silent."),
+        (("watch", "--always-ask", "--silent"), "A kata that always asks the model needs no reply"),
         (
             ("watch", "--make-input", "how=well"),
             "A job's tick gives no inputs, so how needs a default.",
@@ -189,7 +189,7 @@ def test_one_kata_at_a_time_takes_a_job(host):
     host.offer(job_kata("rival"))
     host.offer(kata_file("plain", shell("pwd")))
     assert [kata["job"] for kata in host.kata("list")["katas"]] == ["0a1b", "0a1b", None]
-    assert host.chat("approve watch").endswith("watch takes job 0a1b from its next tick.")
+    assert host.chat("approve watch").endswith("not among Hermes's jobs, so it takes no tick.")
     assert host.error("approve", "rival") == "watch takes that job already. Disable kata 1 first."
 
 

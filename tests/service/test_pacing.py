@@ -20,7 +20,7 @@ def starts(host, monkeypatch):
 
     def converse(calls):
         started.clear()
-        host.converse("Find the auth, cache or retry TODO", calls)
+        host.converse("Find that TODO", calls)
         host.settle()
         return bool(started)
 

@@ -7,7 +7,6 @@ from lessons import history_file, ran
 
 from kata.model.spec import Concatenation, Constant, Reference, View
 from kata.store import katas
-from kata.store.format3 import validation
 
 PARTS = ("billing", "auth", "search")
 TOPICS = ("cart total", "login page", "search box")
@@ -34,8 +33,8 @@ def upgrade(host, kata, index=None, **args):
             examples = [replace(one, inputs={}) for one in katas.examples(db, kata, 1)]
             katas.save_examples(db, kata, 1, examples)
         db.execute("DELETE FROM turns")  # history has expired, so only the examples are left
-        for statement in validation.STATEMENTS:
-            db.execute(statement)
+        for mark in ("recheck_through", "revise_through"):  # as the third migration leaves them
+            db.execute("INSERT INTO counters VALUES (?, ?)", (mark, kata))
 
 
 @pytest.fixture
