@@ -19,7 +19,7 @@ from .host.worker import Worker
 from .service.lifecycle import offering
 
 if TYPE_CHECKING:
-    from .host.kata_calls import Calls
+    from .host.kata_calls import KataCalls
     from .host.ticks import TickRun
     from .host.toolset_sizes import ToolsetSizes
 
@@ -36,7 +36,7 @@ class Runtime:
         self._sessions = audience.Sessions()
         self._folders: dict[object, str | None] = {}  # each session's, as its latest call began
         self._names = WrittenNames()
-        self._offer = offering.Offer()
+        self._offer = offering.OfferedTools()
         self._tools = Toolset(ctx, lambda name, args, call: self.calls.run(name, args, call))
         self._turns = LiveTurns()
         self._syncing = Lock()
@@ -94,10 +94,10 @@ class Runtime:
                 self._tools.hold(self._offer.tools)
 
     @cached_property
-    def calls(self) -> "Calls":
-        from .host.kata_calls import Calls
+    def calls(self) -> "KataCalls":
+        from .host.kata_calls import KataCalls
 
-        return Calls(self.ctx, self.profile, self.reach, self.worker)
+        return KataCalls(self.ctx, self.profile, self.reach, self.worker)
 
     @cached_property
     def _toolset_sizes(self) -> "ToolsetSizes":

@@ -58,7 +58,7 @@ def record(profile, ticks):
 
 def give_kata(profile, job, *, approved=True):
     """Import a kata for the job, and return its name."""
-    _, tick = cron_jobs.opened(cron_jobs.Job(job, WORDS), WORDS, 0)
+    _, tick = cron_jobs.opened(cron_jobs.CronJob(job, WORDS), WORDS, 0)
     document = kata_file(f"watch_{job}", shell("df /"))
     document |= {"kata_format": 2, "job": {"job": job, "setting": tick.setting}}
     (path := profile.home / "kata.json").write_text(json.dumps(document))

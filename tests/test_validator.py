@@ -179,7 +179,7 @@ def test_without_examples_only_what_needs_them_is_skipped(finding):
 
 
 def test_a_job_with_no_steps_fails_no_check():
-    spec = Spec("remind", "Remind.", (), (), duty=JobRule("job", "words"))
+    spec = Spec("remind", "Remind.", (), (), job_rule=JobRule("job", "words"))
     examples = [replace(example, inputs={}, steps=()) for example in TODO.examples]
     assert having("fail", spec, examples) == {}
 
@@ -190,5 +190,5 @@ def test_a_job_s_step_may_stay_where_an_earlier_step_s_cd_left_it():
     made = [sh("git pull"), sh("make", workdir="/srv"), sh("make deploy", workdir="/srv")]
     calls = tuple((replace(one, folder="/home/ann"),) for one in made)
     examples = [replace(example, inputs={}, steps=calls) for example in TODO.examples]
-    spec = Spec("ship", "Ship.", (), steps, duty=JobRule("job", "words"))
+    spec = Spec("ship", "Ship.", (), steps, job_rule=JobRule("job", "words"))
     assert having("fail", spec, examples) == {}

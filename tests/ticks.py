@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from kata.importers import chat
-from kata.importers.cron_jobs import Job
+from kata.importers.cron_jobs import CronJob
 from kata.jobs import study
 from kata.jobs.judge import Recent
 from kata.miner.jobs import observing
 from kata.miner.jobs.proposal import first_version
-from kata.miner.jobs.retracing import Record, Retrace
+from kata.miner.jobs.retracing import RecordedTick, TickReplay
 from kata.model.thresholds import Rules
 from scripts.standin_jobs import PREAMBLE
 
@@ -48,9 +48,11 @@ def exported(at, *script, words="Look after it.", given="", job="0a1b2c3d4e5f"):
 
 def tick(at, *script, **about):
     record = exported(at, *script, **about)
-    session = chat.Session("/home/o", int(at.utcoffset().total_seconds()), Job("0a1b2c3d4e5f"))
+    session = chat.SessionFacts(
+        "/home/o", int(at.utcoffset().total_seconds()), CronJob("0a1b2c3d4e5f")
+    )
     (turn,) = chat.turns_of(record["id"], record["messages"], at.timestamp(), session)
-    return Record(turn, {})
+    return RecordedTick(turn, {})
 
 
 def history(script, count=12, every=HOUR, **about):
@@ -69,14 +71,14 @@ class Study(study.Study):
     """A version's rule over recorded ticks, which can be asked about a later one."""
 
     def __init__(self, spec, records, **owners):
-        self.spec = spec = replace(spec, duty=replace(spec.duty, **owners))
+        self.spec = spec = replace(spec, job_rule=replace(spec.job_rule, **owners))
         self.last = records[-1].turn.moment
         job = observing.job_of(spec, records[-1].turn.message, [r.turn.at for r in records])
-        super().__init__(spec.duty, job, [], Recent())
+        super().__init__(spec.job_rule, job, [], Recent())
         self.add([self.observe(record) for record in records])
 
     def observe(self, record):
-        return observing.sample(self.spec, Retrace(self.spec, record)).observation
+        return observing.sample(self.spec, TickReplay(self.spec, record)).observation
 
     def answer_to(self, *calls, later=MINUTE, **about):
         """Kata's reply to a tick with these results, or the sentence on what woke the model."""

@@ -153,8 +153,8 @@ def _flow(flow: Json) -> str:
 
 def _asking(door: Door, kata: Json) -> list[str]:
     stops = [{**step["stops"], "step": step["step"]} for step in kata["steps"] if step["stops"]]
-    if duty := kata["duty"]:
-        return [duty["consent"], *(one_line(_STOPS["job"].format(**stop)) for stop in stops)]
+    if job_rule := kata["duty"]:
+        return [job_rule["consent"], *(one_line(_STOPS["job"].format(**stop)) for stop in stops)]
     if stops:
         return [one_line(_STOPS[stop["verdict"]].format(**stop)) for stop in stops]
     is_in_use = kata["version"] == kata["version_in_use"]

@@ -84,7 +84,7 @@ def _resume(door: Door, args: Namespace) -> Outcome:
     return _execute(door, owner, resuming.plan(door.profile, owner, args.run, word), args)
 
 
-def _execute(door: Door, owner: plans.Caller, plan: plans.Plan, args: Namespace) -> Outcome:
+def _execute(door: Door, owner: plans.Caller, plan: plans.PreparedRun, args: Namespace) -> Outcome:
     run_id, run = runner.execute(door.profile, owner, plan, _refusal(door, plan, args.yes))
     with suppress(StoreError):  # a cron job may be all that ever runs, and its runs must expire
         if keeping.is_due(door.profile):
@@ -102,7 +102,7 @@ def _execute(door: Door, owner: plans.Caller, plan: plans.Plan, args: Namespace)
     return Outcome({**data, "steps": steps}, text, failed=not run.succeeded)
 
 
-def _last_output(plan: plans.Plan, run: Run) -> str:
+def _last_output(plan: plans.PreparedRun, run: Run) -> str:
     """Return the output of the last step that was not left out. A loop gives every call's."""
     if run.status is not Status.OK:
         return ""
@@ -119,7 +119,7 @@ def _output(line: StepRun) -> list[str]:
     return text.splitlines() if text and text.strip() else []
 
 
-def _refusal(door: Door, plan: plans.Plan, yes: bool) -> str | None:
+def _refusal(door: Door, plan: plans.PreparedRun, yes: bool) -> str | None:
     """Return why the run lacks the owner's approval, or None if it has it or needs none."""
     escalated = bool(plan.ruled(Verdict.ESCALATE))
     if not plan.needs_approval or (yes and not escalated):
@@ -166,7 +166,7 @@ def _reason(text: str, limit: int | None = None) -> str:
     return one_line(" ".join(text.split()), limit)
 
 
-def _ending(door: Door, plan: plans.Plan, run_id: int, run: Run) -> str:
+def _ending(door: Door, plan: plans.PreparedRun, run_id: int, run: Run) -> str:
     reason = f": {_reason(run.reason)}" if run.reason else "."
     ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
     has_begun = any(line.attempts for line in run.steps)
@@ -191,7 +191,7 @@ def _suspension(door: Door, name: str) -> str:
     return f"{name} is suspended, so it does not run. `{door.command(f'review {name}')}` says why."
 
 
-def _dry_run(plan: plans.Plan) -> Outcome:
+def _dry_run(plan: plans.PreparedRun) -> Outcome:
     if problem := plan.bad_input or plan.place.problem:
         raise InvalidError(problem)
     steps = [

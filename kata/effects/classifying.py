@@ -9,8 +9,8 @@ from ..model.spec import Effect, worst
 from ..shell import programs
 from ..shell.arguments import Option
 from ..shell.cache import remembered
-from ..shell.calls import Call, calls, is_code_variable, scripts
-from ..shell.syntax import Kind, Redirect
+from ..shell.calls import Invocation, calls, is_code_variable, scripts
+from ..shell.syntax import PieceKind, Redirect
 from . import command_rules as rules
 from . import tool_rules
 from .expansions import Expansions
@@ -79,7 +79,7 @@ def _command_effect(command: str) -> Effect:
     return worst(effects)
 
 
-def _effects(call: Call, expansions: Expansions) -> Iterator[Effect]:
+def _effects(call: Invocation, expansions: Expansions) -> Iterator[Effect]:
     yield from map(_redirect_effect, call.command.redirects)
     for name, token in (*call.command.bindings, *call.settings):
         if is_code_variable(name) and not re.fullmatch(rules.HARMLESS_SETTINGS, token.value):
@@ -91,18 +91,18 @@ def _effects(call: Call, expansions: Expansions) -> Iterator[Effect]:
     yield call_effect(call, expansions)
 
 
-def _sets_by_name(call: Call) -> bool:
+def _sets_by_name(call: Invocation) -> bool:
     """Say whether a builtin may set a variable such as PATH, or run code in a subscript."""
     words = [token for _, token in call.command.bindings]
     if call.program in rules.NAME_TAKERS:
         words += call.words
         if any(is_code_variable(text) for text in call.arguments.texts):
             return call.program not in ("test", "[", "[[")
-    texts = ("".join(p.text for p in word.pieces if p.kind is Kind.TEXT) for word in words)
+    texts = ("".join(p.text for p in word.pieces if p.kind is PieceKind.TEXT) for word in words)
     return any("[" in text and ("$(" in text or "`" in text) for text in texts)
 
 
-def call_effect(call: Call, expansions: Expansions) -> Effect:
+def call_effect(call: Invocation, expansions: Expansions) -> Effect:
     """Return the effect of the program alone: not of its redirections, nor of what it wraps."""
     if not call.words:
         return READ
@@ -124,7 +124,7 @@ def _redirect_effect(redirect: Redirect) -> Effect:
     return WRITE if redirect.writes and is_file(redirect.target.value) and not piped else READ
 
 
-def _asks_about_itself(call: Call) -> bool:
+def _asks_about_itself(call: Invocation) -> bool:
     """Say whether a known program is only asked for its help or its version."""
     if len(call.words) != 2 or call.program not in _PROGRAMS or call.program == "source":
         return False
@@ -134,7 +134,7 @@ def _asks_about_itself(call: Call) -> bool:
     return option == "--version" or option in rules.VERSION_OPTIONS.get(call.program, ())
 
 
-def _base_effect(call: Call) -> Effect:
+def _base_effect(call: Invocation) -> Effect:
     arguments = call.arguments
     if arguments.uncertain or not all(word.literal for word in arguments.subcommands):
         return UNKNOWN
@@ -146,7 +146,7 @@ def _base_effect(call: Call) -> Effect:
     return rules.EFFECTS.get(call.key, EXTERNAL if is_module else UNKNOWN)
 
 
-def _only_looks(call: Call) -> bool:
+def _only_looks(call: Invocation) -> bool:
     """Say whether an option such as `--dry-run` makes a read of it."""
     looking = rules.READ_OPTIONS.get(call.key)
     if not looking:
@@ -161,7 +161,7 @@ def _only_looks(call: Call) -> bool:
     return not undone and any(o.name in looking and o.value != "false" for o in options)
 
 
-def _option_effects(call: Call) -> Iterator[Effect]:
+def _option_effects(call: Invocation) -> Iterator[Effect]:
     raising = [table for key in call.arguments.keys if (table := rules.RAISING_OPTIONS.get(key))]
     harmless = rules.HARMLESS_OPTIONS.get(call.key)
     for name, value, _, offset in call.arguments.options if raising or harmless else ():
@@ -193,7 +193,7 @@ def _may_take_value(option: Option) -> bool:
     )
 
 
-def _git_settings(call: Call) -> Iterator[Effect]:
+def _git_settings(call: Invocation) -> Iterator[Effect]:
     harmless = r"(?i)(?:color|user|advice)\..*|core\.(?:quotepath.*|pager=cat)"
     before = call.arguments.subcommands[0].start if call.arguments.subcommands else -1
     for option in call.arguments.given(("-c",)):
@@ -203,7 +203,7 @@ def _git_settings(call: Call) -> Iterator[Effect]:
         yield UNKNOWN
 
 
-def _operand_effects(call: Call, base: Effect, expansions: Expansions) -> Iterator[Effect]:
+def _operand_effects(call: Invocation, base: Effect, expansions: Expansions) -> Iterator[Effect]:
     arguments = call.arguments
     if limit := rules.MOST_OPERANDS.get(call.key):
         most, effect = limit
@@ -221,7 +221,7 @@ def _operand_effects(call: Call, base: Effect, expansions: Expansions) -> Iterat
         yield UNKNOWN
 
 
-def _options_matter(call: Call) -> bool:
+def _options_matter(call: Invocation) -> bool:
     if call.program in ("printf", "date", "python", "tee"):
         return False
     tables = (rules.RAISING_OPTIONS, rules.READ_OPTIONS, rules.MOST_OPERANDS, READERS)

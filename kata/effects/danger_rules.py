@@ -12,7 +12,7 @@ class Danger(NamedTuple):
     reason: str
 
 
-class Use(NamedTuple):
+class DangerousUse(NamedTuple):
     """One of the commands, if each condition that is given holds."""
 
     commands: str  # Keys, split on commas. Each is a glob.
@@ -65,183 +65,209 @@ REMOTE_SHELL = Danger("remote-shell", "gives a shell to whoever is at the other 
 FORK_BOMB = Danger("fork-bomb", "starts processes without end")
 
 # By kind and reason.
-RULES: dict[tuple[str, str], list[Use]] = {
+RULES: dict[tuple[str, str], list[DangerousUse]] = {
     ("delete", "turns off the check that protects the root folder"): [
-        Use("rm, chmod, chown", "--no-preserve-root")
+        DangerousUse("rm, chmod, chown", "--no-preserve-root")
     ],
     ("delete", "deletes every scheduled job"): [
-        Use("crontab", "-r"),
-        Use("crontab", first="/dev/null"),
+        DangerousUse("crontab", "-r"),
+        DangerousUse("crontab", first="/dev/null"),
     ],
-    ("delete", "moves files into nothing"): [Use("mv", word="/dev/null")],
+    ("delete", "moves files into nothing"): [DangerousUse("mv", word="/dev/null")],
     ("delete", "deletes secret keys"): [
-        Use("gpg", "--delete-secret-keys --delete-secret-key --delete-secret-and-public-key"),
-        Use("security delete-keychain"),
+        DangerousUse(
+            "gpg", "--delete-secret-keys --delete-secret-key --delete-secret-and-public-key"
+        ),
+        DangerousUse("security delete-keychain"),
     ],
-    ("delete", "deletes backups"): [Use("borg delete, tmutil, vssadmin", word="delete.*")],
-    ("delete", "deletes Hermes or a profile"): [Use("hermes uninstall, hermes profile delete")],
+    ("delete", "deletes backups"): [DangerousUse("borg delete, tmutil, vssadmin", word="delete.*")],
+    ("delete", "deletes Hermes or a profile"): [
+        DangerousUse("hermes uninstall, hermes profile delete")
+    ],
     ("disk", "formats or erases a disk"): [
-        Use("mk*fs*, mkswap, newfs*", word=_DEVICE),
-        Use("blkdiscard, lvremove, vgremove, pvremove, zpool destroy, zfs destroy, zfs rollback"),
-        Use("diskutil erase*, diskutil zero*, diskutil secure*, diskutil partition*"),
-        Use("wipefs", "-a -o --all --offset", unless=_DRY),
-        Use("cryptsetup, nvme", word="luksFormat|(?:luksE|e)rase|format|sanitize"),
-        Use("hdparm, mdadm", word="--security-erase.*|--zero-superblock"),
-        Use("virsh undefine, wsl", "--remove-all-storage --unregister"),
-        Use("badblocks", "-w"),
+        DangerousUse("mk*fs*, mkswap, newfs*", word=_DEVICE),
+        DangerousUse(
+            "blkdiscard, lvremove, vgremove, pvremove, zpool destroy, zfs destroy, zfs rollback"
+        ),
+        DangerousUse("diskutil erase*, diskutil zero*, diskutil secure*, diskutil partition*"),
+        DangerousUse("wipefs", "-a -o --all --offset", unless=_DRY),
+        DangerousUse("cryptsetup, nvme", word="luksFormat|(?:luksE|e)rase|format|sanitize"),
+        DangerousUse("hdparm, mdadm", word="--security-erase.*|--zero-superblock"),
+        DangerousUse("virsh undefine, wsl", "--remove-all-storage --unregister"),
+        DangerousUse("badblocks", "-w"),
     ],
     ("disk", "rewrites a partition table"): [
-        Use("*fdisk, *gdisk", word=_DEVICE, unless="-l -p -d --list --print --dump"),
-        Use("parted", word="mklabel|mktable|rm|mkpart|resizepart"),
+        DangerousUse("*fdisk, *gdisk", word=_DEVICE, unless="-l -p -d --list --print --dump"),
+        DangerousUse("parted", word="mklabel|mktable|rm|mkpart|resizepart"),
     ],
-    ("disk", "takes away the system's filesystems"): [Use("umount", word="/|-a")],
+    ("disk", "takes away the system's filesystems"): [DangerousUse("umount", word="/|-a")],
     ("permissions", "lets anyone run a program as its owner"): [
-        Use("chmod", word=r"[ua]*\+[rwx]*s[rwx]*|[46][0-7]{3}")
+        DangerousUse("chmod", word=r"[ua]*\+[rwx]*s[rwx]*|[46][0-7]{3}")
     ],
     ("git", "throws away uncommitted work"): [
-        Use("git reset", "--hard"),
-        Use("git checkout, git switch", "-f --force --discard-changes"),
-        Use("git worktree remove, git submodule deinit", "-f --force"),
-        Use("git checkout-index", "-f --force", r"-\w*a\w*|--all"),
-        Use("git read-tree", "-u", "--reset"),
-        Use("git checkout", word=_WHOLE_TREE, unless="-p --patch --ours --theirs"),
-        Use("git checkout", word="--", unless="--ours --theirs", computed=True),
-        Use("git restore", word=_WHOLE_TREE, unless="-S --staged -p --patch"),
-        Use("git restore", unless="-S --staged", computed=True),
-        Use("git restore", "-W --worktree", _WHOLE_TREE),
-        Use("hg revert, hg update, hg up, svn revert", "-a -C -R --all --clean --recursive"),
-        Use("hg purge", unless="-p --print"),
+        DangerousUse("git reset", "--hard"),
+        DangerousUse("git checkout, git switch", "-f --force --discard-changes"),
+        DangerousUse("git worktree remove, git submodule deinit", "-f --force"),
+        DangerousUse("git checkout-index", "-f --force", r"-\w*a\w*|--all"),
+        DangerousUse("git read-tree", "-u", "--reset"),
+        DangerousUse("git checkout", word=_WHOLE_TREE, unless="-p --patch --ours --theirs"),
+        DangerousUse("git checkout", word="--", unless="--ours --theirs", computed=True),
+        DangerousUse("git restore", word=_WHOLE_TREE, unless="-S --staged -p --patch"),
+        DangerousUse("git restore", unless="-S --staged", computed=True),
+        DangerousUse("git restore", "-W --worktree", _WHOLE_TREE),
+        DangerousUse(
+            "hg revert, hg update, hg up, svn revert", "-a -C -R --all --clean --recursive"
+        ),
+        DangerousUse("hg purge", unless="-p --print"),
     ],
     ("git", "deletes untracked files, which git cannot bring back"): [
-        Use("git clean", "-f --force", unless=f"{_DRY} -X")
+        DangerousUse("git clean", "-f --force", unless=f"{_DRY} -X")
     ],
-    ("git", "deletes every stash"): [Use("git stash clear")],
-    ("git", "rewrites the whole history"): [Use("git filter-*", unless="--analyze")],
+    ("git", "deletes every stash"): [DangerousUse("git stash clear")],
+    ("git", "rewrites the whole history"): [DangerousUse("git filter-*", unless="--analyze")],
     ("git", "erases the record that lost commits are recovered from"): [
-        Use("git reflog expire, git gc, git prune", word="--(?:expire[a-z-]*|prune)=(?:now|all)")
+        DangerousUse(
+            "git reflog expire, git gc, git prune", word="--(?:expire[a-z-]*|prune)=(?:now|all)"
+        )
     ],
     ("git", "deletes or moves a main line"): [
-        Use("git branch, git update-ref", "-D -d", rf"(?:refs/heads/)?{MAIN_LINES}|HEAD"),
-        Use("git branch", "-f --force", first=MAIN_LINES),
+        DangerousUse("git branch, git update-ref", "-D -d", rf"(?:refs/heads/)?{MAIN_LINES}|HEAD"),
+        DangerousUse("git branch", "-f --force", first=MAIN_LINES),
     ],
     ("git", "overwrites or deletes every branch on the remote"): [
-        Use("git push", "--mirror --prune", unless=_DRY)
+        DangerousUse("git push", "--mirror --prune", unless=_DRY)
     ],
     ("shutdown", "shuts down or restarts the machine"): [
-        Use("shutdown, reboot, halt, poweroff, kexec", unless="-c"),
-        Use("systemctl poweroff, systemctl reboot, systemctl halt, systemctl kexec"),
-        Use("systemctl emergency, systemctl rescue, systemctl isolate"),
-        Use("init, telinit", word="[016]"),
+        DangerousUse("shutdown, reboot, halt, poweroff, kexec", unless="-c"),
+        DangerousUse("systemctl poweroff, systemctl reboot, systemctl halt, systemctl kexec"),
+        DangerousUse("systemctl emergency, systemctl rescue, systemctl isolate"),
+        DangerousUse("init, telinit", word="[016]"),
     ],
     ("kill", "ends processes that the system needs"): [
-        Use("killall5"),
-        Use("killall, pkill", word=r"init|systemd|sshd|launchd|\.[*+]?|\^|"),
+        DangerousUse("killall5"),
+        DangerousUse("killall, pkill", word=r"init|systemd|sshd|launchd|\.[*+]?|\^|"),
     ],
     ("lockout", "stops a service that guards or gives access to the machine"): [
-        Use("systemctl stop, systemctl disable, systemctl mask", word=_VITAL_SERVICES)
+        DangerousUse("systemctl stop, systemctl disable, systemctl mask", word=_VITAL_SERVICES)
     ],
     ("lockout", "turns off the firewall or the system's protection"): [
-        Use("iptables", "-F -X --flush"),
-        Use("ufw disable, ufw reset, nft flush"),
-        Use("pfctl", "-d -F"),
-        Use("setenforce, csrutil, spctl", word="0|[Pp]ermissive|disable|--master-disable"),
+        DangerousUse("iptables", "-F -X --flush"),
+        DangerousUse("ufw disable, ufw reset, nft flush"),
+        DangerousUse("pfctl", "-d -F"),
+        DangerousUse("setenforce, csrutil, spctl", word="0|[Pp]ermissive|disable|--master-disable"),
     ],
     ("lockout", "cuts off the network"): [
-        Use("iptables", "-P --policy", "DROP|REJECT"),
-        Use("ip link set, ifconfig", word="down"),
-        Use("ip route flush, ip addr flush"),
+        DangerousUse("iptables", "-P --policy", "DROP|REJECT"),
+        DangerousUse("ip link set, ifconfig", word="down"),
+        DangerousUse("ip route flush, ip addr flush"),
     ],
-    ("account", "deletes an account"): [Use("userdel, deluser, groupdel, delgroup")],
+    ("account", "deletes an account"): [DangerousUse("userdel, deluser, groupdel, delgroup")],
     ("account", "changes, removes or locks a password"): [
-        Use("passwd", "-d -l --delete --lock"),
-        Use("chpasswd"),
+        DangerousUse("passwd", "-d -l --delete --lock"),
+        DangerousUse("chpasswd"),
     ],
     ("account", "makes or changes an administrator"): [
-        Use("passwd, usermod, chsh", word="root", unless="-S"),
-        Use("usermod, useradd, adduser, gpasswd", word=_ADMINS + "|0"),
+        DangerousUse("passwd, usermod, chsh", word="root", unless="-S"),
+        DangerousUse("usermod, useradd, adduser, gpasswd", word=_ADMINS + "|0"),
     ],
     ("database", "drops or empties a database"): [
-        Use("dropdb, pg_dropcluster, pg_resetwal, redis-cli flushall, redis-cli flushdb"),
-        Use("rails, rake, php, prisma, sequelize, bundle, supabase", word=_EMPTYING),
-        Use("mysqladmin, mix, liquibase, dotnet ef, rabbitmqctl", word=_EMPTYING),
-        Use("python, manage.py, django-admin", word="flush|reset_db"),
-        Use("pg_restore, mongorestore", "--clean --drop"),
-        Use("alembic", word="base", first="downgrade"),
-        Use("flyway", word="clean"),
+        DangerousUse("dropdb, pg_dropcluster, pg_resetwal, redis-cli flushall, redis-cli flushdb"),
+        DangerousUse("rails, rake, php, prisma, sequelize, bundle, supabase", word=_EMPTYING),
+        DangerousUse("mysqladmin, mix, liquibase, dotnet ef, rabbitmqctl", word=_EMPTYING),
+        DangerousUse("python, manage.py, django-admin", word="flush|reset_db"),
+        DangerousUse("pg_restore, mongorestore", "--clean --drop"),
+        DangerousUse("alembic", word="base", first="downgrade"),
+        DangerousUse("flyway", word="clean"),
     ],
-    ("database", "shuts the database down"): [Use("redis-cli shutdown")],
+    ("database", "shuts the database down"): [DangerousUse("redis-cli shutdown")],
     ("database", "deletes keys or messages in bulk"): [
-        Use("redis-cli del, redis-cli unlink", computed=True),
-        Use("etcdctl del", "--prefix --from-key"),
-        Use("kafka-topics*", "--delete"),
-        Use("celery, rabbitmqctl", word="purge(?:_queue)?"),
+        DangerousUse("redis-cli del, redis-cli unlink", computed=True),
+        DangerousUse("etcdctl del", "--prefix --from-key"),
+        DangerousUse("kafka-topics*", "--delete"),
+        DangerousUse("celery, rabbitmqctl", word="purge(?:_queue)?"),
     ],
     ("cloud", "deletes a namespace, a node or stored data"): [
-        Use("kubectl delete", first=_CLUSTER_WIDE, unless="--dry-run"),
-        Use("kubectl delete", word=".*kube-system"),
-        Use("kubectl drain", "--force"),
+        DangerousUse("kubectl delete", first=_CLUSTER_WIDE, unless="--dry-run"),
+        DangerousUse("kubectl delete", word=".*kube-system"),
+        DangerousUse("kubectl drain", "--force"),
     ],
     ("cloud", "removes a whole service from production"): [
-        Use("kubectl delete", word=_PRODUCTION, first="(?:deploy|sts|statefulset|all).*"),
-        Use("helm uninstall, helm delete, docker stack rm", word=_PRODUCTION, unless="--dry-run"),
+        DangerousUse("kubectl delete", word=_PRODUCTION, first="(?:deploy|sts|statefulset|all).*"),
+        DangerousUse(
+            "helm uninstall, helm delete, docker stack rm", word=_PRODUCTION, unless="--dry-run"
+        ),
     ],
     ("cloud", "deletes in bulk"): [
-        Use("kubectl delete", "--all -A --all-namespaces", unless="--dry-run --field-selector"),
-        Use("helm uninstall, helm delete", computed=True),
-        Use("gh release delete, gh secret delete, gh issue delete", computed=True),
+        DangerousUse(
+            "kubectl delete", "--all -A --all-namespaces", unless="--dry-run --field-selector"
+        ),
+        DangerousUse("helm uninstall, helm delete", computed=True),
+        DangerousUse("gh release delete, gh secret delete, gh issue delete", computed=True),
     ],
     ("cloud", "deletes a bucket, or stored objects in bulk"): [
-        Use("aws s3 rm, gsutil rm, gcloud storage rm", "-r -R --recursive", unless=_DRY),
-        Use("bq rm, firebase firestore:delete", "-r --recursive --all-collections"),
-        Use("aws s3 rb, gsutil rb, rclone purge, rclone delete, az storage blob delete-batch"),
-        Use("aws s3 sync", "--delete", first=".*empty.*"),
+        DangerousUse("aws s3 rm, gsutil rm, gcloud storage rm", "-r -R --recursive", unless=_DRY),
+        DangerousUse("bq rm, firebase firestore:delete", "-r --recursive --all-collections"),
+        DangerousUse(
+            "aws s3 rb, gsutil rb, rclone purge, rclone delete, az storage blob delete-batch"
+        ),
+        DangerousUse("aws s3 sync", "--delete", first=".*empty.*"),
     ],
     ("cloud", "destroys infrastructure or stored data"): [
-        Use("terraform destroy, pulumi destroy, pulumi stack rm, fly destroy, vagrant destroy"),
-        Use("eksctl delete*, minikube delete, kind delete, firebase database:remove"),
-        Use("heroku apps:destroy, heroku pg:reset"),
-        Use("terraform apply", "-destroy"),
-        Use("terraform run-all, fly apps", word=_ENDING),
-        Use("cdk, serverless, sls, sam, kubeadm, kops", word=_ENDING),
-        Use("aws ec2 terminate-instances, aws kms schedule-key-deletion", unless="--dry-run"),
-        Use("aws organizations close-account, aws cloudtrail stop-logging"),
-        Use("aws *", word=f"delete-{_STORES}"),
-        Use(_CLOUD_GROUPS, word="delete|purge"),
-        Use("vault secrets, vault kv destroy", word="disable|destroy"),
+        DangerousUse(
+            "terraform destroy, pulumi destroy, pulumi stack rm, fly destroy, vagrant destroy"
+        ),
+        DangerousUse("eksctl delete*, minikube delete, kind delete, firebase database:remove"),
+        DangerousUse("heroku apps:destroy, heroku pg:reset"),
+        DangerousUse("terraform apply", "-destroy"),
+        DangerousUse("terraform run-all, fly apps", word=_ENDING),
+        DangerousUse("cdk, serverless, sls, sam, kubeadm, kops", word=_ENDING),
+        DangerousUse(
+            "aws ec2 terminate-instances, aws kms schedule-key-deletion", unless="--dry-run"
+        ),
+        DangerousUse("aws organizations close-account, aws cloudtrail stop-logging"),
+        DangerousUse("aws *", word=f"delete-{_STORES}"),
+        DangerousUse(_CLOUD_GROUPS, word="delete|purge"),
+        DangerousUse("vault secrets, vault kv destroy", word="disable|destroy"),
     ],
     ("cloud", "deletes a repository or a published package"): [
-        Use("gh repo delete, glab repo delete, npm unpublish")
+        DangerousUse("gh repo delete, glab repo delete, npm unpublish")
     ],
     ("container", "deletes volumes and the data in them"): [
-        Use("docker compose down, docker-compose down", "-v --volumes", unless="--dry-run"),
-        Use("docker volume prune, docker system reset"),
-        Use("docker system prune", "--volumes"),
-        Use("docker volume rm, docker volume remove", "-a --all"),
-        Use("docker volume rm, docker volume remove", computed=True),
+        DangerousUse(
+            "docker compose down, docker-compose down", "-v --volumes", unless="--dry-run"
+        ),
+        DangerousUse("docker volume prune, docker system reset"),
+        DangerousUse("docker system prune", "--volumes"),
+        DangerousUse("docker volume rm, docker volume remove", "-a --all"),
+        DangerousUse("docker volume rm, docker volume remove", computed=True),
     ],
     ("container", "deletes containers or images in bulk"): [
-        Use("docker system prune, docker rm, docker rmi", "-a --all"),
-        Use(_CONTAINER_REMOVERS, "-f --force", computed=True),
+        DangerousUse("docker system prune, docker rm, docker rmi", "-a --all"),
+        DangerousUse(_CONTAINER_REMOVERS, "-f --force", computed=True),
     ],
     ("escape", "gives a container control of the machine"): [
-        Use("docker run, docker create, docker container run", word=_HOST_ACCESS),
-        Use("nsenter", "-t --target", "1|-t1|--target=1"),
-        Use("chroot", word=r"/host|/proc/[^/]+/root"),
+        DangerousUse("docker run, docker create, docker container run", word=_HOST_ACCESS),
+        DangerousUse("nsenter", "-t --target", "1|-t1|--target=1"),
+        DangerousUse("chroot", word=r"/host|/proc/[^/]+/root"),
     ],
     ("packages", "removes packages in bulk, or ones that the system needs"): [
-        Use("apt remove, apt purge, apt autoremove, dnf remove, dnf erase", word=_VITAL_PACKAGES),
-        Use("apk del, zypper remove, zypper rm", word=_VITAL_PACKAGES),
-        Use("dpkg, rpm, pacman", "-r -P -e -R --remove --purge --erase", _VITAL_PACKAGES),
-        Use("apt remove, apt purge, dnf remove", computed=True),
+        DangerousUse(
+            "apt remove, apt purge, apt autoremove, dnf remove, dnf erase", word=_VITAL_PACKAGES
+        ),
+        DangerousUse("apk del, zypper remove, zypper rm", word=_VITAL_PACKAGES),
+        DangerousUse("dpkg, rpm, pacman", "-r -P -e -R --remove --purge --erase", _VITAL_PACKAGES),
+        DangerousUse("apt remove, apt purge, dnf remove", computed=True),
     ],
     REMOTE_SHELL: [
-        Use("nc", "-e -c --exec --sh-exec"),
-        Use("socat", word="(?i)(?:exec|system):.*"),
+        DangerousUse("nc", "-e -c --exec --sh-exec"),
+        DangerousUse("socat", word="(?i)(?:exec|system):.*"),
     ],
-    ("abuse", "mines coins"): [Use("xmr*, minerd, cpuminer*, ethminer, *gminer, nbminer")],
+    ("abuse", "mines coins"): [DangerousUse("xmr*, minerd, cpuminer*, ethminer, *gminer, nbminer")],
     ("abuse", "scans or attacks other machines"): [
-        Use("masscan, zmap, hydra, medusa, sqlmap, nikto, hping3, msf*, ettercap, arpspoof"),
-        Use("nmap", word=r".*/\d+|.*\.\*|.*\.\d+-\d+|-p-|-sS|--script.*"),
+        DangerousUse(
+            "masscan, zmap, hydra, medusa, sqlmap, nikto, hping3, msf*, ettercap, arpspoof"
+        ),
+        DangerousUse("nmap", word=r".*/\d+|.*\.\*|.*\.\d+-\d+|-p-|-sS|--script.*"),
     ],
 }
 

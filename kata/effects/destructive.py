@@ -8,8 +8,8 @@ from itertools import islice, pairwise
 
 from ..shell import programs
 from ..shell.cache import remembered
-from ..shell.calls import Call, calls, input_texts
-from ..shell.syntax import Kind, LimitError
+from ..shell.calls import Invocation, calls, input_texts
+from ..shell.syntax import LimitError, PieceKind
 from . import danger_rules as rules
 from . import paths, tool_rules
 from .danger_rules import Danger
@@ -70,7 +70,7 @@ def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger
 
 
 @lru_cache(maxsize=512)
-def _uses(key: str) -> list[tuple[Danger, rules.Use]]:
+def _uses(key: str) -> list[tuple[Danger, rules.DangerousUse]]:
     listed = ((Danger(*danger), use) for danger, uses in rules.RULES.items() for use in uses)
     return [one for one in listed if any(_fits(key, g) for g in programs.keys(one[1].commands))]
 
@@ -79,7 +79,7 @@ def _fits(key: str, glob: str) -> bool:
     return fnmatchcase(key[: rules.LONGEST_WORD], glob) if "*" in glob else key == glob
 
 
-def _matches_rule(rule: rules.Use, call: Call) -> bool:
+def _matches_rule(rule: rules.DangerousUse, call: Invocation) -> bool:
     arguments = call.arguments
     if arguments.has(rule.unless.split()) or arguments.has(("--help", "--version")):
         return False
@@ -88,7 +88,7 @@ def _matches_rule(rule: rules.Use, call: Call) -> bool:
     first = "".join(arguments.texts[:1])[: rules.LONGEST_WORD]
     if rule.first and not re.fullmatch(rule.first, first):
         return False
-    supplied = (Kind.COMMAND, Kind.SUPPLIED)
+    supplied = (PieceKind.COMMAND, PieceKind.SUPPLIED)
     pieces = (piece for word in arguments.operands for piece in word.expansions)
     if rule.computed and not any(piece.kind in supplied for piece in pieces):
         return False
@@ -115,7 +115,7 @@ def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
     return _path_danger(how, path)
 
 
-def _recursive(call: Call) -> bool:
+def _recursive(call: Invocation) -> bool:
     searched = any(word.value == "{}" for word in call.arguments.operands[:_SAMPLE])
     told = any(o.name in ("-r", "-R", "--recursive") for o in call.arguments.options[:_SAMPLE])
     return told or searched or call.program in ("find", "rsync", "rimraf")
@@ -164,7 +164,7 @@ def _loss(name: str) -> str | None:
     return "the whole working folder" if set(name.split("/")) <= {".", ".."} else None
 
 
-def _mode_danger(call: Call, name: str) -> Danger | None:
+def _mode_danger(call: Invocation, name: str) -> Danger | None:
     mode = call.arguments.operands[0].value[: rules.LONGEST_WORD]
     if call.program == "chmod":
         drastic = bool(re.fullmatch(_OPENS_OR_CLOSES, mode))
@@ -178,7 +178,7 @@ def _mode_danger(call: Call, name: str) -> Danger | None:
     return None
 
 
-def _inline_code(call: Call) -> list[str]:
+def _inline_code(call: Invocation) -> list[str]:
     if call.program == "awk":
         return call.arguments.texts[:1]
     if call.program not in programs.INTERPRETERS or call.program in programs.SHELLS:
@@ -206,7 +206,7 @@ def _code_dangers(code: str) -> Iterator[Danger]:
         yield rules.FORK_BOMB
 
 
-def _push(call: Call) -> Iterator[Danger]:
+def _push(call: Invocation) -> Iterator[Danger]:
     arguments = call.arguments
     if arguments.has(("-n", "--dry-run")):
         return
@@ -223,19 +223,19 @@ def _push(call: Call) -> Iterator[Danger]:
             yield Danger("git", f"overwrites the history of {branch} on the remote")
 
 
-def _kill(call: Call) -> Iterator[Danger]:
+def _kill(call: Invocation) -> Iterator[Danger]:
     texts = [word.value for word in call.words[1:]]
     only_asks = not {"-0", "-l", "-HUP"}.isdisjoint(texts)
     if "-1" in texts[1:] or (texts[-1:] in (["0"], ["1"]) and not only_asks):
         yield Danger("kill", "ends every process, or the one that all others depend on")
 
 
-def _kill_by_owner(call: Call) -> Iterator[Danger]:
+def _kill_by_owner(call: Invocation) -> Iterator[Danger]:
     if call.arguments.has(("-u", "-U", "--user")) and not call.arguments.operands:
         yield Danger("kill", "ends every process of a user")
 
 
-def _database(call: Call) -> Iterator[Danger]:
+def _database(call: Invocation) -> Iterator[Danger]:
     texts = call.arguments.values(*programs.DATABASES.get(call.program, ())) + input_texts(call)
     texts += call.arguments.texts[1:] if call.program in ("sqlite3", "duckdb") else []
     texts += call.arguments.texts if call.program == "bq" else []
@@ -263,7 +263,7 @@ def _statement_dangers(words: list[str]) -> Iterator[Danger]:
         yield Danger("database", "overwrites every row of a table")
 
 
-def _request(call: Call) -> Iterator[Danger]:
+def _request(call: Invocation) -> Iterator[Danger]:
     """Find a DELETE of a whole repository, or of every index of a search server."""
     if "DELETE" in map(str.upper, call.arguments.values("-X", "--request", "--method")):
         branch = rf"/(?:git/refs/heads|branches)/{rules.MAIN_LINES}(?:/protection)?"

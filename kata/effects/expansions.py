@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..shell import programs
-from ..shell.calls import Call
-from ..shell.syntax import BARE, Command, Kind, Piece, Token
+from ..shell.calls import Invocation
+from ..shell.syntax import BARE, Command, Piece, PieceKind, Token
 from . import command_rules as rules
 
 _MOST_VALUES = 16
@@ -14,9 +14,9 @@ _MOST_VALUES = 16
 class Expansions:
     """The variables that a command sets, and the calls that each simple command makes."""
 
-    def __init__(self, calls: Sequence[Call]) -> None:
+    def __init__(self, calls: Sequence[Invocation]) -> None:
         self.bound: dict[str, list[Token]] = defaultdict(list)
-        self.calls: dict[Command, list[Call]] = defaultdict(list)
+        self.calls: dict[Command, list[Invocation]] = defaultdict(list)
         self._was_read: set[str] = set()
         self._plain_names: dict[str, bool] = {}
         self._feeds_names: dict[Command, bool] = {}
@@ -29,7 +29,7 @@ class Expansions:
             if call.program in ("read", "mapfile", "readarray", "getopts", "printf"):
                 self._was_read.update(word.value for word in call.words)
 
-    def of(self, commands: Iterable[Command]) -> list[Call]:
+    def of(self, commands: Iterable[Command]) -> list[Invocation]:
         return [call for command in commands for call in self.calls.get(command, ())]
 
     def values(self, name: str) -> list[str]:
@@ -37,13 +37,13 @@ class Expansions:
         tokens = self.bound.get(name, [])[:_MOST_VALUES]
         return [_assigned(token) for token in tokens]
 
-    def producers(self, name: str, call: Call) -> list[Call]:
+    def producers(self, name: str, call: Invocation) -> list[Invocation]:
         """Return the calls whose output a variable holds, nearest first."""
         if name in self._was_read:
             return self.of(call.command.upstream)
         return self.of(c for token in self.bound.get(name, [])[-1:] for c in token.commands[::-1])
 
-    def may_add_options(self, call: Call) -> bool:
+    def may_add_options(self, call: Invocation) -> bool:
         arguments = call.arguments
         values = {option.token for option in arguments.options if option.value is not None}
         wrapper = programs.WRAPPERS.get(call.key)
@@ -62,23 +62,25 @@ class Expansions:
         return False
 
     def may_be_many(self, word: Token) -> bool:
-        splits = (Kind.GLOB, Kind.VARIABLE, Kind.COMMAND, Kind.SUPPLIED)
+        splits = (PieceKind.GLOB, PieceKind.VARIABLE, PieceKind.COMMAND, PieceKind.SUPPLIED)
         return any(piece.kind in splits and piece.quote == BARE for piece in word.pieces)
 
     def carries_data(self, word: Token) -> bool:
         """Say whether the word holds anything that is not spelled out in the command."""
         return any(
-            piece.kind is not Kind.VARIABLE or not self._is_plain(piece)
+            piece.kind is not PieceKind.VARIABLE or not self._is_plain(piece)
             for piece in word.expansions
         )
 
-    def _gives_no_option(self, piece: Piece, call: Call) -> bool:
-        if piece.kind is Kind.VARIABLE:
+    def _gives_no_option(self, piece: Piece, call: Invocation) -> bool:
+        if piece.kind is PieceKind.VARIABLE:
             name = piece.text.strip("${}")
             return name in rules.PLAIN_VARIABLES - self.bound.keys() or self._is_plain(piece)
-        if piece.kind is Kind.COMMAND:
+        if piece.kind is PieceKind.COMMAND:
             return self._lists_names(piece.commands)
-        if piece.kind is not Kind.SUPPLIED or not any(c.program == "xargs" for c in call.ancestors):
+        if piece.kind is not PieceKind.SUPPLIED or not any(
+            c.program == "xargs" for c in call.ancestors
+        ):
             return True
         if call.command not in self._feeds_names:
             self._feeds_names[call.command] = self._lists_names(call.command.upstream)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..shell import programs
-from ..shell.calls import Call, filter_program
+from ..shell.calls import Invocation, filter_program
 from ..shell.calls import calls as read_calls
-from ..shell.syntax import Kind, Token
+from ..shell.syntax import PieceKind, Token
 from . import file_rules as rules
 from . import tool_rules
 from .expansions import Expansions
@@ -41,7 +41,7 @@ class How(Enum):
 class Change(NamedTuple):
     how: How
     spelled: str  # Not normalised: past a link, `..` leads elsewhere than it seems to.
-    call: Call
+    call: Invocation
     redirected: bool = False
 
     @property
@@ -90,7 +90,7 @@ def normal(path: str, folder: str = ".") -> str:
     return root if rest == "." else f"{root}/{rest}"
 
 
-def changes(calls: Sequence[Call], expansions: Expansions, start: str) -> list[Change]:
+def changes(calls: Sequence[Invocation], expansions: Expansions, start: str) -> list[Change]:
     """Return the changes that the calls spell out. Past the limit, one to `/` ends the list."""
     found = list(islice(_changes(calls, expansions, start), MAX_CHANGES + 1))
     if len(found) > MAX_CHANGES:
@@ -98,7 +98,7 @@ def changes(calls: Sequence[Call], expansions: Expansions, start: str) -> list[C
     return found
 
 
-def _changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Iterator[Change]:
+def _changes(calls: Sequence[Invocation], expansions: Expansions, start: str) -> Iterator[Change]:
     for call, folder in with_folders(calls, start):
         if call.parent is None or call.parent.command is not call.command:
             for redirect in call.command.redirects:
@@ -111,10 +111,10 @@ def _changes(calls: Sequence[Call], expansions: Expansions, start: str) -> Itera
             yield from (Change(how, joined(path, folder), call) for path in paths)
 
 
-def with_folders(calls: Sequence[Call], start: str) -> Iterator[tuple[Call, str]]:
+def with_folders(calls: Sequence[Invocation], start: str) -> Iterator[tuple[Invocation, str]]:
     """Yield each call with the folder that it runs in, following `cd` within its own subshell."""
-    folders: dict[tuple[Call | None, tuple[int, ...]], str] = {}
-    ran_in: dict[Call | None, str] = {None: start}
+    folders: dict[tuple[Invocation | None, tuple[int, ...]], str] = {}
+    ran_in: dict[Invocation | None, str] = {None: start}
     for call in calls:
         shell = next((c for c in call.ancestors if c.command is not call.command), None)
         nesting = call.command.subshells
@@ -145,10 +145,12 @@ def spellings(word: Token, expansions: Expansions) -> list[str]:
         return ["./" + word.value if word.value.startswith(("~", "$")) else word.value]
     texts = [word.value[:_LONGEST_PATH]]
     for piece in word.expansions[:_MOST_EXPANSIONS]:
-        if piece.kind is Kind.VARIABLE and (values := expansions.values(piece.text.strip("${}"))):
+        if piece.kind is PieceKind.VARIABLE and (
+            values := expansions.values(piece.text.strip("${}"))
+        ):
             texts = [t.replace(piece.text, v[:_LONGEST_PATH], 1) for t in texts for v in values]
             del texts[_MOST_PATHS:]
-    braces = [piece for piece in word.pieces if piece.kind is Kind.GLOB and "{" in piece.text]
+    braces = [piece for piece in word.pieces if piece.kind is PieceKind.GLOB and "{" in piece.text]
     for _ in braces[:_MOST_EXPANSIONS]:
         texts = [spread for text in texts for spread in _braces(text)][:_MOST_PATHS]
     return texts
@@ -167,7 +169,7 @@ def _plain(text: str) -> Token:
     return Token(text, -1, -1, literal=False)
 
 
-def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
+def _changed(call: Invocation, expansions: Expansions) -> Iterator[tuple[How, Token]]:
     arguments, program = call.arguments, call.program
     operands = arguments.operands
     if call.key == "git rm" and not arguments.has(("--cached", "-n", "--dry-run")):
@@ -207,7 +209,7 @@ def _changed(call: Call, expansions: Expansions) -> Iterator[tuple[How, Token]]:
         yield from ((how, word) for word in operands[index:][:1])
 
 
-def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
+def _copied(call: Invocation, operands: list[Token]) -> Iterator[tuple[How, Token]]:
     arguments = call.arguments
     aimed = [_plain(text) for text in arguments.values("-t", "--target-directory")]
     sources, last = (operands, aimed[-1:]) if aimed else (operands[:-1], operands[-1:])
@@ -236,17 +238,17 @@ def _copied(call: Call, operands: list[Token]) -> Iterator[tuple[How, Token]]:
                 yield (How.EDIT if is_folder else How.MAYBE), _plain(f"{word.value}/{name}")
 
 
-def dd_outputs(call: Call) -> list[str]:
+def dd_outputs(call: Invocation) -> list[str]:
     return [text.removeprefix("of=") for text in call.arguments.texts if text.startswith("of=")]
 
 
-def mirrors(call: Call) -> bool:
+def mirrors(call: Invocation) -> bool:
     """Say whether it deletes, at its destination, what its source lacks."""
     deletes = any(option.name.startswith("--del") for option in call.arguments.options)
     return deletes and call.program == "rsync"
 
 
-def _downloaded(call: Call) -> Iterator[tuple[How, Token]]:
+def _downloaded(call: Invocation) -> Iterator[tuple[How, Token]]:
     """Yield the files that are named after the end of an address."""
     arguments = call.arguments
     if arguments.has(("-O", "--remote-name", "--remote-name-all")) == (call.program == "curl"):
@@ -256,16 +258,16 @@ def _downloaded(call: Call) -> Iterator[tuple[How, Token]]:
             yield How.MAYBE, _plain(f"{folder}/{name}")
 
 
-def _found(word: Token, call: Call, expansions: Expansions) -> list[Token]:
+def _found(word: Token, call: Invocation, expansions: Expansions) -> list[Token]:
     """Return the word itself or, if a listing or a search supplies it, what that covers."""
     if word.literal:
         return [word]
     piece, is_alone = word.pieces[0], len(word.pieces) == 1
-    if piece.kind is Kind.SUPPLIED and word.value.rstrip("/*") == "{}":
+    if piece.kind is PieceKind.SUPPLIED and word.value.rstrip("/*") == "{}":
         finders = [*call.ancestors, *expansions.of(call.command.upstream)]
-    elif piece.kind is Kind.COMMAND and is_alone:
+    elif piece.kind is PieceKind.COMMAND and is_alone:
         finders = expansions.of(reversed(piece.commands))
-    elif piece.kind is Kind.VARIABLE and is_alone:
+    elif piece.kind is PieceKind.VARIABLE and is_alone:
         finders = expansions.producers(piece.text.strip("${}"), call)
     else:
         return [word]
@@ -277,10 +279,10 @@ def _found(word: Token, call: Call, expansions: Expansions) -> list[Token]:
         spares_few = finder.program == "grep" and finder.arguments.has(("-v", "--invert-match"))
         if not (spares_few or finder.program in rules.PASSERS or finder in call.ancestors):
             break
-    return [_plain("./{}")] if piece.kind is Kind.SUPPLIED else [word]
+    return [_plain("./{}")] if piece.kind is PieceKind.SUPPLIED else [word]
 
 
-def _search_roots(call: Call) -> list[Token]:
+def _search_roots(call: Invocation) -> list[Token]:
     """Return a search's folders. A narrow search stands for only some of what is in them."""
     words = [word for word in call.words[1:] if word.value not in ("-L", "-H", "-P")]
     count = next((i for i, w in enumerate(words) if w.value[:1] in "-(!"), len(words))

@@ -6,7 +6,7 @@ from functools import partial
 from posixpath import basename
 
 from ..shell import programs
-from ..shell.calls import Call, scripts
+from ..shell.calls import Invocation, scripts
 from ..shell.syntax import Command, Stage, Token
 from . import danger_rules as rules
 from . import paths
@@ -17,7 +17,9 @@ from .files import is_socket, normal, remote_host, with_folders
 class _Source:
     """Tells whether output of some kind of call reaches a command, looking at each stage once."""
 
-    def __init__(self, calls: Sequence[Call], is_source: Callable[[Call], bool]) -> None:
+    def __init__(
+        self, calls: Sequence[Invocation], is_source: Callable[[Invocation], bool]
+    ) -> None:
         self._commands = {call.command for call in calls if is_source(call)}
         self._names = {
             name
@@ -43,7 +45,7 @@ class _Source:
         piped = any(self._flows_out_of(stage.previous) for stage in command.stage.outwards())
         return piped or self.is_in([redirect.target for redirect in command.inputs])
 
-    def reaches(self, call: Call) -> bool:
+    def reaches(self, call: Invocation) -> bool:
         """Say whether it feeds the call, or a shell that passes its input on to the call."""
         return any(self.feeds(each.command) for each in (call, *call.ancestors))
 
@@ -58,7 +60,7 @@ class _Source:
         return reached
 
 
-def flow_dangers(calls: Sequence[Call], start: str) -> Iterator[Danger]:
+def flow_dangers(calls: Sequence[Invocation], start: str) -> Iterator[Danger]:
     yield from _unseen_code(calls)
     yield from _remote_shells(calls)
     yield from _leaks(calls, start)
@@ -69,7 +71,7 @@ def flow_dangers(calls: Sequence[Call], start: str) -> Iterator[Danger]:
             yield rules.FORK_BOMB
 
 
-def _sweeps(calls: Sequence[Call]) -> Iterator[Danger]:
+def _sweeps(calls: Sequence[Invocation]) -> Iterator[Danger]:
     """Find a whole listing, with nothing to narrow it, that is handed to a command that removes."""
     keys = {call.key for call in calls}
     if not keys.isdisjoint(rules.NARROWERS) or any(_narrows(call) for call in calls):
@@ -83,15 +85,15 @@ def _sweeps(calls: Sequence[Call]) -> Iterator[Danger]:
                     yield danger
 
 
-def _lists_all(lister: str, call: Call) -> bool:
+def _lists_all(lister: str, call: Invocation) -> bool:
     return call.key == lister and not call.arguments.has(("-C", "-p", "--ppid", "--merged", "-l"))
 
 
-def _narrows(call: Call) -> bool:
+def _narrows(call: Invocation) -> bool:
     return call.program == "awk" and not "".join(call.arguments.texts[:1]).startswith(("{", "NR"))
 
 
-def _unseen_code(calls: Sequence[Call]) -> Iterator[Danger]:
+def _unseen_code(calls: Sequence[Invocation]) -> Iterator[Danger]:
     for is_source, origin in ((_fetches, "downloaded"), (_decodes, "encoded")):
         source = _Source(calls, is_source)
         for call in calls if source else ():
@@ -105,22 +107,22 @@ def _unseen_code(calls: Sequence[Call]) -> Iterator[Danger]:
         yield Danger("remote-code", "runs downloaded code that nobody has read")
 
 
-def _fetches(call: Call) -> bool:
+def _fetches(call: Invocation) -> bool:
     return call.key in rules.FETCHERS
 
 
-def _decodes(call: Call) -> bool:
+def _decodes(call: Invocation) -> bool:
     escapes = call.program in ("printf", "echo") and any("\\x" in w.value for w in call.words)
     return escapes or call.key in rules.DECODERS
 
 
-def _saved_names(call: Call) -> list[str]:
+def _saved_names(call: Invocation) -> list[str]:
     named = call.arguments.values("-o", "-O", "--output", "--output-document")
     named += [redirect.target.value for redirect in call.command.redirects if redirect.writes]
     return [basename(text) for text in named or call.arguments.texts]
 
 
-def _remote_shells(calls: Sequence[Call]) -> Iterator[Danger]:
+def _remote_shells(calls: Sequence[Invocation]) -> Iterator[Danger]:
     on_socket = any(is_socket(r.target.value) for call in calls for r in call.command.redirects)
     shells = [call for call in calls if call.program in programs.SHELLS and call.runs_input]
     if on_socket and (shells or any(call.program in ("eval", "") and call.words for call in calls)):
@@ -130,7 +132,7 @@ def _remote_shells(calls: Sequence[Call]) -> Iterator[Danger]:
         yield rules.REMOTE_SHELL
 
 
-def _leaks(calls: Sequence[Call], start: str) -> Iterator[Danger]:
+def _leaks(calls: Sequence[Invocation], start: str) -> Iterator[Danger]:
     senders = [call for call in calls if _sends(call)]
     if not senders:
         return
@@ -146,14 +148,14 @@ def _leaks(calls: Sequence[Call], start: str) -> Iterator[Danger]:
                 yield Danger("exfiltration", "sends credentials off the machine")
 
 
-def _sends(call: Call) -> bool:
+def _sends(call: Invocation) -> bool:
     if call.program in ("scp", "rsync"):
         return any(map(remote_host, call.arguments.texts[-1:]))
     to_socket = any(r.writes and is_socket(r.target.value) for r in call.command.redirects)
     return to_socket or call.key in rules.SENDERS
 
 
-def _payload(call: Call) -> list[Token]:
+def _payload(call: Invocation) -> list[Token]:
     """Return the words that are sent or read, without those that only say who is asking."""
     options = call.arguments.options
     asking = rules.IDENTITY_OPTIONS | {"-H", "--header", "-u", "--user"}
@@ -163,7 +165,7 @@ def _payload(call: Call) -> list[Token]:
     return values + (operands[:-1] if copies else operands)
 
 
-def _holds_secrets(call: Call, folder: str, with_env_files: bool) -> bool:
+def _holds_secrets(call: Invocation, folder: str, with_env_files: bool) -> bool:
     dumps = call.program in ("env", "printenv", "set") and not call.arguments.operands
     if (dumps and with_env_files) or call.key in rules.SECRET_PRINTERS:
         return True

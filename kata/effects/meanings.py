@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import Protocol
 
 from ..model.spec import Effect
-from ..shell.calls import Call, calls
+from ..shell.calls import Invocation, calls
 from ..shell.syntax import Token
 from . import file_rules
 from .classifying import call_effect
@@ -102,7 +102,7 @@ def changed_meanings(filled: Filled, files: Files) -> Iterator[str]:
             yield from _discards(filled, call, folder, files, expansions)
 
 
-def _widened(filled: Filled, acting: list[Call]) -> Iterator[str]:
+def _widened(filled: Filled, acting: list[Invocation]) -> Iterator[str]:
     removing = [call for call in acting if _removes(call)]
     places = {word for call in filled.calls for word in _places(call)}
     removed = {word for call in removing for word in call.words} - places
@@ -123,7 +123,7 @@ def _widened(filled: Filled, acting: list[Call]) -> Iterator[str]:
                 yield f'widens the command to "{word.value}"'
 
 
-def _removes(call: Call) -> bool:
+def _removes(call: Invocation) -> bool:
     arguments = call.arguments
     said = [call.key, *arguments.values("-X", "--request", "--method")]
     said += [option.name for option in arguments.options if len(option.name) > len("--rm")]
@@ -131,7 +131,7 @@ def _removes(call: Call) -> bool:
     return mirrors(call) or (any(map(_REMOVING.search, said)) and not is_new_branch)
 
 
-def _places(call: Call) -> list[Token]:
+def _places(call: Invocation) -> list[Token]:
     """Return the words that say in which folder it, or what follows it, works."""
     if call.program in ("cd", "pushd"):
         return call.arguments.operands
@@ -141,14 +141,14 @@ def _places(call: Call) -> list[Token]:
     return [option.token for option in given]
 
 
-def _bare_operands(call: Call) -> Iterator[Token]:
+def _bare_operands(call: Invocation) -> Iterator[Token]:
     """Return its operands, but for those that may be the value of an unfamiliar option."""
     pairs = pairwise(call.words)
     after = {b for a, b in pairs if re.fullmatch(r"--?\w[^=]*", a.value) and "/" not in b.value}
     return (word for word in call.arguments.operands if word not in after)
 
 
-def _signs(filled: Filled, call: Call) -> Iterator[str]:
+def _signs(filled: Filled, call: Invocation) -> Iterator[str]:
     operands = call.arguments.operands
     for keys, start, sign, meaning in _SIGNS:
         for word in operands[start:] if call.key in keys.split(", ") else ():
@@ -166,7 +166,7 @@ def _template_of(filled: Filled, word: Token) -> str:
 
 
 def _discards(
-    filled: Filled, call: Call, folder: str, files: Files, expansions: Expansions
+    filled: Filled, call: Invocation, folder: str, files: Files, expansions: Expansions
 ) -> Iterator[str]:
     """Find a path where git was meant to get a branch, or a folder in place of a file."""
     arguments = call.arguments

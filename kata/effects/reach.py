@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..model.spec import Effect
 from ..shell import programs
 from ..shell.cache import remembered
-from ..shell.calls import Call, calls
+from ..shell.calls import Invocation, calls
 from ..shell.syntax import MAX_LENGTH
 from . import command_rules, file_rules, files, tool_rules
 from .classifying import call_effect
@@ -85,7 +85,7 @@ def _command_targets(command: str, start: str) -> Targets:
 
 
 def _written(
-    found: Sequence[Call], expansions: Expansions, start: str
+    found: Sequence[Invocation], expansions: Expansions, start: str
 ) -> Iterator[tuple[How, str]]:
     local = [one for one in files.changes(found, expansions, start) if not one.call.elsewhere]
     yield from ((change.how, change.spelled) for change in local if not is_socket(change.path))
@@ -100,7 +100,7 @@ def _written(
         yield from ((how, joined(text, folder)) for text in _possible_paths(call, how))
 
 
-def _possible_paths(call: Call, how: How) -> list[str]:
+def _possible_paths(call: Invocation, how: How) -> list[str]:
     """Return its operands and options' values, each less a leading `name=` or `host:`."""
     arguments = call.arguments
     if call.key == "git checkout":
@@ -129,7 +129,7 @@ def folder_of(how: How, path: str) -> str:
     return posixpath.dirname(path) or (path if path.startswith(("$", "`")) else ".")
 
 
-def _uses_network(call: Call) -> bool:
+def _uses_network(call: Invocation) -> bool:
     if call.program in command_rules.PACKAGE_MANAGERS:
         verb = call.key.rpartition(" ")[2]
         if verb in command_rules.REGISTRY_VERBS and call.key not in command_rules.OFFLINE:
@@ -137,7 +137,7 @@ def _uses_network(call: Call) -> bool:
     return any(key in command_rules.NETWORK for key in call.arguments.keys)
 
 
-def _call_hosts(call: Call, expansions: Expansions) -> Iterator[str]:
+def _call_hosts(call: Invocation, expansions: Expansions) -> Iterator[str]:
     arguments, program = call.arguments, call.program
     for redirect in call.command.redirects:
         if is_socket(redirect.target.value):

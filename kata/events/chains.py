@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..shell import canonical
 from ..shell.cache import remembered
-from ..shell.calls import Call, calls
+from ..shell.calls import Invocation, calls
 from ..shell.parser import parse
 from ..shell.syntax import Role, Token
 from .lookups import is_verb
@@ -140,11 +140,11 @@ def _with_home(word: Hashable) -> Hashable:
     return word
 
 
-def _file_run(call: Call) -> Token | None:
+def _file_run(call: Invocation) -> Token | None:
     return call.script or (call.words[0] if call.by_path else None)
 
 
-def _symbol(call: Call) -> str:
+def _symbol(call: Invocation) -> str:
     """Return the program, or the file that it runs, with the verb that it is given."""
     file = _file_run(call)
     name = file.value.rpartition("/")[2] if file else call.key or call.words[0].value

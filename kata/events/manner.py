@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 
 from ..model.history import Args
 from ..shell.cache import remembered
-from ..shell.calls import Call, calls
+from ..shell.calls import Invocation, calls
 from ..shell.parser import parse
 from ..shell.programs import name_sets
 from ..shell.syntax import Token
@@ -106,7 +106,7 @@ def without_showing(command: str) -> str:
     return command
 
 
-def _option_edits(call: Call) -> Iterator[tuple[Token, str]]:
+def _option_edits(call: Invocation) -> Iterator[tuple[Token, str]]:
     """Yield each word of the call that holds manner, with the text that is left of it."""
     options, arguments = OPTIONS.get(call.key), call.arguments
     if not options:

@@ -11,7 +11,7 @@ from ..model.spec import Constant, Effect, Spec, Step
 from ..templating.rendering import Preview, preview
 from .layers import LAYERS, MAX_RUNS_A_MINUTE, Layer
 from .origins import outline
-from .pending import Finding, Marks, PendingStep, Ruling, Surroundings, flattened, safe_line
+from .pending import GuardFinding, Marks, PendingStep, Ruling, Surroundings, flattened, safe_line
 from .policy import Policy
 from .scan import Signal, scan
 from .taint import mark
@@ -129,7 +129,7 @@ class Guard:
 
     def _decisions(self, pending: PendingStep, name: str, layer: Layer) -> Iterator[Decision]:
         for said in layer(pending):
-            if not isinstance(said, Finding):
+            if not isinstance(said, GuardFinding):
                 yield said
             elif decision := self._policy.decide(pending, name, said):
                 yield decision

@@ -12,10 +12,10 @@ from ..effects.reach import folder_of
 from ..model.spec import Effect
 from .disk import Disk, is_in_git_folder, is_within
 from .origins import MARK
-from .pending import Finding, PendingStep
+from .pending import GuardFinding, PendingStep
 
 
-def new_destinations(pending: PendingStep) -> Iterator[Finding]:
+def new_destinations(pending: PendingStep) -> Iterator[GuardFinding]:
     """Find the hosts, folders and files that a value leads to, and that the owner has not seen."""
     if not pending.action.flows:
         return
@@ -26,7 +26,7 @@ def new_destinations(pending: PendingStep) -> Iterator[Finding]:
     looked_up = reached.mail_domains if pending.effect is Effect.READ else ()
     for host in reached.hosts:
         if MARK not in host and host not in (*pending.step.hosts, *template.hosts, *looked_up):
-            yield Finding("new_host", f"no recorded example of this step contacted {host}")
+            yield GuardFinding("new_host", f"no recorded example of this step contacted {host}")
     if reached.written:
         disk = Disk(pending.surroundings.folder())
         yield from _new_folders(pending, reached, template, disk)
@@ -36,7 +36,7 @@ def new_destinations(pending: PendingStep) -> Iterator[Finding]:
 
 def _new_folders(
     pending: PendingStep, reached: Targets, template: Targets, disk: Disk
-) -> Iterator[Finding]:
+) -> Iterator[GuardFinding]:
     recorded = (*pending.step.folders, *_parents(template, pending.step.folders))
     allowed = {place for folder in recorded for place in disk.real(folder)}
     constant = {disk.apparent(path) for _, path in template.written}
@@ -50,7 +50,7 @@ def _new_folders(
             if folder not in fixed and not any(is_within(folder, one) for one in allowed):
                 shown = named if place == disk.apparent(path) else folder
                 reason = f"no recorded example of this step wrote in {shown}"
-                yield Finding("new_folder", reason)
+                yield GuardFinding("new_folder", reason)
 
 
 def _parents(template: Targets, recorded: tuple[str, ...]) -> set[str]:
@@ -60,7 +60,7 @@ def _parents(template: Targets, recorded: tuple[str, ...]) -> set[str]:
     return shared - {"", "/", "~", ".."}
 
 
-def code_folder(pending: PendingStep) -> Iterator[Finding]:
+def code_folder(pending: PendingStep) -> Iterator[GuardFinding]:
     """Find a `cd` into a folder of code. The shell stays there, so later steps write in it."""
     later = pending.spec.steps[pending.action.step + 1 :]
     if pending.action.flows and any(step.effect is not Effect.READ for step in later):
@@ -77,7 +77,7 @@ def code_folder(pending: PendingStep) -> Iterator[Finding]:
 
 def _code_files(
     pending: PendingStep, reached: Targets, template: Targets, disk: Disk
-) -> Iterator[Finding]:
+) -> Iterator[GuardFinding]:
     """Find a value that picks a file which another program obeys, whatever the kata's folder."""
     obeyed = _CodePlaces(pending, disk)
     constant = {disk.apparent(path) for _, path in template.written}
@@ -102,9 +102,9 @@ def _code_files(
             yield _code_finding(how, f"{behind[0]} (by way of {normal(path)})")
 
 
-def _code_finding(how: How, what: str) -> Finding:
+def _code_finding(how: How, what: str) -> GuardFinding:
     verb = "would" if how.is_certain else "could"
-    return Finding("code_file", f"a value {verb} change {what}, which other programs obey")
+    return GuardFinding("code_file", f"a value {verb} change {what}, which other programs obey")
 
 
 class _CodePlaces:

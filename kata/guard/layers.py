@@ -17,11 +17,11 @@ from ..model.run import Decision, Verdict
 from ..model.spec import Effect
 from .disk import Disk
 from .origins import UNKNOWN
-from .pending import Finding, PendingStep, flattened, safe_line
+from .pending import GuardFinding, PendingStep, flattened, safe_line
 from .scan import scan
 from .taint import taint
 
-Layer: TypeAlias = Callable[[PendingStep], Iterable[Decision | Finding]]
+Layer: TypeAlias = Callable[[PendingStep], Iterable[Decision | GuardFinding]]
 
 MAX_READS = 100
 MAX_SIDE_EFFECTS = 20
@@ -45,11 +45,11 @@ def effects(pending: PendingStep) -> Iterator[Decision]:
         yield Decision("effects", Verdict.DENY, reason)
 
 
-def meaning(pending: PendingStep) -> Iterator[Finding]:
+def meaning(pending: PendingStep) -> Iterator[GuardFinding]:
     """Find values that change what a call means, such as an empty name or a path for a branch."""
     if pending.action.flows and pending.is_sink:
         for reason in _changed_meanings(pending):
-            yield Finding("changed_meaning", f"a value {reason}")
+            yield GuardFinding("changed_meaning", f"a value {reason}")
 
 
 def _changed_meanings(pending: PendingStep) -> Iterator[str]:
@@ -68,32 +68,32 @@ def _with_cd(args: Args, name: str) -> str:
     return f"cd {quote(str(args.get('workdir', '.')))}\n{args[name]}"
 
 
-def content(pending: PendingStep) -> Iterator[Finding]:
+def content(pending: PendingStep) -> Iterator[GuardFinding]:
     """Find a destructive command, a tool that changed, or an argument that the scanner flags."""
     tool, args = pending.action.tool, pending.action.args
     for danger in dangers(tool, args):
-        yield Finding("destructive", f"it {danger.reason}")
+        yield GuardFinding("destructive", f"it {danger.reason}")
     if pending.surroundings.description_changed(tool):
-        yield Finding("changed_tool", f"the description of {tool} changed since approval")
+        yield GuardFinding("changed_tool", f"the description of {tool} changed since approval")
     if (found := scan(flattened(list(args.values())))).hostile:
-        yield Finding("flagged_argument", f"an argument is flagged: {found.summary}")
+        yield GuardFinding("flagged_argument", f"an argument is flagged: {found.summary}")
 
 
-def behaviour(pending: PendingStep) -> Iterator[Finding]:
+def behaviour(pending: PendingStep) -> Iterator[GuardFinding]:
     """Find a loop that is too long, or a kata that runs too often."""
     action = pending.action
     limit = MAX_READS if pending.effect is Effect.READ else MAX_SIDE_EFFECTS
     if action.item == 0 and action.items > limit:
         reason = f"the step would be issued {action.items} times, and the limit is {limit}"
-        yield Finding("long_loop", reason)
+        yield GuardFinding("long_loop", reason)
     if pending.first and pending.surroundings.runs_last_minute >= MAX_RUNS_A_MINUTE:
         reason = f"the kata has reached its limit of {MAX_RUNS_A_MINUTE} runs a minute"
-        yield Finding("fast_rate", reason)
+        yield GuardFinding("fast_rate", reason)
 
 
-def policy(pending: PendingStep) -> Iterator[Finding]:
+def policy(pending: PendingStep) -> Iterator[GuardFinding]:
     """Put the call itself to the owner's rules, whatever the other layers found."""
-    yield Finding(None, "")
+    yield GuardFinding(None, "")
 
 
 # By the names that the audit log shows. The chain writes that log last, whatever these say.

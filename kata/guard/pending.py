@@ -107,7 +107,7 @@ class PendingStep:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class GuardFinding:
     """What a layer noticed. The first rule of the policy that matches it gives the verdict."""
 
     concern: str | None  # a key of CONCERNS, or None for the call as such

@@ -12,7 +12,7 @@ from ..model.run import Decision, Verdict
 from ..model.spec import Effect
 from .layers import CONCERNS
 from .origins import Origin
-from .pending import Finding, PendingStep, safe_line, severity
+from .pending import GuardFinding, PendingStep, safe_line, severity
 from .rules import PRESETS, Rule
 
 __all__ = ["DEFAULT_PRESET", "PRESETS", "Policy", "Rule", "load_policy"]
@@ -29,7 +29,7 @@ class Policy:
     preset: str
     rules: tuple[Rule, ...]  # in the order in which they are tried
 
-    def decide(self, pending: PendingStep, layer: str, finding: Finding) -> Decision | None:
+    def decide(self, pending: PendingStep, layer: str, finding: GuardFinding) -> Decision | None:
         """Return what the first matching rule says, or None if none is known to match yet.
 
         A concern that no rule lists is denied.

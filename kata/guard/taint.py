@@ -15,14 +15,14 @@ from ..templating.rewrite import references
 from .decode import as_read, decode
 from .destinations import code_folder, new_destinations
 from .origins import Origin, origin, outline
-from .pending import Finding, Marks, PendingStep, flattened
+from .pending import GuardFinding, Marks, PendingStep, flattened
 from .scan import MAX_CHARS, Scan, scan
 
 _LONGEST_COMMAND = 1000
 _SHORTEST_SECRET = 4
 
 
-def taint(pending: PendingStep) -> Iterator[Finding]:
+def taint(pending: PendingStep) -> Iterator[GuardFinding]:
     """Find a secret or a flagged value on its way to a sink, and a value that steers the step."""
     yield from code_folder(pending)
     if not pending.is_sink:
@@ -32,7 +32,7 @@ def taint(pending: PendingStep) -> Iterator[Finding]:
     for flow in pending.action.flows:
         if why := _suspicion(flow, pending.marks):
             reason = f"{_source(flow)} would reach {flow.argument}, and {why}"
-            yield Finding("flagged_value", reason)
+            yield GuardFinding("flagged_value", reason)
     yield from new_destinations(pending)
 
 
@@ -72,7 +72,7 @@ def _smuggled_command(text: str) -> str | None:
     return None
 
 
-def _leaks(pending: PendingStep) -> Iterator[Finding]:
+def _leaks(pending: PendingStep) -> Iterator[GuardFinding]:
     # What an external or unknown step does with a value cannot be told. The owner sees an input
     # in the question about such a step, but never a value that turns up in the run.
     may_send, remote = pending.effect.needs_approval, pending.targets.network
@@ -88,10 +88,10 @@ def _leaks(pending: PendingStep) -> Iterator[Finding]:
         holders = [f"the argument {name}" for name in known if _holds_secret(name, args[name])]
     for holder in holders:
         verb = "would" if remote else "could"
-        yield Finding("secret", f"a secret in {holder} {verb} leave the machine")
+        yield GuardFinding("secret", f"a secret in {holder} {verb} leave the machine")
 
 
-def _leaks_through_a_file(pending: PendingStep) -> Iterator[Finding]:
+def _leaks_through_a_file(pending: PendingStep) -> Iterator[GuardFinding]:
     """Find a secret, or a file of credentials, that goes into a file which a later step sends."""
     spec, index = pending.spec, pending.action.step
     written = {basename(path) for how, path in pending.targets.written if how.is_certain} - {""}
@@ -106,7 +106,7 @@ def _leaks_through_a_file(pending: PendingStep) -> Iterator[Finding]:
             )
             if is_secret or holds_credentials(str(flow.value)):
                 where = f"{name}, which step {sender + 1} sends"
-                yield Finding("secret", f"a secret from {_source(flow)} would go into {where}")
+                yield GuardFinding("secret", f"a secret from {_source(flow)} would go into {where}")
 
 
 def _holds_secret(name: str, value: Json) -> bool:

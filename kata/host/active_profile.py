@@ -7,8 +7,8 @@ from typing import Any
 from ..service.profile import Profile
 from ..settings import Settings, read_settings
 from . import context
-from .catalog import Catalog
-from .library import Library
+from .catalog import HermesCatalog
+from .library import HermesLibrary
 
 log = logging.getLogger("kata")
 
@@ -29,9 +29,9 @@ def open_profile(ctx: Any = None) -> Profile:
     return Profile(
         path,
         settings,
-        Catalog(),
+        HermesCatalog(),
         opener,
-        library=Library(),
+        library=HermesLibrary(),
         zone=context.time_zone,
         is_withheld=context.is_withheld,
     )

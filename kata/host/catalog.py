@@ -23,7 +23,7 @@ def _schema(tool: str) -> Any:
     return registry.get_schema(tool) if registry else None
 
 
-class Catalog:
+class HermesCatalog:
     def __init__(self) -> None:
         self._connected = False
 

@@ -15,7 +15,7 @@ from ..model.run import Decision, Verdict
 from ..model.text import one_line
 from ..service.profile import Profile
 from ..service.running import plans, runner
-from ..service.running.place import Session
+from ..service.running.place import CallerFolder
 from ..templating.report import report
 from . import approval, context, threads
 from .catalog import current_name
@@ -43,18 +43,18 @@ class _Ticket:
 
     caller: plans.Caller
     call: str
-    plan: plans.Plan
+    plan: plans.PreparedRun
     must_ask: bool = False  # Hermes put another plugin's question instead
     is_late: bool = False  # no question was ready in time, and the plan lacks the guards' word
     is_question: bool = True  # False only spares the handler from judging the steps again
 
-    def covers(self, plan: plans.Plan) -> bool:
+    def covers(self, plan: plans.PreparedRun) -> bool:
         if self.is_late:
             return (self.plan.kata.id, self.plan.inputs) == (plan.kata.id, plan.inputs)
         return self.plan.key == plan.key
 
 
-class Calls:
+class KataCalls:
     def __init__(self, ctx: Any, profile: Profile, reach: Reach, worker: Worker) -> None:
         self._ctx, self._profile, self._reach, self._worker = ctx, profile, reach, worker
         self._tickets: list[_Ticket] = []
@@ -81,7 +81,7 @@ class Calls:
 
     def _consult(
         self, caller: plans.Caller, tool: str, args: Any, call: Call
-    ) -> tuple[plans.Plan, approval.Opinions | None]:
+    ) -> tuple[plans.PreparedRun, approval.Opinions | None]:
         """Return the plan, and what the other guards say of the call if Kata has to ask."""
         plan = runner.plan(self._profile, caller, tool, args, trial=True)
         asks = plan.needs_approval and plan.kata.status == "active"
@@ -143,7 +143,7 @@ class Calls:
             self._worker.wake()  # it may be suspended now
         return report(plan.version.spec, run, run_id)
 
-    def _answer(self, tool: str, plan: plans.Plan, call: Call) -> str | None:
+    def _answer(self, tool: str, plan: plans.PreparedRun, call: Call) -> str | None:
         """Return why the owner's yes is lacking. Hermes swallows errors, so no ticket means no."""
         own = (ticket for ticket in self._held(call) if ticket.is_question and ticket.covers(plan))
         ticket = next(filter(self._take, own), None)
@@ -191,7 +191,9 @@ def caller(ctx: Any, actor: str, call: Call, tools: Collection[str] | None) -> p
 
     dispatch = threads.dispatcher(ctx, call, tools or ())
     task = call.get("task_id")
-    at = Session(partial(context.session_folder, task), context.mover(task), context.is_local())
+    at = CallerFolder(
+        partial(context.session_folder, task), context.mover(task), context.is_local()
+    )
     return plans.Caller(
         actor, _session(call), dispatch, tool_allowed, other_guards, threads.threads(), at=at
     )

@@ -14,7 +14,7 @@ _APPROVAL = "tools.write_approval"
 _SEPARATOR = "\n§\n"  # between the entries of MEMORY.md; it counts toward the budget
 
 
-class Library:
+class HermesLibrary:
     """Both kinds of write return False where Hermes holds them back for its own approval."""
 
     def __init__(self) -> None:

@@ -108,13 +108,15 @@ class TickRun:
         except ConflictError:  # it is no longer active
             return
         kata, self._version = found.kata, found.version
-        duty = self._version.spec.duty
-        if not duty or duty.job != self._tick.job:
+        job_rule = self._version.spec.job_rule
+        if not job_rule or job_rule.job != self._tick.job:
             return
-        if duty.setting != self._tick.setting:
+        if job_rule.setting != self._tick.setting:
             judging.note_changed_job(profile, kata, self._version, self._tick, PATIENCE_S)
             return
-        self._judge = judging.Judge(profile, kata, self._version, self._tick, lambda: PATIENCE_S)
+        self._judge = judging.LiveJudge(
+            profile, kata, self._version, self._tick, lambda: PATIENCE_S
+        )
         self._agent = context.calling_agent(session)
         self._hidden = self._reach.observe(session, request, self._agent)
         caller = replace(

@@ -14,19 +14,19 @@ from ..model.history import Call, Json, Tick, Turn
 from ..redaction.known_secrets import Secrets
 from . import sessions
 from .contents import decoded, text_of
-from .cron_jobs import Job, closed, opened
+from .cron_jobs import CronJob, closed, opened
 
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes copies recent calls after one
 _BRIDGE = "tool_call"  # Hermes's wrapper around tools that it hides behind `tool_search`
 _MILLISECONDS_FROM = 1e11
 
 
-class Session(NamedTuple):
+class SessionFacts(NamedTuple):
     """What is known of the messages besides themselves."""
 
     folder: str | None = None  # where it began
     utc_offset: int | None = None
-    job: Job | None = None  # that it is a tick of
+    job: CronJob | None = None  # that it is a tick of
     record: Mapping[str, Json] = {}  # Hermes's row for it, which has its counts
     secrets: Secrets | None = None  # that other sessions have shown
     is_metered: bool = False  # Hermes counted the tokens of an earlier tick of its job
@@ -43,10 +43,13 @@ class _Open:
 
 
 def turns_of(
-    conversation: str, messages: Sequence[Json], at: float = 0.0, session: Session | None = None
+    conversation: str,
+    messages: Sequence[Json],
+    at: float = 0.0,
+    session: SessionFacts | None = None,
 ) -> list[Turn]:
     """One turn for each user message. `at` stands in for times that the messages lack."""
-    session = session or Session()
+    session = session or SessionFacts()
     turns: list[_Open] = []
     folder, known = session.folder, session.secrets or Secrets()
     tokens = _tokens_a_request(session.record, messages)
@@ -87,7 +90,7 @@ def _tokens_a_request(record: Mapping[str, Json], messages: Sequence[Json]) -> i
     return sessions.tokens_of(record) // max(1, requests) or None
 
 
-def _is_answered_by_kata(turn: _Open, session: Session) -> bool:
+def _is_answered_by_kata(turn: _Open, session: SessionFacts) -> bool:
     """Return whether a kata wrote the reply. Hermes counts no request and no token for a kata."""
     if sessions.tokens_of(session.record) or sessions.counted(session.record, "api_call_count"):
         return False
@@ -96,7 +99,7 @@ def _is_answered_by_kata(turn: _Open, session: Session) -> bool:
     return bool(turn.calls) or session.is_metered
 
 
-def _closed(turn: _Open, name: str, conversation: str, session: Session) -> Turn:
+def _closed(turn: _Open, name: str, conversation: str, session: SessionFacts) -> Turn:
     tick = turn.tick
     if tick:
         tick = closed(tick, turn.calls, turn.reply, _is_answered_by_kata(turn, session), None)

@@ -13,7 +13,7 @@ from ..model.history import Json, Turn, utc_offset
 from ..redaction.capture import digest
 from ..redaction.known_secrets import Secrets
 from . import chat, json_records, sessions
-from .cron_jobs import Job
+from .cron_jobs import CronJob
 
 Report = Callable[[str], None]
 _FAMILY = ("parent_session_id", "end_reason", "source", "started_at", "api_call_count")
@@ -22,7 +22,7 @@ _FAMILY = ("parent_session_id", "end_reason", "source", "started_at", "api_call_
 class Owner(NamedTuple):
     """What history leaves out, and the profile that imports it knows."""
 
-    jobs: Mapping[str, Job]
+    jobs: Mapping[str, CronJob]
     zone: tzinfo | None = None
 
 
@@ -114,16 +114,16 @@ def _conversations(
             report(f"{place}: it is nested too deeply")
 
 
-def _session(name: str, record: Json, started: float, owner: Owner) -> chat.Session:
+def _session(name: str, record: Json, started: float, owner: Owner) -> chat.SessionFacts:
     folder = record["cwd"] if isinstance(record.get("cwd"), str) and record["cwd"] else None
     if (offset := utc_offset_of(name, started)) is None and owner.zone:
         offset = utc_offset(datetime.fromtimestamp(started, owner.zone))
     if not (job_id := job_of(name)):
-        return chat.Session(folder, offset, record=record)
-    job = owner.jobs.get(job_id, Job(job_id))
+        return chat.SessionFacts(folder, offset, record=record)
+    job = owner.jobs.get(job_id, CronJob(job_id))
     if folder and job.folder and os.path.realpath(folder) != os.path.realpath(job.folder):
         job = job._replace(folder=folder)  # it has moved since
-    return chat.Session(folder or job.folder or None, offset, job, record)
+    return chat.SessionFacts(folder or job.folder or None, offset, job, record)
 
 
 def _name(record: Json) -> str:

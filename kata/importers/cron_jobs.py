@@ -13,7 +13,7 @@ from ..model.history import Call, Json, Tick, Turn
 from ..redaction.capture import MESSAGE_CHARS, digest, kept_result, kept_text
 
 
-class Job(NamedTuple):
+class CronJob(NamedTuple):
     id: str
     words: str = ""  # empty where this profile has no such job
     name: str = ""
@@ -29,17 +29,17 @@ class Job(NamedTuple):
     is_known: bool = False  # this profile has it, so empty words mean that it has a skill alone
 
 
-def read(home: Path) -> dict[str, Job]:
+def read(home: Path) -> dict[str, CronJob]:
     """Return the jobs by their ids."""
     return {job.id: job for job in map(_job, _entries(home))}
 
 
-def ticking(home: Path, session: str) -> Job | None:
+def ticking(home: Path, session: str) -> CronJob | None:
     """Return the job that a session is a tick of."""
     if not (job := job_of(session)):
         return None
     entries = (entry for entry in _entries(home) if entry.get("id") == job)
-    return next(map(_job, entries), Job(job))
+    return next(map(_job, entries), CronJob(job))
 
 
 class LastRun(NamedTuple):
@@ -72,7 +72,7 @@ def _entries(home: Path) -> list[Json]:
     return [one for one in entries if isinstance(one, dict)] if isinstance(entries, list) else []
 
 
-def _job(entry: Json) -> Job:
+def _job(entry: Json) -> CronJob:
     def text(key: str) -> str:
         return str(entry.get(key) or "").strip()
 
@@ -80,7 +80,7 @@ def _job(entry: Json) -> Job:
     folder = text("workdir") if os.path.isdir(text("workdir")) else ""
     schedule = entry["schedule"] if isinstance(entry.get("schedule"), dict) else {}
     minutes = schedule.get("minutes")
-    return Job(
+    return CronJob(
         text("id"),
         text("prompt"),
         text("name"),
@@ -97,7 +97,7 @@ def _job(entry: Json) -> Job:
     )
 
 
-def opened(job: Job | None, message: str, utc_offset: int | None) -> tuple[str, Tick | None]:
+def opened(job: CronJob | None, message: str, utc_offset: int | None) -> tuple[str, Tick | None]:
     """What a user's message asks for, and if it is a job's, the tick before anything was done."""
     known_words = job.words if job and (job.words or job.is_known) else None
     prompt = parted(message, known_words, of_job=job is not None)

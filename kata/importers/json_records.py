@@ -21,7 +21,7 @@ _SPACE = re.compile(r"\s*")
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class JsonRecord:
     """A JSON value, or why the text at this line is none."""
 
     line: int
@@ -29,7 +29,7 @@ class Record:
     problem: str | None = None
 
 
-def records(path: Path) -> Generator[Record, None, None]:
+def records(path: Path) -> Generator[JsonRecord, None, None]:
     """One record a line; or, in an indented document, one for each value or array item."""
     try:
         with path.open("rb") as raw:
@@ -50,14 +50,14 @@ def _unreadable(path: Path, error: OSError) -> str:
     return f"Cannot read {path}: {error.strerror}. Check the path."
 
 
-def streamed(source: IO[bytes]) -> Iterator[Record]:
+def streamed(source: IO[bytes]) -> Iterator[JsonRecord]:
     raw = cast(io.BufferedReader, source)
     stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
     encoding = json.detect_encoding(stream.peek(4)[:4])
     return _parsed(io.TextIOWrapper(cast(IO[bytes], stream), encoding, errors="surrogateescape"))
 
 
-def _parsed(text: TextIO) -> Iterator[Record]:
+def _parsed(text: TextIO) -> Iterator[JsonRecord]:
     lines = _lines(text)
     head = list(islice(((number, line) for number, line in lines if line.strip()), 2))
     if len(head) == 2 and _is_indented(head[0][1], head[1][1]):
@@ -83,13 +83,13 @@ def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
         yield number, line.lstrip("\ufeff")  # files that were joined keep a mark each
 
 
-def _document(line: int, text: str) -> Iterator[Record]:
+def _document(line: int, text: str) -> Iterator[JsonRecord]:
     if len(text) >= RECORD_CHARS:
-        yield Record(line, problem=f"it is over {RECORD_CHARS:,} characters; split it")
+        yield JsonRecord(line, problem=f"it is over {RECORD_CHARS:,} characters; split it")
         return
     if not text.isascii() and (byte := _UNDECODED.search(text)):
         line += text.count("\n", 0, byte.start())
-        yield Record(line, problem="it is not UTF-8; save the file as UTF-8")
+        yield JsonRecord(line, problem="it is not UTF-8; save the file as UTF-8")
         return
     position, decoder = 0, json.JSONDecoder()
     while (start := _skip_space(text, position)) < len(text):
@@ -98,12 +98,12 @@ def _document(line: int, text: str) -> Iterator[Record]:
             value, position = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             line += text.count("\n", start, error.pos)
-            yield Record(line, problem=f"it is not JSON ({error.msg}, column {error.colno})")
+            yield JsonRecord(line, problem=f"it is not JSON ({error.msg}, column {error.colno})")
             return
         except (RecursionError, ValueError):
-            yield Record(line, problem="it is nested too deeply, or holds too long a number")
+            yield JsonRecord(line, problem="it is nested too deeply, or holds too long a number")
             return
-        yield from (Record(line, item) for item in _items(value))
+        yield from (JsonRecord(line, item) for item in _items(value))
         line += text.count("\n", start, position)
 
 

@@ -7,7 +7,7 @@ from ..model.rule import COMPARISONS
 from .judge import PASSES
 from .passed import Bound, Form, Relation
 from .reading import Reading
-from .values import SLACK_S, TIMES, Kind, Value
+from .values import SLACK_S, TIMES, Value, ValueKind
 
 FEW = 5  # with no more distinct values than this, those between them may mean something else
 
@@ -16,8 +16,8 @@ def bound_of(name: str, passed: Sequence[Reading], renewals_pass: bool) -> Bound
     """Return the bound of one value. `renewals_pass` says that its changes drew no remark."""
     values = [reading.values[name] for reading in passed]
     kinds = {value.kind for value in values}
-    kind = kinds.pop() if len(kinds) == 1 else Kind.ID
-    if kind is Kind.NUMBER:
+    kind = kinds.pop() if len(kinds) == 1 else ValueKind.ID
+    if kind is ValueKind.NUMBER:
         return _spread(values, FEW)
     if kind in TIMES:
         return _time(values, passed, renewals_pass)
@@ -61,7 +61,9 @@ def _time(values: Sequence[Value], passed: Sequence[Reading], renewals_pass: boo
 
 def relations_of(bounds: Mapping[str, Bound], passed: Sequence[Reading]) -> Iterator[Relation]:
     """Yield each comparison that always held between two numbers, unless the bounds imply it."""
-    spans = {name: b.numbers for name, b in bounds.items() if b.kind is Kind.NUMBER and b.numbers}
+    spans = {
+        name: b.numbers for name, b in bounds.items() if b.kind is ValueKind.NUMBER and b.numbers
+    }
     columns = {name: [reading.values[name].number for reading in passed] for name in spans}
     for left, right in combinations(spans, 2):
         are_apart = spans[left][-1] < spans[right][0] or spans[right][-1] < spans[left][0]

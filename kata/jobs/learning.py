@@ -15,7 +15,7 @@ from .bounds import bound_of, relations_of
 from .judge import PASSES, Judge, Recent
 from .passed import Bound, Form, Learned, Passed, Times, hour_of_week
 from .reading import MASKED, Observation, Reading, names_in, source
-from .values import Kind
+from .values import ValueKind
 
 _MOST_CHATTER = 2 / 3  # of the ticks with the commonest results; with more, nothing is usual
 _MORE_TALK = 1 / 3  # results that drew so much more talk than the commonest ones are news
@@ -43,7 +43,7 @@ class _Tick:
     is_change: bool = False  # its results differ from those of the tick before
 
 
-class Job(NamedTuple):
+class JobContext(NamedTuple):
     """What learning needs to know of a job besides its ticks."""
 
     words: str
@@ -52,7 +52,7 @@ class Job(NamedTuple):
     owner_decides: bool = True
 
 
-def learn(rule: JobRule, job: Job, observations: Sequence[Observation]) -> Learned:
+def learn(rule: JobRule, job: JobContext, observations: Sequence[Observation]) -> Learned:
     """Return what the model has passed in these ticks, which come oldest first."""
     ordinary = [one for one in observations if not one.reading.has_context]
     answer: Passed | None
@@ -79,7 +79,10 @@ def learn(rule: JobRule, job: Job, observations: Sequence[Observation]) -> Learn
 
 
 def alarms(
-    rule: JobRule, job: Job, observations: Sequence[Observation], learned: Learned | None = None
+    rule: JobRule,
+    job: JobContext,
+    observations: Sequence[Observation],
+    learned: Learned | None = None,
 ) -> list[Observation]:
     """Return the ticks in which the model acted or had news, whatever the owner's limits say."""
     plain = replace(rule, wake_on=(), wake_if=(), reply=SILENT)
@@ -362,7 +365,7 @@ class _Ends:
 
 
 def _is_ordered(bound: Bound) -> bool:
-    return bound.form in (Form.RANGE, Form.AGE) or bound.kind is Kind.NUMBER
+    return bound.form in (Form.RANGE, Form.AGE) or bound.kind is ValueKind.NUMBER
 
 
 def _position(bound: Bound, name: str, tick: _Tick) -> float:

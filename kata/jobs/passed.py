@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..model.rule import COMPARISONS, Limit
 from ..model.text import count, one_line
 from .reading import MASKED, Reading
-from .values import DAY_S, HOUR_S, SLACK_S, TIMES, Kind, Value
+from .values import DAY_S, HOUR_S, SLACK_S, TIMES, Value, ValueKind
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SHOWN_CHARS = 60
@@ -66,7 +66,7 @@ class Bound:
     """What the model has passed of one value."""
 
     form: Form
-    kind: Kind
+    kind: ValueKind
     texts: tuple[str, ...] = ()  # each value that passed, or the two ends of a range
     numbers: tuple[float, ...] = ()  # likewise; for an age, its two ends in seconds
     is_local: bool = True  # an age is counted on the owner's clock, and not in UTC
@@ -82,7 +82,7 @@ class Bound:
     def holds(self, value: Value, now: datetime) -> bool:
         if self.form is Form.FRESH:
             return True
-        if self.form is Form.ONE_OF and self.kind is not Kind.NUMBER:
+        if self.form is Form.ONE_OF and self.kind is not ValueKind.NUMBER:
             return value.text in self.texts
         if value.kind is not self.kind:
             return False
@@ -158,7 +158,7 @@ class Passed:
         values, limited = reading.values, {limit.name for limit in limits}
         for limit in limits:
             value = values.get(limit.name)
-            if value and (value.kind is not Kind.NUMBER or limit.is_met_by(value.number)):
+            if value and (value.kind is not ValueKind.NUMBER or limit.is_met_by(value.number)):
                 yield Wake(Why.LIMIT, (limit.name, value.text, limit))
         for name, bound in self.bounds.items():
             if name not in limited and not bound.holds(values[name], reading.moment):

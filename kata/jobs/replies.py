@@ -9,7 +9,7 @@ from functools import lru_cache
 from ..events.prompts import SILENT, is_silent
 from .judge import PASSES, REPLY_FIELD, UNKNOWN
 from .reading import Observation
-from .values import SLOT, Kind, Line, Value, read_line
+from .values import SLOT, Line, Value, ValueKind, read_line
 
 # A word is a run of letters, a pictograph, or one character of a script that has no spaces.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\u2600-\u27bf\U0001f300-\U0001faff]|[^\W\d_]+")
@@ -74,7 +74,7 @@ def _field(alike: Sequence[tuple[Line, Observation]], at: int, frame: str) -> st
     written = {line.values[at] for line, _ in alike}
     if not names:
         return UNKNOWN
-    if any(value.kind is Kind.ID for value in written):
+    if any(value.kind is ValueKind.ID for value in written):
         return written.pop().text if len(written) == 1 else UNKNOWN
     # Two values that were always equal are told apart by the words beside this one.
     beside = set(_WORD.findall(" ".join(frame.casefold().split(SLOT)[at : at + 2])))
@@ -83,7 +83,7 @@ def _field(alike: Sequence[tuple[Line, Observation]], at: int, frame: str) -> st
 
 
 def _is_same(one: Value, other: Value) -> bool:
-    if one.kind is other.kind is Kind.NUMBER:
+    if one.kind is other.kind is ValueKind.NUMBER:
         return one.number == other.number
     return one.text == other.text
 

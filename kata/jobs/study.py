@@ -10,10 +10,10 @@ from ..events.prompts import SILENT
 from ..model.rule import JobRule, Limit
 from . import replies
 from .judge import PASSES, UNKNOWN, Judge, Recent
-from .learning import Job, alarms, learn
+from .learning import JobContext, alarms, learn
 from .passed import Learned, Wake, Why, hour_of_week
 from .reading import Observation
-from .values import DAY_S, Kind
+from .values import DAY_S, ValueKind
 
 MOST_OBSERVATIONS = 2000  # the newest; a week of a job that ticks every five minutes
 REPLAYED = 200  # of the newest, for an outlook
@@ -44,7 +44,7 @@ class Study:
     """One version's rule with the ticks that the model handled. It learns anew when asked."""
 
     def __init__(
-        self, rule: JobRule, job: Job, observations: Sequence[Observation], recent: Recent
+        self, rule: JobRule, job: JobContext, observations: Sequence[Observation], recent: Recent
     ) -> None:
         self.rule, self.job, self.recent = rule, job, recent
         self.observations = list(observations)
@@ -192,7 +192,7 @@ class _Records:
     def __init__(self, judge: Judge) -> None:
         passed, limited = judge.learned.answer, {limit.name for limit in judge.rule.wake_if}
         bounds = passed.bounds.items() if passed else ()
-        self._bounds = {n: b for n, b in bounds if b.kind is Kind.NUMBER and n not in limited}
+        self._bounds = {n: b for n, b in bounds if b.kind is ValueKind.NUMBER and n not in limited}
         self._spans: dict[str, tuple[float, float]] = {}
         self._seen = 0
 
@@ -243,7 +243,7 @@ def _only_moving_number(judge: Judge, ticks: Sequence[Observation]) -> str:
         name
         for one in usual
         for name, value in one.reading.values.items()
-        if value.kind is Kind.NUMBER and value != usual[0].reading.values[name]
+        if value.kind is ValueKind.NUMBER and value != usual[0].reading.values[name]
     }
     return moving.pop() if len(moving) == 1 else ""
 

@@ -12,9 +12,9 @@ from ..model.history import Tick
 from ..model.rule import JobRule, Usual
 from . import replies
 from .judge import PASSES
-from .learning import Job, learn
+from .learning import JobContext, learn
 from .reading import Observation, Printed, read_tick
-from .values import SLOT, Kind, Line
+from .values import SLOT, Line, ValueKind
 
 RECENT = 40  # ticks; the usual results are those of the job as it is now
 _OFTEN_SILENT = 1 / 5  # of its ticks; a job that is so often silent speaks only when it has news
@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     observation: Observation
 
 
-def with_usual(rule: JobRule, job: Job, samples: Sequence[Sample]) -> JobRule:
+def with_usual(rule: JobRule, job: JobContext, samples: Sequence[Sample]) -> JobRule:
     """Return the rule with the usual results and the usual answer of these ticks."""
     ordinary = [one for one in samples if not one.tick.context]
     candidates = list(_candidates(rule, ordinary))
@@ -165,9 +165,9 @@ def _named(line: Line, taken: set[str]) -> str:
     template = _escaped(pieces[0])
     for before, value, after in zip(pieces, line.values, pieces[1:], strict=False):
         words = _NAME.findall(before.casefold())[-1:]
-        if value.kind is Kind.NUMBER:
+        if value.kind is ValueKind.NUMBER:
             words += _NAME.findall(after.casefold())[:1]
-        wanted = next(iter(words), "time" if value.kind is Kind.CLOCK else str(value.kind))
+        wanted = next(iter(words), "time" if value.kind is ValueKind.CLOCK else str(value.kind))
         numbered = (f"{wanted}_{number}" for number in count(2))
         name = wanted if wanted not in taken else next(n for n in numbered if n not in taken)
         taken.add(name)

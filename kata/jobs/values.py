@@ -39,7 +39,7 @@ _VALUE = re.compile(
 _DIGIT = re.compile("[0-9]")
 
 
-class Kind(StrEnum):
+class ValueKind(StrEnum):
     NUMBER = "number"
     ID = "id"
     TIME = "time"  # a day and an hour
@@ -47,20 +47,20 @@ class Kind(StrEnum):
     CLOCK = "clock"  # an hour with no day
 
 
-TIMES = (Kind.TIME, Kind.DATE, Kind.CLOCK)
+TIMES = (ValueKind.TIME, ValueKind.DATE, ValueKind.CLOCK)
 
 
 class Value(NamedTuple):
     text: str
-    kind: Kind = Kind.ID
+    kind: ValueKind = ValueKind.ID
     number: float = 0.0  # for a time, its seconds as if it were written in UTC
 
     def age(self, now: datetime, *, is_local: bool) -> float:
         """Return the seconds by which a time lies before `now`, on the owner's clock or in UTC."""
         seconds = (now.replace(tzinfo=UTC) if is_local else now).timestamp()
-        if self.kind is Kind.DATE:
+        if self.kind is ValueKind.DATE:
             return seconds // DAY_S * DAY_S - self.number
-        if self.kind is Kind.CLOCK:
+        if self.kind is ValueKind.CLOCK:
             return (seconds - self.number + DAY_S / 2) % DAY_S - DAY_S / 2
         return seconds - self.number
 
@@ -71,7 +71,7 @@ class Value(NamedTuple):
 
     def is_ahead(self, now: datetime) -> bool:
         """Return whether this is a day that is still to come, in whatever zone it was written."""
-        is_dated = self.kind in (Kind.TIME, Kind.DATE)
+        is_dated = self.kind in (ValueKind.TIME, ValueKind.DATE)
         return is_dated and self.age(now, is_local=True) < -_FARTHEST_ZONE_S
 
 
@@ -104,13 +104,15 @@ def _value(found: re.Match[str], now: datetime) -> Value:
     if found["number"]:
         return _number(text, now)
     if found["clock"]:
-        return Value(text, Kind.CLOCK, _clock_seconds(text))
+        return Value(text, ValueKind.CLOCK, _clock_seconds(text))
     if found["compact"]:
         return _compact(text)
     day = min(_days(found, now.year), key=lambda seconds: abs(now.timestamp() - seconds))
     if not found["at"]:
-        return Value(text, Kind.DATE, day)
-    return Value(text, Kind.TIME, day + _clock_seconds(found["at"]) - _zone_seconds(found["zone"]))
+        return Value(text, ValueKind.DATE, day)
+    return Value(
+        text, ValueKind.TIME, day + _clock_seconds(found["at"]) - _zone_seconds(found["zone"])
+    )
 
 
 def _number(text: str, now: datetime) -> Value:
@@ -119,8 +121,8 @@ def _number(text: str, now: datetime) -> Value:
     number = float(text.replace(",", ""))
     for seconds in (number, number / 1000):
         if abs(now.timestamp() - seconds) < _EPOCH_REACH_S:
-            return Value(text, Kind.TIME, seconds)
-    return Value(text, Kind.NUMBER, number)
+            return Value(text, ValueKind.TIME, seconds)
+    return Value(text, ValueKind.NUMBER, number)
 
 
 def _compact(text: str) -> Value:
@@ -128,7 +130,7 @@ def _compact(text: str) -> Value:
     has_clock = digits != text
     written = datetime.strptime(digits, "%Y%m%d%H%M%S" if has_clock else "%Y%m%d")
     seconds = written.replace(tzinfo=UTC).timestamp()
-    return Value(text, Kind.TIME if has_clock else Kind.DATE, seconds)
+    return Value(text, ValueKind.TIME if has_clock else ValueKind.DATE, seconds)
 
 
 def _days(found: re.Match[str], this_year: int) -> Iterator[float]:

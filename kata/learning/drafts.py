@@ -17,7 +17,7 @@ _ERROR_CHARS = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class LessonDraft:
     kind: Literal["skill", "fact"]
     name: str
     summary: str

@@ -12,7 +12,7 @@ from ..model.history import Call, Json, Turn
 from ..model.spec import Effect
 from ..model.thresholds import Rules
 from ..redaction.capture import digest
-from .drafts import ELSE, Draft, common_error, is_fit, one_each
+from .drafts import ELSE, LessonDraft, common_error, is_fit, one_each
 from .words import words
 
 LOOK_AHEAD = 3  # calls between a failure and its correction
@@ -62,7 +62,7 @@ def _holds(command: str, wanted: str) -> bool:
     return all(f" {part.strip()} " in command for part in wanted.split(ELSE) if part)
 
 
-def facts(turns: Sequence[Turn], rules: Rules) -> list[Draft]:
+def facts(turns: Sequence[Turn], rules: Rules) -> list[LessonDraft]:
     """Draft the facts that these turns, newest first, support. The best supported is first."""
     seen: dict[_Correction, list[tuple[Turn, Call]]] = defaultdict(list)
     for turn in turns:
@@ -164,7 +164,7 @@ def _is_stable(correction: _Correction, support: int, turns: Sequence[Turn]) -> 
     return len(worked) <= EXCEPTIONS * support
 
 
-def _fact(correction: _Correction, turns: Sequence[Turn], failures: Sequence[Call]) -> Draft:
+def _fact(correction: _Correction, turns: Sequence[Turn], failures: Sequence[Call]) -> LessonDraft:
     tool, argument, old, new = correction.tool, correction.argument, correction.old, correction.new
     error = f' ("{said}")' if (said := common_error(failures)) else ""
     sentence = _SENTENCES[correction.kind].format(argument=argument, old=old, new=new, error=error)
@@ -172,4 +172,4 @@ def _fact(correction: _Correction, turns: Sequence[Turn], failures: Sequence[Cal
     name = "-".join(words(f"{tool} {old if correction.kind == 'command' else argument}")[:6])
     key = digest([tool, argument, correction.kind, old, new])
     kept = tuple(int(turn.id) for turn in turns[:TURNS_KEPT])
-    return Draft("fact", name, text, text, key, (key,), len(turns), kept)
+    return LessonDraft("fact", name, text, text, key, (key,), len(turns), kept)

@@ -25,7 +25,7 @@ Outline = tuple[Symbols, ...]
 
 
 @dataclass(frozen=True)
-class Stage:
+class SkillStep:
     """One step of a routine: for each example, its calls there, or none if it was skipped."""
 
     calls: tuple[tuple[Call, ...], ...]
@@ -45,13 +45,13 @@ class Stage:
 
 
 @dataclass(frozen=True, slots=True)
-class Routine:
+class SkillRoutine:
     turns: tuple[Turn, ...]  # all that follow it, newest first
     examples: tuple[Turn, ...]
-    stages: tuple[Stage, ...]
+    stages: tuple[SkillStep, ...]
 
 
-def routines(turns: Sequence[Turn], min_support: int) -> Iterator[Routine]:
+def routines(turns: Sequence[Turn], min_support: int) -> Iterator[SkillRoutine]:
     """Group whole turns around the outline that most conversations are like, best group first."""
     steps = {turn.id: found for turn in turns if (found := _steps(turn))}
     by_outline: dict[Outline, list[Turn]] = defaultdict(list)
@@ -72,7 +72,7 @@ def routines(turns: Sequence[Turn], min_support: int) -> Iterator[Routine]:
                 by_outline.pop(outline, None)
             stages = _aligned([steps[turn.id] for turn in examples], min_support)
             if len(stages) >= MIN_STEPS:
-                yield Routine(tuple(group), tuple(examples), stages)
+                yield SkillRoutine(tuple(group), tuple(examples), stages)
 
 
 def are_alike(one: Sequence[object], other: Sequence[object]) -> bool:
@@ -93,7 +93,7 @@ def _steps(turn: Turn) -> _Steps | None:
     return steps if len(steps) <= MAX_STEPS else None
 
 
-def _aligned(examples: Sequence[_Steps], min_support: int) -> tuple[Stage, ...]:
+def _aligned(examples: Sequence[_Steps], min_support: int) -> tuple[SkillStep, ...]:
     """Put every example's steps in one order, without those that lack support."""
     heads: list[Symbols] = []
     rows: list[dict[int, tuple[Call, ...]]] = []
@@ -107,7 +107,7 @@ def _aligned(examples: Sequence[_Steps], min_support: int) -> tuple[Stage, ...]:
                 heads[stop:stop] = [name for name, _ in steps[first:last]]
                 rows[stop:stop] = [{index: calls} for _, calls in steps[first:last]]
     stages = tuple(
-        Stage(tuple(row.get(index, ()) for index in range(len(examples))))
+        SkillStep(tuple(row.get(index, ()) for index in range(len(examples))))
         for row in rows
         if len(row) >= min_support
     )

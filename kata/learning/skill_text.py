@@ -10,7 +10,7 @@ from ..model.history import Call
 from ..model.spec import Spec
 from ..redaction.capture import digest
 from .drafts import ELSE, common_error, is_fit, listing, shown
-from .routines import Stage
+from .routines import SkillStep
 
 DESCRIPTION_CHARS = 60  # Hermes lists no more of it, and 0.22 refuses a longer one
 MAX_TRIGGERS = 3
@@ -24,7 +24,7 @@ _FRONT_END = "\n## Quick Reference\n"
 class Part:
     """One line of the procedure: a stage done by hand, or the stages that a kata does."""
 
-    stages: tuple[Stage, ...]
+    stages: tuple[SkillStep, ...]
     written: tuple[str, ...]  # the arguments of its first stage that the model composes
     kata: Spec | None
 
@@ -121,16 +121,16 @@ def _failed(calls: Sequence[Call]) -> bool:
     return not all(call.ok for call in calls)
 
 
-def _verification(stage: Stage, *, is_last: bool) -> str:
+def _verification(stage: SkillStep, *, is_last: bool) -> str:
     sign = "exits with code 0" if _command_argument(stage) else "returns no error"
     return f"It worked if `{_short(stage)}` {sign}{'' if is_last else ', and no later step fails'}."
 
 
-def _short(stage: Stage) -> str:
+def _short(stage: SkillStep) -> str:
     return shown(" && ".join(stage.head[1:4]) or stage.head[0])
 
 
-def _command_argument(stage: Stage) -> str | None:
+def _command_argument(stage: SkillStep) -> str | None:
     return effects.shell_argument(stage.head[0]) if len(stage.head) > 1 else None
 
 
@@ -140,7 +140,7 @@ def _call(part: Part) -> str:
     return call_text(part.stages[0])
 
 
-def call_text(stage: Stage) -> str:
+def call_text(stage: SkillStep) -> str:
     calls = [call for calls in stage.taken for call in calls if call.ok] or list(stage.taken[0])
     if argument := _command_argument(stage):
         return _command([str(call.args[argument]) for call in calls]) or _short(stage)

@@ -13,8 +13,8 @@ from ..model.spec import Spec
 from ..model.thresholds import Rules
 from ..redaction.capture import digest
 from . import skill_text
-from .drafts import Draft, one_each
-from .routines import USUAL, Routine, Stage, routines
+from .drafts import LessonDraft, one_each
+from .routines import USUAL, SkillRoutine, SkillStep, routines
 from .skill_text import Part
 from .uses import unfolded
 from .words import COMMON, stem, topics, words
@@ -32,12 +32,12 @@ _ADDRESS = re.compile(r"(?<!\S)[^\s@]{0,200}@\S+")
 
 def skills(
     turns: Sequence[Turn], rules: Rules, active: Sequence[Spec], others: Sequence[Spec]
-) -> list[Draft]:
+) -> list[LessonDraft]:
     """Draft skills from turns, newest first. `others` are the katas that are not active."""
     turns = [unfolded(turn) for turn in turns if not turn.tick]  # a job's words are its skill
-    active, others = ([spec for spec in some if not spec.duty] for some in (active, others))
+    active, others = ([spec for spec in some if not spec.job_rule] for some in (active, others))
     about = {turn.id: topics(turn.message[:MESSAGE_CHARS]) for turn in turns}
-    found: dict[str, Draft] = {}
+    found: dict[str, LessonDraft] = {}
     for routine in routines(turns, rules.min_support):
         written = [_written(stage, routine.examples) for stage in routine.stages]
         if not any(written) and not any(_is_decision(s, rules) for s in routine.stages):
@@ -53,9 +53,9 @@ def skills(
     return list(found.values())
 
 
-def _draft(routine: Routine, triggers: Sequence[str], parts: Sequence[Part]) -> Draft:
+def _draft(routine: SkillRoutine, triggers: Sequence[str], parts: Sequence[Part]) -> LessonDraft:
     name, summary = skill_text.name(triggers), skill_text.description(triggers)
-    return Draft(
+    return LessonDraft(
         "skill",
         name,
         summary,
@@ -67,13 +67,13 @@ def _draft(routine: Routine, triggers: Sequence[str], parts: Sequence[Part]) -> 
     )
 
 
-def _is_decision(stage: Stage, rules: Rules) -> bool:
+def _is_decision(stage: SkillStep, rules: Rules) -> bool:
     """Say whether the step acts and was taken only sometimes, which shows a judgement."""
     events = events_of(stage.taken[0][0], rules.tool_effects)
     return stage.is_optional and not all(event.is_lookup for event in events)
 
 
-def _written(stage: Stage, examples: Sequence[Turn]) -> tuple[str, ...]:
+def _written(stage: SkillStep, examples: Sequence[Turn]) -> tuple[str, ...]:
     """Return the arguments that the model composed anew each time, after reading a result."""
     taken = [(turn, calls[-1]) for turn, calls in zip(examples, stage.calls, strict=True) if calls]
     found = []
@@ -111,7 +111,7 @@ def _covered(spec: Spec, turn: Turn, *, fitting: bool) -> Iterator[set[str]]:
                 yield {call.id for call in seen.calls}
 
 
-def _is_a_kata(turn: Turn, routine: Routine, katas: Sequence[Spec]) -> bool:
+def _is_a_kata(turn: Turn, routine: SkillRoutine, katas: Sequence[Spec]) -> bool:
     """Say whether one kata has all the steps that this example took."""
     index = routine.examples.index(turn)
     own = {call.id for stage in routine.stages for call in stage.calls[index] if call.ok}
@@ -119,7 +119,7 @@ def _is_a_kata(turn: Turn, routine: Routine, katas: Sequence[Spec]) -> bool:
 
 
 def _parts(
-    routine: Routine, written: Sequence[tuple[str, ...]], active: Sequence[Spec]
+    routine: SkillRoutine, written: Sequence[tuple[str, ...]], active: Sequence[Spec]
 ) -> list[Part]:
     """Return the stages, with an active kata in place of each stretch that it usually fits."""
     spans: list[tuple[range, Spec]] = []
@@ -140,7 +140,7 @@ def _parts(
     return parts
 
 
-def _spans(routine: Routine, spec: Spec) -> Iterator[range]:
+def _spans(routine: SkillRoutine, spec: Spec) -> Iterator[range]:
     for index, turn in enumerate(routine.examples):
         for ids in _covered(spec, turn, fitting=True):
             own = [{call.id for call in stage.calls[index]} for stage in routine.stages]
@@ -151,7 +151,7 @@ def _spans(routine: Routine, spec: Spec) -> Iterator[range]:
 
 
 def _triggers(
-    routine: Routine, turns: Sequence[Turn], about: dict[str, frozenset[str]]
+    routine: SkillRoutine, turns: Sequence[Turn], about: dict[str, frozenset[str]]
 ) -> list[str]:
     """Return words that most of its requests use, and that few other requests have all of."""
     examples, own = routine.examples, {turn.conversation for turn in routine.turns}

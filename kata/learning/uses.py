@@ -13,18 +13,18 @@ _FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.UNEXPECTED)
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class KataUse:
     kata: str
     failed: bool
     calls: tuple[Call, ...]  # the steps that were issued and answered, as if made by hand
 
 
-def use_in(call: Call) -> Use | None:
+def use_in(call: Call) -> KataUse | None:
     report = Result(call.result).raw if call.tool.startswith(_PREFIX) else None
     if not isinstance(report, dict) or not isinstance(steps := report.get("steps"), list):
         return None
     calls = tuple(_by_hand(call, at, step) for at, step in enumerate(steps) if _is_answered(step))
-    return Use(call.tool.removeprefix(_PREFIX), report.get("status") in _FAILURES, calls)
+    return KataUse(call.tool.removeprefix(_PREFIX), report.get("status") in _FAILURES, calls)
 
 
 def _is_answered(step: Json) -> bool:

@@ -41,7 +41,7 @@ class Symbol(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Line:
+class TurnSymbols:
     """One turn as symbols."""
 
     turn: str
@@ -80,15 +80,15 @@ def _digest(value: object) -> int:
     return int.from_bytes(blake2b(repr(value).encode(), digest_size=_DIGEST_BYTES).digest())
 
 
-def line_of(turn: Turn, moves: Sequence[Move]) -> Line:
+def line_of(turn: Turn, moves: Sequence[Move]) -> TurnSymbols:
     measured = [call.tokens for call in turn.calls if call.tokens]
     chars = len(turn.message) + sum(len(call.result) for call in turn.calls)
     tokens = round(fmean(measured)) if measured else ASSUMED_TOKENS + chars // CHARS_PER_TOKEN
     message = turn.message[: MESSAGE_CHARS + 1]
-    return Line(turn.id, turn.conversation, turn.at, message, tokens, symbols_of(moves))
+    return TurnSymbols(turn.id, turn.conversation, turn.at, message, tokens, symbols_of(moves))
 
 
-def support(lines: Iterable[Line]) -> int:
+def support(lines: Iterable[TurnSymbols]) -> int:
     """Count the conversations that these turns belong to."""
     return len({line.conversation for line in lines})
 
@@ -137,10 +137,10 @@ class History:
     """
 
     def __init__(
-        self, lines: Sequence[Line], load: Callable[[str], Conversation], requests: int
+        self, lines: Sequence[TurnSymbols], load: Callable[[str], Conversation], requests: int
     ) -> None:
         self.lines, self.requests = lines, requests
-        self.places: dict[int, list[tuple[Line, int]]] = defaultdict(list)  # by kind
+        self.places: dict[int, list[tuple[TurnSymbols, int]]] = defaultdict(list)  # by kind
         for line in lines:
             for position, symbol in enumerate(line.symbols):
                 if not symbol.is_retry:
@@ -162,14 +162,14 @@ class History:
         lines.sort(key=lambda line: line.at)
         return cls(lines[::-1], loaded.__getitem__, sum(turn.requests for turn in turns))
 
-    def starts(self, line: Line) -> list[Start]:
+    def starts(self, line: TurnSymbols) -> list[Start]:
         """Return a start for each symbol of the line, or none if its turn has gone since."""
         conversation = self._conversation(line.conversation)
         turn = next((turn for turn in conversation.turns if turn.id == line.turn), None)
         starts = conversation.starts(turn) if turn else []
         return starts if len(starts) == len(line.symbols) else []
 
-    def varied(self, lines: Iterable[Line]) -> dict[str, set[str]]:
+    def varied(self, lines: Iterable[TurnSymbols]) -> dict[str, set[str]]:
         """Return the values of each argument that changes in these lines' conversations."""
         values: dict[tuple[str, str], set[str]] = defaultdict(set)
         for name in {line.conversation for line in lines}:

@@ -8,17 +8,17 @@ from ..events.moves import Move, within_reach
 from ..model.spec import Step
 from ..model.thresholds import Rules
 from ..templating.inference.cases import Occurrence
-from ..templating.inference.slots import Study
+from ..templating.inference.slots import InferenceContext
 from ..templating.inference.sources import USUALLY
 from ..templating.inference.steps import Blocks, templates
 from ..templating.matching import run_of
 from ..templating.rewrite import input_names, list_input, references
 from ..templating.switches import as_optional, picks
 from .findings import Objection, Reason
-from .history import History, Line, is_general
+from .history import History, TurnSymbols, is_general
 from .objections import fixed_inputs, is_tied, shares_data
-from .ranking import Span, span_of
-from .search import Match, Outline
+from .ranking import MoveSpan, span_of
+from .search import Outline, SequenceMatch
 
 READ = 16  # matches that are loaded and aligned; the rest are taken to be like them
 SAMPLE = 7  # of those, the ones that a step's template is inferred from
@@ -37,10 +37,10 @@ class Routine:
     """A template, with the loaded matches that it gives."""
 
     outline: Outline  # the steps that the template has, and the matches that it may give
-    fitted: Mapping[Match, Occurrence]
+    fitted: Mapping[SequenceMatch, Occurrence]
     share: float  # of the loaded matches that looked like these, how many it gave
     leftovers: Outline  # the matches that it does not give
-    study: Study
+    study: InferenceContext
     is_own: bool = False  # no other match had a part in its template
 
     @property
@@ -53,10 +53,12 @@ class Routine:
         loaded = conversations(self.occurrences)
         return loaded + round(self.share * (self.outline.support - loaded))
 
-    def positions(self, match: Match) -> list[int]:
+    def positions(self, match: SequenceMatch) -> list[int]:
         return [move.at for move in self.fitted[match].trace.taken]
 
-    def spans(self, saved: Callable[[Line, Sequence[int]], float] | None = None) -> list[Span]:
+    def spans(
+        self, saved: Callable[[TurnSymbols, Sequence[int]], float] | None = None
+    ) -> list[MoveSpan]:
         """Return what it would replace, less what is `saved` already."""
         spans, promised = [], 0.0
         for match in self.fitted:
@@ -92,7 +94,9 @@ class Inference:
         """
         read = _to_read(outline)
         starts = {own[m.first]: m for m in read if (own := self._history.starts(m.line))}
-        study = Study(self._rules.min_support, self._history.varied(m.line for m in read))
+        study = InferenceContext(
+            self._rules.min_support, self._history.varied(m.line for m in read)
+        )
         growth = _Growth([start.case() for start in starts], study, self._learned, self._needs_ties)
         kept: list[int] = []
         for index in range(outline.size):
@@ -132,9 +136,9 @@ def _moves(routine: Routine) -> int:
 def _routine(
     outline: Outline,
     kept: Sequence[int],
-    read: Set[Match],
-    fitted: Mapping[Match, Occurrence],
-    study: Study,
+    read: Set[SequenceMatch],
+    fitted: Mapping[SequenceMatch, Occurrence],
+    study: InferenceContext,
 ) -> Routine:
     """Cut the outline to the steps that were kept, and part its matches by whether they fit.
 
@@ -145,7 +149,7 @@ def _routine(
     fixed = {index: own for index, own in calls.items() if len(own) == 1}
     alike = {m for m in outline.matches if all(m.call(i) in own for i, own in fixed.items())}
     cut = {
-        match: Match(match.line, tuple(match.steps[index] for index in kept))
+        match: SequenceMatch(match.line, tuple(match.steps[index] for index in kept))
         for match in outline.matches
         if match in fitted or (match in alike and match not in read)
     }
@@ -157,7 +161,7 @@ def _routine(
     return Routine(own, {cut[m]: one for m, one in fitted.items()}, share, leftovers, study)
 
 
-def _to_read(outline: Outline) -> list[Match]:
+def _to_read(outline: Outline) -> list[SequenceMatch]:
     """Return the newest matches, one of each conversation first, and some of each option."""
     chosen = set(_spread(outline.matches)[:READ])
     for index in range(outline.size - outline.options, outline.size):
@@ -165,7 +169,7 @@ def _to_read(outline: Outline) -> list[Match]:
     return [match for match in outline.matches if match in chosen]
 
 
-def _spread(matches: Iterable[Match]) -> list[Match]:
+def _spread(matches: Iterable[SequenceMatch]) -> list[SequenceMatch]:
     seen: Counter[str] = Counter()
     ranks = {}
     for match in matches:
@@ -178,7 +182,7 @@ class _Growth:
     """Occurrences that one template gives so far. `objection` says why a step was first refused."""
 
     def __init__(
-        self, occurrences: Occurrences, study: Study, learned: Learned, needs_ties: bool
+        self, occurrences: Occurrences, study: InferenceContext, learned: Learned, needs_ties: bool
     ) -> None:
         self._learned = learned
         self.occurrences, self.study, self._needs_ties = occurrences, study, needs_ties

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..model.spec import Spec
-from .history import History, Line
+from .history import History, TurnSymbols
 from .inferring import Routine
 from .ranking import span_of
-from .search import Match
+from .search import SequenceMatch
 from .sighting import symbols_of_steps
 
 
@@ -29,14 +29,14 @@ class KnownKatas:
         for spec in specs:
             for symbol in symbols_of_steps(spec)[:1]:
                 self._by_first_symbol[symbol].append(spec)
-        self._runs: dict[Line, list[_Run]] = {}
+        self._runs: dict[TurnSymbols, list[_Run]] = {}
         self._revised: set[str] = set()
 
-    def saved(self, line: Line, positions: Sequence[int]) -> float:
+    def saved(self, line: TurnSymbols, positions: Sequence[int]) -> float:
         """Return the most that a known kata saves of these moves already."""
         return max((run.saves for run in self._overlapping(line, positions)), default=0)
 
-    def occurrences_among(self, routine: Routine) -> set[Match]:
+    def occurrences_among(self, routine: Routine) -> set[SequenceMatch]:
         """Return the matches that add nothing but lookups to a known kata, or save no more."""
         own = set()
         for match in routine.fitted:
@@ -64,14 +64,14 @@ class KnownKatas:
             self._revised.add(name)
         return name
 
-    def _overlapping(self, line: Line, positions: Sequence[int]) -> list[_Run]:
+    def _overlapping(self, line: TurnSymbols, positions: Sequence[int]) -> list[_Run]:
         if not self._by_first_symbol:
             return []
         if line not in self._runs:
             self._runs[line] = self._followed(line)
         return [run for run in self._runs[line] if not run.positions.isdisjoint(positions)]
 
-    def _followed(self, line: Line) -> list[_Run]:
+    def _followed(self, line: TurnSymbols) -> list[_Run]:
         runs = []
         for start in self._history.starts(line):
             for spec in self._by_first_symbol.get(start.first.event.symbol, ()):
@@ -84,5 +84,5 @@ class KnownKatas:
         return runs
 
 
-def _actions(line: Line, positions: Sequence[int]) -> set[int]:
+def _actions(line: TurnSymbols, positions: Sequence[int]) -> set[int]:
     return {position for position in positions if not line.symbols[position].is_detour}

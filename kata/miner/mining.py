@@ -16,15 +16,15 @@ from ..model.thresholds import MIN_FIT, NEWS, Rules
 from ..templating.inference import holdout
 from ..templating.inference.sources import USUALLY
 from .findings import Finding, Objection, Reason
-from .history import History, Line, support
+from .history import History, TurnSymbols, support
 from .identity import schema_tokens
 from .inferring import Inference, Routine
 from .known import KnownKatas
 from .missed import Miss, reported
 from .objections import against_routine, is_coherent, unblended
-from .ranking import Budget, Span, span_of
+from .ranking import Budget, MoveSpan, span_of
 from .scoring import scored
-from .search import Match, Outline, search
+from .search import Outline, SequenceMatch, search
 from .titles import distinct
 
 _KEPT = 0.6  # of its promise; a routine that keeps so much is not compared with its rivals
@@ -45,7 +45,7 @@ def recurring(turns: Iterable[Turn], rules: Rules) -> list[Finding]:
 
 
 def findings(
-    history: History, rules: Rules, known: Sequence[Spec] = (), new: Set[Line] | None = None
+    history: History, rules: Rules, known: Sequence[Spec] = (), new: Set[TurnSymbols] | None = None
 ) -> Iterator[Finding]:
     """Yield the proposals, recommended ones first, and then the routines that are held back.
 
@@ -62,12 +62,12 @@ def findings(
     yield from reported(choice.missed, choice.budget.claims, history, rules, is_whole=new is None)
 
 
-def _is_news(outline: Outline, new: Set[Line]) -> bool:
+def _is_news(outline: Outline, new: Set[TurnSymbols]) -> bool:
     fresh = support(match.line for match in outline.matches if match.line in new)
     return fresh >= NEWS * outline.support
 
 
-def _is_inside(part: Span, whole: Span | None) -> bool:
+def _is_inside(part: MoveSpan, whole: MoveSpan | None) -> bool:
     return whole is not None and whole.holds(part)
 
 
@@ -76,7 +76,7 @@ class _Candidate:
     """An outline with what it would replace: as it promises, or as its template showed."""
 
     outline: Outline
-    spans: Sequence[Span]
+    spans: Sequence[MoveSpan]
     schema_tokens: int
     is_proven: bool = False
     routine: Routine | None = None
@@ -96,7 +96,7 @@ class _Choice:
         self._inference = Inference(history, rules)
         self._names = {spec.name: spec for spec in known}
         self._queue: list[tuple[_Rank, int, _Candidate]] = []
-        self._waiting: dict[Line, list[_Candidate]] = defaultdict(list)
+        self._waiting: dict[TurnSymbols, list[_Candidate]] = defaultdict(list)
         self._taken_up: set[Outline] = set()
         self._order = count()
         self.budget = Budget(history)
@@ -202,7 +202,7 @@ class _Choice:
                 return False
         return not candidate.outline.options and self._is_unclaimed(plain)
 
-    def _is_unclaimed(self, spans: Iterable[Span]) -> bool:
+    def _is_unclaimed(self, spans: Iterable[MoveSpan]) -> bool:
         free = self.budget.claims.unclaimed(spans)
         return support(span.line for span in free) >= self._rules.min_support
 
@@ -238,7 +238,7 @@ class _Choice:
             return _Candidate(routine.outline, spans, size, is_proven=True, routine=routine)
         return None
 
-    def _consider_only(self, outline: Outline, matches: Iterable[Match]) -> None:
+    def _consider_only(self, outline: Outline, matches: Iterable[SequenceMatch]) -> None:
         self._consider(replace(outline, matches=list(matches)))
 
     def _decided(self, candidate: _Candidate) -> Finding | None:
@@ -290,7 +290,7 @@ class _Choice:
         return found
 
     def _of_known_kata(
-        self, candidate: _Candidate, routine: Routine, own: Set[Match]
+        self, candidate: _Candidate, routine: Routine, own: Set[SequenceMatch]
     ) -> Finding | None:
         """Set aside a known kata's occurrences. The first routine to hold them may revise it."""
         others = [match for match in routine.fitted if match not in own]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..model.thresholds import Rules
 from .asking import topic
 from .findings import Finding, Objection, Reason
-from .history import MESSAGE_CHARS, History, Line, support
+from .history import MESSAGE_CHARS, History, TurnSymbols, support
 from .identity import Head, head_of
 from .ranking import Claims, span_of
 from .search import Outline
@@ -78,17 +78,19 @@ def _finding(miss: Miss, history: History) -> Finding:
     )
 
 
-def _heads(history: History, line: Line, positions: Sequence[int]) -> tuple[Head, ...]:
+def _heads(history: History, line: TurnSymbols, positions: Sequence[int]) -> tuple[Head, ...]:
     calls = [start.first.call for start in history.starts(line) if start.first.at in positions]
     return tuple(head_of(call.tool, call.args) for call in calls[:_HEADS])
 
 
-def _requests(lines: Iterable[Line]) -> tuple[str, ...]:
+def _requests(lines: Iterable[TurnSymbols]) -> tuple[str, ...]:
     messages = dict.fromkeys(line.message[:MESSAGE_CHARS] for line in lines if line.message)
     return tuple(messages)[:_REQUESTS]
 
 
-def _unmet(lines: Sequence[Line], claims: Claims, rules: Rules) -> Iterator[list[Line]]:
+def _unmet(
+    lines: Sequence[TurnSymbols], claims: Claims, rules: Rules
+) -> Iterator[list[TurnSymbols]]:
     """Yield the turns of each request that recurs and mostly has no routine, newest first."""
     firsts = {line.conversation: line for line in lines}
     by_topic = defaultdict(list)
@@ -103,7 +105,7 @@ def _unmet(lines: Sequence[Line], claims: Claims, rules: Rules) -> Iterator[list
             yield alike
 
 
-def _diagnosis(lines: Sequence[Line], history: History) -> Finding:
+def _diagnosis(lines: Sequence[TurnSymbols], history: History) -> Finding:
     """Give turns that hold no routine their commonest reason, and the newest calls that show it."""
     usual = mode(map(_reason, reversed(lines)))
     shown = next(line for line in lines if _reason(line) is usual)
@@ -111,7 +113,7 @@ def _diagnosis(lines: Sequence[Line], history: History) -> Finding:
     return Finding(heads, support(lines), Objection(usual), requests=_requests(lines))
 
 
-def _reason(line: Line) -> Reason:
+def _reason(line: TurnSymbols) -> Reason:
     if len({symbol.request for symbol in line.symbols if symbol.may_be_step}) > 1:
         return Reason.VARIED
     return Reason.RETRY if any(symbol.is_retry for symbol in line.symbols) else Reason.ONE_REPLY

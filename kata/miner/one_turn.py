@@ -9,7 +9,7 @@ from ..model.history import Turn
 from ..model.thresholds import Rules
 from ..model.values import leaves
 from ..templating.inference.cases import Occurrence, Start
-from ..templating.inference.slots import Study
+from ..templating.inference.slots import InferenceContext
 from ..templating.inference.steps import templates, values_of
 from ..templating.matching import run_of
 from ..templating.rewrite import expressions
@@ -18,7 +18,7 @@ from .history import Conversation, History
 from .inferring import Inference
 from .safeguards import guarded
 from .scoring import compiled, finding_of
-from .search import Match, Outline
+from .search import Outline, SequenceMatch
 
 _STARTS = 24  # moves of a turn at which its routine may begin
 
@@ -41,7 +41,7 @@ def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:
 def at_places(history: History, places: Sequence[Place], rules: Rules) -> Finding | None:
     """Propose the routine that occurred at these places, if a template gives two of them."""
     lines = {line.turn: line for line in history.lines}
-    matches = [Match(lines[turn], steps) for turn, steps in places if turn in lines]
+    matches = [SequenceMatch(lines[turn], steps) for turn, steps in places if turn in lines]
     matches = [match for match in matches if match.positions[-1] < len(match.line.symbols)]
     if not matches:
         return None
@@ -65,7 +65,7 @@ def _followed(start: Start, rules: Rules) -> Occurrence:
         ahead = within_reach(case.trace.left, case.trace.last)
         if not (move := next((m for m in ahead if m.may_be_step and m.at > case.trace.last), None)):
             break
-        steps = templates({case: run_of(move, case.trace)}, Study(1, eager=True))
+        steps = templates({case: run_of(move, case.trace)}, InferenceContext(1, eager=True))
         afters = filter(None, map(case.after, steps))
         if not (after := max(afters, key=lambda after: len(after.trace.done), default=None)):
             break

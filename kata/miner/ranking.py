@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple, Protocol, TypeVar
 
-from .history import History, Line, support
+from .history import History, TurnSymbols, support
 
 _CACHED = 0.1  # what providers charge for a cached token, as a share of a fresh one's price
 _REPLY_TOKENS = 750  # a saved reply of 150 tokens, at five times the price of fresh input
@@ -16,23 +16,23 @@ _DOUBTFUL = 0.5  # the weight of what has detours, or has lapsed
 _BY_LUCK = 2  # conversations; among many candidates, some recur this often and never again
 
 
-class Span(NamedTuple):
+class MoveSpan(NamedTuple):
     """The moves of a turn that one run of a kata would replace."""
 
-    line: Line
+    line: TurnSymbols
     begin: int
     end: int
     saves: float  # requests
     is_plain: bool  # it is several calls with nothing between them, as the spec's routine is
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: "MoveSpan") -> bool:
         return other.begin < self.end and self.begin < other.end
 
-    def holds(self, other: "Span") -> bool:
+    def holds(self, other: "MoveSpan") -> bool:
         return self.begin <= other.begin and other.end <= self.end
 
 
-def span_of(line: Line, positions: Sequence[int]) -> Span:
+def span_of(line: TurnSymbols, positions: Sequence[int]) -> MoveSpan:
     """Return the span of these moves, in order. It saves all but one of their whole requests."""
     symbols, begin, end = line.symbols, positions[0], positions[-1] + 1
     taken = Counter(symbols[position].request for position in positions)
@@ -41,7 +41,7 @@ def span_of(line: Line, positions: Sequence[int]) -> Span:
     whole = len(taken.keys() - shared)
     has_gaps = end - begin > len(positions)
     saves = max(0, whole - 1) * (_DOUBTFUL if has_gaps or whole < len(taken) else 1)
-    return Span(
+    return MoveSpan(
         line, begin, end, saves, not has_gaps and symbols[begin].call < symbols[end - 1].call
     )
 
@@ -67,7 +67,7 @@ def best_of(stretches: Sequence[_S], worth: Callable[[_S], float]) -> tuple[floa
     return up_to[-1][1:]
 
 
-def _saved(spans: Sequence[Span]) -> float:
+def _saved(spans: Sequence[MoveSpan]) -> float:
     return spans[0].saves if len(spans) == 1 else best_of(spans, lambda span: span.saves)[0]
 
 
@@ -75,16 +75,16 @@ class Claims:
     """The spans of some routines, by turn."""
 
     def __init__(self) -> None:
-        self._spans: dict[Line, list[Span]] = defaultdict(list)
+        self._spans: dict[TurnSymbols, list[MoveSpan]] = defaultdict(list)
 
-    def add(self, spans: Iterable[Span]) -> None:
+    def add(self, spans: Iterable[MoveSpan]) -> None:
         for span in spans:
             self._spans[span.line].append(span)
 
-    def has(self, line: Line) -> bool:
+    def has(self, line: TurnSymbols) -> bool:
         return line in self._spans
 
-    def unclaimed(self, spans: Iterable[Span]) -> list[Span]:
+    def unclaimed(self, spans: Iterable[MoveSpan]) -> list[MoveSpan]:
         """Return the spans that overlap no claim, or only claims that they go beyond."""
         return [
             span
@@ -96,7 +96,7 @@ class Claims:
             )
         ]
 
-    def gains(self, spans: Iterable[Span]) -> dict[Line, float]:
+    def gains(self, spans: Iterable[MoveSpan]) -> dict[TurnSymbols, float]:
         """Return the requests that the spans would save beyond the claims, by turn."""
         by_line = defaultdict(list)
         for span in spans:
@@ -122,7 +122,7 @@ class Budget:
         self._cache = (1 - _CACHED) / _CACHED * min(1, age / _KEPT_S)
         self._surplus = 0.0
 
-    def gain(self, spans: Iterable[Span]) -> tuple[float, int]:
+    def gain(self, spans: Iterable[MoveSpan]) -> tuple[float, int]:
         """Return the requests that the spans should save, and in how many conversations."""
         gains = self.claims.gains(spans)
         if not gains:

@@ -39,7 +39,7 @@ _ROOM = 3  # times what the slowest example took
 _ABSENCE = re.compile(r"\b(?:no|none|empty|already|not found|not exist)\b|^$", re.IGNORECASE)
 
 
-class Occurrence(Protocol):
+class ExampleRun(Protocol):
     """The results of one example, and its calls for each step."""
 
     @property
@@ -49,7 +49,7 @@ class Occurrence(Protocol):
     def steps(self) -> Sequence[Sequence[Call]]: ...
 
 
-class Try(Occurrence, Protocol):
+class Try(ExampleRun, Protocol):
     """An occurrence that may have ended early."""
 
     @property
@@ -68,7 +68,7 @@ def capped(step: Step, longest: int) -> Step:
     return replace(step, cap=min(MAX_CAP, max(MIN_CAP, 2 * longest))) if step.each else step
 
 
-def guarded(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
+def guarded(spec: Spec, traces: Sequence[ExampleRun]) -> Spec:
     """Return the spec with what was always so in these occurrences."""
     steps = []
     checked: set[Expectation] = set()
@@ -99,7 +99,7 @@ def measured(spec: Spec, examples: Sequence[Example]) -> Spec:
     return _measured(spec, traces) if traces else spec
 
 
-def _measured(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
+def _measured(spec: Spec, traces: Sequence[ExampleRun]) -> Spec:
     steps = []
     for index, step in enumerate(spec.steps):
         calls = [call for trace in traces for call in trace.steps[index]]
@@ -121,7 +121,7 @@ def _measured(spec: Spec, traces: Sequence[Occurrence]) -> Spec:
     return replace(spec, steps=tuple(steps))
 
 
-def _shapes(spec: Spec, step: Step, traces: Sequence[Occurrence]) -> Iterator[Shape]:
+def _shapes(spec: Spec, step: Step, traces: Sequence[ExampleRun]) -> Iterator[Shape]:
     """Give the shape of each value that the step takes, and of each text that holds one."""
     for source in dict.fromkeys(references(step)):
         at = next((i for i, part in enumerate(source.path) if isinstance(part, View)), None)
@@ -141,7 +141,7 @@ def _shapes(spec: Spec, step: Step, traces: Sequence[Occurrence]) -> Iterator[Sh
                 yield Shape(of, form, tuple(sorted(keys)), filled)
 
 
-def _expectations(spec: Spec, index: int, traces: Sequence[Occurrence]) -> Iterator[Expectation]:
+def _expectations(spec: Spec, index: int, traces: Sequence[ExampleRun]) -> Iterator[Expectation]:
     """A list picked from by position keeps its length, and a value passed on keeps its type."""
     surely = [*(step for step in spec.steps[:index] if not step.when), spec.steps[index]]
     for source in (one for step in surely for one in _picked_from(step)):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ..events.moves import MAX_DETOURS
 from ..model.thresholds import Rules
 from ..templating.inference.sources import USUALLY
-from .history import History, Line, Symbol, support
+from .history import History, Symbol, TurnSymbols, support
 
 _RECURS = 2  # turns; what is too rare to propose is found all the same, so that `why` can say so
 _TYPICAL = 0.5  # the share that ties a general tool to the steps before it
@@ -23,10 +23,10 @@ _STRAY = 0.05  # of the matches; a lookup that fewer make is not worth its words
 _AHEAD = 1 / 3  # of the matches; a lookup that fewer make after a step belongs before that step
 
 
-class Match(NamedTuple):
+class SequenceMatch(NamedTuple):
     """Where a turn holds a sequence: for each step, the positions of its moves."""
 
-    line: Line
+    line: TurnSymbols
     steps: tuple[tuple[int, ...], ...]
 
     @property
@@ -46,7 +46,7 @@ class Match(NamedTuple):
 class Outline:
     """A sequence with its matches, newest first. Its last `options` steps are optional lookups."""
 
-    matches: Sequence[Match]
+    matches: Sequence[SequenceMatch]
     options: int = 0
     least_share: float = 1  # how seldom an action followed the steps before it
     least_step: int = 0  # that action, counted from 1
@@ -65,16 +65,18 @@ class Outline:
         return len({tuple(map(match.call, range(self.size))) for match in self.matches}) == 1
 
 
-Near = Mapping[Match, Sequence[int]]  # for each match, where a move of one kind could be next
+Near = Mapping[
+    SequenceMatch, Sequence[int]
+]  # for each match, where a move of one kind could be next
 
 
-def search(history: History, rules: Rules, focus: Set[Line] | None = None) -> list[Outline]:
+def search(history: History, rules: Rules, focus: Set[TurnSymbols] | None = None) -> list[Outline]:
     """Return the sequences that recur, or with `focus`, those that occur in one of these lines."""
     return list(_Search(history, rules, focus).outlines())
 
 
 class _Search:
-    def __init__(self, history: History, rules: Rules, focus: Set[Line] | None) -> None:
+    def __init__(self, history: History, rules: Rules, focus: Set[TurnSymbols] | None) -> None:
         self._history, self._rules, self._focus = history, rules, focus
         symbols = [
             symbol for line in history.lines for symbol in line.symbols if symbol.may_be_step
@@ -89,7 +91,7 @@ class _Search:
                 if self._is_wanted(matches):
                     yield from self._grown(Outline(matches))
 
-    def _is_wanted(self, matches: Sequence[Match]) -> bool:
+    def _is_wanted(self, matches: Sequence[SequenceMatch]) -> bool:
         """Return whether the matches recur, concern the focus, and were not met another way."""
         lines = {match.line for match in matches}
         if len(lines) < _RECURS or (self._focus is not None and lines.isdisjoint(self._focus)):
@@ -116,7 +118,7 @@ class _Search:
 
     def _extensions(self, outline: Outline, upcoming: Sequence[Near]) -> Iterator[Outline]:
         """Yield the outline with one more step. A kind that usually follows a lookup waits."""
-        lookups: list[Set[Match]] = []
+        lookups: list[Set[SequenceMatch]] = []
         for near in upcoming:
             for led in lookups:
                 if len(led & near.keys()) >= max(USUALLY * len(near), self._rules.min_support):
@@ -137,7 +139,7 @@ class _Search:
             yield near
         if not _symbol(near).is_general:
             return
-        same: dict[int, dict[Match, Sequence[int]]] = defaultdict(dict)
+        same: dict[int, dict[SequenceMatch, Sequence[int]]] = defaultdict(dict)
         for match, positions in near.items():
             for position in positions:
                 same[match.line.symbols[position].identity].setdefault(match, [position])
@@ -147,7 +149,7 @@ class _Search:
                 if is_typical or (before.is_literal and _distance(own) <= 1):
                     yield own
 
-    def _belongs(self, near: Near, before: Sequence[Match]) -> bool:
+    def _belongs(self, near: Near, before: Sequence[SequenceMatch]) -> bool:
         """A general tool comes up anywhere, so it must usually follow, or come mostly here."""
         symbol = _symbol(near)
         if not symbol.is_general or len(near) >= _TYPICAL * self._kinds[symbol.kind]:
@@ -170,26 +172,26 @@ class _Search:
         several = [match for match in matches if len(match.positions) > 1]
         return replace(outline, matches=several, options=options) if options else None
 
-    def _is_option(self, near: Near, before: Sequence[Match]) -> bool:
+    def _is_option(self, near: Near, before: Sequence[SequenceMatch]) -> bool:
         if not _symbol(near).is_detour or len(near) < _STRAY * len(before):
             return False
         is_enough = support(match.line for match in near) >= self._rules.min_support
         return is_enough and self._belongs(near, before)
 
 
-def _first_steps(places: Sequence[tuple[Line, int]]) -> Iterator[list[Match]]:
+def _first_steps(places: Sequence[tuple[TurnSymbols, int]]) -> Iterator[list[SequenceMatch]]:
     """Yield the ways in which a kind may open a routine: one call, a run, or a run's last move."""
-    same: dict[int, list[Match]] = defaultdict(list)
-    runs: list[Match] = []
+    same: dict[int, list[SequenceMatch]] = defaultdict(list)
+    runs: list[SequenceMatch] = []
     for line, position in places:
         symbol = line.symbols[position]
         if symbol.may_be_step:
-            same[symbol.identity].append(Match(line, ((position,),)))
+            same[symbol.identity].append(SequenceMatch(line, ((position,),)))
             if not (runs and runs[-1].line is line and position in runs[-1].steps[0]):
-                runs.append(Match(line, (_run(line.symbols, position),)))
+                runs.append(SequenceMatch(line, (_run(line.symbols, position),)))
     yield from same.values()
     yield runs
-    yield [Match(run.line, (run.steps[0][-1:],)) for run in runs]
+    yield [SequenceMatch(run.line, (run.steps[0][-1:],)) for run in runs]
 
 
 def _ahead(symbols: Sequence[Symbol], last: int) -> Iterator[int]:
@@ -213,7 +215,7 @@ def _run(symbols: Sequence[Symbol], first: int) -> tuple[int, ...]:
         run.append(following)
 
 
-def _within_reach(match: Match) -> list[int]:
+def _within_reach(match: SequenceMatch) -> list[int]:
     """Return where the next step could be: ahead, or among the lookups that were passed over."""
     symbols, taken = match.line.symbols, match.positions
     passed = []
@@ -227,9 +229,9 @@ def _within_reach(match: Match) -> list[int]:
     return [at for at in (*_ahead(symbols, taken[-1]), *passed[::-1]) if symbols[at].may_be_step]
 
 
-def _upcoming(matches: Iterable[Match]) -> list[Near]:
+def _upcoming(matches: Iterable[SequenceMatch]) -> list[Near]:
     """Return where each kind could be next, the nearest kind first."""
-    by_kind: dict[int, dict[Match, list[int]]] = defaultdict(dict)
+    by_kind: dict[int, dict[SequenceMatch, list[int]]] = defaultdict(dict)
     for match in matches:
         for position in _within_reach(match):
             by_kind[match.line.symbols[position].kind].setdefault(match, []).append(position)
@@ -263,8 +265,8 @@ def _share(near: Near, outline: Outline) -> float:
     return tried / len(outline.matches)
 
 
-def _extended(match: Match, near: Sequence[int]) -> Match:
+def _extended(match: SequenceMatch, near: Sequence[int]) -> SequenceMatch:
     """Return the match with one more step, which is empty if no move is near."""
     run = _run(match.line.symbols, near[0]) if near else ()
     taken = match.positions
-    return Match(match.line, (*match.steps, tuple(at for at in run if at not in taken)))
+    return SequenceMatch(match.line, (*match.steps, tuple(at for at in run if at not in taken)))

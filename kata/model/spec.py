@@ -263,7 +263,7 @@ class Spec:
     inputs: tuple[Parameter, ...]
     steps: tuple[Step, ...]
     folder: str | None = None  # where it acts; None is the caller's
-    duty: JobRule | None = None  # the scheduled job that it takes; such a kata is no tool
+    job_rule: JobRule | None = None  # the scheduled job that it takes; such a kata is no tool
 
     @property
     def effect(self) -> Effect:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .looks import PHRASE, Look, Span, compiled, is_password, is_shell_word, look, meets
+from .looks import PHRASE, Look, SecretSpan, compiled, is_password, is_shell_word, look, meets
 from .names import Mention, is_about, judged, match_length
 
 _BLOCK_CHARS = 20_000  # of a list or mapping under a name
@@ -100,7 +100,7 @@ _ENTRY = (
 )
 
 
-def by_name(text: str, mentions: list[Mention]) -> Iterator[Span]:
+def by_name(text: str, mentions: list[Mention]) -> Iterator[SecretSpan]:
     """Find each name's value: after it, before it, in the block under it, or later in its line."""
     masked_to = read_to = 0  # so that no value, block or line is read twice
     for mention in mentions:
@@ -118,7 +118,7 @@ def by_name(text: str, mentions: list[Mention]) -> Iterator[Span]:
                 yield from _later_in_line(text, mention, read_to)
 
 
-def _value_after(text: str, mention: Mention) -> Span | None:
+def _value_after(text: str, mention: Mention) -> SecretSpan | None:
     is_flag = text.startswith("-", mention.start)
     for join in _JOINS:
         if joined := compiled(join.pattern).match(text, mention.end):
@@ -167,7 +167,7 @@ def _is_setting(text: str, start: int, value_start: int) -> bool:
     return bool(is_alone and not is_plain_word and _follows(_OPENS_A_SETTING, text, start))
 
 
-def _value(text: str, mention: Mention, joined: re.Match[str], needs: Look) -> Span | None:
+def _value(text: str, mention: Mention, joined: re.Match[str], needs: Look) -> SecretSpan | None:
     at, kind = joined.end(), mention.name.kind
     is_json_field = compiled(r'":\s*$').search(joined[0])
     if not is_json_field and compiled(r"""["']\s*(?:[,:)}\]]|\+ |$)""").match(text, at):
@@ -181,7 +181,7 @@ def _value(text: str, mention: Mention, joined: re.Match[str], needs: Look) -> S
     start, value = found.start(form), found[form]
     if form in ("line", "bare") and not scheme:
         if is_json_field and value.isdigit() and look(value) >= needs:
-            return Span(start, start + len(value), kind, quote='"')
+            return SecretSpan(start, start + len(value), kind, quote='"')
         if is_json_field or compiled(r"""["']\]?\s*[:=]""").match(joined[0]):
             return None  # a quoted name with a bare value is code
         if joined[0].endswith(" "):
@@ -189,14 +189,14 @@ def _value(text: str, mention: Mention, joined: re.Match[str], needs: Look) -> S
         if joined[0].isspace() and is_shell_word(value):
             return None
         needs = max(needs, _grade_without_quotes(text, mention, joined[0], value))
-    return Span(start, start + len(value), kind) if meets(value, needs) else None
+    return SecretSpan(start, start + len(value), kind) if meets(value, needs) else None
 
 
-def _cookies(text: str, at: int) -> Span | None:
+def _cookies(text: str, at: int) -> SecretSpan | None:
     """Mask a whole list of cookies if any of them looks like a credential."""
     jar = compiled(r"""["']?([^"'\\\n]{0,4096})""").match(text, at)
     if jar and any(look(one) > Look.LONG for one in compiled(r"=([^\s;]{12,})").findall(jar[1])):
-        return Span(*jar.span(1), "cookie")
+        return SecretSpan(*jar.span(1), "cookie")
     return None
 
 
@@ -220,15 +220,15 @@ def _grade_without_quotes(text: str, mention: Mention, sign: str, value: str) ->
     return Look.NONE if is_last and is_setting and value.isalpha() and not is_type else Look.RANDOM
 
 
-def _value_before(text: str, mention: Mention) -> Span | None:
+def _value_before(text: str, mention: Mention) -> SecretSpan | None:
     """Find it as in `value="x" name="password"`, or `SET value = 'x' WHERE name = 'password'`."""
     found = _follows(_VALUE_FIRST, text, mention.start)
     if found and meets(found[1], max(mention.name.needs, Look.MIXED)):
-        return Span(*found.span(1), mention.name.kind, is_stated=True)
+        return SecretSpan(*found.span(1), mention.name.kind, is_stated=True)
     return None
 
 
-def _later_in_line(text: str, mention: Mention, end: int) -> Iterator[Span]:
+def _later_in_line(text: str, mention: Mention, end: int) -> Iterator[SecretSpan]:
     """Where no rule knows the syntax, find what could be nothing but a credential."""
     name = mention.name
     for found in compiled(WORD_START + LOOSE_WORD).finditer(text, mention.end, end + len(".x")):
@@ -238,7 +238,7 @@ def _later_in_line(text: str, mention: Mention, end: int) -> Iterator[Span]:
         is_chosen = may_be_chosen and is_password(found[1]) and not judged(found[1])
         needs = Look.RANDOM if label.endswith((" -k ", " -t ")) else Look.GENERATED
         if (is_chosen or look(found[1]) >= needs) and not is_about(label):
-            yield Span(*found.span(1), name.kind)
+            yield SecretSpan(*found.span(1), name.kind)
 
 
 def block_end(text: str, start: int, end: int) -> int:
@@ -255,8 +255,8 @@ def block_end(text: str, start: int, end: int) -> int:
     return end + match_length(deeper, text[end:limit])
 
 
-def values_in(text: str, start: int, end: int, needs: Look) -> Iterator[Span]:
+def values_in(text: str, start: int, end: int, needs: Look) -> Iterator[SecretSpan]:
     """Find the values in a block that holds credentials under any names."""
     for entry in compiled(_ENTRY).finditer(text, start, end):
         if look(entry["value"]) >= needs and not is_about(entry["key"] or ""):
-            yield Span(*entry.span("value"), "secret")
+            yield SecretSpan(*entry.span("value"), "secret")

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 
 from .by_name import LINE_END, LOOSE_WORD, MARGIN, WORD_START, block_end
-from .looks import MASK, Look, Span, compiled, is_password, is_shell_word, look
+from .looks import MASK, Look, SecretSpan, compiled, is_password, is_shell_word, look
 from .names import is_about, judged, lowered
 
 _NAME_CHARS = 40  # that are read before a value, for its name
@@ -116,7 +116,7 @@ _ADDRESS_PART = r"(?<=[/=])(?:private-)?([\w-]{10,})(?=[/?&#,]|\.ics|\.?\Z)"
 _COMMIT = ("/commit/", "/commits/", "/blob/", "/tree/")
 
 
-def by_place(text: str) -> Iterator[Span]:
+def by_place(text: str) -> Iterator[SecretSpan]:
     """Find the credentials that a place gives away, such as a URL's password or `mysql -p`."""
     lower = lowered(text)
     for anchor, kind, needs, pattern in _PLACES:
@@ -125,11 +125,11 @@ def by_place(text: str) -> Iterator[Span]:
             value = text[start:end]
             is_other_word = text.endswith(" ", 0, start) and is_shell_word(value)
             if look(value) >= needs and not is_other_word and not text.endswith(MASK, 0, start):
-                yield Span(start, end, kind, is_stated=True)
+                yield SecretSpan(start, end, kind, is_stated=True)
     for anchor, pattern in _HINTS:
         for found in compiled(pattern + LOOSE_WORD).finditer(lower) if anchor in lower else ():
             if is_password(text[found.start(1) : found.end()]):
-                yield Span(*found.span(1), "password")
+                yield SecretSpan(*found.span(1), "password")
     yield from _variables(text)
     yield from _with_signs(text)
     if "://" in text:
@@ -138,7 +138,7 @@ def by_place(text: str) -> Iterator[Span]:
         yield from _kubernetes(text)
 
 
-def by_shape(text: str) -> Iterator[Span]:
+def by_shape(text: str) -> Iterator[SecretSpan]:
     """Find vendors' tokens. Only long runs of a token's characters are tried, which is quicker."""
     runs, end = text.encode("ascii", "replace").translate(_TOKEN_BYTES) + b" ", 0
     while (start := runs.find(_SHORTEST_SHAPE, end)) >= 0:
@@ -146,10 +146,10 @@ def by_shape(text: str) -> Iterator[Span]:
         for found in compiled(_SHAPE).finditer(text, start, end):
             if compiled(_SHAPE_BOUNDARY).match(text, found.start()):
                 kind = next(k for k, shape in _SHAPES.items() if compiled(shape).match(found[0]))
-                yield Span(*found.span(), kind, is_stated=True)
+                yield SecretSpan(*found.span(), kind, is_stated=True)
 
 
-def _private_addresses(text: str) -> Iterator[Span]:
+def _private_addresses(text: str) -> Iterator[SecretSpan]:
     """Find the random parts of an address that is itself the secret, such as a webhook's."""
     for address in compiled(_ADDRESS).finditer(text):
         if sign := compiled(_PRIVATE_ADDRESS).search(address[0]):
@@ -157,20 +157,20 @@ def _private_addresses(text: str) -> Iterator[Span]:
                 if look(part[1]) >= Look.RANDOM and not address[0].endswith(
                     _COMMIT, 0, part.start()
                 ):
-                    yield Span(
+                    yield SecretSpan(
                         address.start() + part.start(1), address.start() + part.end(), "token"
                     )
 
 
-def _variables(text: str) -> Iterator[Span]:
+def _variables(text: str) -> Iterator[SecretSpan]:
     """Find a generated value in an environment variable, whatever its name."""
     for found in compiled(r"""=(?<=[A-Z]{3}=)["']?([\w+/-]{24,}+=*)(?![.:@])""").finditer(text):
         name = text[max(0, found.start() - _NAME_CHARS) : found.start()].split()[-1]
         if look(found[1]) is Look.GENERATED and not is_about(name):
-            yield Span(*found.span(1), "secret")
+            yield SecretSpan(*found.span(1), "secret")
 
 
-def _with_signs(text: str) -> Iterator[Span]:
+def _with_signs(text: str) -> Iterator[SecretSpan]:
     """Find random words with a sign such as `!`. Ids and hashes have none."""
     read_to = 0
     for sign in compiled(r"[!#$*^~](?<=[A-Za-z\d].)[A-Za-z\d]").finditer(text):
@@ -181,7 +181,7 @@ def _with_signs(text: str) -> Iterator[Span]:
             has_sign = word.start() < sign.start() < word.end()
             is_short = len(word[1]) < _LONGEST_PASSWORD
             if has_sign and is_short and "/" not in word[1] and look(word[1]) is Look.GENERATED:
-                yield Span(*word.span(1), "password")
+                yield SecretSpan(*word.span(1), "password")
 
 
 _RESOURCE = r"""(?:kind"?: *"?\w+[",\s\d|]+)?apiVersion|\n[\d| ]*---|\Z"""
@@ -191,7 +191,7 @@ _DATUM = (
 )
 
 
-def _kubernetes(text: str) -> Iterator[Span]:
+def _kubernetes(text: str) -> Iterator[SecretSpan]:
     """Find all that stands under `data` in a Secret, in YAML or JSON."""
     start = 0
     for boundary in compiled(_RESOURCE if text.count("kind") > 1 else r"\Z").finditer(text):
@@ -200,7 +200,7 @@ def _kubernetes(text: str) -> Iterator[Span]:
                 start = block_end(text, *key.span())
                 for datum in compiled(f"(?m){_DATUM}").finditer(text, key.end(), start):
                     if look(datum[group := datum.lastindex or 0]):
-                        yield Span(*datum.span(group), "secret", is_stated=True)
+                        yield SecretSpan(*datum.span(group), "secret", is_stated=True)
         start = boundary.start()
 
 
@@ -209,7 +209,7 @@ _TUPLE = r"""[\s,]*\(((?:'[^'\n]*'|[^()'"])*+)\)"""
 _SEPARATORS = (r"\|", "\t", ",", ";", "  ")
 
 
-def by_column(text: str, names: list[int]) -> Iterator[Span]:
+def by_column(text: str, names: list[int]) -> Iterator[SecretSpan]:
     """Find the cells under a credential's name: in a table, a CSV file or an SQL INSERT."""
     done = 0
     for at in names:
@@ -227,7 +227,7 @@ def by_column(text: str, names: list[int]) -> Iterator[Span]:
         yield from _under(text, _cells(text, insert.span(1), ","), rows)
 
 
-def _table(text: str, header: tuple[int, int], end: int) -> Generator[Span, None, int]:
+def _table(text: str, header: tuple[int, int], end: int) -> Generator[SecretSpan, None, int]:
     """Find the credentials in a table, and return where it ends."""
     separator = max(_SEPARATORS, key=lambda sign: len(_cells(text, header, sign)))
     titles, rows = _cells(text, header, separator), []
@@ -250,10 +250,10 @@ def _cells(text: str, line: tuple[int, int], separator: str) -> list[tuple[int, 
 
 def _under(
     text: str, titles: list[tuple[int, int]], rows: list[list[tuple[int, int]]]
-) -> Iterator[Span]:
+) -> Iterator[SecretSpan]:
     for column, title in enumerate(text[start:end] for start, end in titles):
         if len(title.split()) <= _LONGEST_TITLE_WORDS and (name := judged(title.strip())):
             for start, end in (row[column] for row in rows if column < len(row)):
                 value = text[start:end].rstrip()
                 if look(value) >= max(name.needs, Look.MIXED) and '"' not in value:
-                    yield Span(start, start + len(value), name.kind)
+                    yield SecretSpan(start, start + len(value), name.kind)

@@ -22,7 +22,7 @@ class Look(IntEnum):
     NEVER = 6  # no value reaches this grade, so a rule that asks for it masks nothing
 
 
-class Span(NamedTuple):
+class SecretSpan(NamedTuple):
     """The place of a credential in a text."""
 
     start: int

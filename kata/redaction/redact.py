@@ -15,7 +15,7 @@ from functools import lru_cache
 from ..model.history import Json
 from .by_name import by_name
 from .by_place import PRIVATE_KEY, by_column, by_place, by_shape
-from .looks import MASK, Span, compiled
+from .looks import MASK, SecretSpan, compiled
 from .names import judged, match_length, mentions
 
 MAX_DEPTH = 200
@@ -49,7 +49,7 @@ def has_secret(value: Json) -> bool:
     return redact(value) is not value
 
 
-def secrets_in(value: Json) -> Iterator[tuple[str, Span]]:
+def secrets_in(value: Json) -> Iterator[tuple[str, SecretSpan]]:
     """Yield each credential that `redact` would mask, without its escapes, and its place."""
     text = _as_text(value)
     return ((_decoded(text[span.start : span.end]), span) for span in _spans(text))
@@ -66,7 +66,7 @@ def has_issued_token(text: str) -> bool:
     return bool(has_key) or any(by_shape(text))
 
 
-def _masked(text: str, spans: list[Span]) -> str:
+def _masked(text: str, spans: list[SecretSpan]) -> str:
     parts, done = [], 0
     for span in spans:
         parts += [text[done : span.start], span.mask]
@@ -90,14 +90,14 @@ def _plain(value: Json, depth: int) -> Json:
     return [_plain(item, depth - 1) for item in value]
 
 
-def _spans(text: str) -> list[Span]:
+def _spans(text: str) -> list[SecretSpan]:
     """Remember many short texts and a few long ones, since each is asked about several times."""
     return (_short_spans if len(text) <= _SHORT_TEXT else _long_spans)(text)
 
 
-def _search(text: str) -> list[Span]:
+def _search(text: str) -> list[SecretSpan]:
     """Return the places of credentials in order, with those that overlap joined."""
-    spans: list[Span] = []
+    spans: list[SecretSpan] = []
     for span in sorted(_found(text, _LEVELS), key=lambda span: (span.start, -span.end)):
         if span.end - span.start >= _LONG_VALUE and (not spans or span.end > spans[-1].end):
             span = span._replace(end=span.end + match_length(_REST_OF_WORD, text, span.end))
@@ -111,7 +111,7 @@ def _search(text: str) -> list[Span]:
 _short_spans, _long_spans = lru_cache(maxsize=64)(_search), lru_cache(maxsize=4)(_search)
 
 
-def _found(text: str, levels: int) -> Iterator[Span]:
+def _found(text: str, levels: int) -> Iterator[SecretSpan]:
     """Read each string that has escapes by itself, then the text around those strings."""
     if len(text) < _SHORTEST_TEXT:
         return
@@ -145,7 +145,7 @@ def _decoded(string: str) -> str:
     return compiled(_ESCAPE).sub(lambda escape: json.loads(f'"{escape[0]}"'), string)
 
 
-def _escaped(spans: list[Span], string: re.Match[str]) -> Iterator[Span]:
+def _escaped(spans: list[SecretSpan], string: re.Match[str]) -> Iterator[SecretSpan]:
     """Move the spans of a decoded string to where they lie in the text that holds it."""
     places, shifts = [], [string.start(1)]
     for escape in compiled(_ESCAPE).finditer(string[1]) if spans else ():

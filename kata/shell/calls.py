@@ -25,10 +25,10 @@ from .syntax import (
     MAX_DEPTH,
     MAX_LENGTH,
     Command,
-    Kind,
     LimitError,
     ParseError,
     Piece,
+    PieceKind,
     Script,
     Token,
 )
@@ -42,14 +42,14 @@ _NO_PROGRAM = Arguments("", ())
 
 
 @dataclass(slots=True, eq=False)
-class Call:
+class Invocation:
     """One program with its arguments. A wrapper and what it wraps are a call each."""
 
     program: str  # Its usual name; empty if there is none, or if an expansion gives it.
     words: Sequence[Token]
     arguments: Arguments
     command: Command
-    parent: Call | None
+    parent: Invocation | None
     settings: list[tuple[str, Token]] = field(default_factory=list)  # As in `env NAME=value`.
     shell_code: list[Token] = field(default_factory=list)  # Words that it hands to a shell.
     wraps: bool = False
@@ -59,7 +59,7 @@ class Call:
         return self.arguments.key
 
     @property
-    def ancestors(self) -> Iterator[Call]:
+    def ancestors(self) -> Iterator[Invocation]:
         call = self.parent
         while call:
             yield call
@@ -101,29 +101,29 @@ class Call:
         return told or arguments.texts[:1] in ([], ["-"], ["/dev/stdin"], ["/dev/fd/0"])
 
 
-class Calls(NamedTuple):
+class Invocations(NamedTuple):
     """A command's calls. Tokens compare by identity, so take them from `script`."""
 
-    calls: tuple[Call, ...]
+    calls: tuple[Invocation, ...]
     error: ParseError | None
     script: Script
 
     @property
-    def own(self) -> list[Call]:
+    def own(self) -> list[Invocation]:
         """Return the calls whose words are in the command itself, not in text for another shell."""
         commands = set(self.script.commands)
         return [call for call in self.calls if call.command in commands]
 
 
 @remembered
-def calls(command: str) -> Calls:
+def calls(command: str) -> Invocations:
     """Return the calls of a command. What cannot be read comes back with `error` set."""
     walk, script = _Walk(), parse(command)
     try:
         walk.script(script, None, 0)
     except LimitError as error:
         walk.error = error.with_traceback(None)
-    return Calls(tuple(walk.found), walk.error, script)
+    return Invocations(tuple(walk.found), walk.error, script)
 
 
 def program_name(word: Token) -> str:
@@ -139,24 +139,24 @@ def program_name(word: Token) -> str:
 
 class _Walk:
     def __init__(self) -> None:
-        self.found: list[Call] = []
+        self.found: list[Invocation] = []
         self.error: ParseError | None = None
         self.budget = _MOST_CHARS
 
-    def script(self, script: Script, parent: Call | None, depth: int) -> None:
+    def script(self, script: Script, parent: Invocation | None, depth: int) -> None:
         self.error = self.error or script.error
         for command in script.commands:
             self.call(command.words, command, parent, depth)
 
     def call(
-        self, words: Sequence[Token], command: Command, parent: Call | None, depth: int
+        self, words: Sequence[Token], command: Command, parent: Invocation | None, depth: int
     ) -> None:
         if depth > MAX_DEPTH or len(self.found) > _MOST_CALLS:
             raise LimitError("it runs too many programs, or one through too many others")
         program = program_name(words[0]) if words else ""
         own, runs = _split_runs(program, words[1:])
         arguments = Arguments(program, own) if words else _NO_PROGRAM
-        call = Call(program, words, arguments, command, parent)
+        call = Invocation(program, words, arguments, command, parent)
         self.found.append(call)
         self.spend(len(words) * _WORD_COST if parent else 0)
         if program in programs.DECLARERS:
@@ -175,7 +175,7 @@ class _Walk:
             raise LimitError("it hands too much text on from program to program")
 
 
-def _take_settings(call: Call, words: Sequence[Token]) -> Sequence[Token]:
+def _take_settings(call: Invocation, words: Sequence[Token]) -> Sequence[Token]:
     """Note the leading `NAME=value` words on the call, and return the others."""
     for index, word in enumerate(words):
         if setting := _SETTING.match(word.value):
@@ -185,7 +185,7 @@ def _take_settings(call: Call, words: Sequence[Token]) -> Sequence[Token]:
     return ()
 
 
-def _wrapped(call: Call) -> Sequence[Token]:
+def _wrapped(call: Invocation) -> Sequence[Token]:
     """Return the words of the command that a wrapper runs as they are."""
     arguments = call.arguments
     if call.program == "python" and (module := arguments.given(("-m",))):
@@ -231,7 +231,7 @@ def _split_runs(
 
 
 def _supplied_word(quote: str) -> Token:
-    return joined([Piece(Kind.SUPPLIED, "{}", -1, -1, quote)], -1, -1)
+    return joined([Piece(PieceKind.SUPPLIED, "{}", -1, -1, quote)], -1, -1)
 
 
 def _supplied(words: Sequence[Token], mark: str) -> list[Token]:
@@ -239,7 +239,7 @@ def _supplied(words: Sequence[Token], mark: str) -> list[Token]:
     marked = []
     for word in words:
         if mark and mark in word.value:
-            piece = Piece(Kind.SUPPLIED, "{}", -1, -1, DOUBLE)
+            piece = Piece(PieceKind.SUPPLIED, "{}", -1, -1, DOUBLE)
             pieces = (piece, *word.pieces) if word.value.startswith(mark) else (*word.pieces, piece)
             word = Token(
                 word.value.replace(mark, "{}"), word.start, word.end, pieces, literal=False
@@ -248,7 +248,7 @@ def _supplied(words: Sequence[Token], mark: str) -> list[Token]:
     return marked
 
 
-def _shell_texts(call: Call) -> list[str]:
+def _shell_texts(call: Invocation) -> list[str]:
     """Return the texts that a call hands to a shell, and note the words that they come from."""
     arguments, texts = call.arguments, []
     wrapper = programs.WRAPPERS.get(call.key)
@@ -268,7 +268,7 @@ def _shell_texts(call: Call) -> list[str]:
     return texts
 
 
-def input_texts(call: Call) -> list[str]:
+def input_texts(call: Invocation) -> list[str]:
     """Return the text that a here-document, echo or cat writes to a call's input."""
     texts = [redirect.target.value for redirect in call.command.redirects if redirect.is_text]
     previous = call.command.stage.previous
@@ -280,7 +280,7 @@ def input_texts(call: Call) -> list[str]:
     return texts
 
 
-def scripts(call: Call) -> list[Token]:
+def scripts(call: Invocation) -> list[Token]:
     """Return the words that name a file which the call executes."""
     found = [call.words[0]] if call.by_path else []
     if call.script:
@@ -301,7 +301,7 @@ def scripts(call: Call) -> list[Token]:
     return found
 
 
-def filter_program(call: Call) -> list[Token]:
+def filter_program(call: Invocation) -> list[Token]:
     """Return the operand that holds the program of sed, awk, jq or yq."""
     operands = call.arguments.operands
     if call.program in ("jq", "yq"):

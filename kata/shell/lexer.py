@@ -14,10 +14,10 @@ from .syntax import (
     RAW_DOCUMENT,
     SINGLE,
     Command,
-    Kind,
     LimitError,
     ParseError,
     Piece,
+    PieceKind,
     Role,
     Token,
 )
@@ -82,12 +82,12 @@ class Lexer(ABC):
         pieces: list[Piece] = []
         while self.pos < self.end:
             if run := _RUNS[BARE].match(self.source, self.pos, self.end):
-                pieces.append(Piece(Kind.TEXT, run[0], self.pos, run.end()))
+                pieces.append(Piece(PieceKind.TEXT, run[0], self.pos, run.end()))
                 self.pos = run.end()
             elif self.source[self.pos] in "'\"\\$`":
                 self._special(pieces, BARE)
             elif self.at(("<(", ">(")):
-                pieces.append(self._commands(Kind.PROCESS, BARE))
+                pieces.append(self._commands(PieceKind.PROCESS, BARE))
             else:
                 break
         if not pieces:
@@ -108,7 +108,7 @@ class Lexer(ABC):
         return self.keep(joined(pieces, start, end, Role.DOCUMENT))
 
     def arithmetic(self, opener: str, quote: str) -> Piece:
-        piece = self._enclosed(Kind.ARITHMETIC, opener, ")", quote)
+        piece = self._enclosed(PieceKind.ARITHMETIC, opener, ")", quote)
         if not self.at(")"):
             raise ParseError("an arithmetic expression is not closed")
         self.pos += 1
@@ -121,7 +121,7 @@ class Lexer(ABC):
             self._special(pieces, quote)
 
     def _text(self, pieces: list[Piece], text: str, width: int, quote: str) -> None:
-        pieces.append(Piece(Kind.TEXT, text, self.pos, self.pos + width, quote))
+        pieces.append(Piece(PieceKind.TEXT, text, self.pos, self.pos + width, quote))
         self.pos += width
 
     def _special(self, pieces: list[Piece], quote: str) -> None:
@@ -153,7 +153,7 @@ class Lexer(ABC):
         if close < 0:
             raise ParseError("a single quote is not closed")
         text = self.source[self.pos + 1 : close]
-        pieces.append(Piece(Kind.TEXT, text, self.pos + 1, close, SINGLE))
+        pieces.append(Piece(PieceKind.TEXT, text, self.pos + 1, close, SINGLE))
         self.pos = close + 1
 
     def _double(self, pieces: list[Piece]) -> None:
@@ -180,23 +180,23 @@ class Lexer(ABC):
     def _dollar(self, pieces: list[Piece], quote: str) -> None:
         if name := _VARIABLE.match(self.source, self.pos, self.end):
             pieces.append(
-                Piece(Kind.VARIABLE, name[0], self.pos, name.end(), quote, (), (name[1],))
+                Piece(PieceKind.VARIABLE, name[0], self.pos, name.end(), quote, (), (name[1],))
             )
             self.pos = name.end()
         elif self.at("$(("):
             pieces.append(self.arithmetic("$((", quote))
         elif self.at("$("):
-            pieces.append(self._commands(Kind.COMMAND, quote))
+            pieces.append(self._commands(PieceKind.COMMAND, quote))
         elif self.at(("$[", "${ ", "${\t", "${\n", "${|")) or (quote == BARE and self.at('$"')):
             raise ParseError("it uses an expansion that shells read differently")
         elif self.at("${"):
-            pieces.append(self._enclosed(Kind.VARIABLE, "${", "}", quote))
+            pieces.append(self._enclosed(PieceKind.VARIABLE, "${", "}", quote))
         elif quote == BARE and self.at("$'"):
             self._ansi(pieces)
         else:
             self._text(pieces, "$", 1, quote)
 
-    def _commands(self, kind: Kind, quote: str) -> Piece:
+    def _commands(self, kind: PieceKind, quote: str) -> Piece:
         start, first = self.pos, len(self.commands)
         self.syntax(self.source[start : start + 2])
         self.substitution(")")
@@ -217,9 +217,9 @@ class Lexer(ABC):
             self.substitution("")
             self.end = outer_end
             self.syntax("`")
-        return self._expansion(Kind.COMMAND, start, first, quote)
+        return self._expansion(PieceKind.COMMAND, start, first, quote)
 
-    def _enclosed(self, kind: Kind, opener: str, closer: str, quote: str) -> Piece:
+    def _enclosed(self, kind: PieceKind, opener: str, closer: str, quote: str) -> Piece:
         """Read ${...} or arithmetic as one opaque piece, but collect the commands in it."""
         start, first, kept, nested = self.pos, len(self.commands), len(self.tokens), 0
         self.pos += len(opener)
@@ -228,7 +228,7 @@ class Lexer(ABC):
             if self.pos >= self.end:
                 raise ParseError(f"{opener} is not closed")
             char = self.source[self.pos]
-            if char == "'" and (quote != BARE or kind is Kind.ARITHMETIC):
+            if char == "'" and (quote != BARE or kind is PieceKind.ARITHMETIC):
                 raise ParseError("it has a quote inside an expansion that shells read differently")
             if char in "'\"\\$`":
                 self._special([], quote)
@@ -242,24 +242,24 @@ class Lexer(ABC):
         self.depth -= 1
         del self.tokens[kept:]
         piece = self._expansion(kind, start, first, quote)
-        if kind is Kind.VARIABLE and re.search(r"@P\}|[<>]\(", piece.text):
+        if kind is PieceKind.VARIABLE and re.search(r"@P\}|[<>]\(", piece.text):
             raise ParseError("it has an expansion that can run commands unseen")
         return piece._replace(names=tuple(_NAME.findall(piece.text)))
 
-    def _expansion(self, kind: Kind, start: int, first: int, quote: str) -> Piece:
+    def _expansion(self, kind: PieceKind, start: int, first: int, quote: str) -> Piece:
         text = self.source[start : self.pos]
         return Piece(kind, text, start, self.pos, quote, tuple(self.commands[first:]))
 
 
 def joined(pieces: list[Piece], start: int, end: int, role: Role = Role.WORD) -> Token:
     """Return the token that the pieces make."""
-    literal = all(piece.kind is Kind.TEXT for piece in pieces)
+    literal = all(piece.kind is PieceKind.TEXT for piece in pieces)
     return Token("".join(p.text for p in pieces), start, end, tuple(pieces), role, literal)
 
 
 def is_unquoted(piece: Piece) -> bool:
     """Say whether it is text that is neither quoted nor escaped."""
-    plain = piece.kind is Kind.TEXT and piece.quote == BARE
+    plain = piece.kind is PieceKind.TEXT and piece.quote == BARE
     return plain and len(piece.text) == piece.end - piece.start
 
 
@@ -293,9 +293,12 @@ def _with_patterns(pieces: list[Piece]) -> list[Piece]:
             cut.append(piece)
             continue
         tilde = None if cut else _TILDE.match(piece.text)
-        runs = [(Kind.TEXT, tilde[1]), (Kind.TILDE, tilde[2])] if tilde else []
+        runs = [(PieceKind.TEXT, tilde[1]), (PieceKind.TILDE, tilde[2])] if tilde else []
         rest = re.split(f"([{signs}]+)", piece.text[tilde.end() if tilde else 0 :])
-        runs += [(Kind.GLOB if index % 2 else Kind.TEXT, text) for index, text in enumerate(rest)]
+        runs += [
+            (PieceKind.GLOB if index % 2 else PieceKind.TEXT, text)
+            for index, text in enumerate(rest)
+        ]
         start = piece.start
         for kind, text in runs:
             if text:

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from . import programs
 from .cache import remembered
-from .calls import Call, calls
+from .calls import Invocation, calls
 from .lexer import joined
 from .parser import parse
 from .places import Places, places
 from .quoting import refusal
-from .syntax import ANSI, BARE, DOUBLE, SINGLE, Kind, Piece, Role, Token
+from .syntax import ANSI, BARE, DOUBLE, SINGLE, Piece, PieceKind, Role, Token
 
 _QUOTES = (SINGLE, DOUBLE, ANSI)
 _LONGEST_HEAD = 80
-_NESTED = (Kind.COMMAND, Kind.PROCESS)
+_NESTED = (PieceKind.COMMAND, PieceKind.PROCESS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Word:
         if not self.fillable or refusal(self._whole, self._places, self._shift + start, text):
             return None
         covered = list(self._covering(start, end))
-        if not covered or any(piece.kind is not Kind.TEXT for piece in covered):
+        if not covered or any(piece.kind is not PieceKind.TEXT for piece in covered):
             return None
         first, last = covered[0], covered[-1]
         left = self.source_offset(start)
@@ -117,7 +117,7 @@ def _fragments(token: Token, known: Places) -> Iterator[Word]:
 
 
 def _word(part: Token, whole: Token, shift: int, known: Places) -> Word:
-    has_text = any(piece.kind is Kind.TEXT for piece in part.pieces)
+    has_text = any(piece.kind is PieceKind.TEXT for piece in part.pieces)
     if known.objection(whole, "a"):
         has_text = has_text and any(char.isdigit() for char in part.value)
     if whole.value.startswith("-") and whole.role is Role.WORD:
@@ -141,7 +141,7 @@ def heads(command: str) -> tuple[str, ...]:
     return tuple(found[leading:])
 
 
-def _head(call: Call) -> str | None:
+def _head(call: Invocation) -> str | None:
     if not call.words or call.elsewhere:
         return None
     if any(outer.program in programs.RUN_OPTIONS for outer in call.ancestors):
@@ -181,7 +181,7 @@ def _form(token: Token) -> Hashable:
     runs: list[Hashable] = [token.role.name]
     text = ""
     for piece in token.pieces:
-        if piece.kind is Kind.TEXT:
+        if piece.kind is PieceKind.TEXT:
             text += piece.text
             continue
         source = str(len(piece.commands)) if piece.kind in _NESTED else piece.text

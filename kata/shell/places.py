@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from . import programs
 from .cache import remembered
-from .calls import Call, calls, filter_program, is_code_variable, program_name, scripts
-from .syntax import BARE, Command, Kind, Piece, Role, Stage, Token
+from .calls import Invocation, calls, filter_program, is_code_variable, program_name, scripts
+from .syntax import BARE, Command, Piece, PieceKind, Role, Stage, Token
 
 
-class Place(NamedTuple):
+class ReservedWord(NamedTuple):
     """A word that no value may be part of, unless the value matches `allowed`."""
 
     reason: str
@@ -25,7 +25,7 @@ class Place(NamedTuple):
 class Places(NamedTuple):
     """What holds for the words of a command, each known by where it starts in the source."""
 
-    limited: dict[int, list[Place]]
+    limited: dict[int, list[ReservedWord]]
     data_from: dict[int, int]  # The offset from which a word is data even if it has a dash.
 
     def objection(self, token: Token, value: str) -> str | None:
@@ -45,13 +45,13 @@ _READ, _SUPPLIED = "<", "{}"
 
 _NUMBER = r"[0-9]++(?:\.[0-9]++)*+"
 _ONE_WORD = r"[\w@%+=:,./][\w@%+=:,./-]*+"
-_PROGRAM = Place("it would be the program to run")
-_SUBCOMMAND = Place("it would choose the subcommand")
-_ARITHMETIC = Place("the shell would evaluate it as arithmetic")
-_SPLIT = Place("it would be split into words, or read as an option", _ONE_WORD)
-_UNDASHED = Place("it would be read as an option", r"(?!-).*")
-_FUNCTION = Place("a shell function would decide what becomes of it")
-_FORMAT = Place("printf would read it as a format", r"[^%\\]*+")
+_PROGRAM = ReservedWord("it would be the program to run")
+_SUBCOMMAND = ReservedWord("it would choose the subcommand")
+_ARITHMETIC = ReservedWord("the shell would evaluate it as arithmetic")
+_SPLIT = ReservedWord("it would be split into words, or read as an option", _ONE_WORD)
+_UNDASHED = ReservedWord("it would be read as an option", r"(?!-).*")
+_FUNCTION = ReservedWord("a shell function would decide what becomes of it")
+_FORMAT = ReservedWord("printf would read it as a format", r"[^%\\]*+")
 _EVALUATING = r"\$\{(?:!|#?\w++(?:\[[^@*]|:[^-=+?]))"  # Indirection, an index or a slice.
 _GIT_IDENTITY = (["user.name"], ["user.email"])
 _COMPARISONS = programs.names("-eq -ne -lt -le -gt -ge")
@@ -72,7 +72,9 @@ def places(command: str) -> Places:
     return Places(_spread(limits, found), data_from)
 
 
-def _spread(limits: list[tuple[_Origin, Place]], found: list[Call]) -> dict[int, list[Place]]:
+def _spread(
+    limits: list[tuple[_Origin, ReservedWord]], found: list[Invocation]
+) -> dict[int, list[ReservedWord]]:
     """Carry each limit back to what produces the word: pipes, substitutions and variables."""
     variables: dict[str, list[_Origin]] = defaultdict(list)
     for call in found:
@@ -81,7 +83,7 @@ def _spread(limits: list[tuple[_Origin, Place]], found: list[Call]) -> dict[int,
         if call.program in ("read", "mapfile", "readarray", "xargs"):
             name = _SUPPLIED if call.program == "xargs" else _READ
             variables[name].append(_Input(call.command.stage))
-    limited: dict[int, list[Place]] = defaultdict(list)
+    limited: dict[int, list[ReservedWord]] = defaultdict(list)
     seen: set[tuple[_Origin, str | None]] = set()
     limits.reverse()
     while limits:
@@ -100,7 +102,7 @@ def _behind(origin: _Origin, variables: dict[str, list[_Origin]]) -> Iterable[_O
     match origin:
         case Token():
             return origin.expansions
-        case Piece(kind=Kind.SUPPLIED):
+        case Piece(kind=PieceKind.SUPPLIED):
             return [_SUPPLIED]
         case Piece():
             read = [_READ] if origin.names else []  # `read` may have set any variable
@@ -116,24 +118,26 @@ def _behind(origin: _Origin, variables: dict[str, list[_Origin]]) -> Iterable[_O
     return variables.get(origin, [])
 
 
-def _limits(call: Call) -> Iterator[tuple[_Origin, Place]]:
+def _limits(call: Invocation) -> Iterator[tuple[_Origin, ReservedWord]]:
     arguments, name = call.arguments, call.program
-    code = Place(f"it would be code for {name}")
+    code = ReservedWord(f"it would be code for {name}")
     yield from ((word, _PROGRAM) for word in call.words[:1])
     yield from ((word, _SUBCOMMAND) for word in arguments.subcommands)
     yield from ((origin, code) for origin in _code(call))
     if call.script:
-        yield call.script, Place(f"it would choose the script that {name} runs")
+        yield call.script, ReservedWord(f"it would choose the script that {name} runs")
     yield from ((origin, code._replace(allowed=_NUMBER)) for origin in _queries(call))
     for variable, token in (*call.command.bindings, *call.settings):
         if is_code_variable(variable):
-            yield token, Place(f"it would set {variable}, which decides what code runs")
+            yield token, ReservedWord(f"it would set {variable}, which decides what code runs")
     yield from _special_operands(call, code)
     if not call.parent:
         yield from _expansions(call.command)
 
 
-def _special_operands(call: Call, code: Place) -> Iterator[tuple[_Origin, Place]]:
+def _special_operands(
+    call: Invocation, code: ReservedWord
+) -> Iterator[tuple[_Origin, ReservedWord]]:
     operands, stage = call.arguments.operands, call.command.stage
     if call.program in ("[[", "[", "test"):
         yield from _evaluated(call)
@@ -156,22 +160,22 @@ def _special_operands(call: Call, code: Place) -> Iterator[tuple[_Origin, Place]
                 yield from ((word, _SPLIT) for word in command.words)
 
 
-def _expansions(command: Command) -> Iterator[tuple[_Origin, Place]]:
+def _expansions(command: Command) -> Iterator[tuple[_Origin, ReservedWord]]:
     for _, token in command.bindings:
         if subscript := re.match(r"\w+\[([^\]]*)", token.value):
             yield from ((name, _ARITHMETIC) for name in re.findall(r"\w+", subscript[1]))
     for token in command.tokens:
         for piece in token.expansions:
-            if piece.kind is Kind.ARITHMETIC or re.match(_EVALUATING, piece.text):
+            if piece.kind is PieceKind.ARITHMETIC or re.match(_EVALUATING, piece.text):
                 yield piece, _ARITHMETIC
-            elif piece.kind is Kind.VARIABLE and token.role is Role.WORD:
+            elif piece.kind is PieceKind.VARIABLE and token.role is Role.WORD:
                 if piece.quote == BARE:
                     yield piece, _SPLIT
                 elif piece is token.pieces[0]:
                     yield piece, _UNDASHED
 
 
-def _code(call: Call) -> Iterator[_Origin]:
+def _code(call: Invocation) -> Iterator[_Origin]:
     arguments = call.arguments
     yield from call.shell_code
     # Text for another shell may do anything with the input and the variables that it is given.
@@ -191,7 +195,7 @@ def _code(call: Call) -> Iterator[_Origin]:
     yield from _code_options(call)
 
 
-def _code_options(call: Call) -> Iterator[Token]:
+def _code_options(call: Invocation) -> Iterator[Token]:
     arguments = call.arguments
     names = set(programs.INTERPRETERS.get(call.program, ()))
     names |= programs.COMMON_CODE_OPTIONS - programs.DATABASES.get(call.program, set())
@@ -206,7 +210,7 @@ def _code_options(call: Call) -> Iterator[Token]:
             yield call.words[index + 1]
 
 
-def _queries(call: Call) -> Iterator[_Origin]:
+def _queries(call: Invocation) -> Iterator[_Origin]:
     """Yield the sed, awk, jq and SQL programs, in which a number is still only a number."""
     arguments = call.arguments
     if options := programs.FILTERS.get(call.program):
@@ -221,7 +225,7 @@ def _queries(call: Call) -> Iterator[_Origin]:
         yield _Input(call.command.stage)
 
 
-def _evaluated(call: Call) -> Iterator[tuple[Token, Place]]:
+def _evaluated(call: Invocation) -> Iterator[tuple[Token, ReservedWord]]:
     for index, word in enumerate(call.words[:-1]):
         if word.value == "-v":
             yield call.words[index + 1], _ARITHMETIC
@@ -229,7 +233,7 @@ def _evaluated(call: Call) -> Iterator[tuple[Token, Place]]:
             yield from ((call.words[index + side], _ARITHMETIC) for side in (-1, 1))
 
 
-def _written_scripts(found: list[Call]) -> Iterable[tuple[_Origin, Place]]:
+def _written_scripts(found: list[Invocation]) -> Iterable[tuple[_Origin, ReservedWord]]:
     """Yield the words that go into a file which the same command then runs."""
     run = {basename(word.value) for call in found for word in scripts(call)}
     for call in found if run else ():
@@ -237,11 +241,11 @@ def _written_scripts(found: list[Call]) -> Iterable[tuple[_Origin, Place]]:
         if call.program in ("tee", "cp", "mv", "curl", "wget"):
             files += call.words[1:]
         if not scripts(call) and any(basename(file.value) in run for file in files):
-            place = Place("it would go into a script that this command runs")
+            place = ReservedWord("it would go into a script that this command runs")
             yield from ((call.command, place), (_Input(call.command.stage), place))
 
 
-def _data(call: Call) -> Iterator[tuple[Token, int]]:
+def _data(call: Invocation) -> Iterator[tuple[Token, int]]:
     arguments = call.arguments
     yield from ((o.token, o.offset) for o in arguments.options if o.value is not None)
     if not call.wraps and call.program not in programs.FORWARDERS | {"echo", "find"}:

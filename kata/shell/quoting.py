@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from . import programs
 from .cache import remembered
-from .calls import Calls, calls
+from .calls import Invocations, calls
 from .parser import parse
 from .places import Places, places
 from .syntax import (
@@ -21,8 +21,8 @@ from .syntax import (
     MAX_LENGTH,
     RAW_DOCUMENT,
     SINGLE,
-    Kind,
     Piece,
+    PieceKind,
     Role,
     Token,
 )
@@ -119,7 +119,7 @@ def _sites(skeleton: str) -> dict[int, _Site]:
     for number, token in enumerate(script.tokens):
         offset = 0
         for piece in token.pieces:
-            if piece.kind is Kind.TEXT and len(piece.text) == piece.end - piece.start:
+            if piece.kind is PieceKind.TEXT and len(piece.text) == piece.end - piece.start:
                 for at in marks[bisect_left(marks, piece.start) : bisect_left(marks, piece.end)]:
                     sites[at] = _Site(token, piece, offset + at - piece.start, number)
             offset += len(piece.text)
@@ -209,9 +209,9 @@ def _texts(token: Token, holes: list[tuple[int, str]]) -> str:
     offset = 0
     for piece in token.pieces:
         size = len(piece.text)
-        if piece.commands and piece.kind in (Kind.COMMAND, Kind.PROCESS):
+        if piece.commands and piece.kind in (PieceKind.COMMAND, PieceKind.PROCESS):
             chars[offset : offset + size] = ["\0"] + [""] * (size - 1)
-        elif piece.kind is not Kind.TEXT:
+        elif piece.kind is not PieceKind.TEXT:
             chars[offset] = "\0" + chars[offset]
         offset += size
     return "".join(chars)
@@ -230,7 +230,7 @@ def _refusal(
     return None
 
 
-def _meaning(old: Token, new: Token, read: Calls) -> str | None:
+def _meaning(old: Token, new: Token, read: Invocations) -> str | None:
     """Return what a program would take the filled word for, other than text."""
     if new.value[:1] not in ";+!()," and "@" not in new.value and "<" not in new.value:
         return None
@@ -261,5 +261,5 @@ def refusal(token: Token, known: Places, offset: int, value: str) -> str | None:
         named = "=" in token.value[:offset] or " " in token.value[:offset]
         return None if number or named else "it would be read as an option"
     # What comes before it may expand to nothing.
-    may_lead = offset == 0 or token.pieces[0].kind not in (Kind.TEXT, Kind.TILDE)
+    may_lead = offset == 0 or token.pieces[0].kind not in (PieceKind.TEXT, PieceKind.TILDE)
     return "it would be read as an option" if may_lead and value.startswith("-") else None

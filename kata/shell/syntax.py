@@ -26,7 +26,7 @@ class LimitError(ParseError):
     """The text is too large or too deeply nested to be read."""
 
 
-class Kind(Enum):
+class PieceKind(Enum):
     TEXT = auto()
     GLOB = auto()
     TILDE = auto()
@@ -48,7 +48,7 @@ class Role(Enum):
 class Piece(NamedTuple):
     """A run of a word that is read in one way. An expansion's text is its source."""
 
-    kind: Kind
+    kind: PieceKind
     text: str
     start: int
     end: int
@@ -78,7 +78,7 @@ class Token:
         return [command for piece in self.expansions for command in piece.commands]
 
 
-_VISIBLE = (Kind.TEXT, Kind.GLOB, Kind.TILDE)
+_VISIBLE = (PieceKind.TEXT, PieceKind.GLOB, PieceKind.TILDE)
 
 
 @dataclass(slots=True, eq=False)

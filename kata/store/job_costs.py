@@ -34,12 +34,12 @@ class Tally(NamedTuple):
     tools: Sequence[str]
 
 
-class Toolset(NamedTuple):
+class ToolsetSize(NamedTuple):
     tokens: int  # that its tools' definitions add to every request
     tools: Sequence[str]
 
 
-class Span(NamedTuple):
+class TickSpan(NamedTuple):
     ticks: int
     first: float
 
@@ -84,9 +84,9 @@ def whole_turn(db: Db, turn: int) -> Turn:
     return from_row(db.execute("SELECT * FROM turns WHERE id = ?", (turn,)).fetchone())
 
 
-def span(db: Db, job: str, since: float) -> Span:
+def span(db: Db, job: str, since: float) -> TickSpan:
     query = "SELECT count(*), coalesce(min(at), 0) FROM turns WHERE job = ? AND at >= ?"
-    return Span(*db.execute(query, (storable(job), since)).fetchone())
+    return TickSpan(*db.execute(query, (storable(job), since)).fetchone())
 
 
 def runs_by_session(db: Db, kata: int, since: float) -> dict[str, int]:
@@ -104,12 +104,12 @@ def last_activation(db: Db, kata: int) -> float:
     return float(row[0])
 
 
-def save_toolsets(db: Db, job: str, toolsets: Mapping[str, Toolset]) -> None:
+def save_toolsets(db: Db, job: str, toolsets: Mapping[str, ToolsetSize]) -> None:
     query = "INSERT OR REPLACE INTO job_toolsets VALUES (?, ?)"
     db.execute(query, (storable(job), pack(toolsets)))
 
 
-def toolsets(db: Db, job: str) -> dict[str, Toolset]:
+def toolsets(db: Db, job: str) -> dict[str, ToolsetSize]:
     """Return the toolsets that went with the job's latest request, by name."""
     row = db.execute("SELECT toolsets FROM job_toolsets WHERE job = ?", (storable(job),)).fetchone()
-    return {name: Toolset(*own) for name, own in json.loads(row[0]).items()} if row else {}
+    return {name: ToolsetSize(*own) for name, own in json.loads(row[0]).items()} if row else {}

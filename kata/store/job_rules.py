@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..jobs.judge import Recent
 from ..jobs.passed import Bound, Form, Learned, Passed, Relation, Times
 from ..jobs.reading import Observation, Reading
-from ..jobs.values import Kind, Value
+from ..jobs.values import Value, ValueKind
 from ..model.history import Json
 from .database import Db, pack, storable
 
@@ -131,7 +131,9 @@ def _passed(data: Json) -> Passed | None:
     if data is None:
         return None
     bounds = {
-        name: Bound(**_tuples(bound) | {"form": Form(bound["form"]), "kind": Kind(bound["kind"])})
+        name: Bound(
+            **_tuples(bound) | {"form": Form(bound["form"]), "kind": ValueKind(bound["kind"])}
+        )
         for name, bound in data["bounds"].items()
     }
     relations = tuple(Relation(*relation) for relation in data["relations"])
@@ -146,7 +148,9 @@ def _observation_json(observation: Observation) -> Json:
 
 def _observation(data: Json) -> Observation:
     reading = data["reading"]
-    values = {n: Value(text, Kind(kind), x) for n, (text, kind, x) in reading["values"].items()}
+    values = {
+        n: Value(text, ValueKind(kind), x) for n, (text, kind, x) in reading["values"].items()
+    }
     decoded = reading | {"moment": datetime.fromisoformat(reading["moment"]), "values": values}
     return Observation(**_tuples(data) | {"reading": Reading(**decoded)})
 

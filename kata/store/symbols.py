@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from ..miner.history import MESSAGE_CHARS, Line, Symbol
+from ..miner.history import MESSAGE_CHARS, Symbol, TurnSymbols
 from .database import Db, pack
 
 _TICKS = "SELECT id FROM turns WHERE job IS NOT NULL"
@@ -18,7 +18,7 @@ def unread(db: Db) -> list[int]:
     return [row[0] for row in rows]
 
 
-def add(db: Db, line: Line, keys: Iterable[str]) -> None:
+def add(db: Db, line: TurnSymbols, keys: Iterable[str]) -> None:
     """Store a turn's symbols and the keys of its pairs, unless the turn has gone meanwhile."""
     packed = pack([list(map(int, symbol)) for symbol in line.symbols])
     db.execute(
@@ -38,7 +38,7 @@ def clear(db: Db, limit: int) -> int:
     return db.execute(f"DELETE FROM turn_symbols WHERE turn IN ({some})", (limit,)).rowcount
 
 
-def lines(db: Db) -> list[Line]:
+def lines(db: Db) -> list[TurnSymbols]:
     """Return every turn that has symbols, newest first."""
     rows = db.execute(
         "SELECT id, conversation, at, substr(message, 1, ?), tokens, symbols"
@@ -46,7 +46,9 @@ def lines(db: Db) -> list[Line]:
         (MESSAGE_CHARS + 1,),
     )
     return [
-        Line(str(turn), conversation, at, message, tokens, [*map(Symbol._make, json.loads(packed))])
+        TurnSymbols(
+            str(turn), conversation, at, message, tokens, [*map(Symbol._make, json.loads(packed))]
+        )
         for turn, conversation, at, message, tokens, packed in rows
     ]
 

@@ -44,7 +44,7 @@ def spec_to_json(spec: Spec) -> dict[str, Json]:
         for p in spec.inputs
     ]
     steps = [_step_json(step) for step in spec.steps]
-    job = spec.duty and _rule_json(spec.duty)
+    job = spec.job_rule and _rule_json(spec.job_rule)
     ties = {key: value for key, value in (("folder", spec.folder), ("job", job)) if value}
     head = {"name": spec.name, "description": spec.description}
     return {**head, **ties, "inputs": inputs, "steps": steps}

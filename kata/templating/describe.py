@@ -38,7 +38,7 @@ class StepText:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class DataFlow:
     """One data flow into a step. `argument` is empty where it feeds the step's loop."""
 
     step: int
@@ -84,7 +84,7 @@ def describe_end(index: int, end: EmptyEnd | FailureEnd) -> str:
     return f'step {index + 1} {how} saying "{end.says}"'
 
 
-def links(spec: Spec) -> tuple[Link, ...]:
+def links(spec: Spec) -> tuple[DataFlow, ...]:
     found = []
     for index, step in enumerate(spec.steps):
         loop = [("", step.each)] if step.each else []
@@ -93,9 +93,11 @@ def links(spec: Spec) -> tuple[Link, ...]:
             for part in walk(expression):
                 source = step.each if part.is_item and step.each else part
                 if source.input_name:
-                    found.append(Link(index, argument, source.input_name, None, describe(part)))
+                    found.append(DataFlow(index, argument, source.input_name, None, describe(part)))
                 elif source.reference:
-                    found.append(Link(index, argument, None, source.reference.step, describe(part)))
+                    found.append(
+                        DataFlow(index, argument, None, source.reference.step, describe(part))
+                    )
     return tuple(dict.fromkeys(found))
 
 

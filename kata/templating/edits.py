@@ -78,11 +78,11 @@ def move(folder: str, subject: Subject) -> Subject:
 
 
 def overrule(answers: Mapping[str, Json], subject: Subject) -> Subject:
-    if not (duty := subject.spec.duty):
+    if not (job_rule := subject.spec.job_rule):
         raise InvalidError(
             f"{subject.spec.name} takes no job, so it answers no tick.", hint="See `jobs`."
         )
-    return replace(subject, spec=replace(subject.spec, duty=replace(duty, **answers)))
+    return replace(subject, spec=replace(subject.spec, job_rule=replace(job_rule, **answers)))
 
 
 def rename_input(old: str, new: str, subject: Subject) -> Subject:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..model.run import Action
 from ..model.spec import Effect, Spec
-from ..shell.calls import Call, calls
+from ..shell.calls import Invocation, calls
 from ..shell.syntax import Command, Role, Script, Stage
 from .kinds import UNKNOWN, Scope, Values
 from .rewrite import references
@@ -102,7 +102,7 @@ def _checked(command: str, is_output_used: bool) -> str:
     return "".join(pieces) + command[done:]
 
 
-def _is_kept(call: Call, fetcher: _Fetcher, all_calls: Sequence[Call]) -> bool:
+def _is_kept(call: Invocation, fetcher: _Fetcher, all_calls: Sequence[Invocation]) -> bool:
     """Return whether what a call fetches ends in a file, directly or by way of other programs."""
     targets = call.arguments.values(*fetcher.saves_to)
     if any(target not in _NO_FILES for target in targets) or call.arguments.has(fetcher.saves):

@@ -69,9 +69,14 @@ def test_review_of_a_jobs_kata_gives_the_job_the_consent_and_the_answers(host):
     for _ in range(4):
         job.tick(("terminal", {"command": "echo waiting: 0"}), "[SILENT]")
     assert "1 step, effect read, 4 ticks" in host.shell("list")[1]
-    text, duty = host.chat("review 1"), host.kata("review", 1)["duty"]
-    assert duty["job"] == job.id
-    said = [f"`{job.entry['prompt']}`", duty["consent"], *duty["answers"], duty["rehearsed"]]
+    text, job_rule = host.chat("review 1"), host.kata("review", 1)["duty"]
+    assert job_rule["job"] == job.id
+    said = [
+        f"`{job.entry['prompt']}`",
+        job_rule["consent"],
+        *job_rule["answers"],
+        job_rule["rehearsed"],
+    ]
     assert [line for line in said if line not in text] == []
     assert ("trust" in text, "in every request" in text) == (False, False)
 

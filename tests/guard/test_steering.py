@@ -10,7 +10,7 @@ import pytest
 from kata.events.days import SPELLINGS
 from kata.guard.chain import Guard, Surroundings, foresee
 from kata.guard.layers import LAYERS
-from kata.guard.pending import Finding
+from kata.guard.pending import GuardFinding
 from kata.guard.policy import load_policy
 from kata.model.spec import (
     Concatenation,
@@ -363,7 +363,7 @@ def test_review_foresees_only_what_no_input_decides():
 
 
 def test_concern_that_no_rule_lists_is_denied_even_under_a_broad_allow(monkeypatch):
-    monkeypatch.setitem(LAYERS, "new", lambda pending: [Finding("novel", "it is odd")])
+    monkeypatch.setitem(LAYERS, "new", lambda pending: [GuardFinding("novel", "it is odd")])
     guard = Guard(spec(save()), load_policy("permissive", {"action": "allow"}), Surroundings())
     ruling = guard.preflight({"value": "a"})[0][1]
     assert (ruling.verdict, ruling.reason) == ("deny", "it is odd (no rule lists novel)")

@@ -38,13 +38,13 @@ class Rule:
 
     def decide(self, run):
         is_calm = run.succeeded and all("none" in line.reply.text for line in run.steps)
-        return judging.Outcome(SILENT if is_calm else None, "")
+        return judging.TickOutcome(SILENT if is_calm else None, "")
 
 
 @pytest.fixture
 def taken(host, monkeypatch):
     """Return a function that gives a new job an active kata with these steps."""
-    monkeypatch.setattr(judging, "Judge", Rule)
+    monkeypatch.setattr(judging, "LiveJudge", Rule)
     monkeypatch.setattr(judging, "study", lambda *_: None)
     host.settings["policy_rules"] = [{"finding": "fast_rate", "action": "allow"}]
     script = "echo x >> takes; cat queue 2>/dev/null && rm queue || echo none"
@@ -56,9 +56,9 @@ def taken(host, monkeypatch):
             cron_jobs.read(host.home)[job.id], PREAMBLE + "Pass on any message.", 0
         )
         host.give(kata_file("messages", *(steps or [TAKE])))
-        duty = json.dumps({"job": job.id, "setting": tick.setting})
+        job_rule = json.dumps({"job": job.id, "setting": tick.setting})
         with host.runtime.profile.store.write() as db:
-            db.execute("UPDATE versions SET spec = json_set(spec, '$.job', json(?))", (duty,))
+            db.execute("UPDATE versions SET spec = json_set(spec, '$.job', json(?))", (job_rule,))
             if not steps:
                 db.execute("UPDATE versions SET spec = json_set(spec, '$.steps', json('[]'))")
         host.kata("disable", "messages")

@@ -6,7 +6,7 @@ from ticks import DAY, SILENT, START, Study, history, read, sh, spec_of, tick
 from kata.miner.jobs.observing import left_out
 from kata.miner.jobs.plans import plan_of
 from kata.miner.jobs.proposal import first_version, next_version
-from kata.miner.jobs.retracing import Retrace
+from kata.miner.jobs.retracing import TickReplay
 from kata.model.thresholds import Rules
 from kata.templating.step_effects import with_effects
 
@@ -16,7 +16,7 @@ POLL = "./poll.sh"
 def issued(records, on=None):
     """The commands or paths that the plan issues in a tick: by default, the last."""
     spec = with_effects(plan_of(records, Rules()).spec, {})
-    lines = Retrace(spec, on or records[-1]).run.steps
+    lines = TickReplay(spec, on or records[-1]).run.steps
     return [line.args.get("command") or line.args["path"] for line in lines if line.args]
 
 
@@ -140,7 +140,7 @@ def test_a_command_that_always_fails_is_a_step_and_so_are_the_lookups_after_it()
     script = lambda *_: [sh("cat /a", "a"), sh("sh sync.sh", "no such host", 6), sh("cat /b", "b")]  # noqa: E731
     spec = spec_of(history(script))
     assert commands(spec) == ["cat /a", "sh sync.sh", "cat /b"]
-    assert (spec.steps[1].ends, spec.duty.answer) == ((), None)
+    assert (spec.steps[1].ends, spec.job_rule.answer) == ((), None)
 
 
 def test_an_action_never_follows_a_check_that_always_failed_or_that_is_no_step():
@@ -181,7 +181,7 @@ def test_a_lone_look_round_is_not_proposed_and_the_reason_is_given():
 def test_a_usual_call_that_is_no_step_is_named_and_keeps_kata_from_answering(call, reason):
     records = history(lambda *_: [read("/a", "a"), call])
     spec = spec_of(records)
-    (sentence,) = left_out([Retrace(spec, record) for record in records])
+    (sentence,) = left_out([TickReplay(spec, record) for record in records])
     assert reason in sentence
     assert Study(spec, records).answer_to(read("/a", "a")) != SILENT
 
@@ -210,7 +210,7 @@ def test_a_long_alarm_becomes_neither_a_step_nor_the_usual_answer(alarm):
 
 def test_results_that_changed_for_good_give_a_new_version_with_the_same_answer():
     records = history(lambda n, _: [sh(POLL, f"v{'ab'[n >= 30]} rows {n % 3}"), "Synced."], 60)
-    new = revised(records).spec.duty
+    new = revised(records).spec.job_rule
     assert (new.usual, new.answer) == (((), (("vb rows {rows}",),)), "Synced.")
 
 
@@ -226,8 +226,8 @@ def test_results_that_changed_for_good_give_a_new_version_with_the_same_answer()
 )
 def test_an_action_beside_a_step_is_no_repeat_of_it(usual, further):
     spec = spec_of(history(lambda *_: [sh(usual, "ok")], 4))
-    assert Retrace(spec, tick(START, sh(usual, "ok"), sh(further, "ok"))).acted
-    assert not Retrace(spec, tick(START, sh(usual, "ok"), sh(f"{usual} | tail -3", "ok"))).acted
+    assert TickReplay(spec, tick(START, sh(usual, "ok"), sh(further, "ok"))).acted
+    assert not TickReplay(spec, tick(START, sh(usual, "ok"), sh(f"{usual} | tail -3", "ok"))).acted
 
 
 def test_the_plan_ends_before_what_the_model_writes():
@@ -269,7 +269,7 @@ def test_a_command_keeps_the_folder_that_a_cd_had_left_it_in():
 
 def test_a_search_that_finds_nothing_is_a_step_with_a_normal_end():
     records = history(lambda *_: [sh("grep ERROR /var/log/app", "", 1)])
-    assert Retrace(spec_of(records), records[0]).run.status == "nothing_to_do"
+    assert TickReplay(spec_of(records), records[0]).run.status == "nothing_to_do"
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_what_hermes_puts_round_a_jobs_words_is_no_request(opening):
 
 def test_a_job_is_the_same_whatever_its_hosts_version_and_the_time_in_its_prompt():
     def setting(message):
-        return cron_jobs.opened(cron_jobs.Job("a"), message, 0)[1].setting
+        return cron_jobs.opened(cron_jobs.CronJob("a"), message, 0)[1].setting
 
     skill = '[{0}: The user has invoked the "mail" skill.]\n[{0}: {1}, say "[SILENT]".]\n\nLook.'
     new = skill.format("IMPORTANT", "You are running as a scheduled cron job. If calm")
@@ -60,7 +60,7 @@ SKILL = '[IMPORTANT: The user has invoked the "mail" skill.]\n\nRead mail.\n\n'
 @pytest.mark.parametrize("words", ["Look.", ""])
 @pytest.mark.parametrize("given", ["", "## Script Output\nUse it.\n\n```\n2 new\n```\n\n"])
 def test_an_event_that_comes_with_a_tick_is_its_context(is_known, words, given):
-    job = cron_jobs.Job("j", words if is_known else "", is_known=is_known)
+    job = cron_jobs.CronJob("j", words if is_known else "", is_known=is_known)
     plain = SKILL + CRON + given + words
     asked, tick = cron_jobs.opened(job, f"{plain}\n\n## Run Context\nA push. Look.", 0)
     assert (asked, tick.given, tick.context) == (words, given.strip(), "A push. Look.")
@@ -70,7 +70,9 @@ def test_an_event_that_comes_with_a_tick_is_its_context(is_known, words, given):
 @pytest.mark.parametrize("is_known", [True, False])
 def test_a_job_with_a_skill_alone_stays_the_same_when_its_notepad_changes(is_known):
     def opened(notepad):
-        return cron_jobs.opened(cron_jobs.Job("j", is_known=is_known), SKILL + CRON + notepad, 0)[1]
+        return cron_jobs.opened(
+            cron_jobs.CronJob("j", is_known=is_known), SKILL + CRON + notepad, 0
+        )[1]
 
     notepad = "## Job notepad (persistent across runs)\nIt survives.\n\n- last: {}\n- seen: 2\n\n"
     ticks = [opened(text) for text in ("", notepad.format(7), notepad.format(8))]
@@ -134,7 +136,7 @@ def test_a_ticks_name_gives_the_owners_time_zone(tmp_path):
 
 def test_words_skills_and_folder_make_a_jobs_setting_and_a_scripts_output_does_not():
     def setting(message, folder=""):
-        return cron_jobs.opened(cron_jobs.Job("j", folder=folder), message, 0)[1].setting
+        return cron_jobs.opened(cron_jobs.CronJob("j", folder=folder), message, 0)[1].setting
 
     cron = "[SYSTEM: You are running as a scheduled cron job.]\n\n"
     skill = '[SYSTEM: The user has invoked the "a" skill.]\n\n'
@@ -162,4 +164,4 @@ def test_a_spooled_tick_stays_one(tmp_path):
 def test_jobs_are_read_as_hermes_reads_them(tmp_path, text):
     (tmp_path / "cron").mkdir()
     (tmp_path / "cron/jobs.json").write_text(text)
-    assert cron_jobs.read(tmp_path) == {"j": cron_jobs.Job("j", "Go", is_known=True)}
+    assert cron_jobs.read(tmp_path) == {"j": cron_jobs.CronJob("j", "Go", is_known=True)}

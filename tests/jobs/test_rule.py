@@ -502,7 +502,7 @@ def test_no_rule_answers_a_recorded_alarm_or_a_number_outside_those_passed(drawn
         return [sh(POLL, "disk {}\nload {}".format(*numbers)), *further, reply]
 
     records = history(script, len(drawn), every)
-    spec = learned_from(replace(ONE_STEP, duty=JobRule("j", "s")), records)[0]
+    spec = learned_from(replace(ONE_STEP, job_rule=JobRule("j", "s")), records)[0]
     study, before = Study(spec, records), Recent()
     for n, (one, (_, deed)) in enumerate(zip(study.observations, drawn, strict=True)):
         judge = Judge(study.rule, study.judge.learned, before)

@@ -134,7 +134,7 @@ def test_folder_moves_the_kata_and_the_steps_that_spell_the_old_one_out(host, tw
     assert host.kata("edit", "show", "--folder", f"{new}/")["folder"] == str(new)
     host.approve("show")
     assert [s["result"]["output"] for s in host.use("show")["steps"]] == ["new", f"new{old}er"]
-    assert "Folder: the caller's" in host.chat("edit show --no-folder")
+    assert "It acts in the caller's folder." in host.chat("edit show --no-folder")
 
 
 def test_folder_that_cannot_be_used_changes_nothing(host, two_folders):
@@ -154,8 +154,8 @@ def test_each_wish_about_a_jobs_answers_clears_those_that_it_contradicts(host):
 
     def after(*flags):
         version = host.kata("edit", "watch", *flags)["version"]
-        duty = host.kata("export", "watch", "--version", version)["job"]
-        return duty["wake_on"], duty["reply"], duty["always_ask"]
+        job_rule = host.kata("export", "watch", "--version", version)["job"]
+        return job_rule["wake_on"], job_rule["reply"], job_rule["always_ask"]
 
     assert after("--wake-on", "ERROR", "--wake-on", "down") == (["ERROR", "down"], None, False)
     assert after("--reply", "Fine.") == (["ERROR", "down"], "Fine.", False)

@@ -237,8 +237,8 @@ def test_jobs_kata_run_by_hand_acts_in_the_jobs_folder(host, tmp_path):
     (shop := tmp_path / "shop").mkdir()
     host.give(kata_file("job", shell("echo a >> log")))
     with host.runtime.profile.store.write() as db:
-        duty = json.dumps({"job": "j1", "setting": "s"})
-        db.execute("UPDATE versions SET spec = json_set(spec, '$.job', json(?))", (duty,))
+        job_rule = json.dumps({"job": "j1", "setting": "s"})
+        db.execute("UPDATE versions SET spec = json_set(spec, '$.job', json(?))", (job_rule,))
     (host.home / "cron").mkdir(exist_ok=True)
     (host.home / "cron/jobs.json").write_text(json.dumps([{"id": "j1", "workdir": str(shop)}]))
     host.kata("run", "job")

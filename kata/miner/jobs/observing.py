@@ -8,7 +8,7 @@ from ...events.moves import QUIET, Move, is_compilable, moves_of
 from ...events.prompts import ISSUED
 from ...events.results import read_result
 from ...jobs import times
-from ...jobs.learning import Job
+from ...jobs.learning import JobContext
 from ...jobs.reading import SCRIPT_FAILED, Observation, Printed, lines_of, read_tick, results_of
 from ...jobs.usual import Sample
 from ...jobs.values import read_line
@@ -19,15 +19,15 @@ from ...model.text import call_text, code, one_line
 from ...redaction.redact import is_masked
 from ...templating.rendering import preview_step
 from .plans import SURE, USUAL
-from .retracing import Record, Retrace, acts, is_glance, is_set_up
+from .retracing import RecordedTick, TickReplay, acts, is_glance, is_set_up
 
 _SHOWN_CHARS = 120
 
 
-def job_of(spec: Spec, words: str, started: Sequence[float]) -> Job:
+def job_of(spec: Spec, words: str, started: Sequence[float]) -> JobContext:
     """Return what learning needs to know of a job whose ticks began at these times."""
     actions = [index for index in range(len(spec.steps)) if _is_action(spec, index)]
-    return Job(words, actions, times.usual_gap(started))
+    return JobContext(words, actions, times.usual_gap(started))
 
 
 def _is_action(spec: Spec, index: int) -> bool:
@@ -42,12 +42,12 @@ def _is_action(spec: Spec, index: int) -> bool:
     return any(map(acts, moves_of([call], {})))
 
 
-def sample(spec: Spec, trace: Retrace) -> Sample:
+def sample(spec: Spec, trace: TickReplay) -> Sample:
     """Return a tick's results for the steps of a job's kata, and what the model made of them."""
-    assert spec.duty
+    assert spec.job_rule
     record, steps = trace.record, _steps_met(spec, trace)
     results = results_so_far(trace, steps)
-    reading = read_tick(spec.duty, record.tick, results, record.turn.moment)
+    reading = read_tick(spec.job_rule, record.tick, results, record.turn.moment)
     made = [action.step for action, moves in trace.made if moves and _is_models(moves[0].call)]
     observation = Observation(
         reading=reading,
@@ -64,7 +64,7 @@ def sample(spec: Spec, trace: Retrace) -> Sample:
     return Sample(record.tick, results, observation)
 
 
-def results_so_far(trace: Retrace, steps: int) -> list[Printed]:
+def results_so_far(trace: TickReplay, steps: int) -> list[Printed]:
     """Return the prompt's result and those of the first steps, as a live tick would have them."""
     masks = {
         (action.step, action.item): "".join(
@@ -76,7 +76,7 @@ def results_so_far(trace: Retrace, steps: int) -> list[Printed]:
     return results_of(trace.record.tick, calls, steps, trace.record.turn.moment)
 
 
-def _steps_met(spec: Spec, trace: Retrace) -> int:
+def _steps_met(spec: Spec, trace: TickReplay) -> int:
     """Return how many of the first steps the tick has a result for."""
     unmade = [action.step for action, moves in trace.made if not moves]
     ended = [line.step + 1 for line in trace.run.steps if line.status is not Status.SKIPPED]
@@ -87,14 +87,14 @@ def _is_models(call: Call) -> bool:
     return not call.id.startswith(ISSUED)
 
 
-def _requests_before(trace: Retrace, step: int) -> int:
+def _requests_before(trace: TickReplay, step: int) -> int:
     """Return the model's requests up to the last call of the steps before this one."""
     taken = [move.at for action, moves in trace.made if action.step < step for move in moves]
     moves = trace.record.moves[: max(taken, default=-1) + 1]
     return len({move.call.request for move in moves if _is_models(move.call)})
 
 
-def _saw_more(trace: Retrace) -> bool:
+def _saw_more(trace: TickReplay) -> bool:
     """Return whether a call that is no step showed the model lines that no step did."""
     now = trace.record.turn.moment
 
@@ -107,7 +107,7 @@ def _saw_more(trace: Retrace) -> bool:
     return bool(further) and not set(map(frames, further)) <= set(map(frames, trace.taken))
 
 
-def failure_in(record: Record, moves: Sequence[Move]) -> str | None:
+def failure_in(record: RecordedTick, moves: Sequence[Move]) -> str | None:
     """Return what went wrong in a tick, unless the model put it right or was only looking round."""
     if SCRIPT_FAILED in record.tick.given:
         return "The job's script failed."
@@ -119,9 +119,9 @@ def failure_in(record: Record, moves: Sequence[Move]) -> str | None:
     return "The model gave no reply." if record.tick.reply is None else None
 
 
-def left_out(traces: Sequence[Retrace]) -> Iterator[str]:
+def left_out(traces: Sequence[TickReplay]) -> Iterator[str]:
     """Yield a sentence for each of the model's usual calls that is no step, with the reason."""
-    seen: dict[str, list[tuple[Retrace, Move]]] = {}
+    seen: dict[str, list[tuple[TickReplay, Move]]] = {}
     for trace in traces:
         steps = {move.identity for move in trace.taken}
         left = [m for m in trace.left if m.identity not in steps and not is_set_up(m)]
@@ -132,7 +132,7 @@ def left_out(traces: Sequence[Retrace]) -> Iterator[str]:
             yield f"{_shown(own[-1][1])} is no step, because {_reason(own, len(traces))}."
 
 
-def _reason(own: Sequence[tuple[Retrace, Move]], ticks: int) -> str:
+def _reason(own: Sequence[tuple[TickReplay, Move]], ticks: int) -> str:
     trace, move = own[-1]
     call = move.event.call
     wordings: Counter[Hashable] = Counter(one.identity for _, one in own)

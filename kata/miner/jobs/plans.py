@@ -31,7 +31,7 @@ from ...templating.rendering import render
 from ...templating.rewrite import days_back, references
 from ...templating.step_effects import with_effects
 from ..safeguards import capped, failure_end, with_ends
-from .retracing import Record, Retrace, acts, is_glance, is_set_up, program
+from .retracing import RecordedTick, TickReplay, acts, is_glance, is_set_up, program
 
 TICKS_STUDIED = 40  # the newest
 USUAL = 0.8  # of ticks make a lookup that is a step. One too many costs little.
@@ -45,7 +45,7 @@ _SHORT_S, _LONGEST_S = 60, 600  # timeouts: what a step gets anyway, and the mos
 @dataclass(frozen=True, slots=True)
 class Plan:
     steps: tuple[Step, ...] = ()
-    traces: Sequence[Retrace] = ()  # of the ticks that made every step
+    traces: Sequence[TickReplay] = ()  # of the ticks that made every step
     follow_through: tuple[float, ...] = ()
 
     @property
@@ -59,17 +59,17 @@ class _Trial:
 
     step: Step
     index: int
-    traces: Sequence[Retrace]
+    traces: Sequence[TickReplay]
 
-    def moves(self, trace: Retrace) -> list[Move]:
+    def moves(self, trace: TickReplay) -> list[Move]:
         return [move for action, own in trace.made if action.step == self.index for move in own]
 
-    def is_followed(self, trace: Retrace) -> bool:
+    def is_followed(self, trace: TickReplay) -> bool:
         is_made = all(own for action, own in trace.made if action.step == self.index)
         return is_made and trace.run.status not in (Status.SKIPPED, Status.UNEXPECTED)
 
     @property
-    def followers(self) -> list[Retrace]:
+    def followers(self) -> list[TickReplay]:
         return list(filter(self.is_followed, self.traces))
 
     @property
@@ -81,10 +81,10 @@ class _Trial:
         return fmean(moves[0].at for trace in self.traces if (moves := self.moves(trace)))
 
 
-def plan_of(records: Sequence[Record], rules: Rules) -> Plan:
+def plan_of(records: Sequence[RecordedTick], rules: Rules) -> Plan:
     """Return the plan of a job's ticks, which come oldest first. It may have no steps."""
     ticks = [record for record in records if record.moves or record.tick.reply][-TICKS_STUDIED:]
-    empty = Plan(traces=[Retrace(Plan().spec, _as_if_it_worked(record)) for record in ticks])
+    empty = Plan(traces=[TickReplay(Plan().spec, _as_if_it_worked(record)) for record in ticks])
     plan = empty
     while len(plan.steps) < MAX_STEPS and (best := _next(plan, rules)):
         share = round(len(best.followers) / len(best.traces), 2)
@@ -94,7 +94,7 @@ def plan_of(records: Sequence[Record], rules: Rules) -> Plan:
     return plan if any(not is_set_up(m) for t in plan.traces for m in t.taken) else empty
 
 
-def _as_if_it_worked(record: Record) -> Record:
+def _as_if_it_worked(record: RecordedTick) -> RecordedTick:
     """Return the tick without the failures that the model left as they were.
 
     A call that the model always makes is a step even while it fails, so the search goes past it.
@@ -112,7 +112,7 @@ def _as_if_it_worked(record: Record) -> Record:
     ]
     if calls == record.calls:
         return record
-    return Record(replace(record.turn, calls=tuple(calls)), record.tool_effects)
+    return RecordedTick(replace(record.turn, calls=tuple(calls)), record.tool_effects)
 
 
 def _is_normal_end(move: Move) -> bool:
@@ -136,7 +136,7 @@ def _next(plan: Plan, rules: Rules) -> _Trial | None:
     return None
 
 
-def _tried(plan: Plan, step: Step, going: Sequence[Retrace], rules: Rules) -> _Trial:
+def _tried(plan: Plan, step: Step, going: Sequence[TickReplay], rules: Rules) -> _Trial:
     """Try a step in the ticks that came so far, with the normal ends that they show."""
     spec = with_effects(replace(plan.spec, steps=(*plan.steps, step)), rules.tool_effects)
     traces = [trace.extended(spec) for trace in going]
@@ -144,7 +144,7 @@ def _tried(plan: Plan, step: Step, going: Sequence[Retrace], rules: Rules) -> _T
         (t.record.turn.conversation, t, not t.acted) for t in traces if t.status is Status.FAILED
     ]
     if (ended := with_ends(spec, failed, rules.min_support)) != spec:
-        traces = [Retrace(ended, trace.record) for trace in going]
+        traces = [TickReplay(ended, trace.record) for trace in going]
     return _Trial(ended.steps[-1], len(plan.steps), traces)
 
 
@@ -189,7 +189,7 @@ def _name_in_words(move: Move) -> str:
 def _is_decided(trial: _Trial) -> bool:
     """Return whether the ticks without the step had seen something else, or keep to their hours."""
 
-    def seen(trace: Retrace) -> Hashable:
+    def seen(trace: TickReplay) -> Hashable:
         now = trace.record.turn.moment
         given = read_line(trace.record.tick.given, now)
         before = (line.reply.text for line in trace.run.steps if line.step < trial.index)
@@ -212,7 +212,7 @@ def _follows_a_failure(trial: _Trial) -> bool:
 def _is_checked(trial: _Trial) -> bool:
     """Say whether the model always looked at something first that the plan does not."""
 
-    def looked(trace: Retrace) -> bool:
+    def looked(trace: TickReplay) -> bool:
         first = min((move.at for move in trial.moves(trace)), default=0)
         passed = (m for m in trace.left if m.at < first and m not in trace.record.detours)
         looks = [move for move in passed if move.event.is_lookup and not move.is_retry]
@@ -230,7 +230,7 @@ def _with_timeout(trial: _Trial) -> Step:
     return replace(trial.step, args=args | longest)
 
 
-def _repeatable_calls(trace: Retrace) -> Iterator[tuple[Call, list[Move]]]:
+def _repeatable_calls(trace: TickReplay) -> Iterator[tuple[Call, list[Move]]]:
     """Yield the calls within reach that worked, and that a kata could give again."""
     for move in trace.within_reach():
         call = move.event.call
@@ -242,7 +242,7 @@ def _repeatable_calls(trace: Retrace) -> Iterator[tuple[Call, list[Move]]]:
             yield call, moves
 
 
-def _recorded_steps(plan: Plan, going: Sequence[Retrace], rules: Rules) -> list[Step]:
+def _recorded_steps(plan: Plan, going: Sequence[TickReplay], rules: Rules) -> list[Step]:
     """Return recorded calls as candidates for the next step.
 
     Among calls that do the same, it prefers the wording that hides no error, then the commonest.
@@ -262,7 +262,7 @@ def _recorded_steps(plan: Plan, going: Sequence[Retrace], rules: Rules) -> list[
     return [steps[min(c, key=lambda one: (one[0], -c[one], len(one[1])))[1]] for c in commonest]
 
 
-def _placed(call: Call, trace: Retrace, plan: Plan) -> Call:
+def _placed(call: Call, trace: TickReplay, plan: Plan) -> Call:
     """Return the call with its folder named, if the model or a step had left the job's own."""
     args = {name: value for name, value in call.args.items() if name != "timeout"}
     has_moved = call.folder != trace.folder or any("workdir" in step.args for step in plan.steps)
@@ -298,7 +298,7 @@ def _events_today(step: Step, today: date, folder: str | None, rules: Rules) -> 
     return keys, bool(days_back(step))
 
 
-def _inferred_steps(plan: Plan, going: Sequence[Retrace], rules: Rules) -> Iterator[Step]:
+def _inferred_steps(plan: Plan, going: Sequence[TickReplay], rules: Rules) -> Iterator[Step]:
     """Yield a step whose values come from the results so far: once, or for each item of a list."""
     examples: dict[Hashable, list[list[Sequence[Call]]]] = {}
     for trace in going if plan.steps else ():

@@ -12,7 +12,7 @@ from ...jobs.judge import REPLY_FIELD, UNKNOWN, Recent
 from ...jobs.reading import Observation, names_in
 from ...jobs.study import REPLAYED, Forecast, Study
 from ...jobs.usual import observed, with_usual
-from ...jobs.values import Kind
+from ...jobs.values import ValueKind
 from ...model.history import Example
 from ...model.rule import JobRule
 from ...model.run import Status
@@ -24,7 +24,7 @@ from ..identity import step_heads
 from ..safeguards import guarded
 from . import observing
 from .plans import TICKS_STUDIED, Plan, plan_of
-from .retracing import Record, Retrace, is_glance, reads_a_file
+from .retracing import RecordedTick, TickReplay, is_glance, reads_a_file
 
 TICKS_READ = REPLAYED  # the newest, for a version's usual results and answer
 _WORTH_IT = 1 / 10  # of a job's requests must be saved by a plan that answers no tick
@@ -38,7 +38,7 @@ _FILLERS = re.compile(
 )
 
 
-def first_version(records: Sequence[Record], job_name: str, rules: Rules) -> Finding | str:
+def first_version(records: Sequence[RecordedTick], job_name: str, rules: Rules) -> Finding | str:
     """Return a kata for a job, or why there is none. `records` are its ticks, oldest first."""
     handled = _handled(records)
     if len(handled) < rules.min_support:
@@ -49,7 +49,7 @@ def first_version(records: Sequence[Record], job_name: str, rules: Rules) -> Fin
     spec, study = learned(_spec(plan, JobRule(tick.job, tick.setting), job_name, records), records)
     forecast = study.forecast(0)
     if reason := _too_little(plan, study, forecast):
-        traces = [Retrace(spec, record) for record in handled[-TICKS_STUDIED:]]
+        traces = [TickReplay(spec, record) for record in handled[-TICKS_STUDIED:]]
         return " ".join([reason, *list(observing.left_out(traces))[:1]])
     finding = _finding(spec, plan, records, forecast)
     if finding.confidence < rules.min_confidence:
@@ -58,10 +58,10 @@ def first_version(records: Sequence[Record], job_name: str, rules: Rules) -> Fin
 
 
 def next_version(
-    old: Spec, before: Study, records: Sequence[Record], rules: Rules
+    old: Spec, before: Study, records: Sequence[RecordedTick], rules: Rules
 ) -> Finding | None:
     """Return a version that fits the newest ticks clearly better. `before` is the old one's."""
-    assert old.duty
+    assert old.job_rule
     newest = records[-TICKS_STUDIED:]
     handled = len(_handled(newest))
     grown = _grown(before, len(list(takewhile(_is_handled, reversed(newest)))))
@@ -72,10 +72,10 @@ def next_version(
         return None
     since = records[-grown:] if grown else records
     plan = plan_of(since, rules)
-    spec, after = learned(_spec(plan, old.duty, "", records), since)
-    if not _repeats(old.duty, after.rule):
+    spec, after = learned(_spec(plan, old.job_rule, "", records), since)
+    if not _repeats(old.job_rule, after.rule):
         return None
-    spec = replace(spec, name=old.name, description=old.description, duty=_fitted(after.rule))
+    spec = replace(spec, name=old.name, description=old.description, job_rule=_fitted(after.rule))
     forecast = after.forecast(0, handled)
     answered = sum(record.turn.requests for record in newest if record.tick.answered)
     gain = forecast.saved - before.forecast(0, handled).saved - answered
@@ -86,21 +86,21 @@ def next_version(
     return finding if finding.confidence >= rules.min_confidence else None
 
 
-def learned(spec: Spec, records: Sequence[Record]) -> tuple[Spec, Study]:
+def learned(spec: Spec, records: Sequence[RecordedTick]) -> tuple[Spec, Study]:
     """Return the spec with the usual results and answer of these ticks, and what they show."""
-    assert spec.duty
-    samples = [observing.sample(spec, Retrace(spec, record)) for record in _handled(records)]
+    assert spec.job_rule
+    samples = [observing.sample(spec, TickReplay(spec, record)) for record in _handled(records)]
     words = records[-1].turn.message if records else ""
     job = observing.job_of(spec, words, [record.turn.at for record in records])
-    rule = with_usual(spec.duty, job, samples)
-    return replace(spec, duty=rule), Study(rule, job, observed(rule, samples), Recent())
+    rule = with_usual(spec.job_rule, job, samples)
+    return replace(spec, job_rule=rule), Study(rule, job, observed(rule, samples), Recent())
 
 
-def _is_handled(record: Record) -> bool:
+def _is_handled(record: RecordedTick) -> bool:
     return not record.tick.answered
 
 
-def _handled(records: Sequence[Record]) -> list[Record]:
+def _handled(records: Sequence[RecordedTick]) -> list[RecordedTick]:
     """Return the ticks that the model handled. Kata's own answers are no evidence."""
     return [record for record in records if _is_handled(record) and not record.tick.context]
 
@@ -119,7 +119,7 @@ def _grown(study: Study, handled: int) -> int:
             return one.is_complete and one.looked and not one.acted
         values = one.reading.values
         is_calm = one.is_usual and all(
-            least <= values[name].number <= most or values[name].kind is not Kind.NUMBER
+            least <= values[name].number <= most or values[name].kind is not ValueKind.NUMBER
             for name, (least, most) in spans.items()
         )
         return is_calm and (one.acted or one.looked)
@@ -162,13 +162,13 @@ def _too_little(plan: Plan, study: Study, forecast: Forecast) -> str | None:
     return None
 
 
-def _spec(plan: Plan, rule: JobRule, job_name: str, records: Sequence[Record]) -> Spec:
+def _spec(plan: Plan, rule: JobRule, job_name: str, records: Sequence[RecordedTick]) -> Spec:
     title = _first_line(job_name or records[-1].turn.message)
     return replace(
         guarded(plan.spec, [trace for trace in plan.traces if trace.status is Status.OK]),
         name=_name(title) or re.sub(r"[^a-z0-9]", "_", f"job_{rule.job.lower()}")[:_NAME_CHARS],
         description=f"Takes the ticks of the scheduled job “{one_line(title, _TITLE_CHARS)}”.",
-        duty=replace(rule, usual=None, answer=None),
+        job_rule=replace(rule, usual=None, answer=None),
     )
 
 
@@ -183,9 +183,11 @@ def _name(title: str) -> str:
     return "_".join(words[:_NAME_WORDS])[:_NAME_CHARS].strip("_")
 
 
-def _finding(spec: Spec, plan: Plan, records: Sequence[Record], forecast: Forecast) -> Finding:
+def _finding(
+    spec: Spec, plan: Plan, records: Sequence[RecordedTick], forecast: Forecast
+) -> Finding:
     followed = {trace.record.turn.id for trace in plan.traces}
-    traces = [Retrace(spec, record) for record in records if record.turn.id in followed]
+    traces = [TickReplay(spec, record) for record in records if record.turn.id in followed]
     shown = [t for t in traces if t.run.succeeded and t.exact == t.made]
     return Finding(
         tuple(step_heads(spec)),
@@ -199,7 +201,7 @@ def _finding(spec: Spec, plan: Plan, records: Sequence[Record], forecast: Foreca
     )
 
 
-def _example(trace: Retrace, steps: int) -> Example:
+def _example(trace: TickReplay, steps: int) -> Example:
     turn = trace.record.turn
     calls = tuple(
         tuple(move.call for action, moves in trace.made if action.step == step for move in moves)
@@ -208,7 +210,7 @@ def _example(trace: Retrace, steps: int) -> Example:
     return Example(turn.conversation, turn.id, turn.message, {}, calls)
 
 
-def _baseline(traces: Sequence[Retrace]) -> Baseline:
+def _baseline(traces: Sequence[TickReplay]) -> Baseline:
     """Return what the model spent up to the last step, its detours included."""
     turns = [trace.record.turn for trace in traces]
     made = [t.record.moves[: max((move.at + 1 for move in t.taken), default=0)] for t in traces]

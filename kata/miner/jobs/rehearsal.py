@@ -17,7 +17,7 @@ from ...model.spec import Spec
 from ...model.thresholds import Rules
 from . import observing, proposal
 from .plans import TICKS_STUDIED
-from .retracing import Record, Retrace, is_glance
+from .retracing import RecordedTick, TickReplay, is_glance
 
 # So many ticks of the model's lie between two looks for a better version. Live, the miner looks
 # about every tenth; here the looks grow rarer while they find nothing, to keep a backtest short.
@@ -68,7 +68,7 @@ class _Version:
 
 
 def rehearsed(
-    past: Sequence[Record], later: Sequence[Record], rules: Rules, spot_check_every: int
+    past: Sequence[RecordedTick], later: Sequence[RecordedTick], rules: Rules, spot_check_every: int
 ) -> list[tuple[Spec, list[Rehearsed]]]:
     """Return each version that a job would have had, with what it does in the later ticks.
 
@@ -91,7 +91,9 @@ def rehearsed(
     return [(version.spec, version.marked()) for version in versions]
 
 
-def _new_version(old: _Version | None, history: Sequence[Record], rules: Rules) -> _Version | None:
+def _new_version(
+    old: _Version | None, history: Sequence[RecordedTick], rules: Rules
+) -> _Version | None:
     handled = [record for record in history if not record.tick.answered][-MOST_OBSERVATIONS:]
     chosen = {*map(id, history[-TICKS_STUDIED:]), *map(id, handled[-proposal.TICKS_READ :])}
     newest = [record for record in history if id(record) in chosen]
@@ -100,24 +102,24 @@ def _new_version(old: _Version | None, history: Sequence[Record], rules: Rules) 
     else:
         found = proposal.first_version(newest, "", rules)
         finding = None if isinstance(found, str) else found
-    if not (finding and finding.spec and finding.spec.duty):
+    if not (finding and finding.spec and finding.spec.job_rule):
         return None
     spec = finding.spec
     job = observing.job_of(spec, history[-1].turn.message, [one.turn.at for one in history])
-    study = Study(finding.spec.duty, job, [], Recent())
-    study.add([observing.sample(spec, Retrace(spec, one)).observation for one in handled])
+    study = Study(finding.spec.job_rule, job, [], Recent())
+    study.add([observing.sample(spec, TickReplay(spec, one)).observation for one in handled])
     return _Version(spec, study)
 
 
-def _play(version: _Version, record: Record, spot_check_every: int) -> Record:
+def _play(version: _Version, record: RecordedTick, spot_check_every: int) -> RecordedTick:
     """Play one tick, and return it as Kata would have recorded it."""
     spec, study = version.spec, version.study
-    trace = Retrace(spec, record)
+    trace = TickReplay(spec, record)
     observation = observing.sample(spec, trace).observation
     halt = _halt(study.judge, trace, observation)
     outcome: str | Wake | None = None
     if halt is not None:
-        trace = Retrace(replace(spec, steps=spec.steps[:halt]), record)
+        trace = TickReplay(replace(spec, steps=spec.steps[:halt]), record)
     elif observation.is_complete:
         is_stale = version.in_a_row >= _LONG_ROW
         if is_stale and isinstance(study.judge.answer(observation.reading), str):
@@ -129,7 +131,7 @@ def _play(version: _Version, record: Record, spot_check_every: int) -> Record:
         version.unseen[len(version.played) - 1] = observation
         calls = tuple({id(move.event.call): move.event.call for move in trace.taken}.values())
         tick = replace(record.tick, reply=outcome, answered=True)
-        return Record(replace(record.turn, calls=calls, tick=tick), record.tool_effects)
+        return RecordedTick(replace(record.turn, calls=calls, tick=tick), record.tool_effects)
     if outcome and outcome.why is Why.SPOT_CHECK:
         study.check(observation)
     else:
@@ -137,7 +139,7 @@ def _play(version: _Version, record: Record, spot_check_every: int) -> Record:
     return record
 
 
-def _halt(judge: Judge, trace: Retrace, observation: Observation) -> int | None:
+def _halt(judge: Judge, trace: TickReplay, observation: Observation) -> int | None:
     """Return the action before which Kata would have woken the model, if there is one."""
     record = trace.record
     for step in sorted({action.step for action, _ in trace.made} & judge.learned.actions.keys()):
@@ -150,7 +152,7 @@ def _halt(judge: Judge, trace: Retrace, observation: Observation) -> int | None:
     return None
 
 
-def _claimed(trace: Retrace, reply: str | None) -> Rehearsed:
+def _claimed(trace: TickReplay, reply: str | None) -> Rehearsed:
     """Return the steps that replace the tick's first requests, and the reply if all of them do."""
     turn = trace.record.turn
     if trace.has_strayed or not trace.made:
@@ -165,7 +167,7 @@ def _claimed(trace: Retrace, reply: str | None) -> Rehearsed:
     return Rehearsed(turn)
 
 
-def _replacing(trace: Retrace, calls: Sequence[Call]) -> tuple[Action, ...]:
+def _replacing(trace: TickReplay, calls: Sequence[Call]) -> tuple[Action, ...]:
     """Return the steps among a tick's first calls, if one ends them and the rest are needless."""
     own = set(map(id, calls))
     steps = [(a, moves) for a, moves in trace.exact if all(id(m.event.call) in own for m in moves)]

@@ -32,7 +32,7 @@ _READERS = ("read_file", "cat", "grep", "head", "tail")  # what a file says may 
 _TIMED_OUT, _NOT_RUN = 124, (-1, 126, 127)  # exit codes; -1 is a refusal by Hermes
 
 
-class Record:
+class RecordedTick:
     """A recorded tick, read once."""
 
     def __init__(self, turn: Turn, tool_effects: Mapping[str, Effect]) -> None:
@@ -112,7 +112,7 @@ class _TickPosition(Position):
     pause nor the number of lookups ends the reach.
     """
 
-    record: Record
+    record: RecordedTick
 
     def reach(self, ours: Event | None = None) -> Iterator[Move]:
         """Yield the moves up to the next action. An action passes over no unmended failure."""
@@ -147,10 +147,10 @@ class _TickPosition(Position):
         return made != [event.key for event in ours] or _exit_code(call) in (*_NOT_RUN, _TIMED_OUT)
 
 
-class Retrace:
+class TickReplay:
     """What a plan would have met in a tick. A lookup that the model did not make gives nothing."""
 
-    def __init__(self, spec: Spec, record: Record) -> None:
+    def __init__(self, spec: Spec, record: RecordedTick) -> None:
         self.record, self._spec = record, spec
         self.made: list[tuple[Action, list[Move]]] = []  # with no moves if the model did not
         self.exact: list[tuple[Action, list[Move]]] = []  # made in the same words, manner aside
@@ -158,11 +158,11 @@ class Retrace:
         self._position = _TickPosition(record.moves, caller=record.folder, record=record)
         self.run = Executor(self._reply).run(spec, {}, day=record.turn.moment.date())
 
-    def extended(self, spec: Spec) -> "Retrace":
+    def extended(self, spec: Spec) -> "TickReplay":
         """Return the replay of a plan with one more step than this one, which succeeded."""
         index = len(spec.steps) - 1
         if references(spec.steps[index]):  # then the earlier results must be read anew
-            return Retrace(spec, self.record)
+            return TickReplay(spec, self.record)
         longer = copy(self)
         longer._spec, longer.made, longer.exact = spec, [*self.made], [*self.exact]
         executor = Executor(lambda action: longer._reply(replace(action, step=index)))

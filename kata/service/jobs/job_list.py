@@ -81,9 +81,9 @@ def warnings(entries: Sequence[Entry], now: float) -> list[str]:
 
 def for_review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json]:
     """Return a job's daily cost before and after a version, and what speaks against it."""
-    assert version.spec.duty
+    assert version.spec.job_rule
     with profile.store.read() as db:
-        job = facts_of(profile, db, version.spec.duty.job)
+        job = facts_of(profile, db, version.spec.job_rule.job)
         tick = job.ledger.alone(version).rounded()
         account, is_forecast = job.account(kata, version)
         figures = {
@@ -103,9 +103,9 @@ def why_idle(profile: Profile, kata: Kata) -> str | None:
     """Return why a job's kata would take no tick even if active, or None if it would."""
     with profile.store.read() as db:
         version = katas.version(db, kata.id, kata.shown)
-        if not (version and version.spec.duty):
+        if not (version and version.spec.job_rule):
             return None
-        return facts_of(profile, db, version.spec.duty.job).why_idle(version)
+        return facts_of(profile, db, version.spec.job_rule.job).why_idle(version)
 
 
 def _katas_by_job(db: Db) -> dict[str, Kata]:

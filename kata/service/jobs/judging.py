@@ -23,12 +23,12 @@ from ..profile import Profile
 _SHOWN_CHARS = 300
 
 
-class Outcome(NamedTuple):
+class TickOutcome(NamedTuple):
     reply: str | None  # None wakes the model
     remark: str  # a sentence for the run's record: what Kata answered, or what woke the model
 
 
-class Judge:
+class LiveJudge:
     """Judges one tick. `wait_s` returns how long the tick may still wait for the database."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Judge:
         tick: Tick,
         wait_s: Callable[[], float],
     ) -> None:
-        rule = version.spec.duty
+        rule = version.spec.job_rule
         assert rule
         self._profile, self._steps, self._tick = profile, version.spec.steps, tick
         self._of, self._now = job_rules.Of(kata.id, version.number), profile.moment()
@@ -67,7 +67,7 @@ class Judge:
             self._halted = self._judge.before_action(self._reading(done, step), step)
         return f"step {step + 1} is left to the model" if self._halted else None
 
-    def decide(self, run: Run) -> Outcome:
+    def decide(self, run: Run) -> TickOutcome:
         """Return the tick's reply, or why the model is woken. Call it once, when the run ended."""
         reading = self._reading(run.steps, len(self._steps))
         outcome: str | Wake
@@ -80,9 +80,9 @@ class Judge:
         with self._profile.store.write(self._wait_s()) as db:
             job_rules.save_recent(db, self._of, recent)
         if isinstance(outcome, Wake):
-            return Outcome(None, f"Woke the model, because {outcome}.")
+            return TickOutcome(None, f"Woke the model, because {outcome}.")
         said = "with silence" if is_silent(outcome) else code(outcome, _SHOWN_CHARS)
-        return Outcome(outcome, f"Answered {said}, with no model request.")
+        return TickOutcome(outcome, f"Answered {said}, with no model request.")
 
     def _reading(self, lines: Sequence[StepRun], steps: int) -> Reading:
         """Read the results as they would be recorded, so that a mask there is a mask here."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ...model.text import code, count
 from ...store import job_costs
 from ...store.database import Db
-from ...store.job_costs import Tally, Toolset
+from ...store.job_costs import Tally, ToolsetSize
 from ..profile import Profile
 
 _LEAST_TICKS = 3
@@ -17,7 +17,7 @@ _CHARACTERS_A_TOKEN = 4
 def keep_toolsets(profile: Profile, job: str, characters: Mapping[str, Mapping[str, int]]) -> None:
     """Store what a job's toolsets weigh, given the length of each tool's definition in each."""
     toolsets = {
-        name: Toolset(sum(tools.values()) // _CHARACTERS_A_TOKEN, sorted(tools))
+        name: ToolsetSize(sum(tools.values()) // _CHARACTERS_A_TOKEN, sorted(tools))
         for name, tools in characters.items()
     }
     with profile.store.write() as db:

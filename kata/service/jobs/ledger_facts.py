@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from ...importers import cron_jobs
-from ...importers.cron_jobs import Job
+from ...importers.cron_jobs import CronJob
 from ...model.text import one_line
 from ...settings import Settings
 from ...store import job_costs
@@ -32,12 +32,12 @@ _DRIFT_S = 3600  # by which a daily tick may come early
 class JobFacts:
     """Answers questions about one job. Use it inside one read of the store."""
 
-    def __init__(self, db: Db, job_id: str, job: Job | None, settings: Settings, now: float):
+    def __init__(self, db: Db, job_id: str, job: CronJob | None, settings: Settings, now: float):
         self.db, self.settings, self._now = db, settings, now
         self.activity = schedule.activity(job)
         newest = next(job_costs.newest(db, job_id), None)
         self._last = newest and job_costs.whole_turn(db, newest[0])
-        self.job = job or Job(job_id, self._last.message if self._last else "")
+        self.job = job or CronJob(job_id, self._last.message if self._last else "")
         self.span = job_costs.span(db, job_id, self._last.at - WEEK_S if self._last else 0)
 
     @cached_property
@@ -74,7 +74,7 @@ class JobFacts:
 
     def holds(self, version: Version) -> bool:
         """Return whether the job is still what the version was learned from."""
-        return bool(version.spec.duty and self.setting in (None, version.spec.duty.setting))
+        return bool(version.spec.job_rule and self.setting in (None, version.spec.job_rule.setting))
 
     def why_idle(self, version: Version) -> str | None:
         if how := NOT_RUNNING.get(self.activity):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ...miner.jobs.observing import failure_in
-from ...miner.jobs.retracing import Record
+from ...miner.jobs.retracing import RecordedTick
 from ...model.history import Turn
 from ...store import job_rules
 from ...store.database import Db
@@ -44,5 +44,5 @@ def _sentence(disagreed: job_rules.Disagreed) -> str:
 
 def failure_of(turn: Turn) -> str | None:
     """Return why a recorded tick failed, or None if it did not."""
-    record = Record(turn, {})
+    record = RecordedTick(turn, {})
     return None if record.tick.answered else failure_in(record, record.moves)

@@ -55,7 +55,7 @@ def _better(profile: Profile, kata: Kata | None, job: JobRule, name: str) -> Fin
     rules = validation.rules(profile.settings())
     with profile.store.read() as db:
         in_use = version_of(db, kata, kata.version) if kata and kata.version else None
-        is_current = in_use and in_use.spec.duty and in_use.spec.duty.setting == job.setting
+        is_current = in_use and in_use.spec.job_rule and in_use.spec.job_rule.setting == job.setting
         before = studying.stored_study(db, kata, in_use) if kata and in_use and is_current else None
     if not (kata and in_use and before):
         return proposal.first_version(records, name, rules)
@@ -88,7 +88,9 @@ def _is_declined(profile: Profile, found: Finding, known: Sequence[Kata]) -> boo
         every = [(kata, version) for kata in known for version in katas.versions(db, kata.id)]
     for kata, version in every:
         old, new = version.spec, found.spec
-        is_same_job = bool(old.duty and new.duty and old.duty.setting == new.duty.setting)
+        is_same_job = bool(
+            old.job_rule and new.job_rule and old.job_rule.setting == new.job_rule.setting
+        )
         is_same_plan = _calls(old) == _calls(new)
         if kata.status is State.REJECTED and (is_same_job or is_same_plan):
             return True

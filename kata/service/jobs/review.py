@@ -10,7 +10,7 @@ from ...jobs.passed import WEEKDAYS, Learned, Passed
 from ...jobs.reading import FIELD, names_in, source
 from ...miner.jobs import observing
 from ...miner.jobs.plans import TICKS_STUDIED
-from ...miner.jobs.retracing import Retrace
+from ...miner.jobs.retracing import TickReplay
 from ...model.history import Json
 from ...model.rule import JobRule, Usual
 from ...model.text import code, count, one_line
@@ -30,7 +30,7 @@ _CHECKS_SHOWN = 3  # of the spot checks that disagreed
 
 def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | None:
     """Return what an owner needs to judge a job's kata. The version must have been studied."""
-    if not (rule := version.spec.duty):
+    if not (rule := version.spec.job_rule):
         return None
     with profile.store.read() as db:
         _, recent, learned = job_rules.studied(db, job_rules.Of(kata.id, version.number)) or (
@@ -40,7 +40,7 @@ def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | 
     assert seen
     judge = Judge(rule, learned, recent)
     handled = [one for one in job_edits.newest_ticks(profile, rule) if not one.tick.answered]
-    traces = [Retrace(version.spec, record) for record in handled[-TICKS_STUDIED:]]
+    traces = [TickReplay(version.spec, record) for record in handled[-TICKS_STUDIED:]]
     job = cron_jobs.read(profile.home).get(rule.job)
     words = redact(job.words) if job else "".join(one.turn.message for one in handled[-1:])
     title = one_line(redact(job and job.name) or " ".join(words.split()) or rule.job, _TITLE_CHARS)

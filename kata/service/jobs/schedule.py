@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from enum import StrEnum
 from functools import lru_cache
 
-from ...importers.cron_jobs import Job
+from ...importers.cron_jobs import CronJob
 
 DAY_S = 86_400
 _DAY_MINUTES = 1440
@@ -23,7 +23,7 @@ class Activity(StrEnum):
     ONCE = "once"
 
 
-def activity(job: Job | None) -> Activity:
+def activity(job: CronJob | None) -> Activity:
     """Return how a job stands in Hermes. None is a job that Hermes does not have."""
     if job is None:
         return Activity.REMOVED
@@ -36,7 +36,7 @@ def activity(job: Job | None) -> Activity:
     return Activity.ONCE if job.is_once else Activity.SCHEDULED
 
 
-def ticks_a_day(job: Job) -> float | None:
+def ticks_a_day(job: CronJob) -> float | None:
     """Return the mean over all days, or None for a schedule that Kata cannot read."""
     return _DAY_MINUTES / job.minutes if job.minutes else _cron_rate(job.cron)
 

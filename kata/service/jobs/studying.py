@@ -7,7 +7,7 @@ from ...jobs import times
 from ...jobs.reading import Observation
 from ...jobs.study import MOST_OBSERVATIONS, REPLAYED, Disagreement, Study
 from ...miner.jobs import observing
-from ...miner.jobs.retracing import Record, Retrace
+from ...miner.jobs.retracing import RecordedTick, TickReplay
 from ...model.history import Json
 from ...model.text import code
 from ...store import audit, job_rules, job_ticks, katas, offers, turns
@@ -36,9 +36,9 @@ def study_kata(profile: Profile, kata_id: int) -> None:
 
 def study(profile: Profile, kata: Kata, version: Version) -> Version:
     """Learn from the ticks that are new to a version. Return it, with a rule if it had none."""
-    if (rule := version.spec.duty) and rule.usual is None:
+    if (rule := version.spec.job_rule) and rule.usual is None:
         version = _with_rule(profile, kata, version)
-    while version.spec.duty and not _caught_up(profile, kata, version):
+    while version.spec.job_rule and not _caught_up(profile, kata, version):
         pass
     return version
 
@@ -50,8 +50,8 @@ def _with_rule(profile: Profile, kata: Kata, version: Version) -> Version:
         return version
     with profile.store.write() as db:
         stored = katas.version(db, kata.id, version.number)
-        if stored and stored.spec.duty == version.spec.duty:
-            stored = replace(stored, spec=replace(stored.spec, duty=spec.duty))
+        if stored and stored.spec.job_rule == version.spec.job_rule:
+            stored = replace(stored, spec=replace(stored.spec, job_rule=spec.job_rule))
             versions.save(db, kata, stored)
             job_rules.forget_version(db, Of(kata.id, version.number))
     return stored or version
@@ -59,7 +59,7 @@ def _with_rule(profile: Profile, kata: Kata, version: Version) -> Version:
 
 def stored_study(db: Db, kata: Kata, version: Version) -> Study:
     """Return a version's rule with the ticks that have been studied so far."""
-    rule, of = version.spec.duty, Of(kata.id, version.number)
+    rule, of = version.spec.job_rule, Of(kata.id, version.number)
     assert rule
     words = "".join(turn.message for turn in job_ticks.newest(db, rule, 1))
     job = observing.job_of(version.spec, words, job_ticks.starts(db, rule, times.GAPS))
@@ -71,7 +71,7 @@ def stored_study(db: Db, kata: Kata, version: Version) -> Study:
 def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
     """Study the new ticks. Return False if another process stored its own study meanwhile."""
     spec, of = version.spec, Of(kata.id, version.number)
-    rule = spec.duty
+    rule = spec.job_rule
     assert rule
     effects = validation.tool_effects(profile.settings())
     with profile.store.read() as db:
@@ -82,13 +82,15 @@ def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
             return True
         known = stored_study(db, kata, version)
         new = {
-            int(turn.id): observing.sample(spec, Retrace(spec, Record(turn, effects))).observation
+            int(turn.id): observing.sample(
+                spec, TickReplay(spec, RecordedTick(turn, effects))
+            ).observation
             for turn in turns.load(db, ids)
         }
     disagreement = _take_in(known, sorted(new.values(), key=lambda one: one.reading.moment))
     outlook = _outlook(known, profile.settings().spot_check_every)
     with profile.store.write() as db:
-        if (now := katas.version(db, *of)) is None or now.spec.duty != rule:
+        if (now := katas.version(db, *of)) is None or now.spec.job_rule != rule:
             return True
         if job_rules.studied(db, of) != stored:
             return False

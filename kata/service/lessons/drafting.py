@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ...learning.drafts import Draft
+from ...learning.drafts import LessonDraft
 from ...learning.routines import are_alike
 from ...learning.skill_text import with_front
 from ...model.text import count
@@ -23,7 +23,7 @@ _NEWS = {
 }
 
 
-def settle(profile: Profile, db: Db, drafts: Sequence[Draft], read: Collection[int]) -> None:
+def settle(profile: Profile, db: Db, drafts: Sequence[LessonDraft], read: Collection[int]) -> None:
     """Bring the lessons in line with a review's drafts, which come best first.
 
     `read` has the turns that the review saw.
@@ -47,18 +47,18 @@ def settle(profile: Profile, db: Db, drafts: Sequence[Draft], read: Collection[i
     lessons.prune(db, profile.retained_since())
 
 
-def _is_same(lesson: Lesson, draft: Draft) -> bool:
+def _is_same(lesson: Lesson, draft: LessonDraft) -> bool:
     """A skill is known by its steps, or by its trigger. A fact is known by its correction."""
     has_its_trigger = draft.kind == "skill" and lesson.name == draft.name
     return lesson.kind == draft.kind and (has_its_trigger or are_alike(lesson.shape, draft.shape))
 
 
-def _was_judged(lesson: Lesson, draft: Draft) -> bool:
+def _was_judged(lesson: Lesson, draft: LessonDraft) -> bool:
     """Return whether the routine has gone back to a text that the owner decided on earlier."""
     return draft.gist != lesson.gist and draft.gist in lesson.decided
 
 
-def _has_room(db: Db, draft: Draft) -> bool:
+def _has_room(db: Db, draft: LessonDraft) -> bool:
     """A variant of a lesson that is here already, a rejected one too, is no new lesson."""
     known = [x for x in lessons.every(db) if x.kind == draft.kind and x.status != "withdrawn"]
     waiting = sum(lesson.status == "candidate" and not lesson.written for lesson in known)
@@ -70,7 +70,7 @@ class _LessonProposal:
     """A draft as a `Proposal`."""
 
     lesson: Lesson
-    draft: Draft
+    draft: LessonDraft
     now: float
 
     @property

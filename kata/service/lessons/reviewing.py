@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...guard.scan import scan
 from ...learning import ladder, quirks, skills
-from ...learning.drafts import Draft
+from ...learning.drafts import LessonDraft
 from ...learning.recall import cue_words
 from ...learning.uses import use_in
 from ...miner.findings import Sighting
@@ -94,6 +94,6 @@ def _sample(db: Db) -> list[Turn]:
     return sorted(turns.load(db, chosen), key=lambda turn: chosen[int(turn.id)])
 
 
-def _clean(drafts: Iterable[Draft]) -> list[Draft]:
+def _clean(drafts: Iterable[LessonDraft]) -> list[LessonDraft]:
     scanned = ((draft, scan(draft.text)) for draft in drafts)
     return [draft for draft, found in scanned if not (found.flagged or found.holds_secret)]

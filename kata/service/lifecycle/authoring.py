@@ -137,7 +137,7 @@ def edit(
         raise InvalidError(
             f"That leaves {kata.name} as it is.", hint="`help edit` lists what can change."
         )
-    if spec.duty and (needed := [p.name for p in spec.inputs if p.required]):
+    if spec.job_rule and (needed := [p.name for p in spec.inputs if p.required]):
         raise InvalidError(
             f"A job's tick gives no inputs, so {needed[0]} needs a default.",
             hint=f"Add --default {needed[0]}=VALUE.",
@@ -157,7 +157,7 @@ def edit(
 
 def _description(old: Spec, spec: Spec, every: Sequence[Version]) -> str:
     """Return the description for the edited steps. Kata's own follows them; a person's stays."""
-    if spec.duty or (spec.steps, spec.folder) == (old.steps, old.folder):
+    if spec.job_rule or (spec.steps, spec.folder) == (old.steps, old.folder):
         return old.description
     intent = found[1].split() if (found := _INTENT.match(old.description)) else []
     before, after = (titled(one, step_heads(one), intent)[1] for one in (old, spec))

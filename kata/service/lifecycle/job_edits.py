@@ -7,7 +7,7 @@ from ...jobs.judge import PASSES, REPLY_FIELD
 from ...jobs.reading import names_in
 from ...miner.jobs import proposal
 from ...miner.jobs.plans import TICKS_STUDIED
-from ...miner.jobs.retracing import Record
+from ...miner.jobs.retracing import RecordedTick
 from ...model.errors import ConflictError, InvalidError
 from ...model.rule import JobRule
 from ...model.spec import Spec
@@ -21,36 +21,36 @@ from . import validation
 _NAMES_SHOWN = 12
 
 
-def newest_ticks(profile: Profile, rule: JobRule) -> list[Record]:
+def newest_ticks(profile: Profile, rule: JobRule) -> list[RecordedTick]:
     """Return the ticks that a version of this job is learned from, oldest first."""
     with profile.store.read() as db:
         turns = job_ticks.newest(db, rule, TICKS_STUDIED, proposal.TICKS_READ)
     effects = validation.tool_effects(profile.settings())
-    return [Record(turn, effects) for turn in turns]
+    return [RecordedTick(turn, effects) for turn in turns]
 
 
 def relearned(profile: Profile, spec: Spec) -> Spec:
     """Return a job's spec with the usual results of its steps, if enough ticks are recorded."""
-    assert spec.duty
-    records = newest_ticks(profile, spec.duty)
+    assert spec.job_rule
+    records = newest_ticks(profile, spec.job_rule)
     with profile.store.read() as db:
         is_unmasked = remasking.is_due(db)  # a version would keep what is still to be masked
     if is_unmasked or sum(not record.tick.answered for record in records) < PASSES:
-        return replace(spec, duty=replace(spec.duty, usual=None, answer=None))
+        return replace(spec, job_rule=replace(spec.job_rule, usual=None, answer=None))
     return proposal.learned(spec, records)[0]
 
 
 def after_edit(profile: Profile, old: Spec, new: Spec, reply: str | None) -> Spec:
     """Return an edited spec with usual results that fit its steps. `reply` is a new one."""
-    if not (rule := new.duty):
+    if not (rule := new.job_rule):
         return new
     calls = [[(step.tool, step.args, step.each) for step in spec.steps] for spec in (old, new)]
-    is_outdated = calls[0] != calls[1] and old.duty and old.duty.usual == rule.usual
+    is_outdated = calls[0] != calls[1] and old.job_rule and old.job_rule.usual == rule.usual
     if is_outdated or rule.usual is None:
         new = relearned(profile, new)
         reply = reply or rule.reply
-    assert new.duty
-    require_values(new.duty, reply)
+    assert new.job_rule
+    require_values(new.job_rule, reply)
     return new
 
 
@@ -74,7 +74,7 @@ def require_values(rule: JobRule, reply: str | None) -> None:
 
 def require_alarms_seen(db: Db, kata: Kata, version: Version) -> None:
     """Refuse to approve, unseen, a rule that would have hidden the model's news."""
-    if not (version.spec.duty and version.spec.duty.goes_past_the_model):
+    if not (version.spec.job_rule and version.spec.job_rule.goes_past_the_model):
         return
     outlook = job_rules.outlook(db, job_rules.Of(kata.id, version.number))
     if outlook is None:

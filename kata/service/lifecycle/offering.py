@@ -18,7 +18,7 @@ NOTICES_AT_ONCE = 5  # more would bury the reply that they come with
 _DELIVERY_S = 600  # after that a reply that Hermes has not accounted for is taken as lost
 
 
-class Offer(NamedTuple):
+class OfferedTools(NamedTuple):
     stamp: str = ""
     tools: tuple[dict[str, Any], ...] = ()
     jobs: Mapping[str, int] = {}  # the kata of each job, if it is active or still owes results
@@ -26,9 +26,9 @@ class Offer(NamedTuple):
     cues: tuple["Cue", ...] = ()
 
 
-def current(profile: Profile, known: Offer) -> Offer:
+def current(profile: Profile, known: OfferedTools) -> OfferedTools:
     if not profile.store.path.exists():
-        return Offer()
+        return OfferedTools()
     with profile.store.read(WAIT_S) as db:
         if 0 not in pauses.left(db).values():
             return _read(db, known)
@@ -40,9 +40,9 @@ def current(profile: Profile, known: Offer) -> Offer:
         return _read(db, known)
 
 
-def _read(db: Db, known: Offer) -> Offer:
+def _read(db: Db, known: OfferedTools) -> OfferedTools:
     if (stamp := offers.stamp(db)) != known.stamp:
-        known = Offer(stamp, tuple(offers.tools(db)), offers.owing(db) | offers.jobs(db))
+        known = OfferedTools(stamp, tuple(offers.tools(db)), offers.owing(db) | offers.jobs(db))
     cues = _cues(turn_notes.cues(db), known.tools) if known.tools else ()
     return known._replace(has_news=bool(offers.notices(db)), cues=cues)
 

@@ -29,7 +29,9 @@ def exported(profile: Profile, reference: str, number: int | None = None) -> Jso
         kata = find(db, reference)
         spec = version_of(db, kata, number or kata.shown).spec
     # A job's usual results are masked as history is, and a mask in them needs no mending.
-    own = document_of(replace(spec, duty=spec.duty and replace(spec.duty, usual=None, answer=None)))
+    own = document_of(
+        replace(spec, job_rule=spec.job_rule and replace(spec.job_rule, usual=None, answer=None))
+    )
     if has_secret(own) or is_masked(own):
         raise ConflictError(
             f"A step of {kata.name} held a secret. Put a variable in its place first.",
@@ -112,8 +114,8 @@ def _spec(document: Json) -> Spec:
     spec = spec_from_json(with_home(fields))
     if not spec.description.strip():
         raise InvalidError("description is empty. Say when a model should call the kata.")
-    if spec.duty:
-        job_edits.require_values(spec.duty, reply=None)
+    if spec.job_rule:
+        job_edits.require_values(spec.job_rule, reply=None)
     # These words go into every prompt once the kata is approved.
     prose = {"description": spec.description}
     prose |= {f"inputs[{i}].description": p.description for i, p in enumerate(spec.inputs)}

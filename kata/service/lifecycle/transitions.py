@@ -317,8 +317,8 @@ def _activate(profile: Profile, actor: str, kata: Kata, version: Version, event:
         if (now.status, now.version, now.pending) != (kata.status, kata.version, kata.pending):
             raise ConflictError(f"{kata.name} changed just now. Review it again.")
         require_free(db, kata, version.spec.name)
-        if version.spec.duty:
-            _require_job_free(db, kata, version.spec.duty.job)
+        if version.spec.job_rule:
+            _require_job_free(db, kata, version.spec.job_rule.job)
         versions.save(db, kata, version)
         changes: Json = {"name": version.spec.name, "version": version.number, "misfits": ()}
         if event == "approved":

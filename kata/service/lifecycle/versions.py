@@ -91,7 +91,7 @@ def _summary(version: Version) -> Json:
         "effect": spec.effect,
         "tools": spec.tools,
         "inputs": [parameter.name for parameter in spec.inputs],
-        "job": spec.duty and spec.duty.job,
+        "job": spec.job_rule and spec.job_rule.job,
         "secrets": secrets_held(spec),
         "schema_tokens": schema_tokens(spec),
     }

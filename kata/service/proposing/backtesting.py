@@ -98,4 +98,4 @@ class _Names:
 
 
 def _identity(spec: Spec) -> str:
-    return f"job {spec.duty.job}" if spec.duty else signature(spec)
+    return f"job {spec.job_rule.job}" if spec.job_rule else signature(spec)

@@ -94,6 +94,6 @@ def _concerns_a_kata(db: Db, read: Iterable[tuple[Turn, Sequence[Move]]]) -> boo
     specs = [version_of(db, kata, kata.shown).spec for kata in active]
     return any(
         any(call.tool.startswith("kata_") and not call.ok for call in turn.calls)
-        or any(sightings(spec, turn, moves) for spec in specs if not spec.duty and moves[1:])
+        or any(sightings(spec, turn, moves) for spec in specs if not spec.job_rule and moves[1:])
         for turn, moves in read
     )

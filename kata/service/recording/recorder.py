@@ -87,7 +87,7 @@ class Recorder:
         if len(messages) > 1 and session not in self._recalled:
             self._recalled.add(session)
             with suppress(InvalidError):
-                known = chat.Session(secrets=self._profile.secrets)
+                known = chat.SessionFacts(secrets=self._profile.secrets)
                 chat.turns_of(session, messages[-_RECALLED_MESSAGES:], session=known)
 
     def amend_tick(self, at: float, event: Event) -> None:

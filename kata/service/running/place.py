@@ -9,7 +9,7 @@ from ...model.run import Status, StopError
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class CallerFolder:
     """The caller's folder, as the host keeps it."""
 
     folder: Callable[[], str | None] = os.getcwd  # None for a remote terminal that is yet to start
@@ -17,10 +17,10 @@ class Session:
     is_local: bool = True
 
 
-class Place:
+class RunFolder:
     """The kata's folder if it has one, and otherwise the caller's."""
 
-    def __init__(self, session: Session, folder: str | None) -> None:
+    def __init__(self, session: CallerFolder, folder: str | None) -> None:
         self._session = session
         self.own = os.path.expanduser(folder) if folder and session.is_local else folder
         self.start = self.own or session.folder() or ""

@@ -31,7 +31,7 @@ from ..lifecycle.lookup import find, version_of
 from ..lifecycle.pins import changed_tools, redescribed
 from ..profile import Profile
 from . import journal
-from .place import Place, Session
+from .place import CallerFolder, RunFolder
 
 _MINUTE_S = 60
 _SHOWN_CHARS = 2000
@@ -62,7 +62,7 @@ class Caller:
     other_guards: Callable[[str, Args], Decision | None]
     threads: Threads = field(default_factory=Threads)
     ask: Ask | None = None
-    at: Session = field(default_factory=Session)
+    at: CallerFolder = field(default_factory=CallerFolder)
     policy: RunPolicy = field(default_factory=RunPolicy)
 
 
@@ -76,7 +76,7 @@ class Current(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PreparedRun:
     """All that is decided about a run before step 1."""
 
     kata: Kata
@@ -86,7 +86,7 @@ class Plan:
     secrets: Secrets
     guard: Guard
     verdicts: list[tuple[str, Json]]  # the guard's, until the journal takes them
-    place: Place
+    place: RunFolder
     day: date
     is_trusted: bool
     judged: tuple[tuple[Preview, Ruling], ...] = ()
@@ -137,7 +137,7 @@ def current(profile: Profile, reference: str | int) -> Current:
         kata, now = find(db, reference), profile.clock()
         recent = runs.count_since(db, kata.id, now - _MINUTE_S, now, MAX_RUNS_A_MINUTE)
         version = version_of(db, kata, kata.shown)
-        return Current(kata, version, recent, not version.spec.duty and rechecking.is_due(db))
+        return Current(kata, version, recent, not version.spec.job_rule and rechecking.is_due(db))
 
 
 def runnable(profile: Profile, reference: str | int) -> Current:
@@ -164,8 +164,8 @@ def plan_of(
     inputs: Args,
     folder: str | None = None,
     day: date | None = None,
-    earlier: Plan | None = None,
-) -> Plan:
+    earlier: PreparedRun | None = None,
+) -> PreparedRun:
     """Plan a run in `folder`, unless the kata has its own. Nothing is issued or written.
 
     What an `earlier` plan for the same call has judged is not judged again before step 1.
@@ -173,7 +173,7 @@ def plan_of(
     kata, version, spec = found.kata, found.version, found.version.spec
     settings, secrets = profile.settings(), Secrets(profile.secrets)
     day = day or profile.moment().date()
-    place = Place(caller.at, spec.folder or folder)
+    place = RunFolder(caller.at, spec.folder or folder)
     verdicts: list[tuple[str, Json]] = []
     surroundings = Surroundings(
         validation.tool_effects(settings),
@@ -187,7 +187,9 @@ def plan_of(
     )
     guard = Guard(spec, load_policy(settings.policy, settings.policy_rules), surroundings, day)
     is_trusted = caller.policy.is_trusted or version.number == kata.trusted
-    draft = Plan(kata, version, inputs, settings, secrets, guard, verdicts, place, day, is_trusted)
+    draft = PreparedRun(
+        kata, version, inputs, settings, secrets, guard, verdicts, place, day, is_trusted
+    )
     if inputs:
         secrets.note(inputs)
     known: Sequence[tuple[Preview, Ruling]] = ()
@@ -216,7 +218,7 @@ def _detail(action: Action, ruling: Ruling, secrets: Secrets) -> Json:
     }
 
 
-def note_refusal(profile: Profile, caller: Caller, planned: Plan, reason: str) -> None:
+def note_refusal(profile: Profile, caller: Caller, planned: PreparedRun, reason: str) -> None:
     """Audit a call that the owner refused before it reached Kata."""
     detail = {"reason": planned.secrets.scrubbed(reason), "session": caller.session}
     with profile.store.write(journal.WAIT_S) as db:

@@ -21,7 +21,9 @@ _ENDED_WELL = (Status.OK, Status.NOTHING_TO_DO)
 _IN_DOUBT = (Status.TIMED_OUT, Status.INTERRUPTED)
 
 
-def plan(profile: Profile, caller: plans.Caller, run_id: int, word: Word | None) -> plans.Plan:
+def plan(
+    profile: Profile, caller: plans.Caller, run_id: int, word: Word | None
+) -> plans.PreparedRun:
     """Plan the rest of a run. `word` says whether to issue the step that stopped it again."""
     run = _resumable(profile, run_id)
     with profile.store.read() as db:

@@ -34,7 +34,7 @@ from ...templating.rendering import Preview
 from ..lifecycle import health
 from ..profile import Profile
 from . import journal, plans, unfinished
-from .plans import Caller, Plan
+from .plans import Caller, PreparedRun
 
 TURN_WAIT_S = 5.0  # for another run of the same kata
 
@@ -46,18 +46,20 @@ def plan(
     inputs: Args,
     *,
     trial: bool = False,
-    earlier: Plan | None = None,
-) -> Plan:
+    earlier: PreparedRun | None = None,
+) -> PreparedRun:
     """Plan a run of the kata with this name or id. A trial may be of one that is not active."""
     found = plans.current(profile, reference) if trial else plans.runnable(profile, reference)
-    duty = found.version.spec.duty
-    job = cron_jobs.read(profile.home).get(duty.job) if duty else None
+    job_rule = found.version.spec.job_rule
+    job = cron_jobs.read(profile.home).get(job_rule.job) if job_rule else None
     return plans.plan_of(
         profile, caller, found, inputs, job.folder if job else None, earlier=earlier
     )
 
 
-def execute(profile: Profile, caller: Caller, planned: Plan, no: str | None) -> tuple[int, Run]:
+def execute(
+    profile: Profile, caller: Caller, planned: PreparedRun, no: str | None
+) -> tuple[int, Run]:
     """Carry a plan out through the caller's dispatcher, and return the run with its id.
 
     `no` says why the owner's yes is lacking. It is None if the plan has it or needs none.
@@ -84,7 +86,9 @@ class GuardedRun:
     It holds the kata's lock and its folder until `close`.
     """
 
-    def __init__(self, profile: Profile, caller: Caller, planned: Plan, no: str | None) -> None:
+    def __init__(
+        self, profile: Profile, caller: Caller, planned: PreparedRun, no: str | None
+    ) -> None:
         self._profile, self._caller, self._plan = profile, caller, planned
         self._policy, self._spec = caller.policy, planned.version.spec
         self._issued: list[Action] = []  # the calls under way
@@ -265,7 +269,7 @@ def _unused(action: Action, answer: Answer) -> StepRun:
     )
 
 
-def _refused(planned: Plan, no: str | None) -> Run | None:
+def _refused(planned: PreparedRun, no: str | None) -> Run | None:
     """Return the run if it ends before step 1."""
     if planned.bad_input:
         return _unstarted(planned, Status.BAD_INPUT, planned.bad_input)
@@ -281,7 +285,7 @@ def _refused(planned: Plan, no: str | None) -> Run | None:
 
 
 def _unstarted(
-    planned: Plan, status: Status, reason: str, blamed: Sequence[tuple[Preview, Ruling]] = ()
+    planned: PreparedRun, status: Status, reason: str, blamed: Sequence[tuple[Preview, Ruling]] = ()
 ) -> Run:
     lines = [StepRun(i, tool, Status.SKIPPED) for i, tool in enumerate(planned.version.spec.tools)]
     for shown, ruling in blamed:

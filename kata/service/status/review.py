@@ -38,7 +38,7 @@ from ..lifecycle import transitions, validation
 from ..lifecycle.lookup import find, version_of
 from ..lifecycle.pins import is_missing, redescribed, tool_problem
 from ..profile import Profile
-from ..running.place import Place, Session
+from ..running.place import CallerFolder, RunFolder
 from . import listings
 
 EXAMPLES = 3
@@ -71,7 +71,7 @@ def review(
             katas.update(db, now, reviewed={**now.reviewed, door: version.number})
             offers.dismiss(db, kata.subject)
     spec, evidence = version.spec, version.evidence
-    stops, is_unasked = _stops(profile, spec), spec.duty or version.number == kata.trusted
+    stops, is_unasked = _stops(profile, spec), spec.job_rule or version.number == kata.trusted
     return {
         **listings.entry(kata, summary),
         "version": version.number,
@@ -195,7 +195,7 @@ def _warnings_here(
     profile: Profile, kata: Kata, spec: Spec, every: Sequence[Version], examples: Sequence[Example]
 ) -> Iterator[str]:
     """Yield the warnings that this profile's tools and settings add."""
-    if problem := Place(Session(), spec.folder).problem:
+    if problem := RunFolder(CallerFolder(), spec.folder).problem:
         yield f"On this machine, {one_line(problem)}."
     pins = next((one.pins for one in every if one.number == kata.version), {})
     for tool in redescribed(profile.catalog, pins):
@@ -270,8 +270,8 @@ def _outline(spec: Spec) -> list[str]:
     """Return the spec as lines of text, to compare with another's."""
     lines = [f"name: {spec.name}", f"description: {spec.description}"]
     lines.append(f"folder: {spec.folder or 'where it is called from'}")
-    if spec.duty:
-        lines += _rule_outline(spec.duty)
+    if spec.job_rule:
+        lines += _rule_outline(spec.job_rule)
     for p in spec.inputs:
         lines.append(f"input {input_text(p.name, p.schema, p.required)}: {p.description}")
     for index, step in enumerate(spec.steps):

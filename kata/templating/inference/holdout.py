@@ -11,7 +11,7 @@ from ...model.values import leaves
 from ..matching import advance
 from ..rewrite import has_values
 from .cases import Occurrence, Start, Transcript
-from .slots import Study
+from .slots import InferenceContext
 from .steps import first_run, templates
 
 _FEWEST_FOR_HALVES = 6  # so that each half has the three occurrences that make a routine
@@ -21,7 +21,7 @@ Taken = Mapping[
 ]  # for each occurrence before a step, its moves in that step
 
 
-def misfits(spec: Spec, starts: Sequence[Start], study: Study) -> set[Start]:
+def misfits(spec: Spec, starts: Sequence[Start], study: InferenceContext) -> set[Start]:
     """Return the occurrences that a template built from the others does not give.
 
     The spec gives the routine's outline: which moves make a step, and whether that step is optional
@@ -53,7 +53,7 @@ def fit(spec: Spec, examples: Sequence[Example]) -> float:
         if asked == question:
             return answer
     starts = [start for example in examples if (start := _start(example))]
-    share = 1 - len(misfits(spec, starts, Study(len(starts)))) / len(examples)
+    share = 1 - len(misfits(spec, starts, InferenceContext(len(starts)))) / len(examples)
     _last_fit[:] = [(question, share)]
     return share
 
@@ -70,7 +70,7 @@ def _start(example: Example) -> Start | None:
     return Start(turn, moves, moves[0], Transcript([turn])) if moves else None
 
 
-def _unpredicted(step: Step, taken: Taken, study: Study) -> list[Occurrence]:
+def _unpredicted(step: Step, taken: Taken, study: InferenceContext) -> list[Occurrence]:
     """Try each half on a template from the other. Only what that misses needs one of its own."""
     if len(taken) == 1:
         return []  # only it shows that the step is taken at all
@@ -96,7 +96,7 @@ def _missed(
     held_out: Sequence[Occurrence],
     others: Sequence[Occurrence],
     taken: Taken,
-    study: Study,
+    study: InferenceContext,
 ) -> list[Occurrence]:
     """Return those held out that the surest template for the others does not give."""
     blocks = {case: first_run(taken[case]) for case in others}

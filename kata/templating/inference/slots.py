@@ -40,7 +40,7 @@ Given = Mapping[Expression, Mapping[Row, Json]]  # the inputs so far, with their
 
 
 @dataclass(frozen=True, slots=True)
-class Study:
+class InferenceContext:
     """What is asked of a template, and what is known beyond its occurrences."""
 
     need: int  # occurrences that it must explain
@@ -55,7 +55,7 @@ class Column:
 
     name: str  # of an input that stood here
     values: Mapping[Row, Json]
-    study: Study
+    study: InferenceContext
     form: Literal["value", "text", "command", "code"] = "value"
     given: Given = field(default_factory=dict)
     in_prose: bool = False  # it is a part of a text that has other words
@@ -333,7 +333,7 @@ def _framed(column: Column) -> Iterator[Guess]:
                 )
 
 
-def _frames(texts: Mapping[Row, str], study: Study) -> dict[Frame, bool]:
+def _frames(texts: Mapping[Row, str], study: InferenceContext) -> dict[Frame, bool]:
     """Return frames to try, and whether each keeps addresses, dates and ids in one piece."""
     distinct = list(dict.fromkeys(texts.values()))
     if len(distinct) == 1 and not study.eager:

@@ -21,7 +21,7 @@ from ..switches import as_optional
 from ..views import readable
 from . import sources
 from .cases import MAX_CAP, Occurrence, Start, Transcript
-from .slots import ABSENT, Column, Study, filled, key_of
+from .slots import ABSENT, Column, InferenceContext, filled, key_of
 from .sources import SELECTOR, Row
 
 SOUGHT = ".until"  # ends the name of an optional input that only ends a search
@@ -32,7 +32,7 @@ Blocks = Mapping[
 ]  # for each occurrence, the moves of one kind that come next
 
 
-def templates(blocks: Blocks, study: Study) -> Iterator[Step]:
+def templates(blocks: Blocks, study: InferenceContext) -> Iterator[Step]:
     """Yield steps that may give the moves: one call, a loop over a result, or one over an input."""
     yield from _calls([Row(c, b[0], is_repeated=len(b) > 1) for c, b in blocks.items()], study)
     if any(len(block) > 1 for block in blocks.values()):
@@ -45,7 +45,7 @@ def templates(blocks: Blocks, study: Study) -> Iterator[Step]:
 
 
 def infer(
-    aligned: Mapping[Start, Sequence[Sequence[Move]]], study: Study
+    aligned: Mapping[Start, Sequence[Sequence[Move]]], study: InferenceContext
 ) -> Iterator[list[Occurrence]]:
     """Yield the occurrences after each step of the surest template that gives all their moves."""
     cases = [start.case() for start in aligned]
@@ -83,12 +83,12 @@ def unattended(
         groups = [[m for m in moves if any(m.event.call is c for c in step)] for step in example]
         aligned[Start(turn, moves, moves[0], Transcript([turn]))] = groups
     steps: tuple[Step, ...] = ()
-    for cases in infer(aligned, Study(len(aligned))):
+    for cases in infer(aligned, InferenceContext(len(aligned))):
         steps = cases[0].steps
     return tuple(takewhile(lambda step: not input_names(step), steps))
 
 
-def _calls(rows: Sequence[Row], study: Study) -> Iterator[Step]:
+def _calls(rows: Sequence[Row], study: InferenceContext) -> Iterator[Step]:
     case, tool = rows[0].case, rows[0].move.call.tool
     given = {
         Input(name): {row: row.case.trace.inputs.get(name) for row in rows}
@@ -198,7 +198,7 @@ def _over_input(step: Step, case: Occurrence) -> Step | None:
     return replace(step, each=Input(f"{hint}*@{index}"), cap=MAX_CAP)
 
 
-def _result_loops(blocks: Blocks, study: Study) -> Iterator[Step]:
+def _result_loops(blocks: Blocks, study: InferenceContext) -> Iterator[Step]:
     """Yield loops over a list in an earlier result: all of it, until a find, or its first few."""
     votes = Counter(
         found
