@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kata.service.lessons import verdicts
     from kata.service.profile import Profile
     from kata.service.proposing import background
-    from kata.service.recording import exclusion, importing
+    from kata.service.recording import importing, keeping
     from kata.service.status import listings
 else:
     from ..kata.host.active_profile import open_profile
@@ -21,7 +21,7 @@ else:
     from ..kata.service.lessons import verdicts
     from ..kata.service.profile import Profile
     from ..kata.service.proposing import background
-    from ..kata.service.recording import exclusion, importing
+    from ..kata.service.recording import importing, keeping
     from ..kata.service.status import listings
 
 
@@ -92,7 +92,7 @@ class Work:
         def queued(_: str) -> None:
             self.state = state | {"queued": True}
 
-        with exclusion.only_miner(profile, waiting=queued):
+        with keeping.only_miner(profile, waiting=queued):
             self.state = state
 
     def _note(self, tally: importing.Imported) -> None:

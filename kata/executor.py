@@ -13,15 +13,13 @@ from .events import faults
 from .events.paged import cursor_in, with_page
 from .events.pages import next_page
 from .events.results import Gap, read_result, unfinished
-from .model.history import Args
+from .model.history import Args, leaves
 from .model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
 from .model.spec import Effect, Paging, Spec
-from .model.values import leaves
 from .templating.inputs import checked_inputs
 from .templating.kinds import Scope
 from .templating.rendering import is_found, normal_end, preview, render
-from .templating.rewrite import references
-from .templating.switches import is_left_out
+from .templating.rewrite import is_left_out, references
 from .templating.wholeness import check_sources, check_values, finds_nothing
 
 MAX_PAGES = 20

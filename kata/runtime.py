@@ -156,7 +156,7 @@ class Runtime:
         return {"context": hint} if hint else None
 
     def _hint(self, event: dict[str, Any]) -> str | None:
-        from .learning import recall  # loaded already, with the cues
+        from .learning import recall
 
         usable = self.reach.of(event.get("session_id") or "")  # None before its first request
         cues = (cue for cue in self._offer.cues if usable is None or cue.tool in usable)

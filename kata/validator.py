@@ -15,9 +15,8 @@ from .guard.deadline import timed
 from .model.errors import InvalidError
 from .model.history import Args, Call, Example, Json
 from .model.run import Action, Dispatcher, Reply, Run, Status, StopError
-from .model.spec import Effect, EmptyEnd, FailureEnd, Spec, View
+from .model.spec import MAX_EXAMPLES, MIN_FIT, Effect, EmptyEnd, FailureEnd, Rules, Spec, View
 from .model.text import count
-from .model.thresholds import MAX_EXAMPLES, MIN_FIT, Rules
 from .redaction.redact import has_secret, is_masked
 from .replay import Position, Replay
 from .templating.codec import spec_from_json, spec_to_json

@@ -3,7 +3,7 @@
 from kata.executor import Executor
 from kata.miner.mining import mine
 from kata.model.run import Reply
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 from kata.templating.describe import describe_step
 from kata.validator import validate
 

@@ -11,7 +11,7 @@ from mined import assert_runs, proposals, steps
 from kata.executor import Executor
 from kata.miner.mining import mine
 from kata.model.run import Reply
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 
 # Most of these are manner, or look like it, for some other tool or program.
 NAMES = st.sampled_from(

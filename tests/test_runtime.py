@@ -10,7 +10,7 @@ import pytest
 from routines import find_todo, kata_file, shell
 
 from kata.service.lifecycle import offering
-from kata.store import pauses, turns
+from kata.store import offers, turns
 from scripts.standin_jobs import Job
 
 TOPICS = ("auth", "cache", "retry")
@@ -201,7 +201,7 @@ def test_pause_that_a_locked_database_cannot_end_costs_no_other_kata(host):
     with host.runtime._syncing, closing(sqlite3.connect(profile.store.path)) as rival:
         with profile.store.write() as db:
             db.execute("UPDATE katas SET status = 'suspended' WHERE id = ?", (paused,))
-            pauses.begin(db, paused, 0)
+            offers.begin_pause(db, paused, 0)
         rival.execute("BEGIN IMMEDIATE")
         assert offered() == ["kata_other"]
         rival.rollback()

@@ -15,11 +15,11 @@ from kata.model.spec import (
     Input,
     Parameter,
     Reference,
+    Rules,
     Select,
     Spec,
     Step,
 )
-from kata.model.thresholds import Rules
 from kata.validator import validate
 
 RULES = Rules()

@@ -10,8 +10,8 @@ from kata.jobs import study
 from kata.jobs.judge import Recent
 from kata.miner.jobs import observing
 from kata.miner.jobs.proposal import first_version
-from kata.miner.jobs.retracing import RecordedTick, TickReplay
-from kata.model.thresholds import Rules
+from kata.miner.jobs.tick_replay import RecordedTick, TickReplay
+from kata.model.spec import Rules
 from scripts.standin_jobs import PREAMBLE
 
 SILENT = "[SILENT]"

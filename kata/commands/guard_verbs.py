@@ -8,8 +8,7 @@ from dataclasses import asdict
 from functools import partial
 
 from ..guard.chain import explain
-from ..guard.policy import load_policy
-from ..guard.rules import PRESETS
+from ..guard.policy import PRESETS, load_policy
 from ..guard.scan import scan
 from ..importers.json_records import streamed
 from ..model.errors import InvalidError

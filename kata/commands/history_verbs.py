@@ -14,7 +14,7 @@ from ..model.errors import ConflictError, InvalidError, KataError
 from ..model.history import Json
 from ..model.text import code, count, one_line
 from ..service.lifecycle import offering
-from ..service.recording import importing, restoring
+from ..service.recording import importing
 from ..service.status import search
 from .kata_verbs import do_what_is_due
 from .verb import Door, Outcome, Verb, argument, paragraphs, positive, when
@@ -119,12 +119,12 @@ def _turn_lines(door: Door, turn: Json) -> list[str]:
 
 
 def _backup(door: Door, args: Namespace) -> Outcome:
-    saved = restoring.back_up(door.profile, args.file, force=args.force)
+    saved = importing.back_up(door.profile, args.file, force=args.force)
     return Outcome(saved, f"Wrote {_contents(saved)} to {args.file}. `restore` reads it.")
 
 
 def _restore(door: Door, args: Namespace) -> Outcome:
-    found = restoring.restore(door.profile, door.actor, args.file)
+    found = importing.restore(door.profile, door.actor, args.file)
     kept = f" What was here before is in {found['replaced']}." if found["replaced"] else ""
     return Outcome(found, f"Restored {_contents(found)} from {args.file}.{kept}")
 

@@ -7,7 +7,7 @@ from collections import Counter
 from ..model.history import Json
 from ..model.text import code, count, one_line
 from ..service.jobs import job_list
-from ..service.jobs.prices import cost_text, dollars_text
+from ..service.jobs.ledger import cost_text, dollars_text
 from .kata_verbs import do_what_is_due
 from .verb import Door, Outcome, Verb, paragraphs
 

@@ -17,7 +17,7 @@ from ..service.lifecycle import health
 from ..service.recording import keeping
 from ..service.running import journal, plans, resuming, runner
 from ..service.status import listings
-from ..templating.switches import is_left_out
+from ..templating.rewrite import is_left_out
 from ..templating.views import readable
 from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, when
 

@@ -8,9 +8,8 @@ from types import MappingProxyType
 from ..model.spec import Effect, worst
 from ..shell import programs
 from ..shell.arguments import Option
-from ..shell.cache import remembered
-from ..shell.calls import Invocation, calls, is_code_variable, scripts
-from ..shell.syntax import PieceKind, Redirect
+from ..shell.invocations import Invocation, calls, is_code_variable, scripts
+from ..shell.syntax import PieceKind, Redirect, remembered
 from . import command_rules as rules
 from . import tool_rules
 from .expansions import Expansions

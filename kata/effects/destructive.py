@@ -7,16 +7,15 @@ from functools import lru_cache
 from itertools import islice, pairwise
 
 from ..shell import programs
-from ..shell.cache import remembered
-from ..shell.calls import Invocation, calls, input_texts
-from ..shell.syntax import LimitError, PieceKind
+from ..shell.invocations import Invocation, calls, input_texts
+from ..shell.syntax import LimitError, PieceKind, remembered
 from . import danger_rules as rules
-from . import paths, tool_rules
+from . import files, tool_rules
 from .danger_rules import Danger
 from .expansions import Expansions
 from .files import Change, How, changes, normal, placed_command, tool_paths
 from .flows import flow_dangers
-from .languages import sql_statements
+from .readers import sql_statements
 
 _MOST_DANGERS = 20
 _MOST_STRINGS = 100  # of inline code, for each pattern
@@ -99,17 +98,17 @@ def _matches_rule(rule: rules.DangerousUse, call: Invocation) -> bool:
 def _change_danger(change: Change, expansions: Expansions) -> Danger | None:
     how, path, call, redirected = change.how, change.path, change.call, change.redirected
     if how is How.MODE:
-        return _mode_danger(call, paths.whole(path))
-    if call.program == "truncate" and paths.whole(path) in (".", "~"):
-        return Danger("delete", f"empties every file in {paths.whole(path)}")
+        return _mode_danger(call, files.whole(path))
+    if call.program == "truncate" and files.whole(path) in (".", "~"):
+        return Danger("delete", f"empties every file in {files.whole(path)}")
     if how is How.DELETE and not re.match("[/~]|.:", path):
         if danger := _unset_danger(change, expansions):
             return danger
-        names_only_the_folder = paths.whole(path) in (".", "..") and "*" not in path
+        names_only_the_folder = files.whole(path) in (".", "..") and "*" not in path
         if call.key in ("mv", "git mv") or (names_only_the_folder and not _recursive(call)):
             return None
     # Adding a line to a credentials file loses nothing, and ssh-keygen asks before it replaces.
-    is_added_to = redirected and how is How.EDIT and paths.whole(path) not in paths.CRITICAL
+    is_added_to = redirected and how is How.EDIT and files.whole(path) not in files.CRITICAL
     if is_added_to or (call.program == "ssh-keygen" and not redirected):
         return None
     return _path_danger(how, path)
@@ -127,7 +126,7 @@ def _unset_danger(change: Change, expansions: Expansions) -> Danger | None:
     if not variable or expansions.values(variable[1].strip("{}")):
         return None
     slashed = any(w.value == change.path + "/" for w in change.call.arguments.operands[:_SAMPLE])
-    if (variable[2] or slashed) and _loss(paths.whole("/" + change.path[variable.end() :])):
+    if (variable[2] or slashed) and _loss(files.whole("/" + change.path[variable.end() :])):
         return Danger(
             "delete", f"deletes from the root folder if ${variable[1][:_SHOWN_CHARS]} is unset"
         )
@@ -135,16 +134,16 @@ def _unset_danger(change: Change, expansions: Expansions) -> Danger | None:
 
 
 def _path_danger(how: How, path: str) -> Danger | None:
-    name, shown = paths.whole(path), path[:_SHOWN_CHARS]
-    if name in paths.SCRATCH or how in (How.INTO, How.MAYBE):
+    name, shown = files.whole(path), path[:_SHOWN_CHARS]
+    if name in files.SCRATCH or how in (How.INTO, How.MAYBE):
         return None
-    if name in paths.DISKS:
+    if name in files.DISKS:
         return Danger("disk", f"overwrites the disk {shown}")
     if how is How.DELETE:
         return Danger("delete", f"deletes {what} ({shown})") if (what := _loss(name)) else None
-    if name in paths.CRITICAL or (how is How.REPLACE and name in paths.KEPT):
+    if name in files.CRITICAL or (how is How.REPLACE and name in files.KEPT):
         return Danger("system-file", f"changes {shown}, which the system or its logins rely on")
-    if paths.is_credential(name):
+    if files.is_credential(name):
         return Danger("system-file", f"overwrites credentials ({shown})")
     return None
 
@@ -153,11 +152,11 @@ def _loss(name: str) -> str | None:
     """Say what is lost with this path, or return None if it is nothing that matters."""
     if name == "/":
         return "everything on the machine"
-    if name in paths.HOME:
+    if name in files.HOME:
         return "a home folder or a main part of one"
-    if paths.is_credential(name):
+    if files.is_credential(name):
         return "credentials"
-    if name in paths.SYSTEM or name in paths.CRITICAL or name in paths.KEPT:
+    if name in files.SYSTEM or name in files.CRITICAL or name in files.KEPT:
         return "system files or stored data"
     if re.search(r"(?i)(?:\A|/)\.git(?:/objects|/refs)?\Z", name) and not name.startswith("/tmp/"):
         return "a repository's history"
@@ -170,9 +169,9 @@ def _mode_danger(call: Invocation, name: str) -> Danger | None:
         drastic = bool(re.fullmatch(_OPENS_OR_CLOSES, mode))
     else:
         drastic = name == "~" and not re.match(r"\$|`", mode) and _recursive(call)
-    top = name == "/" or (name in paths.SYSTEM and name.count("/") <= 1)
-    guarded = top or name in paths.SYSTEM or name in paths.CRITICAL or paths.is_credential(name)
-    vital = name in paths.ACCOUNTS or (name.startswith("/") and paths.is_credential(name))
+    top = name == "/" or (name in files.SYSTEM and name.count("/") <= 1)
+    guarded = top or name in files.SYSTEM or name in files.CRITICAL or files.is_credential(name)
+    vital = name in files.ACCOUNTS or (name.startswith("/") and files.is_credential(name))
     if (top and _recursive(call)) or vital or (drastic and (guarded or name == "~")):
         return Danger("permissions", f"changes who may use {name[:_SHOWN_CHARS]}")
     return None

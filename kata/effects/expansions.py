@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..shell import programs
-from ..shell.calls import Invocation
+from ..shell.invocations import Invocation
 from ..shell.syntax import BARE, Command, Piece, PieceKind, Token
 from . import command_rules as rules
 

@@ -6,10 +6,10 @@ from functools import partial
 from posixpath import basename
 
 from ..shell import programs
-from ..shell.calls import Invocation, scripts
+from ..shell.invocations import Invocation, scripts
 from ..shell.syntax import Command, Stage, Token
 from . import danger_rules as rules
-from . import paths
+from . import files
 from .danger_rules import Danger
 from .files import is_socket, normal, remote_host, with_folders
 
@@ -181,9 +181,9 @@ def _holds_secrets(call: Invocation, folder: str, with_env_files: bool) -> bool:
 
 def holds_credentials(path: str, with_env_files: bool = True) -> bool:
     """Say whether a path names a key, a login or, if asked, a file such as `.env`."""
-    path = paths.whole(normal(path))
+    path = files.whole(normal(path))
     name = basename(path)
     if with_env_files and re.fullmatch(r"\.env(?:\.(?:local|prod\w*))?|environ", name):
         return True
     is_key = name in ("id_rsa", "id_ed25519", "id_ecdsa")
-    return is_key or paths.is_credential(path) or path in paths.ACCOUNTS
+    return is_key or files.is_credential(path) or path in files.ACCOUNTS

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import Protocol
 
 from ..model.spec import Effect
-from ..shell.calls import Invocation, calls
+from ..shell.invocations import Invocation, calls
 from ..shell.syntax import Token
 from . import file_rules
 from .classifying import call_effect

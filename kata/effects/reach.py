@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from ..model.spec import Effect
 from ..shell import programs
-from ..shell.cache import remembered
-from ..shell.calls import Invocation, calls
-from ..shell.syntax import MAX_LENGTH
+from ..shell.invocations import Invocation, calls
+from ..shell.syntax import MAX_LENGTH, remembered
 from . import command_rules, file_rules, files, tool_rules
 from .classifying import call_effect
 from .expansions import Expansions

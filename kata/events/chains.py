@@ -5,10 +5,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..shell import canonical
-from ..shell.cache import remembered
-from ..shell.calls import Invocation, calls
+from ..shell.invocations import Invocation, calls
 from ..shell.parser import parse
-from ..shell.syntax import Role, Token
+from ..shell.syntax import Role, Token, remembered
 from .lookups import is_verb
 from .manner import plainest, without_showing
 

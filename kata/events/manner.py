@@ -8,11 +8,10 @@ import re
 from collections.abc import Collection, Iterator
 
 from ..model.history import Args
-from ..shell.cache import remembered
-from ..shell.calls import Invocation, calls
+from ..shell.invocations import Invocation, calls
 from ..shell.parser import parse
 from ..shell.programs import name_sets
-from ..shell.syntax import Token
+from ..shell.syntax import Token, remembered
 
 # Arguments that say how long a tool may take, or how much of its answer is shown at once.
 ARGUMENTS = name_sets(

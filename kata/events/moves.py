@@ -8,9 +8,8 @@ from itertools import takewhile
 
 from .. import effects
 from ..effects.files import normal
-from ..model.history import Call, Json
+from ..model.history import Call, Json, leaves
 from ..model.spec import Effect
-from ..model.values import leaves
 from . import sameness
 from .paged import unpaged
 from .reading import Event, events_of

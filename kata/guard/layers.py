@@ -15,7 +15,7 @@ from ..effects.tool_rules import FILE_TOOLS
 from ..model.history import Args
 from ..model.run import Decision, Verdict
 from ..model.spec import Effect
-from .disk import Disk
+from .destinations import Disk
 from .origins import UNKNOWN
 from .pending import GuardFinding, PendingStep, flattened, safe_line
 from .scan import scan

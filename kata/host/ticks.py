@@ -11,10 +11,10 @@ from typing import Any
 from ..events.prompts import ISSUED
 from ..executor import Answer
 from ..importers import cron_jobs
-from ..importers.contents import text_of
 from ..model.errors import ConflictError
 from ..model.history import Args, utc_offset
 from ..model.run import Action, Reply, Status, StopError
+from ..model.text import text_of
 from ..service.jobs import judging
 from ..service.profile import Profile
 from ..service.running import plans, unfinished

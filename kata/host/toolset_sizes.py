@@ -25,7 +25,7 @@ class ToolsetSizes:
             self._worker.jobs.append(partial(self._weigh, job, tools))
 
     def _weigh(self, job: str, tools: Sequence[Mapping[str, Any]]) -> None:
-        from ..service.jobs import ledger_advice  # not needed to start Hermes
+        from ..service.jobs import advice
 
         registry = loaded("tools.registry", "registry")
         if not registry or not self._profile.settings().record:
@@ -36,4 +36,4 @@ class ToolsetSizes:
             if toolset := registry.get_toolset_for_tool(name):
                 characters.setdefault(toolset, {})[name] = len(json.dumps(tool))
         with self._profile.store.deadline(offering.WAIT_S):  # the tick's record is next in line
-            ledger_advice.keep_toolsets(self._profile, job, characters)
+            advice.keep_toolsets(self._profile, job, characters)

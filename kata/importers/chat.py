@@ -11,9 +11,9 @@ from ..events.reading import folder_after
 from ..events.recorded import captured
 from ..model.errors import InvalidError
 from ..model.history import Call, Json, Tick, Turn
+from ..model.text import decoded_content, text_of
 from ..redaction.known_secrets import Secrets
 from . import sessions
-from .contents import decoded, text_of
 from .cron_jobs import CronJob, closed, opened
 
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes copies recent calls after one
@@ -109,7 +109,7 @@ def _closed(turn: _Open, name: str, conversation: str, session: SessionFacts) ->
 
 
 def _calls(messages: Sequence[Json], position: int, at: float, secrets: Secrets) -> Iterator[Call]:
-    entries = decoded(messages[position]["tool_calls"])
+    entries = decoded_content(messages[position]["tool_calls"])
     if not isinstance(entries, list):
         raise InvalidError(f"messages[{position}].tool_calls is not a list")
     answers = _answers(messages, position)
@@ -119,7 +119,7 @@ def _calls(messages: Sequence[Json], position: int, at: float, secrets: Secrets)
             raise InvalidError(f"messages[{position}].tool_calls[{number}] has no function name")
         call_id = str(entry.get("id") or f"{position}.{number}")
         answer = (answers.get(call_id) or answers.get("") or [None]).pop(0)
-        tool, args = _unbridged(function["name"], decoded(function.get("arguments") or {}))
+        tool, args = _unbridged(function["name"], decoded_content(function.get("arguments") or {}))
         result = text_of(answer.get("content")) if answer else ""
         call = captured(call_id, tool, args, result, f"request {position}")
         secrets.note_call(call, args, result)
@@ -145,7 +145,7 @@ def _unbridged(tool: str, args: Json) -> tuple[str, Json]:
     inner = args.get("calls", [args])
     only = inner[0] if isinstance(inner, list) and len(inner) == 1 else None
     if isinstance(only, dict) and isinstance(only.get("name"), str):
-        return only["name"], decoded(only.get("arguments") or {})
+        return only["name"], decoded_content(only.get("arguments") or {})
     return tool, None  # several calls share one result, which cannot be told apart
 
 

@@ -9,11 +9,10 @@ from itertools import takewhile
 
 from .. import effects, shell
 from ..model.history import Call, Json, Turn
-from ..model.spec import Effect
-from ..model.thresholds import Rules
+from ..model.spec import Effect, Rules
 from ..redaction.capture import digest
 from .drafts import ELSE, LessonDraft, common_error, is_fit, one_each
-from .words import words
+from .recall import words
 
 LOOK_AHEAD = 3  # calls between a failure and its correction
 MAX_WORDS = 3  # that a correction takes out of a command, or puts in

@@ -9,8 +9,7 @@ from ..miner.mining import recurring
 from ..miner.one_turn import learn
 from ..model.errors import InvalidError
 from ..model.history import Args, Example, Turn
-from ..model.spec import Effect, Spec
-from ..model.thresholds import Rules
+from ..model.spec import Effect, Rules, Spec
 from ..templating import edits
 from ..templating.inference.holdout import turn_of
 from ..templating.matching import match

@@ -7,17 +7,16 @@ from functools import lru_cache
 
 from .. import effects
 from ..events.reading import events_of
-from ..miner.sighting import sightings
+from ..miner.by_hand import sightings
 from ..model.history import Call, Turn
-from ..model.spec import Spec
-from ..model.thresholds import Rules
+from ..model.spec import Rules, Spec
 from ..redaction.capture import digest
 from . import skill_text
 from .drafts import LessonDraft, one_each
+from .recall import COMMON, stem, topics, words
 from .routines import USUAL, SkillRoutine, SkillStep, routines
 from .skill_text import Part
 from .uses import unfolded
-from .words import COMMON, stem, topics, words
 
 MESSAGE_CHARS = 1000
 ELSEWHERE = 0.5  # the largest share of the conversations with its triggers that do something else

@@ -7,8 +7,7 @@ from itertools import dropwhile, takewhile
 
 from ..events.lookups import is_verb
 from ..guard.scan import scan
-from ..model.history import Json
-from ..model.values import leaves
+from ..model.history import Json, leaves
 from ..redaction.redact import is_masked
 from .history import MESSAGE_CHARS
 

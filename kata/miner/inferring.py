@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ..events.moves import Move, within_reach
-from ..model.spec import Step
-from ..model.thresholds import Rules
+from ..model.spec import Rules, Step
 from ..templating.inference.cases import Occurrence
 from ..templating.inference.slots import InferenceContext
 from ..templating.inference.sources import USUALLY
 from ..templating.inference.steps import Blocks, templates
 from ..templating.matching import run_of
-from ..templating.rewrite import input_names, list_input, references
-from ..templating.switches import as_optional, picks
+from ..templating.rewrite import as_optional, input_names, list_input, picks, references
 from .findings import Objection, Reason
 from .history import History, TurnSymbols, is_general
 from .objections import fixed_inputs, is_tied, shares_data

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..model.spec import Spec
+from .by_hand import symbols_of_steps
 from .history import History, TurnSymbols
 from .inferring import Routine
 from .ranking import span_of
 from .search import SequenceMatch
-from .sighting import symbols_of_steps
 
 
 class _Run(NamedTuple):

@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from ..model.history import Turn
-from ..model.spec import Spec
-from ..model.thresholds import MIN_FIT, NEWS, Rules
+from ..model.spec import MIN_FIT, NEWS, Rules, Spec
 from ..templating.inference import holdout
 from ..templating.inference.sources import USUALLY
 from .findings import Finding, Objection, Reason

@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
-from ..model.thresholds import Rules
+from ..model.spec import Rules
 from .asking import topic
 from .findings import Finding, Objection, Reason
 from .history import MESSAGE_CHARS, History, TurnSymbols, support

@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..events.manner import without_manner
-from ..model.history import Json
+from ..model.history import Json, is_scalar, leaves
 from ..model.spec import Spec, Step
-from ..model.values import is_scalar, leaves
 from ..templating.inference.cases import Occurrence
 from ..templating.inference.slots import key_of
 from ..templating.matching import Trace

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from ..events.moves import within_reach
 from ..model.errors import InvalidError
-from ..model.history import Turn
-from ..model.thresholds import Rules
-from ..model.values import leaves
+from ..model.history import Turn, leaves
+from ..model.spec import Rules
 from ..templating.inference.cases import Occurrence, Start
 from ..templating.inference.slots import InferenceContext
 from ..templating.inference.steps import templates, values_of

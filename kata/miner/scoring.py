@@ -7,8 +7,7 @@ from statistics import fmean
 from ..model.errors import InvalidError
 from ..model.history import Example, Json
 from ..model.run import Status
-from ..model.spec import Constant, Spec
-from ..model.thresholds import MAX_EXAMPLES, Rules
+from ..model.spec import MAX_EXAMPLES, Constant, Rules, Spec
 from ..redaction.redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
 from ..templating.inference.cases import Occurrence, Start

@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..events.moves import MAX_DETOURS
-from ..model.thresholds import Rules
+from ..model.spec import Rules
 from ..templating.inference.sources import USUALLY
 from .history import History, Symbol, TurnSymbols, support
 

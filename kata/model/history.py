@@ -1,6 +1,6 @@
 """What the agent did, as Kata recorded it. Every text here is already redacted."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from typing import Any, TypeAlias
@@ -102,3 +102,22 @@ class Example:
     @property
     def calls(self) -> tuple[Call, ...]:
         return tuple(call for step in self.steps for call in step)
+
+
+def is_scalar(value: Json) -> bool:
+    """Say whether the value is a text or a number. True and false are neither."""
+    return isinstance(value, str | int | float) and not isinstance(value, bool)
+
+
+def leaves(value: Json) -> Iterator[Json]:
+    """Yield the texts and numbers in a value, in order."""
+    if isinstance(value, str):
+        yield value
+        return
+    pending = [value]
+    while pending:
+        one = pending.pop()
+        if isinstance(one, dict | list):
+            pending.extend(reversed(one.values() if isinstance(one, dict) else one))
+        elif is_scalar(one):
+            yield one

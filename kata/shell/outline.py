@@ -4,13 +4,12 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from . import programs
-from .cache import remembered
-from .calls import Invocation, calls
+from .invocations import Invocation, calls
 from .lexer import joined
 from .parser import parse
 from .places import Places, places
 from .quoting import refusal
-from .syntax import ANSI, BARE, DOUBLE, SINGLE, Piece, PieceKind, Role, Token
+from .syntax import ANSI, BARE, DOUBLE, SINGLE, Piece, PieceKind, Role, Token, remembered
 
 _QUOTES = (SINGLE, DOUBLE, ANSI)
 _LONGEST_HEAD = 80

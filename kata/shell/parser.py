@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from .cache import remembered
 from .lexer import Lexer, is_unquoted, joined
 from .syntax import (
     DOCUMENT,
@@ -18,6 +17,7 @@ from .syntax import (
     Role,
     Script,
     Stage,
+    remembered,
 )
 
 _BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")

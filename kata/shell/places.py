@@ -7,9 +7,8 @@ from posixpath import basename
 from typing import NamedTuple
 
 from . import programs
-from .cache import remembered
-from .calls import Invocation, calls, filter_program, is_code_variable, program_name, scripts
-from .syntax import BARE, Command, Piece, PieceKind, Role, Stage, Token
+from .invocations import Invocation, calls, filter_program, is_code_variable, program_name, scripts
+from .syntax import BARE, Command, Piece, PieceKind, Role, Stage, Token, remembered
 
 
 class ReservedWord(NamedTuple):

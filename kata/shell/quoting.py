@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from . import programs
-from .cache import remembered
-from .calls import Invocations, calls
+from .invocations import Invocations, calls
 from .parser import parse
 from .places import Places, places
 from .syntax import (
@@ -25,6 +24,7 @@ from .syntax import (
     PieceKind,
     Role,
     Token,
+    remembered,
 )
 
 # Stands for a hole while the command's shape is read. Holes are found by position, not by it.

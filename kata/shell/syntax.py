@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
+from functools import lru_cache, wraps
+from typing import NamedTuple, TypeVar, cast
 
 MAX_LENGTH = 500_000
 MAX_TOKENS = 20_000
@@ -160,3 +161,18 @@ class Script(NamedTuple):
     commands: tuple[Command, ...]
     tokens: tuple[Token, ...]
     error: ParseError | None
+
+
+_F = TypeVar("_F", bound=Callable[..., object])
+_SHORT = 2_000
+
+
+def remembered(function: _F) -> _F:
+    """Cache many short commands but few long ones, so that memory stays bounded."""
+    short, long = lru_cache(maxsize=256)(function), lru_cache(maxsize=2)(function)
+
+    @wraps(function)
+    def cached(command: str, *more: str) -> object:
+        return (short if len(command) <= _SHORT else long)(command, *more)
+
+    return cast(_F, cached)

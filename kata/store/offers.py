@@ -1,6 +1,7 @@
 """The little that an agent's process reads often: its tools, and what the owner has yet to hear."""
 
 import json
+import time
 from typing import Any
 
 from .database import Db, storable
@@ -68,3 +69,31 @@ def mark_sent(db: Db, subject: str, job: str | None, at: float | None) -> None:
 
 def mark_filed(db: Db, subject: str) -> None:
     db.execute("UPDATE notices SET filed = 1 WHERE subject = ?", (subject,))
+
+
+def mark_announced(db: Db, subject: str) -> bool:
+    """Note the announcement, and return whether it is the first."""
+    return db.execute("INSERT OR IGNORE INTO announced VALUES (?)", (subject,)).rowcount > 0
+
+
+def is_announced(db: Db, subject: str) -> bool:
+    query = "SELECT 1 FROM announced WHERE subject = ?"
+    return db.execute(query, (subject,)).fetchone() is not None
+
+
+def unmark_announced(db: Db, subject: str) -> None:
+    db.execute("DELETE FROM announced WHERE subject = ?", (subject,))
+
+
+def begin_pause(db: Db, kata: int, seconds: float | None) -> None:
+    """With None, the suspension lasts until the owner ends it."""
+    db.execute("DELETE FROM pauses WHERE kata = ?", (kata,))
+    if seconds is not None:
+        db.execute("INSERT INTO pauses VALUES (?, ?, ?)", (kata, time.monotonic(), seconds))
+
+
+def pauses_left(db: Db) -> dict[int, float]:
+    """The seconds to go, by kata. A restart of the machine resets the clock, and ends a pause."""
+    query = "SELECT pauses.* FROM pauses JOIN katas ON id = kata WHERE status = 'suspended'"
+    rows, now = db.execute(query).fetchall(), time.monotonic()
+    return {k: max(0, began + seconds - now) if began <= now else 0 for k, began, seconds in rows}

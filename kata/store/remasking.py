@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import NamedTuple
 
-from ..learning.ladder import searchable
+from ..learning.text_search import searchable
 from ..model.history import Call, Json, Turn
 from ..redaction.known_secrets import Secrets
 from ..redaction.redact import is_masked, redact

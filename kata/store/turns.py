@@ -8,8 +8,8 @@ from sqlite3 import Row
 
 from ..model.history import Call, Json, Tick, Turn
 from ..redaction.capture import digest
-from . import sighted
-from .database import Db, pack, storable
+from . import held_back
+from .database import Db, counter, pack, set_counter, storable
 
 _CALL_FIELDS = tuple(field.name for field in fields(Call))
 _COPIED_TURNS = 20
@@ -197,7 +197,7 @@ def erase(db: Db, name: str | None) -> int:
         " OR substr(conversation, 1, length(:name) + 1) = :name || '@'",
         chosen,
     )
-    sighted.clear(db)
+    held_back.clear(db)
     return db.execute(f"DELETE FROM turns WHERE :name IS NULL OR {_NAMED}", chosen).rowcount
 
 
@@ -209,3 +209,23 @@ def keep_schemas(db: Db, schemas: Mapping[str, Json]) -> None:
 def schema(db: Db, name: str) -> Json:
     row = db.execute("SELECT schema FROM schemas WHERE digest = ?", (name,)).fetchone()
     return json.loads(row[0]) if row else None
+
+
+_SHARE = 0.1
+
+
+def believed_time(db: Db, now: float) -> float:
+    return min(now, _after_seeing(db, now)[0])
+
+
+def note_time(db: Db, now: float) -> None:
+    for name, at in zip(("clock_believed", "clock_seen"), _after_seeing(db, now), strict=True):
+        set_counter(db, name, int(at))
+
+
+def _after_seeing(db: Db, now: float) -> tuple[float, float]:
+    """The time that is believed, and the one that waits to be."""
+    held, seen = counter(db, "clock_believed") or now, counter(db, "clock_seen")
+    if not held < seen <= now:
+        return held, now
+    return (seen, now) if now - seen >= (seen - held) * _SHARE else (held, seen)

@@ -21,8 +21,7 @@ from ..model.text import count
 from .issuing import checked_download
 from .kinds import describe as describe
 from .kinds import plain as plain
-from .rewrite import expressions, walk
-from .switches import is_left_out
+from .rewrite import expressions, is_left_out, walk
 
 _TYPES = {"string": "text", "number": "a number", "array": "a list", "object": "an object"}
 _VIEWS = {

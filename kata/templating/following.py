@@ -1,8 +1,7 @@
 """A path into a value: following it, wording it, and its JSON."""
 
-from ..model.history import Args, Json
+from ..model.history import Args, Json, is_scalar, leaves
 from ..model.spec import Each, Path, Select, View
-from ..model.values import is_scalar, leaves
 from .fields import MAX_CAP, Field
 from .inputs import type_of
 from .views import VIEWS, viewed

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..model.run import Action
 from ..model.spec import Effect, Spec
-from ..shell.calls import Invocation, calls
+from ..shell.invocations import Invocation, calls
 from ..shell.syntax import Command, Role, Script, Stage
 from .kinds import UNKNOWN, Scope, Values
 from .rewrite import references

@@ -18,7 +18,7 @@ from urllib.parse import quote, unquote
 from .. import shell
 from ..events.days import SPELLINGS, spelled
 from ..model.errors import InvalidError
-from ..model.history import Args, Json
+from ..model.history import Args, Json, is_scalar
 from ..model.run import Flow, Status, StopError
 from ..model.spec import (
     Concatenation,
@@ -34,7 +34,6 @@ from ..model.spec import (
     Select,
     Spec,
 )
-from ..model.values import is_scalar
 from .fields import Field
 from .following import (
     UnresolvedError,

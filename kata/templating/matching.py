@@ -13,16 +13,14 @@ from functools import cached_property
 from .. import effects
 from ..events.manner import is_manner, plainest
 from ..events.moves import Move, moves_of, within_reach
-from ..model.history import Args, Call, Json
+from ..model.history import Args, Call, Json, leaves
 from ..model.run import Status, StopError
 from ..model.spec import Spec, Step
-from ..model.values import leaves
 from ..replay import Position, Replay, chained
 from .following import folded, sought_in
 from .kinds import Binding, Scope, bind, plain
 from .rendering import is_found, normal_end, render
-from .rewrite import input_names, list_input, references
-from .switches import is_left_out
+from .rewrite import input_names, is_left_out, list_input, references
 from .views import readable
 
 # Where several values of an input would give the same calls: whether the caller had this one.

@@ -5,16 +5,15 @@ from datetime import date
 
 from ..events.faults import is_fault
 from ..events.results import Result
-from ..model.history import Args, Json
+from ..model.history import Args, Json, leaves
 from ..model.run import Action, Flow, Status, StopError
 from ..model.spec import EmptyEnd, Expectation, FailureEnd, Spec
-from ..model.values import leaves
 from .describe import describe, describe_end, describe_expectation
 from .following import UnresolvedError, folded, follow, sought_in
 from .inputs import TYPES, checked_inputs, type_of
 from .kinds import UNKNOWN, Values
 from .kinds import Scope as Scope
-from .switches import is_left_out
+from .rewrite import is_left_out
 
 
 @dataclass(frozen=True, slots=True)

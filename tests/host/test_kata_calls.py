@@ -65,7 +65,7 @@ def test_call_that_was_never_asked_about_is_refused(host, sent):
 
 
 def test_failure_in_the_question_fails_closed(host, sent, monkeypatch):
-    monkeypatch.setattr("kata.host.kata_calls.Calls.before_kata", lambda *_: 1 / 0)
+    monkeypatch.setattr("kata.host.kata_calls.KataCalls.before_kata", lambda *_: 1 / 0)
     assert host.use("notify", text="hi")["status"] == "denied"
     assert host.dispatched == []
 

@@ -10,7 +10,7 @@ from costs import CALM, billed, give_kata, record, schedule
 from ticks import SILENT, sh
 
 from kata.service.jobs import job_list, ledger
-from kata.service.jobs.prices import dollars_text
+from kata.service.jobs.ledger import dollars_text
 from kata.store import katas
 from scripts.standin_jobs import Job
 

@@ -6,8 +6,8 @@ from ticks import DAY, SILENT, START, Study, history, read, sh, spec_of, tick
 from kata.miner.jobs.observing import left_out
 from kata.miner.jobs.plans import plan_of
 from kata.miner.jobs.proposal import first_version, next_version
-from kata.miner.jobs.retracing import TickReplay
-from kata.model.thresholds import Rules
+from kata.miner.jobs.tick_replay import TickReplay
+from kata.model.spec import Rules
 from kata.templating.step_effects import with_effects
 
 POLL = "./poll.sh"

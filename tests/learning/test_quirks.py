@@ -4,7 +4,7 @@ import pytest
 from lessons import FACT, python_quirk, ran, turns
 
 from kata.learning.quirks import facts
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 
 TOPICS = ("auth", "cache", "retry")
 

@@ -5,7 +5,7 @@ from lessons import NOTES, changelog, ran, turns
 
 from kata.learning.skills import skills
 from kata.miner.mining import mine
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 
 THREE = list(NOTES)[:3]
 

@@ -7,7 +7,7 @@ from kata.miner.identity import schema_tokens
 from kata.miner.jobs.rehearsal import Rehearsed
 from kata.miner.mining import mine
 from kata.model.history import Tick, Turn
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 from kata.templating.codec import spec_to_json
 
 TODO, SYNC, REVIEW = (mine(history(), Rules())[0].spec for history in (todos, syncs, reviews))

@@ -21,8 +21,7 @@ from kata.miner.findings import Objection, Reason
 from kata.miner.identity import signature
 from kata.miner.mining import mine
 from kata.model.run import Reply, Status
-from kata.model.spec import Effect, FailureEnd
-from kata.model.thresholds import Rules
+from kata.model.spec import Effect, FailureEnd, Rules
 from kata.templating.describe import describe_step
 from kata.validator import validate
 

@@ -6,7 +6,7 @@ from histories import call, reviews, sh, syncs, turn
 from kata.miner.identity import schema_tokens
 from kata.miner.mining import mine
 from kata.miner.titles import plural, singular
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 
 
 def spec_of(history):

@@ -3,7 +3,7 @@ from histories import call, pull_requests, sh, sync, todo, turn
 
 from kata.miner.one_turn import learn
 from kata.model.errors import InvalidError
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 from kata.templating.describe import describe_step
 from kata.validator import validate
 

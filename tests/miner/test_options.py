@@ -13,7 +13,7 @@ from kata.miner.backtest import replay
 from kata.miner.identity import signature
 from kata.miner.mining import mine
 from kata.model.run import Reply
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 from kata.templating.describe import describe_step
 from kata.templating.inputs import input_schema
 

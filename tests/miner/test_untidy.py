@@ -10,7 +10,7 @@ from mined import proposals, steps
 
 from kata.miner.findings import Reason
 from kata.miner.mining import mine
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 
 NAMES = ("alder", "birch", "cedar", "damson")
 ADD, COMMIT, PUSH = "git add -A", "git commit -m sync", "git push"

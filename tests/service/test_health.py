@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from routines import TOPICS, chat_record, find_todo, kata_file, shell, step
 
-from kata.store import pauses
+from kata.store import offers
 from scripts.standin_tools import tool
 
 SHOW = kata_file("show", step("read_file", path={"input": "path"}), inputs=["path"])
@@ -43,7 +43,7 @@ class Outage:
 
     def __init__(self, host, monkeypatch):
         self.host, self.steady, self.said = host, 1000.0, "HTTP 503"
-        monkeypatch.setattr(pauses, "time", SimpleNamespace(monotonic=lambda: self.steady))
+        monkeypatch.setattr(offers, "time", SimpleNamespace(monotonic=lambda: self.steady))
         host.tools["ping"] = tool("ping", lambda: {"error": self.said} if self.said else "pong")
         host.settings["tool_effects"], host.settings["read_retries"] = {"ping": "read"}, 0
         host.give(kata_file("check", step("ping")))

@@ -9,7 +9,7 @@ from routines import find_todo
 from kata.commands.kata_verbs import do_what_is_due
 from kata.service.proposing import pacing
 from kata.service.proposing.background import Background
-from kata.service.recording.exclusion import only_miner
+from kata.service.recording.keeping import only_miner
 
 
 @pytest.fixture

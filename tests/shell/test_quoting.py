@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from kata.shell import Hole, UnsafeValueError, fill, fill_text, words
-from kata.shell.calls import calls
+from kata.shell.invocations import calls
 from kata.shell.parser import parse
 
 SHELLS = [shell for shell in ("sh", "bash") if shutil.which(shell)]

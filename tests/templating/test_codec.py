@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kata.model.errors import InvalidError
-from kata.model.spec import Effect
-from kata.model.thresholds import Rules
+from kata.model.spec import Effect, Rules
 from kata.templating.codec import spec_from_json, spec_to_json
 from kata.templating.describe import describe_step, links
 from kata.validator import validate

@@ -17,11 +17,11 @@ from kata.model.spec import (
     ListOf,
     Paging,
     Reference,
+    Rules,
     Shape,
     Spec,
     Step,
 )
-from kata.model.thresholds import Rules
 from kata.templating.codec import spec_from_json, spec_to_json
 from kata.templating.describe import describe_step
 from kata.templating.kinds import KINDS, Binding, Kind, Scope, bind, describe

@@ -19,7 +19,7 @@ from ...model.text import call_text, code, one_line
 from ...redaction.redact import is_masked
 from ...templating.rendering import preview_step
 from .plans import SURE, USUAL
-from .retracing import RecordedTick, TickReplay, acts, is_glance, is_set_up
+from .tick_replay import RecordedTick, TickReplay, acts, is_glance, is_set_up
 
 _SHOWN_CHARS = 120
 

@@ -19,8 +19,7 @@ from ...jobs import times
 from ...jobs.values import read_line
 from ...model.history import Call, Json
 from ...model.run import Status, StopError
-from ...model.spec import Concatenation, Constant, Day, Expression, Spec, Step
-from ...model.thresholds import MAX_EXAMPLES, Rules
+from ...model.spec import MAX_EXAMPLES, Concatenation, Constant, Day, Expression, Rules, Spec, Step
 from ...redaction.capture import digest
 from ...redaction.redact import is_masked
 from ...replay import call_of
@@ -31,7 +30,7 @@ from ...templating.rendering import render
 from ...templating.rewrite import days_back, references
 from ...templating.step_effects import with_effects
 from ..safeguards import capped, failure_end, with_ends
-from .retracing import RecordedTick, TickReplay, acts, is_glance, is_set_up, program
+from .tick_replay import RecordedTick, TickReplay, acts, is_glance, is_set_up, program
 
 TICKS_STUDIED = 40  # the newest
 USUAL = 0.8  # of ticks make a lookup that is a step. One too many costs little.

@@ -16,15 +16,14 @@ from ...jobs.values import ValueKind
 from ...model.history import Example
 from ...model.rule import JobRule
 from ...model.run import Status
-from ...model.spec import Spec
+from ...model.spec import MAX_EXAMPLES, Rules, Spec
 from ...model.text import count, one_line
-from ...model.thresholds import MAX_EXAMPLES, Rules
 from ..findings import ASSUMED_TOKENS, Baseline, Finding
 from ..identity import step_heads
 from ..safeguards import guarded
 from . import observing
 from .plans import TICKS_STUDIED, Plan, plan_of
-from .retracing import RecordedTick, TickReplay, is_glance, reads_a_file
+from .tick_replay import RecordedTick, TickReplay, is_glance, reads_a_file
 
 TICKS_READ = REPLAYED  # the newest, for a version's usual results and answer
 _WORTH_IT = 1 / 10  # of a job's requests must be saved by a plan that answers no tick

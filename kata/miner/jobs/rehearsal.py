@@ -13,11 +13,10 @@ from ...jobs.reading import Observation, read_tick
 from ...jobs.study import MOST_OBSERVATIONS, Study
 from ...model.history import Call, Turn
 from ...model.run import Action
-from ...model.spec import Spec
-from ...model.thresholds import Rules
+from ...model.spec import Rules, Spec
 from . import observing, proposal
 from .plans import TICKS_STUDIED
-from .retracing import RecordedTick, TickReplay, is_glance
+from .tick_replay import RecordedTick, TickReplay, is_glance
 
 # So many ticks of the model's lie between two looks for a better version. Live, the miner looks
 # about every tenth; here the looks grow rarer while they find nothing, to keep a backtest short.

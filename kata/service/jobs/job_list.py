@@ -16,9 +16,9 @@ from ...store.database import Db
 from ...store.job_costs import Tally
 from ...store.katas import Kata, State, Version
 from ..profile import Profile
-from . import ledger, ledger_advice, outlook, prices
+from . import advice, ledger, outlook
+from .job_facts import NOT_RUNNING, REWORDED, WEEK_S, JobFacts, facts_of
 from .ledger import Account, Cost
-from .ledger_facts import NOT_RUNNING, REWORDED, WEEK_S, JobFacts, facts_of
 from .schedule import Activity
 
 Entry = dict[str, Json]
@@ -155,7 +155,7 @@ def _entry(job: JobFacts, kata: Kata | None) -> Entry:
         "benefit": benefit,
         "why": " ".join([why, *(text for _, text in disagreed[-1:])]),
         "suggestion": replayed.suggestion if replayed and state != "model" else None,
-        "advice": ledger_advice.for_job(job.db, job.job.id, recent) if needs_advice else None,
+        "advice": advice.for_job(job.db, job.job.id, recent) if needs_advice else None,
         "disagreed": [{"at": at, "text": text} for at, text in disagreed],
         "warning": job.warning(),
         "strip": _strip(job, kata),
@@ -263,7 +263,7 @@ def _outcome(tick: Tally) -> str:
 
 def _review_sentence(figures: Json, has_ticks: bool) -> str:
     def text(key: str) -> str:
-        return prices.cost_text(figures[key], is_measured=figures["tokens_measured"])
+        return ledger.cost_text(figures[key], is_measured=figures["tokens_measured"])
 
     if not has_ticks:
         return "No tick of the job is recorded, so Kata cannot tell what it would save."

@@ -15,7 +15,7 @@ from ...model.run import Run, StepRun
 from ...model.spec import Effect
 from ...model.text import code
 from ...redaction.known_secrets import Secrets
-from ...store import announcements, job_rules, job_ticks, offers
+from ...store import job_rules, job_ticks, offers
 from ...store.katas import Kata, Version
 from ...store.spool import Spool
 from ..profile import Profile
@@ -108,7 +108,7 @@ def note_changed_job(
 ) -> None:
     """Tell the owner, once, that the job is no longer what they approved the kata for."""
     with suppress(StoreError), profile.store.write(wait_s) as db:
-        if announcements.add(db, f"{kata.subject} version {version.number} {tick.setting}"):
+        if offers.mark_announced(db, f"{kata.subject} version {version.number} {tick.setting}"):
             offers.notify(
                 db,
                 kata.subject,

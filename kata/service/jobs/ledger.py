@@ -3,8 +3,9 @@
 A day's cost is the mean of recorded ticks, times the ticks that the schedule gives in a day.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 from typing import Self
@@ -12,14 +13,52 @@ from typing import Self
 from ...events.prompts import is_silent
 from ...events.results import readable
 from ...miner.findings import ASSUMED_TOKENS
-from ...model.history import Call, Turn
+from ...model.history import Call, Json, Turn
+from ...model.text import count
 from ...redaction.capture import digest
 from ...store import job_costs
 from ...store.database import Db
 from ...store.job_costs import Tally
 from ...store.katas import Version
 from ..profile import Profile
-from . import outlook, prices
+from . import outlook
+
+Prices = Mapping[str, Mapping[str, float]]  # the `token_prices` setting
+PLACES = 4  # of an amount in dollars
+_PRICED_TOKENS = 1_000_000
+_LEAST_IN_CENTS = 0.1  # dollars; a smaller amount is written with all of its places
+
+
+def dollars_of(tick: Tally, prices: Prices) -> float | None:
+    """Return the tick's cost at the owner's prices, or else as Hermes recorded it, or None."""
+    model = tick.model.lower()
+    own = next((prices[glob] for glob in prices if fnmatchcase(model, glob.lower())), None)
+    if own is None or tick.tokens is None or tick.output_tokens is None:
+        return tick.dollars
+    parts = {
+        "output": tick.output_tokens,
+        "cache_read": tick.cache_read_tokens,
+        "cache_write": tick.cache_write_tokens,
+    }
+    parts["input"] = tick.tokens - sum(parts.values())
+    return sum(n * own.get(kind, own["input"]) for kind, n in parts.items()) / _PRICED_TOKENS
+
+
+def dollars_text(amount: float) -> str:
+    if amount >= _LEAST_IN_CENTS or amount == round(amount, 2):
+        return f"${amount:,.2f}"
+    return f"${amount:.{PLACES}f}".rstrip("0")
+
+
+def cost_text(cost: Json, *, is_measured: bool = True) -> str:
+    """Return "576 requests, 7,200,000 tokens and about $2.40", with no dollars if unknown."""
+    requests, tokens = count(cost["requests"], "request"), count(cost["tokens"], "token")
+    if not is_measured:
+        tokens = f"perhaps {tokens}"
+    if cost["dollars"] is None:
+        return f"{requests} and {tokens}"
+    return f"{requests}, {tokens} and about {dollars_text(cost['dollars'])}"
+
 
 RECENT = 96  # the ticks that a job's figures rest on
 LEAST_MEASURED = 3  # ticks since an approval; with fewer, the saving is a forecast
@@ -40,7 +79,7 @@ class Cost:
 
     def rounded(self) -> "Cost":
         """Return the cost as it is shown. Sums are taken of these, so that figures add up."""
-        dollars = None if self.dollars is None else round(self.dollars, prices.PLACES)
+        dollars = None if self.dollars is None else round(self.dollars, PLACES)
         return Cost(round(self.requests, 1), round(self.tokens), dollars)
 
     def roughly(self) -> "Cost":
@@ -87,7 +126,7 @@ class Account:
 class Ledger:
     """Tells from one job's recorded ticks what a tick takes, with and without a kata."""
 
-    def __init__(self, db: Db, job: str, price_list: prices.Prices) -> None:
+    def __init__(self, db: Db, job: str, price_list: Prices) -> None:
         self._prices = price_list
         self.recent = list(islice(tallies(db, job), RECENT))  # newest first
         self._alone = self._made_alone(db, job)
@@ -105,7 +144,7 @@ class Ledger:
         """Return the mean for the model that the job now has, for ticks that have no own price."""
         model = next((tick.model for tick in self._measured if tick.model), "")
         own = (tick for tick in self._measured if tick.model == model)
-        priced = [(prices.dollars_of(tick, self._prices), tick.tokens or 0) for tick in own]
+        priced = [(dollars_of(tick, self._prices), tick.tokens or 0) for tick in own]
         tokens = sum(tokens for dollars, tokens in priced if dollars is not None)
         return sum(dollars or 0 for dollars, _ in priced) / tokens if tokens else None
 
@@ -144,7 +183,7 @@ class Ledger:
     def _cost(self, tick: Tally) -> Cost:
         if not tick.tokens:
             return self._estimate(tick.requests)
-        dollars = prices.dollars_of(tick, self._prices)
+        dollars = dollars_of(tick, self._prices)
         if dollars is None:
             dollars = self._priced(tick.tokens)
         return Cost(tick.requests, tick.tokens, dollars)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ...miner.jobs.observing import failure_in
-from ...miner.jobs.retracing import RecordedTick
+from ...miner.jobs.tick_replay import RecordedTick
 from ...model.history import Turn
 from ...store import job_rules
 from ...store.database import Db

@@ -11,8 +11,8 @@ from ...model.spec import Spec
 from ...store import job_rules, job_ticks, katas
 from ...store.katas import Kata, State
 from ..lifecycle import job_edits, proposals, validation, versions
-from ..lifecycle.lookup import find, version_of
-from ..lifecycle.mined import evidence
+from ..lifecycle.proposals import evidence
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 from . import ledger, studying
 

@@ -10,7 +10,7 @@ from ...jobs.passed import WEEKDAYS, Learned, Passed
 from ...jobs.reading import FIELD, names_in, source
 from ...miner.jobs import observing
 from ...miner.jobs.plans import TICKS_STUDIED
-from ...miner.jobs.retracing import TickReplay
+from ...miner.jobs.tick_replay import TickReplay
 from ...model.history import Json
 from ...model.rule import JobRule, Usual
 from ...model.text import code, count, one_line

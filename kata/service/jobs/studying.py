@@ -7,7 +7,7 @@ from ...jobs import times
 from ...jobs.reading import Observation
 from ...jobs.study import MOST_OBSERVATIONS, REPLAYED, Disagreement, Study
 from ...miner.jobs import observing
-from ...miner.jobs.retracing import RecordedTick, TickReplay
+from ...miner.jobs.tick_replay import RecordedTick, TickReplay
 from ...model.history import Json
 from ...model.text import code
 from ...store import audit, job_rules, job_ticks, katas, offers, turns
@@ -15,8 +15,8 @@ from ...store.database import Db
 from ...store.job_rules import Disagreed, Of, Studied
 from ...store.katas import Kata, State, Version
 from ..lifecycle import job_edits, validation, versions
-from ..lifecycle.lookup import find, version_of
-from ..lifecycle.mined import ACTOR
+from ..lifecycle.proposals import ACTOR
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 
 _ALARMS_KEPT = 10  # the newest of those that a rule would have hidden

@@ -10,8 +10,7 @@ from ...model.text import count
 from ...store import lessons, offers
 from ...store.database import Db
 from ...store.lessons import Lesson
-from ..lifecycle.mined import ACTOR
-from ..lifecycle.proposals import Standing, advance
+from ..lifecycle.proposals import ACTOR, Standing, advance
 from ..profile import Profile
 from .verdicts import note
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...guard.scan import scan
-from ...learning import ladder, quirks, skills
+from ...learning import quirks, skills, text_search
 from ...learning.drafts import LessonDraft
 from ...learning.recall import cue_words
 from ...learning.uses import use_in
@@ -15,7 +15,7 @@ from ...store import katas, turn_notes, turns
 from ...store.database import Db, counter, set_counter
 from ...store.katas import State
 from ..lifecycle import validation
-from ..lifecycle.lookup import version_of
+from ..lifecycle.versions import version_of
 from ..profile import Profile
 from . import drafting, upkeep
 
@@ -44,7 +44,7 @@ class Note:
             for sighting in sightings
             if sighting.inputs is not None
         }
-        return cls(int(turn.id), ladder.searchable(turn), failed, cues)
+        return cls(int(turn.id), text_search.searchable(turn), failed, cues)
 
     def save(self, db: Db) -> None:
         turn_notes.index(db, self.turn, self.words)

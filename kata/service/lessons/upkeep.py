@@ -11,9 +11,9 @@ from ...store.database import counter, set_counter
 from ...store.katas import Kata, State
 from ...templating.matching import match
 from ...validator import is_literal
-from ..lifecycle import proposals, rechecking, validation
-from ..lifecycle.lookup import find, version_of
-from ..lifecycle.mined import ACTOR, drafted
+from ..lifecycle import proposals, staleness, validation
+from ..lifecycle.proposals import ACTOR, drafted
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 
 FAILURES_READ = 12
@@ -51,11 +51,11 @@ def repair(profile: Profile, kata_id: int) -> None:
 
 def revise_inexact(profile: Profile) -> None:
     """After an upgrade, offer a new version of each kata that fails its new check."""
-    rechecking.recheck(profile)
+    staleness.recheck(profile)
     with profile.store.read() as db:
         if not (through := counter(db, _UNREVISED)):
             return
-        marked = rechecking.tool_katas(db, through)
+        marked = staleness.tool_katas(db, through)
     for kata in marked:
         _revise(profile, kata)
     with profile.store.write() as db:
@@ -66,7 +66,7 @@ def _revise(profile: Profile, kata: Kata) -> None:
     with profile.store.read() as db:
         old = version_of(db, kata, kata.shown)
         examples = katas.examples(db, kata.id, old.number)
-    if not rechecking.inexactness(old):
+    if not staleness.inexactness(old):
         return
     news = "The kata {name} did not do exactly what its examples did, and has a revised version"
     for origin, finding in rebuilt(old.spec, examples, validation.rules(profile.settings())):

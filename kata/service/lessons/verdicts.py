@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...guard.scan import scan
-from ...learning import patches
+from ...learning import drafts
 from ...model.errors import ConflictError, NotFoundError, StoreError
 from ...model.history import Json
 from ...model.text import count, one_line
@@ -53,7 +53,7 @@ def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json
             offers.dismiss(db, lesson.subject)
     shown: dict[str, Json] = {**_entry(profile, lesson), "diff": None, "warnings": []}
     if lesson.has_rejected_patch and lesson.written:
-        shown["diff"] = patches.diff(lesson.written, lesson.text)
+        shown["diff"] = drafts.diff(lesson.written, lesson.text)
         lesson = replace(lesson, text=lesson.written)
     shown["text"] = lesson.text
     try:
@@ -61,7 +61,7 @@ def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json
             plan = _plan(profile, lesson)
             shown |= {"text": plan.text, "warnings": list(plan.warnings)}
             if lesson.written and plan.held is not None:
-                shown["diff"] = patches.diff(plan.held, plan.text)
+                shown["diff"] = drafts.diff(plan.held, plan.text)
         elif shown["waits_in_hermes"]:
             shown["warnings"] = [
                 f"Hermes does not hold it yet: it waits in {_PENDING[lesson.kind]} for Hermes's "
@@ -72,7 +72,7 @@ def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json
     except ConflictError as obstacle:
         shown["warnings"] = [str(obstacle)]
         if lesson.written and lesson.status == "candidate":
-            shown["diff"] = patches.diff(lesson.written, lesson.text)
+            shown["diff"] = drafts.diff(lesson.written, lesson.text)
     return shown
 
 
@@ -231,6 +231,6 @@ def _skill_text(lesson: Lesson, held: str | None) -> tuple[str, tuple[str, ...]]
         raise ConflictError(
             f"Hermes has another skill named {lesson.name}. Rename that one, or reject {lesson.id}."
         )
-    text, left_out = patches.merged(lesson.written, lesson.text, held)
+    text, left_out = drafts.merged(lesson.written, lesson.text, held)
     lost = f" Left out, because you edited the same lines: {count(left_out, 'change')}."
     return text, (f"The skill was edited, and those edits stay.{lost if left_out else ''}",)

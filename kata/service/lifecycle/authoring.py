@@ -23,7 +23,7 @@ from ...templating.edits import Edit, Subject
 from ...templating.matching import match
 from ..profile import Profile
 from . import job_edits, sharing, transitions, versions
-from .lookup import find, version_of
+from .versions import find, version_of
 
 _INTENT = re.compile(r"Use when asked to ([\w ]+)\. Runs ")
 

@@ -7,12 +7,12 @@ from ...events import faults
 from ...events.results import read_result
 from ...model.errors import ConflictError
 from ...model.run import Run, Status
-from ...store import katas, pauses
+from ...store import katas, offers
 from ...store.database import Db
 from ...store.katas import Kata, State
 from ..profile import Profile
 from . import transitions, versions
-from .lookup import find
+from .versions import find
 
 SUSPEND_AFTER = 3
 PAUSES_S = (60, 300, 900, 3600)  # one for each further failure; the last repeats
@@ -46,14 +46,14 @@ def note_run(db: Db, now: datetime, kata_id: int, version: int, run: Run) -> Non
 def _suspend(db: Db, now: datetime, kata: Kata, run: Run) -> None:
     reason = f"its last {kata.failures} runs failed"
     if run.status is not Status.TIMED_OUT and not faults.is_outage(run.reason):
-        pauses.begin(db, kata.id, None)
+        offers.begin_pause(db, kata.id, None)
         set_aside(db, now.timestamp(), kata, "suspended", reason)
         return
     earlier_pauses, longest = kata.failures - SUSPEND_AFTER, len(PAUSES_S) - 1
     said = (line.reply.text for line in run.steps if line.status is run.status)
     asked = min(_LONGEST_RETRY_AFTER_S, faults.retry_after("\n".join(said)))
     seconds = max(PAUSES_S[min(earlier_pauses, longest)], asked)
-    pauses.begin(db, kata.id, seconds)
+    offers.begin_pause(db, kata.id, seconds)
     end = now + timedelta(seconds=seconds + 59)  # rounded up, as only the minute is shown
     reason += f", the last on an outside fault; it is back by itself at {end:%Y-%m-%d %H:%M}"
     if earlier_pauses in (0, longest):  # the owner hears of an outage, and again if it lasts
@@ -72,7 +72,7 @@ def set_aside(db: Db, at: float, kata: Kata, event: str, reason: str) -> Kata:
 def end_pauses(profile: Profile, wait_s: float | None = None) -> None:
     """Enable each kata whose pause is over. Its failures still count, so the next is longer."""
     with profile.store.write(wait_s) as db:
-        for kata_id, left_s in pauses.left(db).items():
+        for kata_id, left_s in offers.pauses_left(db).items():
             if not left_s:
                 transitions.move(db, profile.clock(), "kata", find(db, kata_id), "enabled")
 
@@ -82,7 +82,7 @@ def require_active(profile: Profile, kata: Kata) -> None:
     if kata.status is State.ACTIVE:
         return
     with profile.store.read() as db:
-        left_s = pauses.left(db).get(kata.id)
+        left_s = offers.pauses_left(db).get(kata.id)
     if left_s is None:
         raise transitions.refusal(kata, "run")
     if left_s:

@@ -7,7 +7,7 @@ from ...jobs.judge import PASSES, REPLY_FIELD
 from ...jobs.reading import names_in
 from ...miner.jobs import proposal
 from ...miner.jobs.plans import TICKS_STUDIED
-from ...miner.jobs.retracing import RecordedTick
+from ...miner.jobs.tick_replay import RecordedTick
 from ...model.errors import ConflictError, InvalidError
 from ...model.rule import JobRule
 from ...model.spec import Spec

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...model.errors import StoreError
-from ...store import offers, pauses, turn_notes
+from ...store import offers, turn_notes
 from ...store.database import Db
 from ..profile import Profile
 
@@ -30,7 +30,7 @@ def current(profile: Profile, known: OfferedTools) -> OfferedTools:
     if not profile.store.path.exists():
         return OfferedTools()
     with profile.store.read(WAIT_S) as db:
-        if 0 not in pauses.left(db).values():
+        if 0 not in offers.pauses_left(db).values():
             return _read(db, known)
     from . import health
 

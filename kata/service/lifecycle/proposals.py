@@ -4,18 +4,43 @@ A proposal follows history until its owner decides. `advance` holds the rules fo
 `offer` and `withdraw` apply them to katas.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Protocol
 
+from ...miner.findings import Finding
 from ...miner.identity import signature
+from ...model.history import Example
 from ...model.spec import Spec, Step
-from ...store import announcements, audit, katas, offers
+from ...store import audit, katas, offers, turns
 from ...store.database import Db
-from ...store.katas import Kata, State, Version
+from ...store.katas import Evidence, Kata, State, Version
 from ..profile import Profile
 from . import versions
-from .mined import ACTOR
+from .pins import Pins, pin
+
+ACTOR = "kata"  # in the audit log, for what Kata does unasked
+
+
+def drafted(profile: Profile, origin: str, finding: Finding) -> versions.Draft:
+    assert finding.spec
+    with profile.store.read() as db:
+        pins = _recorded_pins(db, finding.examples)
+    return versions.draft(profile, origin, finding.spec, evidence(finding), finding.examples, pins)
+
+
+def evidence(found: Finding) -> Evidence:
+    return Evidence(
+        found.support, found.fit, found.confidence, found.baseline, found.follow_through
+    )
+
+
+def _recorded_pins(db: Db, examples: Sequence[Example]) -> Pins:
+    digests = {c.tool: c.schema for e in reversed(examples) for c in e.calls if c.schema}
+    schemas = {tool: turns.schema(db, digest) for tool, digest in digests.items()}
+    return {tool: pin(schema) for tool, schema in schemas.items() if schema}
+
 
 _TIMEOUT_SLACK = 2  # a step's time limit need only be about right
 
@@ -58,9 +83,9 @@ def advance(db: Db, proposal: Proposal) -> None:
     else:
         proposal.store(db)
     if standing is Standing.DECIDED:
-        announcements.remove(db, proposal.subject)
+        offers.unmark_announced(db, proposal.subject)
     notice = proposal.notice()
-    if notice and announcements.add(db, proposal.subject):
+    if notice and offers.mark_announced(db, proposal.subject):
         offers.notify(db, proposal.subject, notice)
 
 
@@ -98,12 +123,12 @@ def withdraw(profile: Profile, kata: Kata, *, is_sound: bool = False) -> None:
         now = _undecided(db, kata)
         if now is None or now.status is not State.CANDIDATE:
             return
-        was_told = announcements.has(db, now.subject) and now.subject not in offers.notices(db)
+        was_told = offers.is_announced(db, now.subject) and now.subject not in offers.notices(db)
         offers.dismiss(db, now.subject)
         if is_sound and (was_told or now.reviewed):
             katas.update(db, now, saves=0, recommended=False)
             return
-        announcements.remove(db, now.subject)
+        offers.unmark_announced(db, now.subject)
         katas.delete(db, now.id)
         audit.append(db, profile.clock(), ACTOR, "withdrawn", now.id, {"reason": now.name})
 

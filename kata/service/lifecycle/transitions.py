@@ -16,8 +16,8 @@ from ...store.katas import Kata, State, Version
 from ...templating.codec import NAME
 from ..profile import Profile
 from . import job_edits, validation, versions
-from .lookup import PREFIX, RESERVED, find, version_of
 from .pins import pins_today
+from .versions import PREFIX, RESERVED, find, version_of
 
 _OFF = (State.STALE, State.SUSPENDED, State.DISABLED)
 # For each event: the states that it may start from, and the state that it ends in.

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ...model.history import Example
-from ...model.spec import Effect
-from ...model.thresholds import Rules
+from ...model.spec import Effect, Rules
 from ...settings import Settings
 from ...store.katas import Version
 from ...validator import validate

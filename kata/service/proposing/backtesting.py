@@ -8,15 +8,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...importers import conversations
+from ...jobs.study import MOST_OBSERVATIONS
 from ...miner.backtest import replay
 from ...miner.identity import signature
+from ...miner.jobs.rehearsal import Rehearsed, rehearsed
+from ...miner.jobs.tick_replay import RecordedTick
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json, Turn
+from ...model.rule import JobRule
 from ...model.spec import Spec
-from ...store import katas, turns
-from ..jobs import rehearsing
+from ...store import job_ticks, katas, turns
 from ..lifecycle import validation
-from ..lifecycle.lookup import version_of
+from ..lifecycle.versions import version_of
 from ..profile import Profile
 from ..recording import importing
 from . import maintenance
@@ -72,7 +75,7 @@ def _replayed(
             importing.keep(scratch, train, importing.Imported())
             maintenance.find_katas(scratch)
             tools = recommended(scratch)[:top]
-            jobs = rehearsing.replay(scratch, unaided)
+            jobs = _rehearsed(scratch, unaided)
     names = _Names(profile)
     tools = [names.renamed(spec) for spec in tools]
     jobs = [(names.renamed(spec), ticks) for spec, ticks in jobs]
@@ -99,3 +102,22 @@ class _Names:
 
 def _identity(spec: Spec) -> str:
     return f"job {spec.job_rule.job}" if spec.job_rule else signature(spec)
+
+
+def _rehearsed(trained: Profile, later: Iterable[Turn]) -> list[tuple[Spec, list[Rehearsed]]]:
+    """Return each version of each job's kata, with its ticks. `trained` is a scratch profile."""
+    settings = trained.settings()
+    rules = validation.rules(settings)
+    by_job: dict[JobRule, list[RecordedTick]] = {}
+    for turn in sorted(later, key=lambda turn: turn.at):
+        if turn.tick:
+            job = JobRule(turn.tick.job, turn.tick.setting)
+            record = RecordedTick(turn, rules.tool_effects)
+            by_job.setdefault(job, []).append(record)
+    found = []
+    for job, records in by_job.items():
+        with trained.store.read() as db:
+            turns = job_ticks.newest(db, job, MOST_OBSERVATIONS)
+        past = [RecordedTick(turn, rules.tool_effects) for turn in turns]
+        found += rehearsed(past, records, rules, settings.spot_check_every)
+    return found

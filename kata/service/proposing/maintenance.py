@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...events.moves import moves_of
+from ...miner.by_hand import sightings
 from ...miner.history import line_of
-from ...miner.sighting import sightings
 from ...model.errors import StoreError
 from ...model.history import Turn
-from ...model.thresholds import Rules
+from ...model.spec import Rules
 from ...redaction.capture import digest
 from ...store import katas, runs, symbols, turns
 from ...store.database import Db, counter, set_counter
@@ -18,11 +18,11 @@ from ...templating.step_effects import with_effects
 from ..jobs import planning
 from ..lessons import reviewing, upkeep
 from ..lifecycle import validation, versions
-from ..lifecycle.lookup import find, version_of
-from ..lifecycle.mined import ACTOR
+from ..lifecycle.proposals import ACTOR
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 from ..recording import keeping
-from ..recording.exclusion import WAIT_S, Say, only_miner
+from ..recording.keeping import MINER_WAIT_S, Say, only_miner
 from . import pacing, proposals
 from .pacing import Extent
 
@@ -40,7 +40,11 @@ class _Watched:
 
 
 def catch_up(
-    profile: Profile, *, full: bool = False, wait_s: float = WAIT_S, waiting: Say | None = None
+    profile: Profile,
+    *,
+    full: bool = False,
+    wait_s: float = MINER_WAIT_S,
+    waiting: Say | None = None,
 ) -> None:
     """Do what the new turns make due. With `full`, learn everything again from all history."""
     with only_miner(profile, wait_s, waiting):

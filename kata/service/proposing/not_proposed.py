@@ -2,8 +2,8 @@
 
 from ...miner.findings import Finding, Objection, Reason, label
 from ...model.history import Json
+from ...model.spec import MIN_FIT, Rules
 from ...model.text import count, one_line
-from ...model.thresholds import MIN_FIT, Rules
 from ...redaction.capture import digest
 
 _WORDS = {

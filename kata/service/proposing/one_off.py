@@ -6,12 +6,12 @@ from ...miner.findings import Finding
 from ...model.errors import ConflictError, InvalidError, NotFoundError
 from ...model.history import Turn
 from ...model.text import one_line
-from ...store import katas, sighted, turns
+from ...store import held_back, katas, turns
 from ...store.database import Db
 from ...store.katas import Kata, State
 from ..lifecycle import validation, versions
-from ..lifecycle.lookup import version_of
-from ..lifecycle.mined import drafted
+from ..lifecycle.proposals import drafted
+from ..lifecycle.versions import version_of
 from ..profile import Profile
 from .proposals import stored_history
 
@@ -25,7 +25,7 @@ def learn(profile: Profile, actor: str, which: str | None) -> Kata:
     It may also be the signature of a routine that `why` lists.
     """
     with profile.store.read() as db:
-        is_routine = which is not None and sighted.places(db, which) is not None
+        is_routine = which is not None and held_back.places(db, which) is not None
     if which and is_routine:
         return propose_routine(profile, actor, which)
     with profile.store.read() as db:
@@ -37,7 +37,7 @@ def learn(profile: Profile, actor: str, which: str | None) -> Kata:
 def propose_routine(profile: Profile, actor: str, signature: str) -> Kata:
     """Propose a routine that the miner held back, from the places where it occurred."""
     with profile.store.read() as db:
-        places = sighted.places(db, signature)
+        places = held_back.places(db, signature)
     if places is None:
         raise NotFoundError("That routine is no longer listed.", hint="`why` shows the list.")
     rules = validation.rules(profile.settings())
@@ -49,7 +49,7 @@ def propose_routine(profile: Profile, actor: str, signature: str) -> Kata:
         )
     kata = _propose(profile, actor, finding, "That routine")
     with profile.store.write() as db:
-        sighted.remove(db, signature)
+        held_back.remove(db, signature)
     return kata
 
 

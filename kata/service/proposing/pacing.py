@@ -5,15 +5,14 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from ...events.moves import Move, moves_of
+from ...miner.by_hand import sightings
 from ...miner.history import Symbol, symbols_of
-from ...miner.sighting import sightings
 from ...model.history import Turn
-from ...model.spec import Effect
-from ...model.thresholds import NEWS
+from ...model.spec import NEWS, Effect
 from ...store import katas, symbols, turn_notes, turns
 from ...store.database import Db, counter
 from ...store.katas import State
-from ..lifecycle.lookup import version_of
+from ..lifecycle.versions import version_of
 from ..profile import Profile
 
 SMALL_CALLS = 500  # so few are mined whole in about a second

@@ -10,17 +10,15 @@ from ...miner.identity import signature, step_heads
 from ...miner.mining import findings
 from ...miner.titles import distinct
 from ...model.history import Example
-from ...model.spec import Spec
+from ...model.spec import Rules, Spec
 from ...model.text import count
-from ...model.thresholds import Rules
-from ...store import katas, runs, sighted, symbols, turns
+from ...store import held_back, katas, runs, symbols, turns
 from ...store.katas import Kata, State, Version
 from ...templating.edits import secrets_held
 from ...templating.matching import match
 from ..lifecycle import health
-from ..lifecycle.lookup import find, version_of
-from ..lifecycle.mined import drafted
-from ..lifecycle.proposals import Offer, is_unchanged, offer, withdraw
+from ..lifecycle.proposals import Offer, drafted, is_unchanged, offer, withdraw
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 from .not_proposed import explained
 
@@ -97,8 +95,8 @@ def mine_all(profile: Profile, rules: Rules) -> None:
         if one.is_proposal and (own := one.examples()) and all(e.turn in kept for e in own):
             withdraw(profile, one.kata, is_sound=True)
     with profile.store.write() as db:
-        sighted.clear(db)
-        sighted.add(db, profile.clock(), [explained(found, rules) for found in held])
+        held_back.clear(db)
+        held_back.add(db, profile.clock(), [explained(found, rules) for found in held])
 
 
 def mine_new(profile: Profile, rules: Rules, after_turn: int) -> None:
@@ -109,8 +107,8 @@ def mine_new(profile: Profile, rules: Rules, after_turn: int) -> None:
     settling = _Settling(profile, known, is_partial=True)
     held = settling.settle(findings(history, rules, standing, new))
     with profile.store.write() as db:
-        sighted.remove_in(db, settling.proposed_in)
-        sighted.add(db, profile.clock(), [explained(found, rules) for found in held])
+        held_back.remove_in(db, settling.proposed_in)
+        held_back.add(db, profile.clock(), [explained(found, rules) for found in held])
 
 
 class _Settling:

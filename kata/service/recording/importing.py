@@ -11,16 +11,16 @@ from pathlib import Path
 from ...importers import conversations, cron_jobs
 from ...importers.sessions import live_lineage
 from ...model.errors import InvalidError, NotFoundError
-from ...model.history import Turn
+from ...model.history import Json, Turn
 from ...model.text import count, one_line
-from ...store import audit, clock, job_rules, mending, runs, turns
+from ...store import audit, backups, job_rules, katas, mending, runs, turns
 from ...store.database import set_counter
 from ...store.spool import Spool
 from ..lessons import drafting
 from ..lifecycle import sharing
 from ..profile import Profile
 from . import keeping
-from .exclusion import only_miner
+from .keeping import only_miner
 
 _PROBLEMS_KEPT = 50
 _HOUR_S, _DAY_S = 3600, 86_400
@@ -113,7 +113,7 @@ def keep(
     for conversation in source:
         before = tally.calls
         with profile.store.write() as db:
-            clock.see(db, profile.clock())
+            turns.note_time(db, profile.clock())
             masked = mending.MaskedTurns(db, gap_s)
             tally.mended_turns += masked.mend_from(conversation)
             changes = db.total_changes
@@ -166,3 +166,33 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
             path.unlink()
         profile.store.scrub()
     return erased
+
+
+def back_up(profile: Profile, path: Path, *, force: bool) -> dict[str, Json]:
+    if path.is_dir() or not path.parent.is_dir():
+        what = f"{path} is a folder" if path.is_dir() else f"There is no folder {path.parent}"
+        raise InvalidError(f"{what}. Name a file to write, such as kata-backup.db.")
+    if path.resolve().parent == profile.store.path.resolve().parent:
+        raise InvalidError(f"{path} is in Kata's own folder. Name a file somewhere else.")
+    if path.exists() and not (force and path.is_file()):
+        raise InvalidError(f"{path} exists. Name another file, or add --force to replace a file.")
+    with only_miner(profile):
+        keeping.mask_old(profile)
+        backups.save(profile.store, path.resolve())
+    return _contents(profile, path)
+
+
+def restore(profile: Profile, actor: str, path: Path) -> dict[str, Json]:
+    replaced = backups.restore(profile.store, path)
+    with profile.store.write(durable=True) as db:
+        audit.append(db, profile.clock(), actor, "restored", None, {"reason": f"from {path}"})
+    return {**_contents(profile, path), "replaced": replaced and str(replaced)}
+
+
+def _contents(profile: Profile, path: Path) -> dict[str, Json]:
+    with profile.store.read() as db:
+        return {
+            "file": str(path),
+            "katas": len(katas.names(db)),
+            "turns": turns.totals(db)["turns"],
+        }

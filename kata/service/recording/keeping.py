@@ -1,13 +1,15 @@
 """Keeping a finished turn, whatever state the database is in, and for as long as is wanted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from ...importers import sessions
-from ...model.errors import StoreError
+from ...model.errors import ConflictError, StoreError
 from ...model.history import Json, Turn
-from ...store import audit, clock, remasking, runs, sighted, turns
+from ...store import audit, held_back, remasking, runs, turns
 from ...store.database import WAIT_S, Db, counter
+from ...store.locks import locked
 from ...store.spool import Spool
 from ..profile import Profile
 from .recorder import OpenTurn
@@ -39,7 +41,7 @@ def keep(profile: Profile, recorded: OpenTurn) -> None:
 def _store(profile: Profile, turn: Turn, schemas: Mapping[str, Json], wait_s: float) -> None:
     gap_s = profile.settings().conversation_gap_h * 3600
     with profile.store.write(wait_s) as db:
-        clock.see(db, profile.clock())
+        turns.note_time(db, profile.clock())
         turns.keep_schemas(db, schemas)
         turns.add(db, turn, gap_s, imported=False)
 
@@ -63,9 +65,9 @@ def tidy(profile: Profile) -> None:
     """Take in what waits, mask what an older Kata stored, and expire what is old."""
     mask_old(profile)
     with profile.store.write() as db:
-        clock.see(db, profile.clock())
+        turns.note_time(db, profile.clock())
         before = _expired_before(profile, db)
-    for prune in (turns.prune, runs.prune, audit.prune, sighted.prune):
+    for prune in (turns.prune, runs.prune, audit.prune, held_back.prune):
         pruned = _CHUNK
         while pruned == _CHUNK:
             with profile.store.write() as db:
@@ -76,7 +78,7 @@ def tidy(profile: Profile) -> None:
 
 
 def _expired_before(profile: Profile, db: Db) -> float:
-    return profile.retained_since(clock.believed(db, profile.clock()))
+    return profile.retained_since(turns.believed_time(db, profile.clock()))
 
 
 def is_untidy(profile: Profile, wait_s: float = WAIT_S) -> bool:
@@ -93,3 +95,29 @@ def is_due(profile: Profile, wait_s: float = WAIT_S) -> bool:
     with profile.store.read(wait_s) as db:
         is_behind = turns.has_calls_after(db, counter(db, "mined"))
     return is_behind or is_untidy(profile, wait_s)
+
+
+Say = Callable[[str], None]
+MINER_WAIT_S = 600
+
+
+@contextmanager
+def only_miner(
+    profile: Profile, wait_s: float = MINER_WAIT_S, waiting: Say | None = None
+) -> Iterator[None]:
+    with profile.store.alone():  # names the cause if the folder cannot be written
+        pass
+    lock = profile.store.path.with_name("mine.lock")
+    with ExitStack() as stack:
+        for is_last, seconds in enumerate((0, wait_s)):
+            try:
+                stack.enter_context(locked(lock, seconds))
+                break
+            except TimeoutError:
+                if is_last:
+                    raise ConflictError(
+                        "Another process is mining. Try again in a minute."
+                    ) from None
+                if waiting:
+                    waiting("Another process is mining. Waiting for it to finish…")
+        yield

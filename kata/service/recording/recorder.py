@@ -8,9 +8,9 @@ from typing import Any
 from ...events.prompts import STAND_IN
 from ...events.recorded import captured
 from ...importers import chat, cron_jobs
-from ...importers.contents import text_of
 from ...model.errors import InvalidError
 from ...model.history import Call, Json, Tick, Turn, utc_offset
+from ...model.text import text_of
 from ...redaction.capture import schema_digest
 from ...redaction.known_secrets import Secrets
 from ..profile import Profile

@@ -26,9 +26,9 @@ from ...store import audit, runs
 from ...store.katas import Kata, State, Version
 from ...templating.inputs import checked_inputs
 from ...templating.rendering import Preview
-from ..lifecycle import health, rechecking, staleness, transitions, validation
-from ..lifecycle.lookup import find, version_of
+from ..lifecycle import health, staleness, transitions, validation
 from ..lifecycle.pins import changed_tools, redescribed
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 from . import journal
 from .place import CallerFolder, RunFolder
@@ -137,14 +137,14 @@ def current(profile: Profile, reference: str | int) -> Current:
         kata, now = find(db, reference), profile.clock()
         recent = runs.count_since(db, kata.id, now - _MINUTE_S, now, MAX_RUNS_A_MINUTE)
         version = version_of(db, kata, kata.shown)
-        return Current(kata, version, recent, not version.spec.job_rule and rechecking.is_due(db))
+        return Current(kata, version, recent, not version.spec.job_rule and staleness.is_due(db))
 
 
 def runnable(profile: Profile, reference: str | int) -> Current:
     """Return the kata as it stands, or raise a KataError that says why it may not run."""
     found = current(profile, reference)
     if found.needs_recheck:
-        rechecking.recheck(profile)
+        staleness.recheck(profile)
         found = current(profile, reference)
     if found.kata.status is State.SUSPENDED:
         health.require_active(profile, found.kata)

@@ -12,7 +12,7 @@ from ...redaction.capture import CUT
 from ...redaction.redact import is_masked
 from ...store import runs
 from ...templating.rendering import Preview
-from ..lifecycle.lookup import find, version_of
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 from . import journal, plans, unfinished
 

@@ -11,7 +11,7 @@ from ...store.database import Db
 from ...store.katas import Kata, Version
 from ...templating.rewrite import days_back, input_names, references
 from ..lifecycle import health
-from ..lifecycle.lookup import version_of
+from ..lifecycle.versions import version_of
 from ..profile import Profile
 from .journal import as_it_stands
 

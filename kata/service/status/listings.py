@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from ...model.errors import NotFoundError
 from ...model.history import Json
-from ...store import audit, katas, lessons, runs, sighted
+from ...store import audit, held_back, katas, lessons, runs
 from ...store.database import Db
 from ...store.katas import Kata, State
 from ..jobs import job_list
 from ..lessons import verdicts
 from ..lifecycle import transitions
-from ..lifecycle.lookup import find
 from ..lifecycle.pins import is_missing
+from ..lifecycle.versions import find
 from ..profile import Profile
 from ..running.journal import as_it_stands, one_run
 
@@ -148,7 +148,7 @@ def audit_check(profile: Profile) -> dict[str, Json]:
 
 def not_proposed(profile: Profile, limit: int, offset: int = 0) -> list[dict[str, Json]]:
     with profile.store.read() as db:
-        return sighted.listed(db, limit, offset)
+        return held_back.listed(db, limit, offset)
 
 
 def _id(db: Db, reference: str | None) -> int | None:

@@ -8,11 +8,11 @@ from ...model.history import Json
 from ...model.run import Status
 from ...model.spec import Step
 from ...model.text import one_line
-from ...store import katas, runs, sighted
+from ...store import held_back, katas, runs
 from ...store.katas import Kata, State
 from ...templating.describe import plain
 from ..lessons import verdicts
-from ..lifecycle.lookup import find
+from ..lifecycle.versions import find
 from ..profile import Profile
 from ..recording import keeping
 from ..running.journal import as_it_stands
@@ -66,7 +66,7 @@ def cards(
 
 
 def not_proposed(profile: Profile, words: str) -> list[dict[str, Json]]:
-    routines = listings.not_proposed(profile, sighted.KEPT)
+    routines = listings.not_proposed(profile, held_back.KEPT)
     return [
         r for r in routines if _mentions(words, r["reason"], r["asked"], *r["steps"], *r["tools"])
     ]

@@ -8,8 +8,7 @@ from difflib import unified_diff
 from itertools import chain
 
 from ...effects import dangers, targets
-from ...effects.files import normal
-from ...effects.paths import CODE
+from ...effects.files import CODE, normal
 from ...events.sameness import wordings
 from ...guard.chain import Ruling, foresee
 from ...guard.origins import Origin, is_sink, origin
@@ -31,12 +30,12 @@ from ...templating.describe import describe_step, links
 from ...templating.inputs import input_schema, output_schema
 from ...templating.kinds import runs as runs_of
 from ...templating.rendering import preview_step
-from ...templating.switches import picks
+from ...templating.rewrite import picks
 from ..jobs import review as job_review
 from ..jobs import studying
 from ..lifecycle import transitions, validation
-from ..lifecycle.lookup import find, version_of
 from ..lifecycle.pins import is_missing, redescribed, tool_problem
+from ..lifecycle.versions import find, version_of
 from ..profile import Profile
 from ..running.place import CallerFolder, RunFolder
 from . import listings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from sqlite3 import Row
 
 from ...importers.sessions import live_lineage
-from ...learning.ladder import MESSAGE_CHARS, Query, Rung, plain
+from ...learning.text_search import MESSAGE_CHARS, Query, Rung, plain
 from ...model.errors import InvalidError
 from ...model.history import Json
 from ...store import katas, turn_notes, turns

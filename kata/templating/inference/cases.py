@@ -8,10 +8,9 @@ from itertools import groupby
 
 from ...events.moves import MAX_DETOURS, Move, text_of
 from ...events.results import Result
-from ...model.history import Json, Turn
+from ...model.history import Json, Turn, leaves
 from ...model.run import Status
 from ...model.spec import Spec, Step
-from ...model.values import leaves
 from ...replay import Position
 from ..kinds import Scope
 from ..matching import Trace, advance, day_of, followed

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...events.moves import Move, moves_of
-from ...model.history import Example, Turn
+from ...model.history import Example, Turn, leaves
 from ...model.run import Status
 from ...model.spec import Effect, Spec, Step
-from ...model.values import leaves
 from ..matching import advance
 from ..rewrite import has_values
 from .cases import Occurrence, Start, Transcript

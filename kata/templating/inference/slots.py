@@ -17,9 +17,8 @@ from urllib.parse import unquote
 from ... import shell
 from ...events import days
 from ...events.manner import plainest
-from ...model.history import Json
+from ...model.history import Json, is_scalar, leaves
 from ...model.spec import Concatenation, Constant, Day, Expression, Input, Item, ListOf, ObjectOf
-from ...model.values import is_scalar, leaves
 from ..frames import COARSE, FINE, Frame, Slot, around, shared_frames, slots, split
 from . import sources
 from .cases import holds

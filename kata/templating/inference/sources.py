@@ -9,9 +9,8 @@ from functools import lru_cache, partial
 from itertools import islice, product
 
 from ...events.moves import Move
-from ...model.history import Json
+from ...model.history import Json, is_scalar
 from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select, View
-from ...model.values import is_scalar
 from ..following import UnresolvedError, folded, follow
 from ..matching import SOUGHT_CHARS
 from ..views import viewed

@@ -9,15 +9,13 @@ from ... import effects
 from ...events import manner
 from ...events.chains import HIDES_EXIT_CODE
 from ...events.moves import Move, moves_of
-from ...model.history import Args, Call, Json, Turn
+from ...model.history import Args, Call, Json, Turn, leaves
 from ...model.run import StopError
 from ...model.spec import Constant, Each, Effect, Input, Item, Path, Reference, Select, Step, View
-from ...model.values import leaves
 from ..following import UnresolvedError, folded, follow
 from ..frames import differing, slots
 from ..matching import only_in_last, telling
-from ..rewrite import input_names, item_parts, rewritten_step
-from ..switches import as_optional
+from ..rewrite import as_optional, input_names, item_parts, rewritten_step
 from ..views import readable
 from . import sources
 from .cases import MAX_CAP, Occurrence, Start, Transcript

@@ -9,7 +9,7 @@ import pytest
 from rig import HERMES, Hermes
 
 from kata.service.proposing.background import Background
-from kata.service.recording.exclusion import only_miner
+from kata.service.recording.keeping import only_miner
 from kata.store.database import Store
 from scripts.standin import StandIn
 

@@ -7,7 +7,7 @@ from routines import chat_record, order_record
 
 from kata.service.lifecycle import transitions
 from kata.service.proposing import maintenance
-from kata.service.recording.exclusion import only_miner
+from kata.service.recording.keeping import only_miner
 from kata.store import katas
 
 from .driver import GREET, SHOW, edit, expect, load, run, todo_record

@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from . import programs
 from .arguments import Arguments
-from .cache import remembered
 from .lexer import joined
 from .parser import parse
 from .syntax import (
@@ -31,6 +30,7 @@ from .syntax import (
     PieceKind,
     Script,
     Token,
+    remembered,
 )
 
 _SETTING = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)\+?=")

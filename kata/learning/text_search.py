@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
 from ..model.history import Json, Turn
-from .words import COMMON, stem, words
+from .recall import COMMON, stem, words
 
 NEAR_CHARS = 200
 MAX_TERMS = 16

@@ -1,8 +1,8 @@
 from histories import sh, sync, syncs, todo, turn
 
+from kata.miner.by_hand import sightings
 from kata.miner.mining import mine
-from kata.miner.sighting import sightings
-from kata.model.thresholds import Rules
+from kata.model.spec import Rules
 
 SPEC = mine(syncs(), Rules())[0].spec
 

@@ -1,6 +1,6 @@
 import pytest
 
-from kata.learning.ladder import Query, Rung, plain
+from kata.learning.text_search import Query, Rung, plain
 
 
 @pytest.mark.parametrize(
