@@ -9,22 +9,22 @@ from .passed import Bound, Form, Relation
 from .reading import Reading
 from .values import SLACK_S, TIMES, Value, ValueKind
 
-FEW = 5  # with no more distinct values than this, those between them may mean something else
+_FEW = 5  # with no more distinct values than this, those between them may mean something else
 
 
-def bound_of(name: str, passed: Sequence[Reading], renewals_pass: bool) -> Bound:
-    """Return the bound of one value. `renewals_pass` says that its changes drew no remark."""
+def bound_of(name: str, passed: Sequence[Reading], may_change: bool) -> Bound:
+    """Return the bound of one value. `may_change` says that its changes drew no remark."""
     values = [reading.values[name] for reading in passed]
     kinds = {value.kind for value in values}
     kind = kinds.pop() if len(kinds) == 1 else ValueKind.ID
     if kind is ValueKind.NUMBER:
-        return _spread(values, FEW)
+        return _spread(values, _FEW)
     if kind in TIMES:
-        return _time(values, passed, renewals_pass)
+        return _time(values, passed, may_change)
     texts = [*dict.fromkeys(value.text for value in reversed(values))]
     if len(texts) == len(values) >= PASSES:
         return Bound(Form.FRESH, kind)
-    return Bound(Form.ONE_OF, kind, tuple(texts[: FEW if renewals_pass else 1]))
+    return Bound(Form.ONE_OF, kind, tuple(texts[: _FEW if may_change else 1]))
 
 
 def _spread(values: Sequence[Value], few: int) -> Bound:
@@ -36,7 +36,7 @@ def _spread(values: Sequence[Value], few: int) -> Bound:
     return Bound(form, values[0].kind, tuple(texts[n] for n in numbers), tuple(numbers))
 
 
-def _time(values: Sequence[Value], passed: Sequence[Reading], renewals_pass: bool) -> Bound:
+def _time(values: Sequence[Value], passed: Sequence[Reading], may_change: bool) -> Bound:
     """Return the bound of a time that keeps up with the tick, stands still, or wanders."""
     kind = values[0].kind
     ages = {
@@ -51,10 +51,10 @@ def _time(values: Sequence[Value], passed: Sequence[Reading], renewals_pass: boo
     youngest, oldest = ages[is_local][0], ages[is_local][-1]
     moved = max(value.number for value in values) - min(value.number for value in values)
     is_now = max(-youngest, oldest) <= SLACK_S
-    if is_now or (renewals_pass and oldest - youngest < moved):
+    if is_now or (may_change and oldest - youngest < moved):
         return Bound(Form.AGE, kind, numbers=(youngest, oldest), is_local=is_local)
     changes = sum(before.text != after.text for before, after in pairwise(values))
-    if renewals_pass and 2 * changes > len(values):
+    if may_change and changes > len(values) / 2:
         return _spread(values, 1)
     return Bound(Form.ONE_OF, kind, (values[-1].text,))
 

@@ -37,6 +37,8 @@ class Recent:
 
 @dataclass(frozen=True, slots=True)
 class Judge:
+    """The approved rule, what the model has passed, and what the last tick left."""
+
     rule: JobRule
     learned: Learned
     recent: Recent
@@ -100,7 +102,7 @@ class Judge:
 
     @property
     def words_decide(self) -> bool:
-        """Whether the owner's words to wake on take the place of all that was learned."""
+        """Return whether the owner's words to wake on take the place of all that was learned."""
         return bool(self.rule.wake_on) and self.learned.owner_decides
 
     def key(self, reading: Reading) -> str:
@@ -188,8 +190,7 @@ def _gap(judge: Judge, every: int) -> int:
 
 def filled(rule: JobRule, reply: str, values: Mapping[str, Value]) -> str | None:
     """Return the reply with the tick's values in it, or None if one is lacking."""
-    wanted = set(REPLY_FIELD.findall(reply))
-    names = wanted and wanted & set(names_in(rule.usual or ()))
+    names = set(REPLY_FIELD.findall(reply)).intersection(names_in(rule.usual or ()))
     if UNKNOWN in reply or not names <= values.keys():
         return None
     return REPLY_FIELD.sub(lambda f: values[f[1]].text if f[1] in names else f[0], reply)

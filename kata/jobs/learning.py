@@ -1,46 +1,20 @@
 """Learns what the model has passed, from the ticks that it handled."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from ..events.prompts import SILENT, is_silent
 from ..model.rule import JobRule
 from . import replies, times
-from .bounds import bound_of, relations_of
 from .judge import PASSES, Judge, Recent
-from .passed import Bound, Form, Learned, Passed, Times, hour_of_week
-from .reading import MASKED, Observation, Reading, names_in, source
-from .values import ValueKind
+from .narrowing import ACTED, MADE, SKIPPED, ComparedTick, Did, own_hours, passed_in
+from .passed import Learned, Passed
+from .reading import MASKED, Observation, names_in, source
 
-_MOST_CHATTER = 2 / 3  # of the ticks with the commonest results; with more, nothing is usual
-_MORE_TALK = 1 / 3  # results that drew so much more talk than the commonest ones are news
-_MOST_ASIDES = 1 / 10  # of the ticks; with more, what they add is no rare flourish
-_CHEAP_CUT = 1 / 10  # of the passed ticks
-# These stand for words where the model did something other than speak.
 _SILENCE = frozenset([SILENT])
-_ACTED, _SKIPPED, _MADE = frozenset(["\0acted"]), frozenset(["\0skipped"]), frozenset(["\0made"])
-
-
-class Did(Enum):
-    """What the model did in a tick, beside what the kata would do."""
-
-    SAME = auto()
-    ALIKE = auto()  # the same, in other words; it widens no bound and narrows none
-    OTHER = auto()  # chatter or news
-    ACTED = auto()
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Tick:
-    reading: Reading
-    did: Did
-    words: frozenset[str]
-    is_change: bool = False  # its results differ from those of the tick before
 
 
 class JobContext(NamedTuple):
@@ -64,12 +38,12 @@ def learn(rule: JobRule, job: JobContext, observations: Sequence[Observation]) -
         answer, obstacle = _answer(rule, ordinary, limited)
         actions = {step: _action(rule, step, ordinary, limited) for step in job.actions}
     quiet = [(one.reading, _SILENCE) for one in ordinary if one.is_quiet]
-    own_hours = answer.times.own_hours if answer else _own_hours(_ticks(SILENT, ordinary))
+    hours = answer.times.own_hours if answer else own_hours(_compared(SILENT, ordinary), _SILENCE)
     return Learned(
         answer=answer,
         obstacle=obstacle,
         actions=actions,
-        silence=times.times_of(quiet, _SILENCE, own_hours),
+        silence=times.times_of(quiet, _SILENCE, hours),
         unsafe=_unsafe(ordinary),
         is_frequent=job.gap_s < times.DAILY_S,
         named_minutes=times.named_minutes(job.words),
@@ -90,7 +64,7 @@ def alarms(
         learned = learn(plain, job._replace(actions=()), observations)
     judge = Judge(plain, learned, Recent())
     answer, passed = rule.answer or SILENT, judge.learned.answer
-    usual = {id(tick.reading): tick for tick in _ticks(answer, _usual(observations))}
+    usual = {id(tick.reading): tick for tick in _compared(answer, _usual(observations))}
 
     def is_alarm(one: Observation) -> bool:
         tick = usual.get(id(one.reading))
@@ -121,13 +95,13 @@ def _answer(
     usual = _usual(observations)
     if rule.answer is None:
         return None, "the model has no usual answer that Kata could repeat"
-    if 2 * sum(one.looked for one in usual) > len(usual):
+    if sum(one.looked for one in usual) > len(usual) / 2:
         return None, "the model usually looks at more than the steps show"
-    ticks = _ticks(rule.answer, observations, usual_only=True)
+    ticks = _compared(rule.answer, observations, usual_only=True)
     if sum(tick.did is Did.SAME for tick in ticks) < PASSES:
         return None, f"the model has not given its usual answer {PASSES} times"
     words = frozenset(replies.wording(rule.answer))
-    passed = _passed(ticks, _names(rule, len(rule.usual or ())), words, limited)
+    passed = passed_in(ticks, _names(rule, len(rule.usual or ())), words, limited)
     did = "acted on" if any(tick.did is Did.ACTED for tick in ticks) else "had news about"
     return passed, "" if passed else f"the model has {did} results like the usual ones"
 
@@ -141,10 +115,10 @@ def _action(
         if min(one.reading.usual, one.reading.sound) <= step:
             continue
         if step in one.made:
-            ticks.append(_Tick(one.reading, Did.SAME, _MADE))
+            ticks.append(ComparedTick(one.reading, Did.SAME, MADE))
         elif step == one.skipped:
-            ticks.append(_Tick(one.reading, Did.OTHER, _SKIPPED))
-    return _passed(ticks, _names(rule, step + 1), _MADE, limited)
+            ticks.append(ComparedTick(one.reading, Did.OTHER, SKIPPED))
+    return passed_in(ticks, _names(rule, step + 1), MADE, limited)
 
 
 def _names(rule: JobRule, results: int) -> list[str]:
@@ -156,14 +130,14 @@ def _names(rule: JobRule, results: int) -> list[str]:
 def _under_wake_words(observations: Sequence[Observation]) -> Passed:
     """Return the standing instructions under which the model left the results alone."""
     idle = [one for one in observations if one.is_complete and not one.acted]
-    if 2 * sum(is_silent(one.reply) for one in idle) >= len(idle):
+    if sum(is_silent(one.reply) for one in idle) >= len(idle) / 2:
         idle = [one for one in idle if is_silent(one.reply)]
     return Passed(times.times_of([(one.reading, _SILENCE) for one in idle], _SILENCE))
 
 
 def _wherever_made(step: int, observations: Sequence[Observation]) -> Passed | None:
-    made = [(one.reading, _MADE) for one in observations if step in one.made]
-    return Passed(times.times_of(made, _MADE))
+    made = [(one.reading, MADE) for one in observations if step in one.made]
+    return Passed(times.times_of(made, MADE))
 
 
 def _unsafe(observations: Sequence[Observation]) -> tuple[str, ...]:
@@ -182,9 +156,9 @@ def _unsafe(observations: Sequence[Observation]) -> tuple[str, ...]:
     return tuple(sorted(found))
 
 
-def _ticks(
+def _compared(
     answer: str, observations: Sequence[Observation], *, usual_only: bool = False
-) -> list[_Tick]:
+) -> list[ComparedTick]:
     """Return what the model did beside this answer, in each tick that says something about it."""
     usual = _usual(observations)
     familiar = replies.familiar_words(one.reply for one in usual)
@@ -195,7 +169,7 @@ def _ticks(
     def is_alike(one: Observation, words: frozenset[str]) -> bool:
         if _SILENCE in (words, own):
             return words == _SILENCE
-        shares_words = 2 * len(words & own) > len(words)
+        shares_words = len(words & own) > len(words) / 2
         is_related = shares_words or one.reading.key in answered
         return words <= familiar and is_related and not _is_worded_as(answer, one)
 
@@ -205,183 +179,12 @@ def _ticks(
             continue
         words = frozenset(replies.wording(one.reply))
         if one.acted:
-            did, words = Did.ACTED, _ACTED
+            did, words = Did.ACTED, ACTED
         elif id(one) in given or is_alike(one, words):
             if one.looked:  # the answer may rest on what it looked at
                 continue
             did = Did.SAME if id(one) in given else Did.ALIKE
         else:
             did = Did.OTHER
-        ticks.append(_Tick(one.reading, did, words, before.reading.key != one.reading.key))
+        ticks.append(ComparedTick(one.reading, did, words, before.reading.key != one.reading.key))
     return ticks
-
-
-def _passed(
-    ticks: Sequence[_Tick], names: Sequence[str], words: frozenset[str], limited: Set[str]
-) -> Passed | None:
-    """Return bounds that hold the ticks in which the model did the same, and none with news."""
-    same = [tick for tick in ticks if tick.did is Did.SAME]
-    if len(same) < PASSES:
-        return None
-    alike = [(t.reading, t.words) for t in ticks if t.did in (Did.SAME, Did.ALIKE)]
-    when = times.times_of(alike, words, _own_hours(ticks, words))
-    renewals = {name: _renewals_pass(name, ticks) for name in names}
-    passed = _bounded(Passed(when), same, renewals)
-    inside = [tick for tick in ticks if not any(passed.wakes(tick.reading))]
-    if _speaks_at_changes(inside):
-        passed = replace(passed, wakes_on_change=True)
-        inside = [tick for tick in inside if not tick.is_change]
-    covered = [tick for tick in inside if not _is_excused(when, tick)]
-    kept = same
-    for name, side, edge, remarks in _outlying(passed, inside, same):
-        left = _calm_side(passed, kept, name, side, edge)
-        # If the model has been passing this end lately, it is where the job is now.
-        is_current = left[-1:] != same[-1:] and len(kept) - len(left) >= remarks
-        if name not in limited and not is_current and 2 * len(left) > len(same):
-            kept, passed = left, _bounded(passed, left, renewals)
-    asides = [tick for tick in _news(passed, inside) if _is_aside(tick, words)]
-    if len(asides) > _MOST_ASIDES * len(ticks):
-        asides = []
-    for alarm in _news(passed, covered):
-        if alarm in asides or any(passed.wakes(alarm.reading)):
-            continue
-        _, name, side, edge = _Ends(passed.bounds, kept).cheapest(alarm)
-        left = _calm_side(passed, kept, name, side, edge)
-        if limited and (name in limited or 2 * len(left) < len(same)):
-            continue  # the owner's limit decides, and `review` shows what it hides
-        if len(left) < max(PASSES, len(same) / 2):
-            return None
-        kept, passed = left, _bounded(passed, left, renewals)
-        if not any(passed.wakes(alarm.reading)):  # an age within its slack
-            return None
-    remarked = tuple(sorted({passed.key(tick.reading) for tick in asides}))
-    return replace(passed, remarked=remarked, is_settled=_is_settled(covered))
-
-
-def _is_aside(tick: _Tick, usual: frozenset[str]) -> bool:
-    """Return whether a reply is mostly the usual one. It bars only its very results."""
-    return tick.did is Did.OTHER and 2 * len(tick.words & usual) > len(tick.words)
-
-
-def _bounded(passed: Passed, same: Sequence[_Tick], renewals: Mapping[str, bool]) -> Passed:
-    readings = [tick.reading for tick in same]
-    bounds = {name: bound_of(name, readings, passes) for name, passes in renewals.items()}
-    return replace(passed, bounds=bounds, relations=tuple(relations_of(bounds, readings)))
-
-
-def _renewals_pass(name: str, ticks: Sequence[_Tick]) -> bool:
-    """Return whether the model mostly did the usual when this value had just changed."""
-    renewals = [
-        tick.did in (Did.SAME, Did.ALIKE)
-        for before, tick in pairwise(ticks)
-        if before.reading.values[name].text != tick.reading.values[name].text
-    ]
-    return sum(renewals) > (1 - _MOST_CHATTER) * len(renewals)
-
-
-def _own_hours(ticks: Sequence[_Tick], usual: Set[str] = _SILENCE) -> set[int]:
-    """Return the hours of the week that other words, or an action, go with."""
-    said = [(t.reading.moment, t.words - usual - _ACTED) for t in ticks]
-    acted = [(t.reading.moment, t.words & _ACTED) for t in ticks]
-    return times.own_hours(said, once_counts=True) | times.own_hours(acted, once_counts=False)
-
-
-def _is_excused(when: Times, tick: _Tick) -> bool:
-    """Return whether the tick's time is the model's. An action must have come then twice."""
-    if tick.did is Did.ACTED:
-        return hour_of_week(tick.reading.moment) in when.own_hours
-    return any(when.wakes(tick.reading.moment))
-
-
-def _speaks_at_changes(ticks: Sequence[_Tick]) -> bool:
-    """Return whether the model did something else in half of the ticks whose results were new."""
-    changes = [tick.did in (Did.OTHER, Did.ACTED) for tick in ticks if tick.is_change]
-    return any(changes) and 2 * sum(changes) >= len(changes)
-
-
-def _news(passed: Passed, ticks: Sequence[_Tick]) -> list[_Tick]:
-    """Return the ticks that are neither usual nor chatter, which the bounds must leave out."""
-    by_results: dict[str, list[_Tick]] = defaultdict(list)
-    for tick in ticks:
-        by_results[passed.key(tick.reading)].append(tick)
-    usual_talk = _talk(max(by_results.values(), key=len, default=[]))
-    too_much = min(1, usual_talk + _MORE_TALK) if usual_talk < _MOST_CHATTER else _MOST_CHATTER
-    news = [tick for tick in ticks if tick.did is Did.ACTED]
-    for alike in by_results.values():
-        if _talk(alike) >= too_much:
-            news += [tick for tick in alike if tick.did is Did.OTHER]
-    return news
-
-
-def _outlying(
-    passed: Passed, ticks: Sequence[_Tick], same: Sequence[_Tick]
-) -> Iterator[tuple[str, int, float, int]]:
-    """Yield a cut for each wording that keeps to one end of a value's range, with its count."""
-    by_words: dict[frozenset[str], list[_Tick]] = defaultdict(list)
-    for tick in ticks:
-        if tick.did is not Did.SAME:
-            by_words[tick.words].append(tick)
-    ends = _Ends(passed.bounds, same)
-    for alike in by_words.values():
-        # One remark is left to `_news`, unless its hour would excuse it there.
-        if len(alike) == 1 and not _is_excused(passed.times, alike[0]):
-            continue
-        edges: dict[tuple[str, int], list[float]] = defaultdict(list)
-        for lost, name, side, edge in map(ends.cheapest, alike):
-            if lost <= _CHEAP_CUT * len(same):
-                edges[name, side].append(edge)
-        for (name, side), own in edges.items():
-            if 2 * len(own) > len(alike):
-                yield name, side, min(own), len(own)
-
-
-def _talk(ticks: Sequence[_Tick]) -> float:
-    return sum(tick.did is Did.OTHER for tick in ticks) / max(1, len(ticks))
-
-
-class _Ends:
-    """The passed ticks in the order of each value, to see what leaving out one end would cost."""
-
-    def __init__(self, bounds: Mapping[str, Bound], same: Sequence[_Tick]) -> None:
-        self._count = len(same)
-        self._bounds = {name: bound for name, bound in bounds.items() if _is_ordered(bound)}
-        self._sorted = {
-            name: sorted(_position(bound, name, tick) for tick in same)
-            for name, bound in self._bounds.items()
-        }
-
-    def cheapest(self, tick: _Tick) -> tuple[int, str, int, float]:
-        """Return the cut that leaves this tick out and loses the fewest passed ones.
-
-        It is how many it loses, the value, the side (1 is high, -1 low), and the edge on that side.
-        """
-        cuts = [(self._count, "", 0, 0.0)]
-        for name, positions in self._sorted.items():
-            at = _position(self._bounds[name], name, tick)
-            cuts.append((self._count - bisect_left(positions, at), name, 1, at))
-            if self._bounds[name].form is not Form.AGE:
-                cuts.append((bisect_right(positions, at), name, -1, -at))
-        return min(cuts)
-
-
-def _is_ordered(bound: Bound) -> bool:
-    return bound.form in (Form.RANGE, Form.AGE) or bound.kind is ValueKind.NUMBER
-
-
-def _position(bound: Bound, name: str, tick: _Tick) -> float:
-    return bound.position(tick.reading.values[name], tick.reading.moment)
-
-
-def _calm_side(
-    passed: Passed, same: Sequence[_Tick], name: str, side: int, edge: float
-) -> list[_Tick]:
-    """Return the ticks that a cut keeps. With no value to cut by, it keeps none."""
-    bound = passed.bounds.get(name)
-    return [tick for tick in same if bound and side * _position(bound, name, tick) < edge]
-
-
-def _is_settled(covered: Sequence[_Tick]) -> bool:
-    """Return whether the model's newest words are ones that it used before it last did the same."""
-    last_same = max((at for at, tick in enumerate(covered) if tick.did is Did.SAME), default=-1)
-    known = {word for tick in covered[: last_same + 1] for word in tick.words}
-    return not covered or covered[-1].words <= known - _SKIPPED

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..model.rule import COMPARISONS, Limit
 from ..model.text import count, one_line
 from .reading import MASKED, Reading
-from .values import DAY_S, HOUR_S, SLACK_S, TIMES, Value, ValueKind
+from .values import DAY_HOURS, DAY_S, HOUR_S, SLACK_S, TIMES, Value, ValueKind
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SHOWN_CHARS = 60
@@ -193,7 +193,7 @@ class Learned:
 
 
 def hour_of_week(moment: datetime) -> int:
-    return moment.weekday() * 24 + moment.hour
+    return moment.weekday() * DAY_HOURS + moment.hour
 
 
 def _outside(name: str, value: Value, bound: Bound, now: datetime) -> Wake:
@@ -208,7 +208,7 @@ def _outside(name: str, value: Value, bound: Bound, now: datetime) -> Wake:
 def age_text(seconds: float) -> str:
     """Return a time's distance from the tick, as in "3 hours old"."""
     size, unit = 60, "minute"
-    for larger in ((HOUR_S, "hour"), (DAY_S, "day")):
-        if abs(seconds) >= 2 * larger[0] or abs(seconds) == larger[0]:
-            size, unit = larger
+    for larger_size, larger_unit in ((HOUR_S, "hour"), (DAY_S, "day")):
+        if abs(seconds) >= 2 * larger_size or abs(seconds) == larger_size:
+            size, unit = larger_size, larger_unit
     return f"{count(round(abs(seconds) / size), unit)} {'old' if seconds >= 0 else 'ahead'}"

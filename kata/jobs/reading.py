@@ -74,7 +74,7 @@ class Observation:
 
     @property
     def is_quiet(self) -> bool:
-        """Whether the model had all the results, did nothing more, and kept silent."""
+        """Return whether the model had all the results, did nothing more, and kept silent."""
         is_done = self.is_complete and not (self.acted or self.looked or self.failed)
         return is_done and is_silent(self.reply)
 

@@ -44,7 +44,7 @@ def usual_reply(said: Sequence[Observation]) -> str | None:
     for one in said:
         if familiar.issuperset(wording(one.reply)):
             by_wording.setdefault(wording(one.reply), []).append(one)
-    if 2 * sum(map(len, by_wording.values())) <= len(said):
+    if sum(map(len, by_wording.values())) <= len(said) / 2:
         return None
     commonest = sorted(by_wording.values(), key=lambda own: (-len(own), len(own[0].reply)))
     templates = [template(own) for own in commonest if len(own) >= PASSES]

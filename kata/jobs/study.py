@@ -92,6 +92,7 @@ class Study:
         return found, [one for one in found if one.is_complete and _may_answer(judge, one)]
 
     def forecast(self, spot_check_every: int, newest: int = REPLAYED) -> Forecast:
+        """Return what the rule, as it is now, would have saved in the newest ticks."""
         judge = self.judge
         outcomes = list(_outcomes(judge, self.observations))[-newest:]
         ticks = self.observations[len(self.observations) - len(outcomes) :]
@@ -164,11 +165,11 @@ def _steps_issued(judge: Judge, one: Observation) -> int:
 
 def _outcomes(judge: Judge, observations: Sequence[Observation]) -> Iterator[Wake | None]:
     """Yield why each tick would wake the model, or None for one that Kata would answer."""
-    recent, records = Recent(), _Records(judge)
+    recent, extremes = Recent(), _Extremes(judge)
     for one in observations:
         reading, then = one.reading, replace(judge, recent=recent)
         recent = _after_model(then, one)
-        record = records.broken_by(one)
+        new_extreme = extremes.passed_by(one)
         outcome = then.usual_reply(reading)
         if judge.rule.always_ask:
             yield Wake(Why.ALWAYS_ASKS)
@@ -183,11 +184,11 @@ def _outcomes(judge: Judge, observations: Sequence[Observation]) -> Iterator[Wak
         elif reading.date_ahead and not (judge.learned.is_frequent or judge.words_decide):
             yield Wake(Why.DATE_AHEAD, (reading.date_ahead,))
         else:
-            yield then.change(reading) or record
+            yield then.change(reading) or new_extreme
 
 
-class _Records:
-    """The least and the greatest of each number so far. A tick that set a record was a wake."""
+class _Extremes:
+    """The least and the greatest of each number so far. A tick that went past one was a wake."""
 
     def __init__(self, judge: Judge) -> None:
         passed, limited = judge.learned.answer, {limit.name for limit in judge.rule.wake_if}
@@ -196,17 +197,18 @@ class _Records:
         self._spans: dict[str, tuple[float, float]] = {}
         self._seen = 0
 
-    def broken_by(self, one: Observation) -> Wake | None:
+    def passed_by(self, one: Observation) -> Wake | None:
         if not one.is_usual:
             return None
         broken = []
         for name, bound in self._bounds.items():
             value = one.reading.values[name]
             least, most = self._spans.get(name, (value.number, value.number))
-            if bound.holds(value, one.reading.moment) and not least <= value.number <= most:
+            if not bound.holds(value, one.reading.moment):
+                continue
+            if not least <= value.number <= most:
                 broken.append(Wake(Why.WANDERS, (name,)))
-            if bound.holds(value, one.reading.moment):
-                self._spans[name] = min(least, value.number), max(most, value.number)
+            self._spans[name] = min(least, value.number), max(most, value.number)
         self._seen += 1
         return broken[0] if broken and self._seen > PASSES else None
 
@@ -218,26 +220,26 @@ def _suggestion(judge: Judge, wakes: Sequence[Wake], ticks: Sequence[Observation
         name = _only_moving_number(judge, ticks)
     else:
         [(name, times)] = wandering.most_common(1) or [("", 0)]
-        if times < _WANDERING * len(ticks) or 2 * times <= len(wakes):
+        if times < _WANDERING * len(ticks) or times <= len(wakes) / 2:
             return None
     if not name:
         return None
     numbers = [one.reading.values[name].number for one in ticks if one.is_usual]
     least, most = min(numbers), max(numbers)
-    # The owner knows the real limit. This one lies as far again from what was seen.
-    step = 10.0 ** math.floor(math.log10(most - least or 1))
+    # The owner knows the real limit. This one is a round number, as far again from what was seen.
+    spread = most - least
+    step = 10.0 ** math.floor(math.log10(spread or 1))
     if numbers[-1] < numbers[0]:
-        limit = math.floor((2 * least - most) / step) * step
+        limit = math.floor((least - spread) / step) * step
         return str(Limit(name, "<", max(limit, least / 2) if least > 0 else limit))
-    return str(Limit(name, ">", math.ceil((2 * most - least) / step) * step))
+    return str(Limit(name, ">", math.ceil((most + spread) / step) * step))
 
 
 def _only_moving_number(judge: Judge, ticks: Sequence[Observation]) -> str:
     """Return the one number that moves, if that is what keeps remarks from counting as chatter."""
     usual = [one for one in ticks if one.is_usual]
-    is_idle = not any(one.acted for one in usual)
-    is_blocked = not is_idle or 2 * sum(one.looked for one in usual) > len(usual)
-    if is_blocked or judge.rule.answer is None or UNKNOWN in judge.reply or judge.rule.wake_if:
+    does_more = any(one.acted for one in usual) or sum(one.looked for one in usual) > len(usual) / 2
+    if does_more or judge.rule.answer is None or UNKNOWN in judge.reply or judge.rule.wake_if:
         return ""
     moving = {
         name

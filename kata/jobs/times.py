@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from .passed import Times, hour_of_week
 from .reading import Reading
-from .values import HOUR_S
+from .values import DAY_HOURS, HOUR_S, WEEK_HOURS
 
 _Cell = TypeVar("_Cell", int, str)
 Worded = tuple[Reading, frozenset[str]]  # a tick, with the words for what the model did in it
@@ -75,26 +75,29 @@ def own_hours(ticks: Sequence[tuple[datetime, Set[str]]], *, once_counts: bool) 
     for moment, words in ticks:
         slots[moment.toordinal(), hour_of_week(moment)].update(words)
     found: set[int] = set()
-    for period in (24, 7 * 24):
-        laps = Counter(hour % period for _, hour in slots)
-        belonging = _belonging(slots, laps, period)
-        is_rare = len(belonging) <= max(1, _STANDING_OUT * len(laps))
+    for period in (DAY_HOURS, WEEK_HOURS):
+        visits = Counter(hour % period for _, hour in slots)
+        belonging = _belonging(slots, visits, period)
+        is_rare = len(belonging) <= max(1, _STANDING_OUT * len(visits))
         least = 1 if once_counts and is_rare else 2
         hours = [hour for hour, times in belonging.items() if times >= least]
-        found.update(one for hour in hours for one in range(hour, 7 * 24, period))
+        found.update(one for hour in hours for one in range(hour, WEEK_HOURS, period))
     return found
 
 
 def _belonging(
-    slots: dict[tuple[int, int], set[str]], laps: Counter[int], period: int
+    slots: dict[tuple[int, int], set[str]], visits: Counter[int], period: int
 ) -> dict[int, int]:
-    """Return each hour that a word belongs to, with how often the word came in it."""
+    """Return each hour that a word belongs to, with how often the word came in it.
+
+    `visits` says on how many days, or in how many weeks, the job ticked in each hour.
+    """
     in_hour = Counter((hour % period, word) for (_, hour), words in slots.items() for word in words)
     in_all = Counter(word for words in slots.values() for word in words)
     belonging: dict[int, int] = {}
     for (hour, word), times in in_hour.items():
-        elsewhere, other_slots = in_all[word] - times, len(slots) - laps[hour]
-        if 2 * times > laps[hour] and elsewhere < _RARE_ELSEWHERE * other_slots:
+        elsewhere, other_slots = in_all[word] - times, len(slots) - visits[hour]
+        if times > visits[hour] / 2 and elsewhere < _RARE_ELSEWHERE * other_slots:
             belonging[hour] = max(times, belonging.get(hour, 0))
     return belonging
 

@@ -67,15 +67,16 @@ def _candidates(rule: JobRule, samples: Sequence[Sample]) -> Iterator[JobRule]:
         candidate = replace(rule, usual=usual)
         alike = [one for one in observed(candidate, calm) if one.is_usual]
         said = [one for one in alike if not is_silent(one.reply)]
-        is_news = is_often_silent and 2 * (len(alike) - len(said)) < len(silent)
-        if not is_news and 2 * len(said) > len(alike) and (answer := replies.usual_reply(said)):
+        # If most of the silent ticks had other results than these, the reply to these is news.
+        is_news = is_often_silent and len(alike) - len(said) < len(silent) / 2
+        if not is_news and len(said) > len(alike) / 2 and (answer := replies.usual_reply(said)):
             yield replace(candidate, answer=answer)
 
 
 def _is_mostly_silent(silent: Sequence[Sample], calm: Sequence[Sample]) -> bool:
     """Return whether the model kept silent more often than not, about the very same results."""
     keys = {one.observation.reading.key for one in silent}
-    return 2 * len(silent) >= sum(one.observation.reading.key in keys for one in calm)
+    return len(silent) >= sum(one.observation.reading.key in keys for one in calm) / 2
 
 
 def _usual_of(samples: Sequence[Sample]) -> tuple[Usual, ...] | None:

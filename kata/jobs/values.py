@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 HOUR_S, DAY_S = 3600, 86_400
+DAY_HOURS, WEEK_HOURS = 24, 168
 SLACK_S = 120  # Kata issues a step sooner than the model did, and many clocks show whole minutes
 SLOT = "\0"  # stands where a value was
 _EPOCH_REACH_S = 400 * DAY_S  # a number this near to the tick's own epoch time is a time

@@ -75,5 +75,5 @@ class JobRule:
 
     @property
     def goes_past_the_model(self) -> bool:
-        """Whether the owner lets Kata answer results that the model has not passed."""
+        """Return whether the owner lets Kata answer results that the model has not passed."""
         return bool(self.wake_on or self.wake_if)

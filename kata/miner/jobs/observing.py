@@ -42,69 +42,69 @@ def _is_action(spec: Spec, index: int) -> bool:
     return any(map(acts, moves_of([call], {})))
 
 
-def sample(spec: Spec, trace: TickReplay) -> Sample:
+def sample(spec: Spec, replay: TickReplay) -> Sample:
     """Return a tick's results for the steps of a job's kata, and what the model made of them."""
     assert spec.job_rule
-    record, steps = trace.record, _steps_met(spec, trace)
-    results = results_so_far(trace, steps)
+    record, steps = replay.record, _steps_met(spec, replay)
+    results = results_so_far(replay, steps)
     reading = read_tick(spec.job_rule, record.tick, results, record.turn.moment)
-    made = [action.step for action, moves in trace.made if moves and _is_models(moves[0].call)]
+    made = [action.step for action, moves in replay.made if moves and _is_models(moves[0].call)]
     observation = Observation(
         reading=reading,
-        is_complete=steps == len(spec.steps) and trace.run.succeeded and not reading.fault,
+        is_complete=steps == len(spec.steps) and replay.run.succeeded and not reading.fault,
         reply=record.tick.reply or "",
-        acted=trace.acted,
-        looked=_saw_more(trace),
-        failed=trace.status is Status.FAILED or bool(failure_in(record, trace.left)),
+        acted=replay.acted,
+        looked=_saw_more(replay),
+        failed=replay.status is Status.FAILED or bool(failure_in(record, replay.left)),
         made=tuple(dict.fromkeys(made)),
-        skipped=steps if trace.has_strayed and record.tick.reply else None,
+        skipped=steps if replay.has_strayed and record.tick.reply else None,
         requests=len({call.request for call in record.turn.calls if _is_models(call)}) + 1,
-        saved=tuple(_requests_before(trace, step) for step in range(steps + 1)),
+        saved=tuple(_requests_before(replay, step) for step in range(steps + 1)),
     )
     return Sample(record.tick, results, observation)
 
 
-def results_so_far(trace: TickReplay, steps: int) -> list[Printed]:
+def results_so_far(replay: TickReplay, steps: int) -> list[Printed]:
     """Return the prompt's result and those of the first steps, as a live tick would have them."""
     masks = {
         (action.step, action.item): "".join(
             move.call.masked or "" for move in moves if move.call.result != QUIET
         )
-        for action, moves in trace.made
+        for action, moves in replay.made
     }
-    calls = [(line, masks.get((line.step, line.item))) for line in trace.run.steps]
-    return results_of(trace.record.tick, calls, steps, trace.record.turn.moment)
+    calls = [(line, masks.get((line.step, line.item))) for line in replay.run.steps]
+    return results_of(replay.record.tick, calls, steps, replay.record.turn.moment)
 
 
-def _steps_met(spec: Spec, trace: TickReplay) -> int:
+def _steps_met(spec: Spec, replay: TickReplay) -> int:
     """Return how many of the first steps the tick has a result for."""
-    unmade = [action.step for action, moves in trace.made if not moves]
-    ended = [line.step + 1 for line in trace.run.steps if line.status is not Status.SKIPPED]
-    return min([*unmade, len(spec.steps) if trace.run.succeeded else max(ended, default=0)])
+    unmade = [action.step for action, moves in replay.made if not moves]
+    ended = [line.step + 1 for line in replay.run.steps if line.status is not Status.SKIPPED]
+    return min([*unmade, len(spec.steps) if replay.run.succeeded else max(ended, default=0)])
 
 
 def _is_models(call: Call) -> bool:
     return not call.id.startswith(ISSUED)
 
 
-def _requests_before(trace: TickReplay, step: int) -> int:
+def _requests_before(replay: TickReplay, step: int) -> int:
     """Return the model's requests up to the last call of the steps before this one."""
-    taken = [move.at for action, moves in trace.made if action.step < step for move in moves]
-    moves = trace.record.moves[: max(taken, default=-1) + 1]
+    taken = [move.at for action, moves in replay.made if action.step < step for move in moves]
+    moves = replay.record.moves[: max(taken, default=-1) + 1]
     return len({move.call.request for move in moves if _is_models(move.call)})
 
 
-def _saw_more(trace: TickReplay) -> bool:
+def _saw_more(replay: TickReplay) -> bool:
     """Return whether a call that is no step showed the model lines that no step did."""
-    now = trace.record.turn.moment
+    now = replay.record.turn.moment
 
     def frames(move: Move) -> tuple[str, ...]:
         return tuple(read_line(text, now).frame for text in lines_of(move.call.result))
 
-    if not trace.is_whole:
+    if not replay.is_whole:
         return True
-    further = trace.further
-    return bool(further) and not set(map(frames, further)) <= set(map(frames, trace.taken))
+    further = replay.further
+    return bool(further) and not set(map(frames, further)) <= set(map(frames, replay.taken))
 
 
 def failure_in(record: RecordedTick, moves: Sequence[Move]) -> str | None:
@@ -119,21 +119,21 @@ def failure_in(record: RecordedTick, moves: Sequence[Move]) -> str | None:
     return "The model gave no reply." if record.tick.reply is None else None
 
 
-def left_out(traces: Sequence[TickReplay]) -> Iterator[str]:
+def left_out(replays: Sequence[TickReplay]) -> Iterator[str]:
     """Yield a sentence for each of the model's usual calls that is no step, with the reason."""
     seen: dict[str, list[tuple[TickReplay, Move]]] = {}
-    for trace in traces:
-        steps = {move.identity for move in trace.taken}
-        left = [m for m in trace.left if m.identity not in steps and not is_set_up(m)]
+    for replay in replays:
+        steps = {move.identity for move in replay.taken}
+        left = [m for m in replay.left if m.identity not in steps and not is_set_up(m)]
         for kind, move in {move.kind: move for move in reversed(left)}.items():
-            seen.setdefault(kind, []).append((trace, move))
+            seen.setdefault(kind, []).append((replay, move))
     for own in seen.values():
-        if 2 * len(own) > len(traces):
-            yield f"{_shown(own[-1][1])} is no step, because {_reason(own, len(traces))}."
+        if len(own) > len(replays) / 2:
+            yield f"{_shown(own[-1][1])} is no step, because {_reason(own, len(replays))}."
 
 
 def _reason(own: Sequence[tuple[TickReplay, Move]], ticks: int) -> str:
-    trace, move = own[-1]
+    replay, move = own[-1]
     call = move.event.call
     wordings: Counter[Hashable] = Counter(one.identity for _, one in own)
     needed = SURE if acts(move) else USUAL
@@ -143,7 +143,7 @@ def _reason(own: Sequence[tuple[TickReplay, Move]], ticks: int) -> str:
         "it runs in the background": call.args.get("background"),
         "it is destructive": effects.dangers(call.tool, call.args),
         "it belongs to a try that fails, which the model then puts right": (
-            move in trace.record.detours
+            move in replay.record.detours
         ),
         f"the model made it in only {len(own)} of {ticks} runs": len(own) < needed * ticks,
         "the model words it anew each time": max(wordings.values()) < needed * len(own),

@@ -44,7 +44,7 @@ _SHORT_S, _LONGEST_S = 60, 600  # timeouts: what a step gets anyway, and the mos
 @dataclass(frozen=True, slots=True)
 class Plan:
     steps: tuple[Step, ...] = ()
-    traces: Sequence[TickReplay] = ()  # of the ticks that made every step
+    replays: Sequence[TickReplay] = ()  # of the ticks that made every step
     follow_through: tuple[float, ...] = ()
 
     @property
@@ -58,39 +58,40 @@ class _Trial:
 
     step: Step
     index: int
-    traces: Sequence[TickReplay]
+    replays: Sequence[TickReplay]
 
-    def moves(self, trace: TickReplay) -> list[Move]:
-        return [move for action, own in trace.made if action.step == self.index for move in own]
+    def moves(self, replay: TickReplay) -> list[Move]:
+        return [move for action, own in replay.made if action.step == self.index for move in own]
 
-    def is_followed(self, trace: TickReplay) -> bool:
-        is_made = all(own for action, own in trace.made if action.step == self.index)
-        return is_made and trace.run.status not in (Status.SKIPPED, Status.UNEXPECTED)
+    def is_followed(self, replay: TickReplay) -> bool:
+        is_made = all(own for action, own in replay.made if action.step == self.index)
+        return is_made and replay.run.status not in (Status.SKIPPED, Status.UNEXPECTED)
 
     @property
     def followers(self) -> list[TickReplay]:
-        return list(filter(self.is_followed, self.traces))
+        return list(filter(self.is_followed, self.replays))
 
     @property
     def acts(self) -> bool:
-        return any(acts(move) for trace in self.traces for move in self.moves(trace))
+        return any(acts(move) for replay in self.replays for move in self.moves(replay))
 
     @property
     def place(self) -> float:
-        return fmean(moves[0].at for trace in self.traces if (moves := self.moves(trace)))
+        """Return how far into its tick the step comes, on average."""
+        return fmean(moves[0].at for replay in self.replays if (moves := self.moves(replay)))
 
 
 def plan_of(records: Sequence[RecordedTick], rules: Rules) -> Plan:
     """Return the plan of a job's ticks, which come oldest first. It may have no steps."""
     ticks = [record for record in records if record.moves or record.tick.reply][-TICKS_STUDIED:]
-    empty = Plan(traces=[TickReplay(Plan().spec, _as_if_it_worked(record)) for record in ticks])
+    empty = Plan(replays=[TickReplay(Plan().spec, _as_if_it_worked(record)) for record in ticks])
     plan = empty
     while len(plan.steps) < MAX_STEPS and (best := _next(plan, rules)):
-        share = round(len(best.followers) / len(best.traces), 2)
+        share = round(len(best.followers) / len(best.replays), 2)
         plan = Plan(
             (*plan.steps, _with_timeout(best)), best.followers, (*plan.follow_through, share)
         )
-    return plan if any(not is_set_up(m) for t in plan.traces for m in t.taken) else empty
+    return plan if any(not is_set_up(m) for one in plan.replays for m in one.taken) else empty
 
 
 def _as_if_it_worked(record: RecordedTick) -> RecordedTick:
@@ -124,7 +125,7 @@ def _is_normal_end(move: Move) -> bool:
 
 def _next(plan: Plan, rules: Rules) -> _Trial | None:
     """Return the step that the ticks make next, in the wording that most of them had."""
-    going = [trace for trace in plan.traces if trace.run.status is Status.OK]
+    going = [replay for replay in plan.replays if replay.run.status is Status.OK]
     if len(going) < rules.min_support:
         return None
     for find in (_recorded_steps, _inferred_steps):
@@ -138,33 +139,37 @@ def _next(plan: Plan, rules: Rules) -> _Trial | None:
 def _tried(plan: Plan, step: Step, going: Sequence[TickReplay], rules: Rules) -> _Trial:
     """Try a step in the ticks that came so far, with the normal ends that they show."""
     spec = with_effects(replace(plan.spec, steps=(*plan.steps, step)), rules.tool_effects)
-    traces = [trace.extended(spec) for trace in going]
+    replays = [replay.extended(spec) for replay in going]
     failed = [
-        (t.record.turn.conversation, t, not t.acted) for t in traces if t.status is Status.FAILED
+        (one.record.turn.conversation, one, not one.acted)
+        for one in replays
+        if one.status is Status.FAILED
     ]
     if (ended := with_ends(spec, failed, rules.min_support)) != spec:
-        traces = [TickReplay(ended, trace.record) for trace in going]
-    return _Trial(ended.steps[-1], len(plan.steps), traces)
+        replays = [TickReplay(ended, replay.record) for replay in going]
+    return _Trial(ended.steps[-1], len(plan.steps), replays)
 
 
 def _opening(trial: _Trial) -> set[Move]:
-    return {moves[0] for moves in map(trial.moves, trial.traces) if moves}
+    """Return the move with which the step begins in each tick."""
+    return {moves[0] for moves in map(trial.moves, trial.replays) if moves}
 
 
 def _times_exact(trial: _Trial) -> tuple[int, int]:
     """Return how often the model made the step in these words, and how often as one call."""
-    exact = [trace for trace in trial.followers if trace.exact[-1:] == trace.made[-1:]]
-    made = ((trace.record, moves) for trace in exact if (moves := trial.moves(trace)))
+    exact = [replay for replay in trial.followers if replay.exact[-1:] == replay.made[-1:]]
+    made = ((replay.record, moves) for replay in exact if (moves := trial.moves(replay)))
     return len(exact), sum(own == record.moves_of_call(own[0].event.call) for record, own in made)
 
 
 def _is_routine(trial: _Trial, rules: Rules) -> bool:
-    followers, total = trial.followers, len(trial.traces)
-    issued = [trace for trace in followers if trial.moves(trace)]
-    if sum(t.run.succeeded and t.exact == t.made for t in issued) < rules.min_support:
+    """Return whether the model makes this step as a matter of course, and not as a decision."""
+    followers, total = trial.followers, len(trial.replays)
+    issued = [replay for replay in followers if trial.moves(replay)]
+    if sum(one.run.succeeded and one.exact == one.made for one in issued) < rules.min_support:
         return False
     # Before a first step the model has seen no result, so its other ways are seldom decisions.
-    is_opening = not trial.index and 2 * len(issued) > total
+    is_opening = not trial.index and len(issued) > total / 2
     if not trial.acts:
         return len(followers) >= USUAL * total or (is_opening and not _is_decided(trial))
     is_usual = len(issued) >= SURE * total or (is_opening and _is_asked_for(trial))
@@ -172,10 +177,10 @@ def _is_routine(trial: _Trial, rules: Rules) -> bool:
 
 
 def _is_asked_for(trial: _Trial) -> bool:
-    """Say whether the job's own words name the script that the step runs, or spell its command."""
-    trace = next(trace for trace in reversed(trial.followers) if trial.moves(trace))
-    names = map(_name_in_words, filter(acts, trial.moves(trace)))
-    words = trace.record.turn.message
+    """Return whether the job's words name the step's script, or spell its command."""
+    replay = next(replay for replay in reversed(trial.followers) if trial.moves(replay))
+    names = map(_name_in_words, filter(acts, trial.moves(replay)))
+    words = replay.record.turn.message
     return all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words, re.ASCII) for name in names)
 
 
@@ -188,32 +193,36 @@ def _name_in_words(move: Move) -> str:
 def _is_decided(trial: _Trial) -> bool:
     """Return whether the ticks without the step had seen something else, or keep to their hours."""
 
-    def seen(trace: TickReplay) -> Hashable:
-        now = trace.record.turn.moment
-        given = read_line(trace.record.tick.given, now)
-        before = (line.reply.text for line in trace.run.steps if line.step < trial.index)
+    def seen(replay: TickReplay) -> Hashable:
+        now = replay.record.turn.moment
+        given = read_line(replay.record.tick.given, now)
+        before = (line.reply.text for line in replay.run.steps if line.step < trial.index)
         return given.frame, *(v.text for v in given.values if not v.is_now(now)), *before
 
-    without = [trace for trace in trial.traces if not trial.is_followed(trace)]
+    without = [replay for replay in trial.replays if not trial.is_followed(replay)]
     if not set(map(seen, without)) <= set(map(seen, trial.followers)):
         return True
-    skips = [(t.record.turn.moment, {"skipped"} if t in without else set()) for t in trial.traces]
+    skips = [
+        (one.record.turn.moment, {"skipped"} if one in without else set()) for one in trial.replays
+    ]
     return bool(times.own_hours(skips, once_counts=False))
 
 
 def _follows_a_failure(trial: _Trial) -> bool:
     """Return whether an earlier step mostly failed. An action after that is a remedy."""
-    earlier = ([line for line in t.run.steps if line.step < trial.index] for t in trial.followers)
-    failed = [any(_FAILED in line.reply.text for line in e) for e in earlier]
-    return 2 * sum(failed) > len(failed)
+    failed = [
+        any(_FAILED in line.reply.text for line in one.run.steps if line.step < trial.index)
+        for one in trial.followers
+    ]
+    return sum(failed) > len(failed) / 2
 
 
 def _is_checked(trial: _Trial) -> bool:
-    """Say whether the model always looked at something first that the plan does not."""
+    """Return whether the model always looked at something first that the plan does not."""
 
-    def looked(trace: TickReplay) -> bool:
-        first = min((move.at for move in trial.moves(trace)), default=0)
-        passed = (m for m in trace.left if m.at < first and m not in trace.record.detours)
+    def looked(replay: TickReplay) -> bool:
+        first = min((move.at for move in trial.moves(replay)), default=0)
+        passed = (m for m in replay.left if m.at < first and m not in replay.record.detours)
         looks = [move for move in passed if move.event.is_lookup and not move.is_retry]
         return bool(looks) if trial.index else not all(map(is_glance, looks))
 
@@ -222,19 +231,19 @@ def _is_checked(trial: _Trial) -> bool:
 
 def _with_timeout(trial: _Trial) -> Step:
     """Return the step with the longest timeout that the model gave it, unless that is short."""
-    given = (m.call.args.get("timeout") for trace in trial.followers for m in trial.moves(trace))
+    given = (m.call.args.get("timeout") for replay in trial.followers for m in trial.moves(replay))
     timeouts = [seconds for seconds in given if type(seconds) is int and 0 < seconds <= _LONGEST_S]
     args = {name: value for name, value in trial.step.args.items() if name != "timeout"}
     longest = {"timeout": Constant(max(timeouts))} if max(timeouts, default=0) > _SHORT_S else {}
     return replace(trial.step, args=args | longest)
 
 
-def _repeatable_calls(trace: TickReplay) -> Iterator[tuple[Call, list[Move]]]:
+def _repeatable_calls(replay: TickReplay) -> Iterator[tuple[Call, list[Move]]]:
     """Yield the calls within reach that worked, and that a kata could give again."""
-    for move in trace.within_reach():
+    for move in replay.within_reach():
         call = move.event.call
-        moves = trace.record.moves_of_call(call)
-        is_next = move is moves[0] and not move.is_retry and move not in trace.record.detours
+        moves = replay.record.moves_of_call(call)
+        is_next = move is moves[0] and not move.is_retry and move not in replay.record.detours
         is_sound = is_compilable(call.tool) and (call.ok or failure_end(call))
         is_barred = call.args.get("background") or is_masked(call.args)
         if is_next and is_sound and not is_barred and not effects.dangers(call.tool, call.args):
@@ -242,29 +251,32 @@ def _repeatable_calls(trace: TickReplay) -> Iterator[tuple[Call, list[Move]]]:
 
 
 def _recorded_steps(plan: Plan, going: Sequence[TickReplay], rules: Rules) -> list[Step]:
-    """Return recorded calls as candidates for the next step.
-
-    Among calls that do the same, it prefers the wording that hides no error, then the commonest.
-    """
+    """Return the commonest recorded calls as candidates for the next step, in one wording each."""
     today = going[-1].record.turn.moment.date()
     wordings: dict[Hashable, Counter[tuple[int, str]]] = {}
     steps: dict[str, Step] = {}
-    for trace in going:
-        for call, moves in _repeatable_calls(trace):
-            placed = _placed(call, trace, plan)
-            for step in _as_steps(placed, trace.record.turn.moment.date()):
+    for replay in going:
+        for call, moves in _repeatable_calls(replay):
+            placed = _placed(call, replay, plan)
+            for step in _as_steps(placed, replay.record.turn.moment.date()):
                 steps[repr(step)] = step
                 hides = sum(move.event.hides for move in moves)
                 if events := _events_today(step, today, going[-1].folder, rules):
                     wordings.setdefault(events, Counter())[hides, repr(step)] += 1
     commonest = sorted(wordings.values(), key=lambda counts: -counts.total())[:_MOST_TRIED]
-    return [steps[min(c, key=lambda one: (one[0], -c[one], len(one[1])))[1]] for c in commonest]
+    return [steps[_best_wording(counts)] for counts in commonest]
 
 
-def _placed(call: Call, trace: TickReplay, plan: Plan) -> Call:
+def _best_wording(counts: Counter[tuple[int, str]]) -> str:
+    """Return the wording that hides the least of a failure; then the commonest, the shortest."""
+    ranked = ((hides, -times, len(text), text) for (hides, text), times in counts.items())
+    return min(ranked, key=lambda rank: rank[:-1])[-1]
+
+
+def _placed(call: Call, replay: TickReplay, plan: Plan) -> Call:
     """Return the call with its folder named, if the model or a step had left the job's own."""
     args = {name: value for name, value in call.args.items() if name != "timeout"}
-    has_moved = call.folder != trace.folder or any("workdir" in step.args for step in plan.steps)
+    has_moved = call.folder != replay.folder or any("workdir" in step.args for step in plan.steps)
     if has_moved and effects.shell_argument(call.tool) and (call.folder or "")[:1] in ("/", "~"):
         args["workdir"] = args.get("workdir") or call.folder
     return replace(call, args=args)
@@ -300,12 +312,12 @@ def _events_today(step: Step, today: date, folder: str | None, rules: Rules) -> 
 def _inferred_steps(plan: Plan, going: Sequence[TickReplay], rules: Rules) -> Iterator[Step]:
     """Yield a step whose values come from the results so far: once, or for each item of a list."""
     examples: dict[Hashable, list[list[Sequence[Call]]]] = {}
-    for trace in going if plan.steps else ():
-        firsts = {_kind(moves): moves[0] for _, moves in [*_repeatable_calls(trace)][::-1]}
+    for replay in going if plan.steps else ():
+        firsts = {_kind(moves): moves[0] for _, moves in [*_repeatable_calls(replay)][::-1]}
         for kind, first in firsts.items():
-            rest = {id(m.event.call): m.event.call for m in trace.left if m.at >= first.at}
-            calls = [c for c in rest.values() if _kind(trace.record.moves_of_call(c)) == kind]
-            examples.setdefault(kind, []).append([*trace.steps, calls])
+            rest = {id(m.event.call): m.event.call for m in replay.left if m.at >= first.at}
+            calls = [c for c in rest.values() if _kind(replay.record.moves_of_call(c)) == kind]
+            examples.setdefault(kind, []).append([*replay.steps, calls])
     for some in sorted(examples.values(), key=len, reverse=True)[:_MOST_INFERRED]:
         if len(some) >= rules.min_support:
             steps = unattended(some[-MAX_EXAMPLES:], rules.tool_effects)

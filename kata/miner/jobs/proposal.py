@@ -48,8 +48,8 @@ def first_version(records: Sequence[RecordedTick], job_name: str, rules: Rules) 
     spec, study = learned(_spec(plan, JobRule(tick.job, tick.setting), job_name, records), records)
     forecast = study.forecast(0)
     if reason := _too_little(plan, study, forecast):
-        traces = [TickReplay(spec, record) for record in handled[-TICKS_STUDIED:]]
-        return " ".join([reason, *list(observing.left_out(traces))[:1]])
+        replays = [TickReplay(spec, record) for record in handled[-TICKS_STUDIED:]]
+        return " ".join([reason, *list(observing.left_out(replays))[:1]])
     finding = _finding(spec, plan, records, forecast)
     if finding.confidence < rules.min_confidence:
         return f"Too few of its runs follow one plan so far ({finding.support})."
@@ -133,7 +133,7 @@ def _repeats(old: JobRule, new: JobRule) -> bool:
     if old.answer is None or new.answer is None or is_silent(new.answer):
         return True
     words = set(replies.wording(new.answer))
-    return 2 * len(words & set(replies.wording(old.answer))) > len(words)
+    return len(words & set(replies.wording(old.answer))) > len(words) / 2
 
 
 def _fitted(rule: JobRule) -> JobRule:
@@ -151,7 +151,7 @@ def _too_little(plan: Plan, study: Study, forecast: Forecast) -> str | None:
         return None
     if not plan.steps:
         return f"No call comes in nearly every run. {forecast.obstacle}"
-    moves = [move for trace in plan.traces for move in trace.taken]
+    moves = [move for replay in plan.replays for move in replay.taken]
     is_look_round = all(m.event.command and is_glance(m) and not reads_a_file(m) for m in moves)
     if is_look_round and UNKNOWN not in (answer or ""):
         return f"Only a look round comes in every run, which saves little. {forecast.obstacle}"
@@ -164,7 +164,7 @@ def _too_little(plan: Plan, study: Study, forecast: Forecast) -> str | None:
 def _spec(plan: Plan, rule: JobRule, job_name: str, records: Sequence[RecordedTick]) -> Spec:
     title = _first_line(job_name or records[-1].turn.message)
     return replace(
-        guarded(plan.spec, [trace for trace in plan.traces if trace.status is Status.OK]),
+        guarded(plan.spec, [replay for replay in plan.replays if replay.status is Status.OK]),
         name=_name(title) or re.sub(r"[^a-z0-9]", "_", f"job_{rule.job.lower()}")[:_NAME_CHARS],
         description=f"Takes the ticks of the scheduled job “{one_line(title, _TITLE_CHARS)}”.",
         job_rule=replace(rule, usual=None, answer=None),
@@ -185,34 +185,36 @@ def _name(title: str) -> str:
 def _finding(
     spec: Spec, plan: Plan, records: Sequence[RecordedTick], forecast: Forecast
 ) -> Finding:
-    followed = {trace.record.turn.id for trace in plan.traces}
-    traces = [TickReplay(spec, record) for record in records if record.turn.id in followed]
-    shown = [t for t in traces if t.run.succeeded and t.exact == t.made]
+    followed = {replay.record.turn.id for replay in plan.replays}
+    replays = [TickReplay(spec, record) for record in records if record.turn.id in followed]
+    shown = [one for one in replays if one.run.succeeded and one.exact == one.made]
     return Finding(
         tuple(step_heads(spec)),
-        len(traces),
+        len(replays),
         spec=spec,
-        fit=fmean(t.run.status not in (Status.SKIPPED, Status.UNEXPECTED) for t in traces),
-        examples=tuple(_example(trace, len(spec.steps)) for trace in shown[-MAX_EXAMPLES:]),
-        baseline=_baseline(shown or traces),
+        fit=fmean(one.run.status not in (Status.SKIPPED, Status.UNEXPECTED) for one in replays),
+        examples=tuple(_example(replay, len(spec.steps)) for replay in shown[-MAX_EXAMPLES:]),
+        baseline=_baseline(shown or replays),
         follow_through=plan.follow_through,
         saves=forecast.saved,
     )
 
 
-def _example(trace: TickReplay, steps: int) -> Example:
-    turn = trace.record.turn
+def _example(replay: TickReplay, steps: int) -> Example:
+    turn = replay.record.turn
     calls = tuple(
-        tuple(move.call for action, moves in trace.made if action.step == step for move in moves)
+        tuple(move.call for action, moves in replay.made if action.step == step for move in moves)
         for step in range(steps)
     )
     return Example(turn.conversation, turn.id, turn.message, {}, calls)
 
 
-def _baseline(traces: Sequence[TickReplay]) -> Baseline:
+def _baseline(replays: Sequence[TickReplay]) -> Baseline:
     """Return what the model spent up to the last step, its detours included."""
-    turns = [trace.record.turn for trace in traces]
-    made = [t.record.moves[: max((move.at + 1 for move in t.taken), default=0)] for t in traces]
+    turns = [replay.record.turn for replay in replays]
+    made = [
+        one.record.moves[: max((move.at + 1 for move in one.taken), default=0)] for one in replays
+    ]
     requests = fmean(len({move.call.request for move in moves}) for moves in made)
     seconds = fmean(
         moves[-1].call.at - turn.at if moves else 0 for turn, moves in zip(turns, made, strict=True)

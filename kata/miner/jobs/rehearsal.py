@@ -21,7 +21,7 @@ from .tick_replay import RecordedTick, TickReplay, is_glance
 # So many ticks of the model's lie between two looks for a better version. Live, the miner looks
 # about every tenth; here the looks grow rarer while they find nothing, to keep a backtest short.
 _SHORTEST_WAIT, _LONGEST_WAIT = 10, 200
-_LONG_ROW = 50
+_LONG_ROW = 50  # of the model's ticks; in a longer one, the rule is learned anew less often
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,22 +113,22 @@ def _new_version(
 def _play(version: _Version, record: RecordedTick, spot_check_every: int) -> RecordedTick:
     """Play one tick, and return it as Kata would have recorded it."""
     spec, study = version.spec, version.study
-    trace = TickReplay(spec, record)
-    observation = observing.sample(spec, trace).observation
-    halt = _halt(study.judge, trace, observation)
+    replay = TickReplay(spec, record)
+    observation = observing.sample(spec, replay).observation
+    halt = _halt(study.judge, replay, observation)
     outcome: str | Wake | None = None
     if halt is not None:
-        trace = TickReplay(replace(spec, steps=spec.steps[:halt]), record)
+        replay = TickReplay(replace(spec, steps=spec.steps[:halt]), record)
     elif observation.is_complete:
         is_stale = version.in_a_row >= _LONG_ROW
         if is_stale and isinstance(study.judge.answer(observation.reading), str):
             study.add([])  # nothing is answered on what was learned some ticks ago
         outcome, study.recent = decide(study.judge, observation.reading, spot_check_every)
-    version.played.append(_claimed(trace, outcome if isinstance(outcome, str) else None))
+    version.played.append(_claimed(replay, outcome if isinstance(outcome, str) else None))
     if isinstance(outcome, str):
         version.in_a_row = 0
         version.unseen[len(version.played) - 1] = observation
-        calls = tuple({id(move.event.call): move.event.call for move in trace.taken}.values())
+        calls = tuple({id(move.event.call): move.event.call for move in replay.taken}.values())
         tick = replace(record.tick, reply=outcome, answered=True)
         return RecordedTick(replace(record.turn, calls=calls, tick=tick), record.tool_effects)
     if outcome and outcome.why is Why.SPOT_CHECK:
@@ -138,43 +138,43 @@ def _play(version: _Version, record: RecordedTick, spot_check_every: int) -> Rec
     return record
 
 
-def _halt(judge: Judge, trace: TickReplay, observation: Observation) -> int | None:
+def _halt(judge: Judge, replay: TickReplay, observation: Observation) -> int | None:
     """Return the action before which Kata would have woken the model, if there is one."""
-    record = trace.record
-    for step in sorted({action.step for action, _ in trace.made} & judge.learned.actions.keys()):
+    record = replay.record
+    for step in sorted({action.step for action, _ in replay.made} & judge.learned.actions.keys()):
         if step >= observation.reading.results:  # the record lacks an earlier step's result
             return step
-        results = observing.results_so_far(trace, step)
+        results = observing.results_so_far(replay, step)
         reading = read_tick(judge.rule, record.tick, results, record.turn.moment)
         if judge.before_action(reading, step):
             return step
     return None
 
 
-def _claimed(trace: TickReplay, reply: str | None) -> Rehearsed:
+def _claimed(replay: TickReplay, reply: str | None) -> Rehearsed:
     """Return the steps that replace the tick's first requests, and the reply if all of them do."""
-    turn = trace.record.turn
-    if trace.has_strayed or not trace.made:
-        return Rehearsed(turn, reply=reply, has_strayed=trace.has_strayed)
-    requests = [list(calls) for _, calls in groupby(trace.record.calls, lambda call: call.request)]
+    turn = replay.record.turn
+    if replay.has_strayed or not replay.made:
+        return Rehearsed(turn, reply=reply, has_strayed=replay.has_strayed)
+    requests = [list(calls) for _, calls in groupby(replay.record.calls, lambda call: call.request)]
     for count in range(len(requests), 0, -1):
         calls = [call for request in requests[:count] for call in request]
-        if steps := _replacing(trace, calls):
+        if steps := _replacing(replay, calls):
             pages = (call.pages if isinstance(call, Paged) else [call] for call in calls)
-            is_whole = len(steps) == len(trace.made)
+            is_whole = len(steps) == len(replay.made)
             return Rehearsed(turn, steps, tuple(chain(*pages)), reply if is_whole else None)
     return Rehearsed(turn)
 
 
-def _replacing(trace: TickReplay, calls: Sequence[Call]) -> tuple[Action, ...]:
+def _replacing(replay: TickReplay, calls: Sequence[Call]) -> tuple[Action, ...]:
     """Return the steps among a tick's first calls, if one ends them and the rest are needless."""
     own = set(map(id, calls))
-    steps = [(a, moves) for a, moves in trace.exact if all(id(m.event.call) in own for m in moves)]
+    steps = [(a, moves) for a, moves in replay.exact if all(id(m.event.call) in own for m in moves)]
     made = [move.event for _, moves in steps for move in moves]
     keys = {event.key for event in made}
 
     def is_needless(call: Call) -> bool:
-        moves = trace.record.moves_of_call(call)
+        moves = replay.record.moves_of_call(call)
         is_made = all(move.event.key in keys for move in moves)
         return is_made or all(map(is_glance, moves)) or Result(call.result).failure is not None
 

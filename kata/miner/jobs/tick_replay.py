@@ -50,7 +50,7 @@ class RecordedTick:
 
     @cached_property
     def detours(self) -> frozenset[Move]:
-        """These are the tries that failed and were made again, with the lookups on the way."""
+        """Return the tries that failed and were made again, with the lookups on the way."""
         found: set[Move] = set()
         for failed in (move for move in self.moves if not move.event.ok):
             chain = self.moves_of_call(failed.event.call)
@@ -71,7 +71,7 @@ def program(move: Move) -> str:
 
 
 def is_set_up(move: Move) -> bool:
-    """Say whether the move only prepares the shell, or keeps the model's own to-do list."""
+    """Return whether the move only prepares the shell, or keeps the model's own to-do list."""
     return _is_set_up(move.event)
 
 
@@ -88,7 +88,7 @@ def _acts(event: Event) -> bool:
 
 
 def is_glance(move: Move) -> bool:
-    """Say whether the model only looked round the files. Any other lookup asks something."""
+    """Return whether the model only looked round the files. Any other lookup asks something."""
     event = move.event
     if event.effect is not Effect.READ or effects.is_remote(move.call.tool, move.call.args):
         return False
@@ -139,7 +139,7 @@ class _TickPosition(Position):
         return _TickPosition(left, last, self.caller, record=self.record)
 
     def is_avoided(self, theirs: Move, ours: Sequence[Event]) -> bool:
-        """Say whether the move failed in another wording, never ran, or ran out of time."""
+        """Return whether the move failed in another wording, never ran, or ran out of time."""
         call = theirs.event.call
         if call.ok:
             return False
@@ -178,7 +178,7 @@ class TickReplay:
 
     @property
     def folder(self) -> str | None:
-        """This is the session's folder after the steps."""
+        """Return the session's folder after the steps."""
         return self._position.caller
 
     @property
@@ -191,7 +191,7 @@ class TickReplay:
 
     @property
     def steps(self) -> tuple[tuple[Call, ...], ...]:
-        """These are the calls of each step that was reached, as the kata would have given them."""
+        """Return the calls of each step that was reached, as the kata would have given them."""
         made = {(action.step, action.item): moves[-1] for action, moves in self.made if moves}
         found: dict[int, list[Call]] = {}
         for line in (line for line in self.run.steps if line.status is not Status.SKIPPED):
@@ -215,7 +215,7 @@ class TickReplay:
 
     @property
     def is_whole(self) -> bool:
-        """Say whether the steps' results hold nothing that other commands printed."""
+        """Return whether the steps' results hold nothing that other commands printed."""
         calls = {id(move.event.call) for move in self.taken}
         return not any(id(move.event.call) in calls for move in self.left)
 
@@ -225,7 +225,7 @@ class TickReplay:
 
     @property
     def further(self) -> list[Move]:
-        """These are the moves that are no steps, but for detours and glances on the way to one."""
+        """Return the moves that are no steps, but for detours and glances on the way to one."""
         last = self._last
 
         def is_further(move: Move) -> bool:
@@ -237,7 +237,7 @@ class TickReplay:
 
     @property
     def acted(self) -> bool:
-        """Say whether the model did more than the steps, their repeats, and detours on the way."""
+        """Return whether the model did more than the steps, their repeats and detours."""
         taken, last = self.taken, self._last
         return any(
             acts(move)

@@ -40,7 +40,7 @@ def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | 
     assert seen
     judge = Judge(rule, learned, recent)
     handled = [one for one in job_edits.newest_ticks(profile, rule) if not one.tick.answered]
-    traces = [TickReplay(version.spec, record) for record in handled[-TICKS_STUDIED:]]
+    replays = [TickReplay(version.spec, record) for record in handled[-TICKS_STUDIED:]]
     job = cron_jobs.read(profile.home).get(rule.job)
     words = redact(job.words) if job else "".join(one.turn.message for one in handled[-1:])
     title = one_line(redact(job and job.name) or " ".join(words.split()) or rule.job, _TITLE_CHARS)
@@ -60,7 +60,7 @@ def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | 
         "rule": list(_rule(judge)),
         "answers": [*_sentences(judge, seen, profile.settings().spot_check_every), *disagreed],
         "suggestion": seen.suggestion,
-        "left_out": list(observing.left_out(traces)),
+        "left_out": list(observing.left_out(replays)),
         "hidden_alarms": _hidden_alarms(seen),
         "figures": figures,
         "saving": figures["sentence"],
