@@ -98,6 +98,7 @@ class Offer:
     why: str  # for the audit log, if it revises a kata
     saves: float | None = None  # requests; proposals are ranked by it
     is_recommended: bool = True  # otherwise it ranks last and sends no notice
+    drawback: str = ""  # why it is not recommended
 
 
 def offer(profile: Profile, kata: Kata | None, new: Offer) -> Kata | None:

@@ -1,4 +1,4 @@
-"""Puts an objection into words: what a routine lacks, and what its owner can do about it."""
+"""Says why a routine is not proposed or not recommended, and what its owner can do about it."""
 
 from ...miner.findings import Finding, Objection, Reason, label
 from ...model.history import Json
@@ -11,7 +11,7 @@ _WORDS = {
     "Have the agent read it from the environment, as $NAME.",
     Reason.UNSURE: "Its confidence is {share:.2f}, and a proposal needs {rules.min_confidence:g}. "
     "It rises with each conversation.",
-    Reason.MISFIT: "A template built from the other examples gives only {share:.0%} of them, and a "
+    Reason.MISFIT: "Only {share:.0%} of its examples fit what the others have in common, and a "
     f"proposal needs {MIN_FIT:.0%}. One more conversation that does it should settle that.",
     Reason.COST: "The agent did it in varying ways, and too seldom: a tool for it would save at "
     "most {share:.0%} of the tokens that its schema adds to every request.",
@@ -57,10 +57,27 @@ def explained(found: Finding, rules: Rules) -> dict[str, Json]:
     }
 
 
+def why_not_recommended(why: Objection | None) -> str:
+    """Return why Kata advises against a proposal, or "" if there is no objection to it."""
+    if why is None:
+        return ""
+    if why.reason is Reason.DECISION:
+        return (
+            f"Step {why.step} changes things, and the agent took it only {_when(why)}. "
+            "The kata would take it every time."
+        )
+    return "It would save fewer tokens than its tool adds to your requests."
+
+
+def _when(why: Objection) -> str:
+    if why.about:
+        return f'after the step before it said "{one_line(why.about, _ABOUT_CHARS)}"'
+    return f"{why.share:.0%} of the time"
+
+
 def _sentence(why: Objection, support: int, rules: Rules) -> str:
     about = one_line(why.about, _ABOUT_CHARS)
-    when = f'after the step before it said "{about}"' if about else f"{why.share:.0%} of the time"
     seen = count(support, "conversation")
     return _WORDS[why.reason].format(
-        step=why.step, share=why.share, about=about, when=when, rules=rules, seen=seen
+        step=why.step, share=why.share, about=about, when=_when(why), rules=rules, seen=seen
     )
