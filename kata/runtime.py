@@ -241,6 +241,7 @@ class Runtime:
         self._end_turns(self._turns.superseded_by(turn))
         if self._offer.has_news:
             self._harmless(offering.confirm_news)(profile=self.profile, ticking=turn.job)
+            self.worker.jobs.append(partial(offering.log_news, self.profile))
         instructions = standing(request)
         self._observe("amend_tick", {**turn.opening, "changes": {"standing": instructions}})
         if kata := self._offer.jobs.get(turn.job or ""):

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..events.prompts import job_of
-from ..importers import cron_jobs
 from ..model.text import one_line, printable
 from ..service.lifecycle import offering
 from ..service.profile import Profile
@@ -15,7 +14,6 @@ from . import audience, context
 
 # A gateway sends the file that follows MEDIA:, and fetches the image that follows ![.
 DIRECTIVES = re.compile(r"(MEDIA(?=:)|!(?=\[))", re.I)
-_CHARS = 600  # of one notice
 
 
 def inert(text: str) -> str:
@@ -50,10 +48,8 @@ def _taker(
         if job:
             return partial(offering.send_news, profile, job)
         return partial(offering.take_news, profile)
-    if job and cron_jobs.are_all_local(profile.home):  # their saved replies are all there is
-        return partial(offering.file_news, profile)
     return None
 
 
 def lines(news: Sequence[str]) -> list[str]:
-    return [f"[Kata] {inert(one_line(text, _CHARS))}" for text in news]
+    return [f"[Kata] {inert(one_line(text, offering.NOTICE_CHARS))}" for text in news]

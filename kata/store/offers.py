@@ -50,10 +50,10 @@ def dismiss(db: Db, subject: str) -> None:
     db.execute("DELETE FROM notices WHERE subject = ?", (subject,))
 
 
-def unsent(db: Db, *, unfiled: bool = False) -> dict[str, str]:
-    """Return the notices that are not on their way, or only those that no job's file holds."""
-    query = "SELECT * FROM notices WHERE sent_by IS NULL AND NOT (? AND filed) ORDER BY rowid"
-    return {row["subject"]: row["text"] for row in db.execute(query, (unfiled,))}
+def unsent(db: Db) -> dict[str, str]:
+    """Return the notices that are not on their way, by subject."""
+    query = "SELECT * FROM notices WHERE sent_by IS NULL ORDER BY rowid"
+    return {row["subject"]: row["text"] for row in db.execute(query)}
 
 
 def sent(db: Db) -> list[tuple[str, str, float]]:
@@ -67,8 +67,12 @@ def mark_sent(db: Db, subject: str, job: str | None, at: float | None) -> None:
     db.execute(query, (job, at, subject))
 
 
-def mark_filed(db: Db, subject: str) -> None:
-    db.execute("UPDATE notices SET filed = 1 WHERE subject = ?", (subject,))
+def unlogged(db: Db) -> list[str]:
+    return [row[0] for row in db.execute("SELECT text FROM notices WHERE NOT filed ORDER BY rowid")]
+
+
+def mark_all_logged(db: Db) -> None:
+    db.execute("UPDATE notices SET filed = 1")
 
 
 def mark_announced(db: Db, subject: str) -> bool:

@@ -132,10 +132,15 @@ def test_notice_of_a_tick_that_died_before_its_delivery_goes_with_the_next(host,
         assert host.told("cron", "Fine.", job.tick("Fine.").session) == news
 
 
-def test_notice_is_saved_once_with_a_reply_if_all_jobs_are_local(host, news):
+def test_notice_stays_out_of_a_local_jobs_reply_and_is_logged_once(host, news, caplog):
     (job := Job(host, "Look.")).edit(deliver="local")
-    session = job.tick("[SILENT]").session
-    assert [host.told("cron", "[SILENT]", session) for _ in range(2)] == [news, ""]
+    host.runtime.sync()
+    for reply in ("[SILENT]", "Fine."):
+        assert host.told("cron", reply, job.tick(reply).session) == ""
+    host.settle()
+    assert [(r.levelname, r.message) for r in caplog.records] == [
+        ("WARNING", "Kata: There is news.")
+    ]
     assert host.told() == news
 
 

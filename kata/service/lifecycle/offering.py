@@ -1,10 +1,12 @@
 """What an agent's process is offered. It runs while Hermes loads, so it imports next to nothing."""
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...model.errors import StoreError
+from ...model.text import one_line
 from ...store import offers, turn_notes
 from ...store.database import Db
 from ..profile import Profile
@@ -14,8 +16,10 @@ if TYPE_CHECKING:
 
 # These run on or near the agent's thread, and give up rather than wait.
 WAIT_S = 0.1
+NOTICE_CHARS = 600
 NOTICES_AT_ONCE = 5  # more would bury the reply that they come with
 _DELIVERY_S = 600  # after that a reply that Hermes has not accounted for is taken as lost
+log = logging.getLogger("kata")
 
 
 class OfferedTools(NamedTuple):
@@ -90,16 +94,22 @@ def send_news(profile: Profile, job: str) -> list[str]:
     return _take(profile, lambda db, subject: offers.mark_sent(db, subject, job, profile.clock()))
 
 
-def file_news(profile: Profile) -> list[str]:
-    """Return each notice once, for a reply that is only saved. It still counts as untold."""
-    return _take(profile, offers.mark_filed, unfiled=True)
+def log_news(profile: Profile) -> None:
+    """Write each waiting notice to Hermes's log, once. It still counts as untold."""
+    with profile.store.read(WAIT_S) as db:
+        if not offers.unlogged(db):
+            return
+    with profile.store.write(WAIT_S) as db:
+        for text in offers.unlogged(db):
+            log.warning("Kata: %s", one_line(text, NOTICE_CHARS))
+        offers.mark_all_logged(db)
 
 
-def _take(profile: Profile, mark: Callable[[Db, str], None], *, unfiled: bool = False) -> list[str]:
+def _take(profile: Profile, mark: Callable[[Db, str], None]) -> list[str]:
     """Mark notices and return them, in one transaction, so that only one process gets each."""
     with suppress(StoreError):  # they keep for the next turn
         with profile.store.write(WAIT_S) as db:
-            taken = dict(list(offers.unsent(db, unfiled=unfiled).items())[:NOTICES_AT_ONCE])
+            taken = dict(list(offers.unsent(db).items())[:NOTICES_AT_ONCE])
             for subject in taken:
                 mark(db, subject)
         return list(taken.values())
