@@ -1,1 +1,1 @@
-"""What history teaches besides katas: hints, search, skill drafts, facts and repairs. No model."""
+"""Learns skills, facts, repairs and hints from history, and searches it. It calls no model."""

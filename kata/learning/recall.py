@@ -1,4 +1,7 @@
-"""Text as words. Hints read a message on the agent's thread, so this imports next to nothing."""
+"""Reads a text as words, and hints at the kata whose request a new message resembles.
+
+A hint is chosen on the agent's thread, so this imports nothing else of Kata's.
+"""
 
 import re
 from collections.abc import Iterable
@@ -16,6 +19,10 @@ that the their them then there these they this those to too up us ve very want w
 where which while who why will with would yes you your
 """
 COMMON = frozenset(_COMMON.split())
+_SHORTEST_PLURAL = 4
+_MESSAGE_CHARS = 400  # a request says early what it is about
+_LEAST_RESEMBLANCE = 0.5  # the cosine between two sets of words
+_LEAST_SHARED = 2  # one shared word of several is chance
 
 
 def words(text: str) -> list[str]:
@@ -24,7 +31,7 @@ def words(text: str) -> list[str]:
 
 def stem(word: str) -> str:
     """Drop a plural's s, and no more, so that no two unrelated words become one."""
-    return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] != "s" else word
+    return word if len(word) < _SHORTEST_PLURAL or word.endswith("ss") else word.removesuffix("s")
 
 
 def topics(text: str) -> frozenset[str]:
@@ -32,11 +39,9 @@ def topics(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words(text) if word not in COMMON)
 
 
-MESSAGE_CHARS = 400  # a request says early what it is about
-RESEMBLANCE = 0.5  # the cosine between two sets of words
-
-
 class Cue(NamedTuple):
+    """The words of a request for which the agent did a kata's work by hand."""
+
     tool: str
     inputs: tuple[str, ...]
     words: frozenset[str]
@@ -44,20 +49,21 @@ class Cue(NamedTuple):
 
 def cue_words(message: str, inputs: Iterable[object]) -> frozenset[str]:
     """Return the words of a request, without the values that will differ next time."""
-    given = topics(" ".join(str(value)[:MESSAGE_CHARS] for value in inputs))
-    return topics(message[:MESSAGE_CHARS]) - given
+    given = topics(" ".join(str(value)[:_MESSAGE_CHARS] for value in inputs))
+    return topics(message[:_MESSAGE_CHARS]) - given
 
 
 def recalled(cues: Iterable[Cue], message: str) -> Cue | None:
-    said = topics(message[:MESSAGE_CHARS])
+    """Return the cue that the message most resembles, if it resembles any."""
+    said = topics(message[:_MESSAGE_CHARS])
     scored = ((_resemblance(cue.words, said), cue) for cue in cues)
     score, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
-    return best if score >= RESEMBLANCE else None
+    return best if score >= _LEAST_RESEMBLANCE else None
 
 
 def _resemblance(cue: frozenset[str], said: frozenset[str]) -> float:
     shared = len(cue & said)
-    if not shared or shared < min(2, len(cue)):  # one word of several is chance
+    if not shared or shared < min(_LEAST_SHARED, len(cue)):
         return 0.0
     return float(shared / (len(cue) * len(said)) ** 0.5)
 

@@ -1,4 +1,4 @@
-"""Revised versions of a kata: from how the agent finished its failed runs, or from its examples."""
+"""Revises a kata: from how the agent finished its failed runs, or afresh from its examples."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,15 +13,17 @@ from ..model.spec import Effect, Rules, Spec
 from ..templating import edits
 from ..templating.inference.holdout import turn_of
 from ..templating.matching import match
-from .drafts import one_each
+from .drafts import one_per_conversation
 from .uses import use_in
 
 
 @dataclass(frozen=True, slots=True)
-class _Rescue:
+class _FinishedRun:
+    """A run that failed, and that the agent then finished by hand."""
+
     turn: Turn  # the steps that the kata finished, then what worked by hand
     inputs: Args
-    own: int  # how many of its calls are the kata's
+    kata_calls: int  # how many of its calls are the kata's
 
 
 def repaired(spec: Spec, turns: Sequence[Turn], rules: Rules) -> Finding | None:
@@ -29,14 +31,15 @@ def repaired(spec: Spec, turns: Sequence[Turn], rules: Rules) -> Finding | None:
 
     `turns` is newest first, and the newest `min_support` that went on by hand must agree.
     """
-    found = {turn.id: rescue for turn in turns if (rescue := _rescue(spec.name, turn))}
-    rescues = [found[turn.id] for turn in one_each([one.turn for one in found.values()])]
-    if len(newest := rescues[: rules.min_support]) < rules.min_support:
+    finished = {turn.id: run for turn in turns if (run := _finished_run(spec.name, turn))}
+    firsts = one_per_conversation([run.turn for run in finished.values()])
+    runs = [finished[turn.id] for turn in firsts]
+    if len(runs) < rules.min_support:
         return None
-    for finding in recurring([rescue.turn for rescue in reversed(rescues)], rules):
+    for finding in recurring([run.turn for run in reversed(runs)], rules):
         new = finding.spec
-        if new and all(_finishes(spec, new, finding, r) for r in newest):
-            return _with_its_names(spec, finding, {r.turn.id: r.inputs for r in rescues})
+        if new and all(_finishes(spec, new, finding, run) for run in runs[: rules.min_support]):
+            return _with_its_names(spec, finding, {run.turn.id: run.inputs for run in runs})
     return None
 
 
@@ -54,7 +57,8 @@ def rebuilt(spec: Spec, examples: Sequence[Example], rules: Rules) -> Iterator[t
             yield "learned", _with_its_names(spec, learn(turn, rules), given)
 
 
-def _rescue(kata: str, turn: Turn) -> _Rescue | None:
+def _finished_run(kata: str, turn: Turn) -> _FinishedRun | None:
+    """Return the kata's last run in the turn, if it failed and the agent went on by hand."""
     for at in reversed(range(len(turn.calls))):
         if (use := use_in(turn.calls[at])) and use.kata == kata:
             done = [replace(call, folder=turn.calls[at].folder) for call in use.calls if call.ok]
@@ -64,20 +68,23 @@ def _rescue(kata: str, turn: Turn) -> _Rescue | None:
             # The kata's inputs were known before its first step, wherever the model got them.
             inputs = turn.calls[at].args
             said = " ".join([turn.message, *map(str, inputs.values())])
-            return _Rescue(replace(turn, message=said, calls=(*done, *by_hand)), inputs, len(done))
+            return _FinishedRun(
+                replace(turn, message=said, calls=(*done, *by_hand)), inputs, len(done)
+            )
     return None
 
 
-def _finishes(old: Spec, new: Spec, finding: Finding, rescue: _Rescue) -> bool:
+def _finishes(old: Spec, new: Spec, finding: Finding, run: _FinishedRun) -> bool:
     """Say whether the new steps go past the failure and do the job, and not just look into it."""
-    calls = next((e.calls for e in finding.examples if e.turn == rescue.turn.id), ())
-    if len(calls) <= rescue.own or calls[0].id != rescue.turn.calls[0].id:
+    calls = next((e.calls for e in finding.examples if e.turn == run.turn.id), ())
+    if len(calls) <= run.kata_calls or calls[0].id != run.turn.calls[0].id:
         return False
-    tools = iter(new.tools)
-    return all(tool in tools for tool in old.tools) and _acts(new) >= _acts(old)
+    remaining = iter(new.tools)
+    has_old_tools_in_order = all(tool in remaining for tool in old.tools)
+    return has_old_tools_in_order and _action_count(new) >= _action_count(old)
 
 
-def _acts(spec: Spec) -> int:
+def _action_count(spec: Spec) -> int:
     return sum(step.effect is not Effect.READ for step in spec.steps)
 
 

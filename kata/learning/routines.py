@@ -1,4 +1,8 @@
-"""Requests that recur, are answered much the same way each time, and need judgement on the way."""
+"""Groups whole turns that took much the same steps, as the raw material of skills.
+
+Calls are compared by their events' symbols. Unlike a kata, such a routine has no template that
+`replay.py` could follow through a turn, and some of its steps may be skipped.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,17 +15,18 @@ from .. import effects, shell
 from ..events.moves import is_compilable
 from ..events.reading import events_of
 from ..model.history import Call, Turn
-from .drafts import one_each
+from .drafts import one_per_conversation
 
-MIN_STEPS, MAX_STEPS = 3, 12
-MAX_CALLS = 60
-MAX_OUTLINES = 300  # that are compared with each other
-EXAMPLES = 12  # the newest, so that a routine that has changed is drafted as it is now
-ALIKE = 0.7
+_MIN_STEPS, _MAX_STEPS = 3, 12
+_MAX_CALLS = 60
+_MAX_OUTLINES = 300  # that are compared with each other
+_MOST_EXAMPLES = 12  # the newest, so that a routine that has changed is drafted as it is now
+_LEAST_LIKENESS = 0.7  # the share of their steps that two outlines have in common, in order
 USUAL = 0.8  # a step in this share of the examples is no decision
 
-Symbols = tuple[str, ...]  # of a call's events
-Outline = tuple[Symbols, ...]
+_Symbols = tuple[str, ...]  # of a call's events
+_Outline = tuple[_Symbols, ...]
+_TurnSteps = list[tuple[_Symbols, tuple[Call, ...]]]
 
 
 @dataclass(frozen=True)
@@ -32,90 +37,102 @@ class SkillStep:
 
     @cached_property
     def head(self) -> tuple[str, ...]:
-        """This names the step in a skill: the tool, then its programs as most calls spell them."""
+        """Return the name that a skill gives the step: its tool, then its usual programs."""
         return Counter(_spelled(calls[0]) for calls in self.taken).most_common(1)[0][0]
 
     @property
     def taken(self) -> list[tuple[Call, ...]]:
+        """Return the calls of each example that took the step."""
         return [calls for calls in self.calls if calls]
 
     @property
     def is_optional(self) -> bool:
         return len(self.taken) < USUAL * len(self.calls)
 
+    @property
+    def is_repeated(self) -> bool:
+        """Say whether at least half of the examples that took it made several calls that worked."""
+        several = [calls for calls in self.taken if sum(call.ok for call in calls) > 1]
+        return len(several) >= len(self.taken) / 2
+
 
 @dataclass(frozen=True, slots=True)
 class SkillRoutine:
     turns: tuple[Turn, ...]  # all that follow it, newest first
     examples: tuple[Turn, ...]
-    stages: tuple[SkillStep, ...]
+    steps: tuple[SkillStep, ...]
 
 
 def routines(turns: Sequence[Turn], min_support: int) -> Iterator[SkillRoutine]:
     """Group whole turns around the outline that most conversations are like, best group first."""
-    steps = {turn.id: found for turn in turns if (found := _steps(turn))}
-    by_outline: dict[Outline, list[Turn]] = defaultdict(list)
+    steps = {turn.id: _steps_of(turn) for turn in turns}
+    unclaimed: dict[_Outline, list[Turn]] = defaultdict(list)
     for turn in turns:
-        if turn.id in steps:
-            by_outline[tuple(name for name, _ in steps[turn.id])].append(turn)
-    outlines = sorted(by_outline, key=lambda outline: -len(by_outline[outline]))[:MAX_OUTLINES]
+        if outline := tuple(symbols for symbols, _ in steps[turn.id]):
+            unclaimed[outline].append(turn)
+    outlines = sorted(unclaimed, key=lambda outline: -len(unclaimed[outline]))[:_MAX_OUTLINES]
     alike = {one: [other for other in outlines if are_alike(one, other)] for one in outlines}
     age = {turn.id: place for place, turn in enumerate(turns)}
 
-    def following(outline: Outline) -> list[Turn]:
-        return [turn for other in alike[outline] for turn in by_outline.get(other, ())]
+    def group_of(outline: _Outline) -> list[Turn]:
+        group = [turn for other in alike[outline] for turn in unclaimed.get(other, ())]
+        return sorted(group, key=lambda turn: age[turn.id])
 
-    for centre in sorted(outlines, key=lambda o: (-len(one_each(following(o))), -len(o))):
-        group = sorted(following(centre), key=lambda turn: age[turn.id])
-        if centre in by_outline and len(examples := one_each(group)[:EXAMPLES]) >= min_support:
-            for outline in alike[centre]:
-                by_outline.pop(outline, None)
-            stages = _aligned([steps[turn.id] for turn in examples], min_support)
-            if len(stages) >= MIN_STEPS:
-                yield SkillRoutine(tuple(group), tuple(examples), stages)
+    outlines.sort(key=lambda one: (-len(one_per_conversation(group_of(one))), -len(one)))
+    for centre in outlines:
+        group = group_of(centre)
+        examples = one_per_conversation(group)[:_MOST_EXAMPLES]
+        if centre not in unclaimed or len(examples) < min_support:
+            continue
+        for outline in alike[centre]:
+            unclaimed.pop(outline, None)
+        merged = _merged([steps[turn.id] for turn in examples], min_support)
+        if len(merged) >= _MIN_STEPS:
+            yield SkillRoutine(tuple(group), tuple(examples), merged)
 
 
 def are_alike(one: Sequence[object], other: Sequence[object]) -> bool:
-    if 2 * sum(step in other for step in one) < ALIKE * (len(one) + len(other)):
-        return False
-    return SequenceMatcher(None, one, other).ratio() >= ALIKE
+    """Say whether two sequences have most of their items in common, in the same order."""
+    if 2 * sum(step in other for step in one) < _LEAST_LIKENESS * (len(one) + len(other)):
+        return False  # in any order, which is far quicker to count
+    return SequenceMatcher(None, one, other).ratio() >= _LEAST_LIKENESS
 
 
-_Steps = list[tuple[Symbols, tuple[Call, ...]]]
-
-
-def _steps(turn: Turn) -> _Steps | None:
-    """Return the turn's steps, like calls in a row as one, or None if it shows no procedure."""
+def _steps_of(turn: Turn) -> _TurnSteps:
+    """Return the turn's steps, with like calls in a row as one. A turn that failed has none."""
     calls = [c for c in turn.calls if is_compilable(c.tool) and not c.tool.startswith("skill")]
-    if not MIN_STEPS <= len(calls) <= MAX_CALLS or not calls[-1].ok:
-        return None
-    steps = [(name, tuple(run)) for name, run in groupby(calls, _symbols)]
-    return steps if len(steps) <= MAX_STEPS else None
+    if not _MIN_STEPS <= len(calls) <= _MAX_CALLS or not calls[-1].ok:
+        return []
+    steps = [(symbols, tuple(run)) for symbols, run in groupby(calls, _symbols)]
+    return steps if len(steps) <= _MAX_STEPS else []
 
 
-def _aligned(examples: Sequence[_Steps], min_support: int) -> tuple[SkillStep, ...]:
+def _merged(examples: Sequence[_TurnSteps], min_support: int) -> tuple[SkillStep, ...]:
     """Put every example's steps in one order, without those that lack support."""
-    heads: list[Symbols] = []
-    rows: list[dict[int, tuple[Call, ...]]] = []
+    outline: list[_Symbols] = []
+    rows: list[dict[int, tuple[Call, ...]]] = []  # for each step, its calls by example
     for index, steps in enumerate(examples):
-        edits = SequenceMatcher(None, list(heads), [name for name, _ in steps]).get_opcodes()
+        edits = SequenceMatcher(
+            None, list(outline), [symbols for symbols, _ in steps]
+        ).get_opcodes()
         for kind, start, stop, first, last in reversed(edits):
             if kind == "equal":
                 for row, (_, calls) in zip(rows[start:stop], steps[first:last], strict=True):
                     row[index] = calls
             else:
-                heads[stop:stop] = [name for name, _ in steps[first:last]]
+                outline[stop:stop] = [symbols for symbols, _ in steps[first:last]]
                 rows[stop:stop] = [{index: calls} for _, calls in steps[first:last]]
-    stages = tuple(
+    merged = tuple(
         SkillStep(tuple(row.get(index, ()) for index in range(len(examples))))
         for row in rows
         if len(row) >= min_support
     )
-    usual = tuple(stage for stage in stages if not stage.is_optional)
-    return stages if 2 * len(usual) > len(stages) else usual  # the rest was for other requests
+    usual = tuple(step for step in merged if not step.is_optional)
+    # Where most steps are optional, they were taken for other requests.
+    return merged if len(usual) > len(merged) / 2 else usual
 
 
-def _symbols(call: Call) -> Symbols:
+def _symbols(call: Call) -> _Symbols:
     return tuple(event.symbol for event in events_of(call, {}))
 
 

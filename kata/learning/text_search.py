@@ -1,9 +1,9 @@
-"""How closely a text matches a search: as a phrase, by proximity, or term by term."""
+"""Ranks how closely a text matches a search: as a phrase, by proximity, or term by term."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 
-from ..model.history import Json, Turn
+from ..model.history import Turn, leaves
 from .recall import COMMON, stem, words
 
 NEAR_CHARS = 200
@@ -11,9 +11,12 @@ MAX_TERMS = 16
 MESSAGE_CHARS = 4000
 CALLS_CHARS = 2000
 _VALUE_CHARS = 200
+_MOST_CALLS = 100
 
 
 class Rung(IntEnum):
+    """How closely a text matches. The closest comes first."""
+
     PHRASE = 0
     PROXIMITY = 1
     TERMS = 2  # all of them, anywhere
@@ -28,20 +31,15 @@ def plain(text: str) -> str:
 def searchable(turn: Turn) -> str:
     """Return the words of the message and of each call, but not of the results."""
     parts = [call.tool for call in turn.calls]
-    parts += (text for call in turn.calls[:100] for text in _texts(call.args))
+    values = leaves([call.args for call in turn.calls[:_MOST_CALLS]])
+    parts += (str(value)[:_VALUE_CHARS] for value in values)
     calls = " ".join(dict.fromkeys(parts))
     return plain(f"{turn.message[:MESSAGE_CHARS]} {calls[:CALLS_CHARS]}")
 
 
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    else:
-        yield str(value)[:_VALUE_CHARS]
-
-
 class Query:
+    """A search's phrase, and those of its words that are not common ones."""
+
     def __init__(self, text: str) -> None:
         said = words(text[:MESSAGE_CHARS])[:MAX_TERMS]
         telling = [word for word in said if word not in COMMON] or said

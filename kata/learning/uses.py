@@ -1,4 +1,4 @@
-"""A kata's run as the agent's turn records it: one call, whose result reports every step."""
+"""Reads a kata's run out of a turn, which records it as one call that reports every step."""
 
 from dataclasses import dataclass, replace
 
@@ -20,6 +20,7 @@ class KataUse:
 
 
 def use_in(call: Call) -> KataUse | None:
+    """Return the run that a call reports, or None if it is no call of a kata."""
     report = Result(call.result).raw if call.tool.startswith(_PREFIX) else None
     if not isinstance(report, dict) or not isinstance(steps := report.get("steps"), list):
         return None
@@ -43,5 +44,7 @@ def _by_hand(call: Call, at: int, step: Json) -> Call:
 
 def unfolded(turn: Turn) -> Turn:
     """Return the turn with each kata's run spelled out as calls that were made by hand."""
-    calls = (use.calls if (use := use_in(call)) else (call,) for call in turn.calls)
-    return replace(turn, calls=tuple(call for some in calls for call in some))
+    calls: list[Call] = []
+    for call in turn.calls:
+        calls += use.calls if (use := use_in(call)) else [call]
+    return replace(turn, calls=tuple(calls))

@@ -1,14 +1,15 @@
-"""Skill drafts and facts, and what the owner decided about each."""
+"""Stores skill drafts and facts, and what the owner decided about each."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from sqlite3 import Row
 from typing import Literal
 
 from ..model.history import Json
 from .database import Db, pack
 
-_PACKED = ("shape", "turns", "decided", "reviewed")
+_PACKED = ("step_digests", "turns", "decided", "reviewed")
+_COLUMNS = {"content_digest": "gist", "step_digests": "shape"}  # where they differ from the field
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +25,10 @@ class Lesson:
     summary: str
     text: str
     written: str | None  # the text last approved; a candidate that has one is a patch
-    gist: str  # a digest of what the text teaches, whatever its wording
-    shape: list[str]  # digests by which a later draft is known to be the same lesson
+    content_digest: str  # of what the text teaches, whatever its name and trigger
+    step_digests: list[str]  # by which a later draft is known to be the same lesson
     turns: list[int]  # that it was drafted from
-    decided: list[str]  # gists: the one last approved, then those rejected
+    decided: list[str]  # content digests: the one last approved, then those rejected
 
     @property
     def id(self) -> str:
@@ -43,7 +44,8 @@ class Lesson:
 
 
 def _lesson(row: Row) -> Lesson:
-    return Lesson(**{**row, **{name: json.loads(row[name] or "null") for name in _PACKED}})
+    values = {field.name: row[_COLUMNS.get(field.name, field.name)] for field in fields(Lesson)}
+    return Lesson(**values | {name: json.loads(values[name] or "null") for name in _PACKED})
 
 
 def every(db: Db) -> list[Lesson]:
@@ -51,21 +53,21 @@ def every(db: Db) -> list[Lesson]:
 
 
 def create(db: Db, kind: str) -> Lesson:
-    """An empty lesson, which counts as withdrawn until it is given a text."""
+    """Return a new, empty lesson, which counts as withdrawn until it is given a text."""
     number = db.execute("INSERT INTO lessons (kind) VALUES (?)", (kind,)).lastrowid
     return _lesson(db.execute("SELECT * FROM lessons WHERE number = ?", (number,)).fetchone())
 
 
 def update(db: Db, lesson: Lesson, **changes: Json) -> Lesson:
-    changed = replace(lesson, **changes)
-    stored = {**asdict(changed), **{name: pack(getattr(changed, name)) for name in _PACKED}}
-    columns = ", ".join(f"{name} = :{name}" for name in changes)
-    db.execute(f"UPDATE lessons SET {columns} WHERE number = :number", stored)
-    return changed
+    """Store the changes, and return the lesson with them."""
+    columns = ", ".join(f"{_COLUMNS.get(name, name)} = ?" for name in changes)
+    values = [pack(value) if name in _PACKED else value for name, value in changes.items()]
+    db.execute(f"UPDATE lessons SET {columns} WHERE number = ?", (*values, lesson.number))
+    return replace(lesson, **changes)
 
 
 def turns_left(db: Db, lesson: Lesson) -> int:
-    """How many of the turns behind a lesson are still recorded."""
+    """Return how many of the turns behind a lesson are still recorded."""
     query = "SELECT count(*) FROM turns WHERE id IN (SELECT value FROM json_each(?))"
     return int(db.execute(query, (pack(lesson.turns),)).fetchone()[0])
 

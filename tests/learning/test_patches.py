@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kata.learning.drafts import merged
+from kata.learning.skill_text import merged
 
 BASE = "# T\n\n## Procedure\n\n1. Log.\n2. Read.\n3. Write.\n\n## End\n"
 texts = st.lists(st.sampled_from("abcdef")).map(lambda lines: "".join(f"{x}\n" for x in lines))

@@ -134,4 +134,22 @@ def test_a_script_is_one_step_of_a_skill_however_it_is_run():
 
 def test_a_skill_keeps_the_digests_under_which_decisions_about_it_are_stored():
     (draft,) = drafted(turns(*(changelog(topic, ran("bash ./deploy.sh")) for topic in THREE)))
-    assert (draft.gist, draft.shape[-1]) == ("b9f34e0813c215f0", "a29336eb67bd0a1f")
+    assert (draft.content_digest, draft.step_digests[-1]) == (
+        "b9f34e0813c215f0",
+        "a29336eb67bd0a1f",
+    )
+
+
+def test_steps_that_only_run_the_same_program_keep_the_one_digest_of_a_stored_rejection():
+    def digests(*commands):
+        (draft,) = drafted(turns(*(changelog(topic, *map(ran, commands)) for topic in THREE)))
+        return draft.step_digests
+
+    assert digests("make lint", "make test", "make build") == digests("make test")
+
+
+def test_script_of_several_lines_is_no_text_that_the_model_composed():
+    def counted(topic):
+        return f"Count {topic} lines", [ran("ls"), ran("pwd"), ran(f"date\nwc -l a b c {topic}")]
+
+    assert drafted(turns(*map(counted, NOTES))) == []

@@ -1,1 +1,1 @@
-"""Skill drafts and facts, and the owner's word on each."""
+"""Drafts skills and facts, carries out the owner's decisions on them, and keeps katas useful."""

@@ -1,4 +1,4 @@
-"""What becomes of each draft: a new proposal, a newer version of one, a patch, or nothing."""
+"""Decides what becomes of each draft: a new proposal, a newer version, a patch, or nothing."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,8 @@ def settle(profile: Profile, db: Db, drafts: Sequence[LessonDraft], read: Collec
     pairs = []
     for draft in drafts:
         alike = [lesson for lesson in unmatched if _is_same(lesson, draft)]
-        known = min(alike, key=lambda lesson: lesson.gist != draft.gist, default=None)
+        exact = [lesson for lesson in alike if lesson.content_digest == draft.content_digest]
+        known = next(iter(exact or alike), None)
         unmatched = [lesson for lesson in unmatched if lesson is not known]
         pairs.append((draft, known))
     for lesson in unmatched:
@@ -47,18 +48,20 @@ def settle(profile: Profile, db: Db, drafts: Sequence[LessonDraft], read: Collec
 
 
 def _is_same(lesson: Lesson, draft: LessonDraft) -> bool:
-    """A skill is known by its steps, or by its trigger. A fact is known by its correction."""
+    """Say whether the draft is of this lesson: by its steps or, for a skill, by its trigger."""
+    if lesson.kind != draft.kind:
+        return False
     has_its_trigger = draft.kind == "skill" and lesson.name == draft.name
-    return lesson.kind == draft.kind and (has_its_trigger or are_alike(lesson.shape, draft.shape))
+    return has_its_trigger or are_alike(lesson.step_digests, draft.step_digests)
 
 
 def _was_judged(lesson: Lesson, draft: LessonDraft) -> bool:
     """Return whether the routine has gone back to a text that the owner decided on earlier."""
-    return draft.gist != lesson.gist and draft.gist in lesson.decided
+    return draft.content_digest != lesson.content_digest and draft.content_digest in lesson.decided
 
 
 def _has_room(db: Db, draft: LessonDraft) -> bool:
-    """A variant of a lesson that is here already, a rejected one too, is no new lesson."""
+    """Say whether a new lesson may wait. A variant of a known one, even if rejected, may not."""
     known = [x for x in lessons.every(db) if x.kind == draft.kind and x.status != "withdrawn"]
     waiting = sum(lesson.status == "candidate" and not lesson.written for lesson in known)
     return waiting < MAX_WAITING and not any(_is_same(lesson, draft) for lesson in known)
@@ -66,7 +69,7 @@ def _has_room(db: Db, draft: LessonDraft) -> bool:
 
 @dataclass(slots=True)
 class _LessonProposal:
-    """A draft as a `Proposal`."""
+    """Lets `advance` treat a draft and its stored lesson as it treats any `Proposal`."""
 
     lesson: Lesson
     draft: LessonDraft
@@ -81,7 +84,7 @@ class _LessonProposal:
             return Standing.NEW
         if self.lesson.status == "rejected":
             return Standing.CLOSED
-        if self.draft.gist in (self.lesson.gist, *self.lesson.decided):
+        if self.draft.content_digest in (self.lesson.content_digest, *self.lesson.decided):
             return Standing.SAME
         return Standing.CHANGED if self.lesson.status == "candidate" else Standing.DECIDED
 
@@ -93,15 +96,19 @@ class _LessonProposal:
             lesson = lessons.update(db, lesson, name=draft.name, summary=draft.summary)
         if draft.kind == "skill":
             text = with_front(text, lesson.name, lesson.summary)
-        self.lesson = lessons.update(
-            db, lesson, status="candidate", version=lesson.version + 1, text=text, gist=draft.gist
-        )
+        lesson = lessons.update(db, lesson, text=text, content_digest=draft.content_digest)
+        self.lesson = lessons.update(db, lesson, status="candidate", version=lesson.version + 1)
         note(db, self.now, ACTOR, "proposed" if is_new else "revised", self.lesson)
 
     def refresh(self, db: Db) -> None:
-        turns, shape = list(self.draft.turns), list(self.draft.shape)
+        turns, steps = list(self.draft.turns), list(self.draft.step_digests)
         self.lesson = lessons.update(
-            db, self.lesson, at=self.now, support=self.draft.support, turns=turns, shape=shape
+            db,
+            self.lesson,
+            at=self.now,
+            support=self.draft.support,
+            turns=turns,
+            step_digests=steps,
         )
 
     def notice(self) -> str | None:
@@ -114,11 +121,13 @@ class _LessonProposal:
 
 
 def _withdraw(db: Db, now: float, lesson: Lesson) -> None:
-    """Only digests stay of a proposal, so that it is not announced again if it comes back."""
+    """Take a proposal back. Its digests stay, so that it is not announced again if it returns."""
     note(db, now, ACTOR, "withdrawn", lesson)
     offers.dismiss(db, lesson.subject)
     if lesson.written:
-        lessons.update(db, lesson, status="approved", text=lesson.written, gist="", reviewed=None)
+        lessons.update(
+            db, lesson, status="approved", text=lesson.written, content_digest="", reviewed=None
+        )
     else:
         lessons.update(db, lesson, status="withdrawn", name="", summary="", text="")
 

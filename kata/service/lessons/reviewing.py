@@ -1,4 +1,4 @@
-"""The learning loop's share of the work after turns: notes on each turn, and the review."""
+"""Does the learning loop's work after turns: it notes each turn, and reviews history."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ SAMPLE_TURNS = 2000
 SAMPLE_TICKS = 12  # of each job, or one that ticks all day would crowd out the rest
 SAMPLE_CALLS = 5000
 SAMPLE_CHARS = 16_000_000
+_STAMP_DIGITS = 12  # of a digest, so that it fits a counter
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,8 @@ class Note:
 
     @classmethod
     def of(cls, turn: Turn, live: bool, seen: Mapping[int, Sequence[Sighting]]) -> "Note":
-        failed = {use.kata: use.failed for use in map(use_in, turn.calls if live else ()) if use}
+        uses = map(use_in, turn.calls) if live else ()
+        failed = {use.kata: use.failed for use in uses if use}
         cues = {
             kata: cue_words(turn.message, sighting.inputs.values())
             for kata, sightings in seen.items()
@@ -58,13 +60,13 @@ class Note:
 
 
 def review(profile: Profile, through: int, *, full: bool) -> None:
-    """If one is due. It calls no model and no tool, so it can never set off another."""
+    """Repair katas and draft lessons, if a review is due. It calls no model and no tool."""
     with profile.store.read() as db:
         last, known = counter(db, "reviewed"), [kata for kata, _ in katas.summaries(db)]
         failed = turn_notes.failed_after(db, 0 if full else last)
         # Drafts call the active katas by name, so a change to those makes a review due too.
         active = [(kata.id, kata.version) for kata in known if kata.status is State.ACTIVE]
-        stamp = int(digest(active)[:12], 16)
+        stamp = int(digest(active)[:_STAMP_DIGITS], base=16)
         is_due = stamp != counter(db, "reviewed_katas") or turn_notes.is_review_due(db)
         if not (full or failed or is_due):
             return
@@ -84,16 +86,17 @@ def review(profile: Profile, through: int, *, full: bool) -> None:
 
 
 def _sample(db: Db) -> list[Turn]:
-    """Newest first. A turn too big for what is left is passed over."""
-    chosen: dict[int, int] = {}
+    """Return the newest turns that fit the limits, newest first. One too big is passed over."""
+    chosen = []
     calls, chars = SAMPLE_CALLS, SAMPLE_CHARS
     for row in turn_notes.newest_turns(db, SAMPLE_TURNS, SAMPLE_TICKS):
         if row["call_count"] <= calls and row["size"] <= chars:
-            chosen[row["id"]] = len(chosen)
+            chosen.append(row["id"])
             calls, chars = calls - row["call_count"], chars - row["size"]
-    return sorted(turns.load(db, chosen), key=lambda turn: chosen[int(turn.id)])
+    return sorted(turns.load(db, chosen), key=lambda turn: (turn.at, int(turn.id)), reverse=True)
 
 
 def _clean(drafts: Iterable[LessonDraft]) -> list[LessonDraft]:
+    """Return the drafts in which the guard's scan finds nothing."""
     scanned = ((draft, scan(draft.text)) for draft in drafts)
     return [draft for draft, found in scanned if not (found.flagged or found.holds_secret)]

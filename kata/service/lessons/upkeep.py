@@ -1,4 +1,4 @@
-"""Keeping katas worth having: revising one that fails, and retiring one that does not pay."""
+"""Offers a revised version of a kata that fails, and tells the owner of one that does not pay."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +20,7 @@ FAILURES_READ = 12
 # A fair trial: long enough for a weekly routine to come up twice, with the agent in use.
 TRIAL_DAYS = 14
 TRIAL_REQUESTS = 100
+_DAY_S = 86_400
 _WORDED_BY_PEOPLE = ("edited", "imported")
 _UNREVISED = "revise_through"  # the counter with the id of the last kata that may need a revision
 _SUGGESTED = "retirement_suggested"
@@ -86,7 +87,7 @@ def _gives(spec: Spec, calls: Sequence[Call]) -> bool:
 def retirements(profile: Profile) -> list[dict[str, Json]]:
     """Return the active katas whose schemas cost more than their runs saved in a fair trial."""
     with profile.store.read() as db:
-        approved_by = profile.clock() - TRIAL_DAYS * 86_400
+        approved_by = profile.clock() - TRIAL_DAYS * _DAY_S
         return runs.losing(db, approved_by, TRIAL_REQUESTS)
 
 

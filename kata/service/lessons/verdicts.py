@@ -1,12 +1,13 @@
-"""Skill drafts and facts as proposals. Only `approve` writes to Hermes's skills or memory."""
+"""Shows skill drafts and facts, and carries out the owner's decision on each.
 
-from collections.abc import Callable
+Only `approve` writes to Hermes's skills or memory.
+"""
+
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from difflib import unified_diff
 
 from ...guard.scan import scan
-from ...learning import drafts
+from ...learning import skill_text
 from ...model.errors import ConflictError, NotFoundError, StoreError
 from ...model.history import Json
 from ...model.text import count, one_line
@@ -16,18 +17,8 @@ from ...store.lessons import Lesson
 from ..profile import Library, Profile
 
 _ORDER = ("candidate", "approved", "rejected")
+_SHOWN_CHARS = 80
 _PENDING = {"skill": "/skills pending", "fact": "/memory pending"}
-
-
-@dataclass(frozen=True, slots=True)
-class _Plan:
-    """What Hermes holds of a lesson now, and what it would hold."""
-
-    held: str | None
-    text: str
-    write: Callable[[], bool]
-    read: Callable[[], str | None]
-    warnings: tuple[str, ...] = ()
 
 
 def listed(profile: Profile) -> list[dict[str, Json]]:
@@ -43,7 +34,7 @@ def is_lesson(profile: Profile, reference: str) -> bool:
 
 
 def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json]:
-    """At `door`, `approve` and `reject` then refuse any version but the one shown."""
+    """Return a lesson in full. From then on, `door` can decide on no version but the one shown."""
     with profile.store.read() as db:
         lesson = _find(db, id)
     if door and lesson.status == "candidate" and _last_shown(lesson, door) != lesson.version:
@@ -51,49 +42,49 @@ def review(profile: Profile, id: str, door: str | None = None) -> dict[str, Json
             now = _find(db, id)
             lessons.update(db, now, reviewed={**(now.reviewed or {}), door: lesson.version})
             offers.dismiss(db, lesson.subject)
-    shown: dict[str, Json] = {**_entry(profile, lesson), "diff": None, "warnings": []}
-    if lesson.has_rejected_patch and lesson.written:
-        shown["diff"] = drafts.diff(lesson.written, lesson.text)
-        lesson = replace(lesson, text=lesson.written)
-    shown["text"] = lesson.text
+    shown = _entry(profile, lesson)
+    shown |= {"text": lesson.text, "diff": None, "warnings": []}
+    if lesson.written and lesson.written != lesson.text:
+        shown["diff"] = _diff(lesson.written, lesson.text)
+    if lesson.has_rejected_patch:
+        shown["text"] = lesson.written
     try:
         if lesson.status == "candidate":
-            plan = _plan(profile, lesson)
-            shown |= {"text": plan.text, "warnings": list(plan.warnings)}
-            if lesson.written and plan.held is not None:
-                shown["diff"] = drafts.diff(plan.held, plan.text)
+            held = _held(profile, lesson)
+            shown["text"], shown["warnings"] = _text_to_write(profile, lesson, held)
+            shown["diff"] = _diff(held, shown["text"]) if lesson.written and held else None
         elif shown["waits_in_hermes"]:
             shown["warnings"] = [
                 f"Hermes does not hold it yet: it waits in {_PENDING[lesson.kind]} for Hermes's "
                 "own approval (write_approval)."
             ]
-        elif lesson.status == "approved" and _held(_library(profile), lesson) is None:
+        elif lesson.status == "approved" and _held(profile, lesson) is None:
             shown["warnings"] = ["Hermes does not hold it: it was changed or removed there."]
     except ConflictError as obstacle:
         shown["warnings"] = [str(obstacle)]
-        if lesson.written and lesson.status == "candidate":
-            shown["diff"] = drafts.diff(lesson.written, lesson.text)
     return shown
 
 
 def approve(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:
+    """Write a lesson to Hermes's skills or memory, and read it back."""
     with profile.store.write() as db:  # a database that cannot record it must stop it here
         lesson = _waiting(db, actor, id, seen, "approved")
-    plan = _plan(profile, lesson)
-    is_saved = plan.held == plan.text or plan.write()
-    if is_saved and plan.read() != plan.text:
+    held = _held(profile, lesson)
+    text, _ = _text_to_write(profile, lesson, held)
+    is_saved = held == text or _write(profile, lesson, text)
+    if is_saved and _held(profile, lesson) != text:
         raise ConflictError(f"Hermes took {lesson.id} but does not hold it. Approve it again.")
     with profile.store.write(durable=True) as db:
         now = next(one for one in lessons.every(db) if one.number == lesson.number)
         approved = _decide(db, profile.clock(), actor, lesson, "approved", staged=not is_saved)
         # A review may have drafted a newer version meanwhile; the next one offers it as a patch.
-        kept = {key: getattr(lesson, key) for key in ("name", "summary", "text", "gist")}
+        kept = {key: getattr(lesson, key) for key in ("name", "summary", "text", "content_digest")}
         approved = lessons.update(db, approved, written=lesson.text, version=now.version, **kept)
     return _entry(profile, approved)
 
 
 def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:
-    """Of a skill that was approved before, it declines only the patch."""
+    """Reject a lesson. If it is a skill that was approved before, reject only its patch."""
     with profile.store.write(durable=True) as db:
         lesson = _waiting(db, actor, id, seen, "rejected")
         lesson = _decide(db, profile.clock(), actor, lesson, "rejected")
@@ -103,7 +94,7 @@ def reject(profile: Profile, actor: str, id: str, seen: int | None = None) -> di
 
 
 def reopen(profile: Profile, actor: str, id: str, seen: int | None = None) -> dict[str, Json]:
-    """A rejected lesson, or its rejected patch, waits for the owner again."""
+    """Let a rejected lesson, or its rejected patch, wait for the owner again."""
     with profile.store.write(durable=True) as db:
         lesson = _find(db, id)
         if lesson.status != "rejected" and not lesson.has_rejected_patch:
@@ -116,21 +107,23 @@ def reopen(profile: Profile, actor: str, id: str, seen: int | None = None) -> di
                 f"{lesson.id} was erased with its history, so it cannot be reopened."
             )
         note(db, profile.clock(), actor, "reopened", lesson)
-        decided = [gist for gist in lesson.decided if gist != lesson.gist]
+        decided = [digest for digest in lesson.decided if digest != lesson.content_digest]
         return _entry(profile, lessons.update(db, lesson, status="candidate", decided=decided))
 
 
 def _decide(db: Db, at: float, actor: str, lesson: Lesson, status: str, **more: Json) -> Lesson:
     note(db, at, actor, status, lesson, **more)
     offers.dismiss(db, lesson.subject)
-    is_approved = status == "approved"
-    decided = [lesson.gist, *lesson.decided[1:]] if is_approved else [*lesson.decided, lesson.gist]
+    if status == "approved":
+        decided = [lesson.content_digest, *lesson.decided[1:]]
+    else:
+        decided = [*lesson.decided, lesson.content_digest]
     others = {door: shown for door, shown in (lesson.reviewed or {}).items() if door != actor}
     return lessons.update(db, lesson, status=status, reviewed=others, decided=decided)
 
 
 def note(db: Db, at: float, actor: str, event: str, lesson: Lesson, **more: Json) -> None:
-    """The log is kept for good, so it gets the lesson's id and none of its words."""
+    """Add an entry to the audit log. That is kept for good, so it gets no word of the lesson."""
     detail = {"reason": f"{lesson.kind} {lesson.id}", "version": lesson.version, **more}
     audit.append(db, at, actor, f"lesson_{event}", None, detail)
 
@@ -164,7 +157,7 @@ def _find(db: Db, reference: str) -> Lesson:
     if lesson := _named(db, reference):
         return lesson
     raise NotFoundError(
-        f'No skill or fact "{one_line(reference, 80)}".', hint="`list` shows them all."
+        f'No skill or fact "{one_line(reference, _SHOWN_CHARS)}".', hint="`list` shows them all."
     )
 
 
@@ -173,6 +166,7 @@ def _last_shown(lesson: Lesson, door: str) -> int | None:
 
 
 def _waiting(db: Db, actor: str, reference: str, seen: int | None, done: str) -> Lesson:
+    """Return the lesson if it waits for a decision, in the version that the actor saw."""
     lesson = _find(db, reference)
     if lesson.status != "candidate":
         raise ConflictError(
@@ -197,40 +191,49 @@ def _library(profile: Profile) -> Library:
     return profile.library
 
 
-def _held(library: Library, lesson: Lesson) -> str | None:
+def _held(profile: Profile, lesson: Lesson) -> str | None:
+    """Return what Hermes holds of the lesson now."""
     if lesson.kind == "skill":
-        return library.skill(lesson.name)
-    return lesson.text if lesson.text in library.facts() else None
+        return _library(profile).skill(lesson.name)
+    return lesson.text if lesson.text in _library(profile).facts() else None
 
 
-def _plan(profile: Profile, lesson: Lesson) -> _Plan:
-    """Raises ConflictError with whatever keeps the lesson from being written."""
+def _write(profile: Profile, lesson: Lesson, text: str) -> bool:
+    """Hand the text to Hermes, and return False if Hermes's own approval holds it back."""
+    if lesson.kind == "skill":
+        return _library(profile).write_skill(lesson.name, text)
+    return _library(profile).write_fact(text)
+
+
+def _text_to_write(profile: Profile, lesson: Lesson, held: str | None) -> tuple[str, list[str]]:
+    """Return what approval would write, with warnings. Raise ConflictError if it cannot write."""
     if (found := scan(lesson.text)).flagged or found.holds_secret:
         raise ConflictError(f"The scan flags {lesson.id}: {found.summary}. Reject it.")
-    library = _library(profile)
-    read = partial(_held, library, lesson)
-    held = read()
     if lesson.kind == "skill":
-        text, warnings = _skill_text(lesson, held)
-        return _Plan(held, text, partial(library.write_skill, lesson.name, text), read, warnings)
-    if held is None and (short := len(lesson.text) - library.room()) > 0:
+        return _skill_to_write(lesson, held)
+    if held is None and (short := len(lesson.text) - _library(profile).room()) > 0:
         raise ConflictError(
             f"Hermes's memory is {count(short, 'character')} short of room for {lesson.id}. "
             "Ask the agent to tidy its memory, or raise memory.memory_char_limit."
         )
-    return _Plan(held, lesson.text, partial(library.write_fact, lesson.text), read)
+    return lesson.text, []
 
 
-def _skill_text(lesson: Lesson, held: str | None) -> tuple[str, tuple[str, ...]]:
-    if held is None:
-        gone = "Hermes no longer holds this skill, so approving writes it afresh."
-        return lesson.text, (gone,) if lesson.written else ()
-    if held in (lesson.text, lesson.written):
-        return lesson.text, ()
+def _skill_to_write(lesson: Lesson, held: str | None) -> tuple[str, list[str]]:
+    if held is None and lesson.written:
+        return lesson.text, ["Hermes no longer holds this skill, so approving writes it afresh."]
+    if held is None or held in (lesson.text, lesson.written):
+        return lesson.text, []
     if lesson.written is None:
         raise ConflictError(
             f"Hermes has another skill named {lesson.name}. Rename that one, or reject {lesson.id}."
         )
-    text, left_out = drafts.merged(lesson.written, lesson.text, held)
-    lost = f" Left out, because you edited the same lines: {count(left_out, 'change')}."
-    return text, (f"The skill was edited, and those edits stay.{lost if left_out else ''}",)
+    text, left_out = skill_text.merged(lesson.written, lesson.text, held)
+    warning = "The skill was edited, and those edits stay."
+    if left_out:
+        warning += f" Left out, because you edited the same lines: {count(left_out, 'change')}."
+    return text, [warning]
+
+
+def _diff(old: str, new: str) -> list[str]:
+    return list(unified_diff(old.splitlines(), new.splitlines(), "now", "proposed", lineterm=""))
