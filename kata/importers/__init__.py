@@ -1,1 +1,1 @@
-"""Readers of history that Kata did not record: Hermes's own database, exports and chat logs."""
+"""Reads history that Kata did not record: Hermes's own database, exports and chat logs."""

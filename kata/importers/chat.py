@@ -1,4 +1,4 @@
-"""Turns from messages in OpenAI's chat format, which Hermes also stores and exports."""
+"""Reads turns from messages in OpenAI's chat format, which Hermes also stores and exports."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,7 +33,7 @@ class SessionFacts(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Open:
+class _PartialTurn:
     at: float
     secrets: Secrets
     message: str = ""
@@ -48,31 +48,25 @@ def turns_of(
     at: float = 0.0,
     session: SessionFacts | None = None,
 ) -> list[Turn]:
-    """One turn for each user message. `at` stands in for times that the messages lack."""
+    """Return a turn for each user message. `at` stands in for times that the messages lack."""
     session = session or SessionFacts()
-    turns: list[_Open] = []
+    turns: list[_PartialTurn] = []
     folder, known = session.folder, session.secrets or Secrets()
     tokens = _tokens_a_request(session.record, messages)
     for position, message in enumerate(messages):
-        if not isinstance(message, dict) or not isinstance(message.get("role"), str):
-            raise InvalidError(f'messages[{position}] is not an object with a "role"')
+        role = _role(message, position)
         at = seconds(message.get("timestamp")) or at
-        role = message["role"].strip().lower()
-        if message.get("tool_calls") and role != "assistant":
-            raise InvalidError(
-                f'messages[{position}] has tool_calls, so its role must be "assistant"'
-            )
         text = text_of(message.get("content")) if role in ("user", "assistant") else ""
         if text.startswith(_SUMMARIES):
-            turns.append(_Open(at, Secrets(known)))
+            turns.append(_PartialTurn(at, Secrets(known)))
         elif role == "user":
             asked = opened(None if turns else session.job, text, session.utc_offset)
-            turns.append(_Open(at, Secrets(known), *asked))
+            turns.append(_PartialTurn(at, Secrets(known), *asked))
             turns[-1].secrets.note(text)
         elif role == "assistant" and turns:
             turns[-1].reply = None if message.get("tool_calls") else text
         if message.get("tool_calls"):
-            turns = turns or [_Open(at, Secrets(known))]
+            turns = turns or [_PartialTurn(at, Secrets(known))]
             for call in _calls(messages, position, at, turns[-1].secrets):
                 placed = replace(call, folder=folder, utc_offset=session.utc_offset, tokens=tokens)
                 turns[-1].calls.append(placed)
@@ -83,6 +77,15 @@ def turns_of(
     ]
 
 
+def _role(message: Json, position: int) -> str:
+    if not isinstance(message, dict) or not isinstance(message.get("role"), str):
+        raise InvalidError(f'messages[{position}] is not an object with a "role"')
+    role: str = message["role"].strip().lower()
+    if message.get("tool_calls") and role != "assistant":
+        raise InvalidError(f'messages[{position}] has tool_calls, so its role must be "assistant"')
+    return role
+
+
 def _tokens_a_request(record: Mapping[str, Json], messages: Sequence[Json]) -> int | None:
     """Return the session's mean, since Hermes keeps no count for a single request."""
     replies = sum(isinstance(one, dict) and one.get("role") == "assistant" for one in messages)
@@ -90,7 +93,7 @@ def _tokens_a_request(record: Mapping[str, Json], messages: Sequence[Json]) -> i
     return sessions.tokens_of(record) // max(1, requests) or None
 
 
-def _is_answered_by_kata(turn: _Open, session: SessionFacts) -> bool:
+def _is_answered_by_kata(turn: _PartialTurn, session: SessionFacts) -> bool:
     """Return whether a kata wrote the reply. Hermes counts no request and no token for a kata."""
     if sessions.tokens_of(session.record) or sessions.counted(session.record, "api_call_count"):
         return False
@@ -99,7 +102,7 @@ def _is_answered_by_kata(turn: _Open, session: SessionFacts) -> bool:
     return bool(turn.calls) or session.is_metered
 
 
-def _closed(turn: _Open, name: str, conversation: str, session: SessionFacts) -> Turn:
+def _closed(turn: _PartialTurn, name: str, conversation: str, session: SessionFacts) -> Turn:
     tick = turn.tick
     if tick:
         tick = closed(tick, turn.calls, turn.reply, _is_answered_by_kata(turn, session), None)
@@ -118,28 +121,30 @@ def _calls(messages: Sequence[Json], position: int, at: float, secrets: Secrets)
         if not isinstance(function, dict) or not isinstance(function.get("name"), str):
             raise InvalidError(f"messages[{position}].tool_calls[{number}] has no function name")
         call_id = str(entry.get("id") or f"{position}.{number}")
-        answer = (answers.get(call_id) or answers.get("") or [None]).pop(0)
+        waiting = answers.get(call_id) or answers.get("")
+        answer = waiting.pop(0) if waiting else {}
         tool, args = _unbridged(function["name"], decoded_content(function.get("arguments") or {}))
-        result = text_of(answer.get("content")) if answer else ""
+        result = text_of(answer.get("content"))
         call = captured(call_id, tool, args, result, f"request {position}")
         secrets.note_call(call, args, result)
-        answered = seconds(answer.get("timestamp")) if answer else None
-        ok, took_ms = call.ok and answer is not None, max(0.0, (answered or at) - at) * 1000
-        yield replace(call, ok=ok, at=answered or at, duration_ms=took_ms)
+        ended = seconds(answer.get("timestamp")) or at
+        took_ms = max(0.0, ended - at) * 1000
+        yield replace(call, ok=call.ok and bool(answer), at=ended, duration_ms=took_ms)
 
 
 def _answers(messages: Sequence[Json], position: int) -> dict[str, list[Json]]:
-    """The results that follow a request, by call id; those without one stay in order."""
+    """Return the results that follow a request, by call id. Those with no id stay in order."""
     answers: dict[str, list[Json]] = {}
     for index in range(position + 1, len(messages)):
         message = messages[index]
-        if not isinstance(message, dict) or str(message.get("role")).lower() != "tool":
+        if not isinstance(message, dict) or str(message.get("role")).strip().lower() != "tool":
             break
         answers.setdefault(str(message.get("tool_call_id") or ""), []).append(message)
     return answers
 
 
 def _unbridged(tool: str, args: Json) -> tuple[str, Json]:
+    """Return the tool and the arguments that a call through Hermes's wrapper stands for."""
     if tool != _BRIDGE or not isinstance(args, dict):
         return tool, args
     inner = args.get("calls", [args])
@@ -150,7 +155,7 @@ def _unbridged(tool: str, args: Json) -> tuple[str, Json]:
 
 
 def seconds(stamp: Json) -> float | None:
-    """Epoch seconds from seconds, milliseconds or ISO 8601, as a number or as text."""
+    """Return epoch seconds for seconds, milliseconds or ISO 8601, given as a number or as text."""
     try:
         try:
             number = float(stamp)

@@ -1,4 +1,4 @@
-"""From records, wherever they were read, to the turns of each conversation."""
+"""Reads the turns of each conversation, from Hermes's database or from a file."""
 
 import math
 import os
@@ -29,6 +29,7 @@ class Owner(NamedTuple):
 def from_hermes(
     path: Path, now: float, report: Report, owner: Owner | None = None
 ) -> Iterator[list[Turn]]:
+    """Yield each session of Hermes's `state.db`, oldest first."""
     placed = ((f"session {record['id']}", record) for record in sessions.records(path))
     return _conversations(placed, {}, now, report, owner or Owner({}))
 
@@ -36,12 +37,13 @@ def from_hermes(
 def from_file(
     path: Path, now: float, report: Report, owner: Owner | None = None
 ) -> Iterator[list[Turn]]:
-    """`report` hears of each bad record; the others are still read."""
+    """Yield each conversation of a file. `report` hears of a bad record, and the rest are read."""
     placed = _placed(path, report)
     return _conversations(placed, _family(path), now, report, owner or Owner({}))
 
 
 def _placed(path: Path, report: Report) -> Iterator[tuple[str, Json]]:
+    """Yield each sound record with its place in the file, and report the others."""
     for record in json_records.records(path):
         if record.problem:
             report(f"{path}, line {record.line}: {record.problem}")
@@ -50,7 +52,7 @@ def _placed(path: Path, report: Report) -> Iterator[tuple[str, Json]]:
 
 
 def _family(path: Path) -> dict[str, Json]:
-    """An export lists the newest session first, so parents are looked up in a first pass."""
+    """Return how a file's sessions are related. An export lists children before their parents."""
     family: dict[str, Json] = {}
     if not path.is_file():  # a pipe can be read only once
         return family
@@ -127,7 +129,7 @@ def _session(name: str, record: Json, started: float, owner: Owner) -> chat.Sess
 
 
 def _name(record: Json) -> str:
-    """Its id, unless that is missing or a mere row number, which another file would reuse."""
+    """Return a record's id, unless that is missing or a row number that other files reuse."""
     name = record.get("id")
     if isinstance(name, str) and name.strip() and not name.strip().isdigit():
         return name

@@ -1,6 +1,7 @@
-"""Hermes's scheduled jobs as its `cron/jobs.json` has them, and how a tick begins and ends."""
+"""Reads Hermes's scheduled jobs from `cron/jobs.json`, and a tick from its prompt and reply."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..events.prompts import ISSUED, SILENT, is_silent, job_of, parted, said
+from ..model.errors import InvalidError
 from ..model.history import Call, Json, Tick, Turn
 from ..redaction.capture import MESSAGE_CHARS, digest, kept_result, kept_text
 
@@ -29,6 +31,11 @@ class CronJob(NamedTuple):
     is_known: bool = False  # this profile has it, so empty words mean that it has a skill alone
 
 
+class LastRun(NamedTuple):
+    ended: float
+    is_delivered: bool
+
+
 def read(home: Path) -> dict[str, CronJob]:
     """Return the jobs by their ids."""
     return {job.id: job for job in map(_job, _entries(home))}
@@ -42,11 +49,6 @@ def ticking(home: Path, session: str) -> CronJob | None:
     return next(map(_job, entries), CronJob(job))
 
 
-class LastRun(NamedTuple):
-    ended: float
-    is_delivered: bool
-
-
 def last_run(home: Path, job: str) -> LastRun | None:
     """Return how a job's latest run ended. Hermes notes that once it has sent the reply."""
     entry: Json = next((entry for entry in _entries(home) if entry.get("id") == job), {})
@@ -57,19 +59,34 @@ def last_run(home: Path, job: str) -> LastRun | None:
     return LastRun(ended, entry.get("last_status") == "ok" and not entry.get("last_delivery_error"))
 
 
-def are_all_local(home: Path) -> bool:
-    """Return whether every job only saves its replies, and sends them to nobody."""
-    return all(entry.get("deliver") == "local" for entry in _entries(home) or [{}])
+def problem(home: Path) -> str | None:
+    """Return why the file of jobs cannot be read, in which case `read` finds none."""
+    try:
+        _load(home)
+    except InvalidError as error:
+        return str(error)
+    return None
 
 
 def _entries(home: Path) -> list[Json]:
-    """Return the file's entries. A file that Hermes could not read either has none."""
     try:
-        stored = json.loads((home / "cron" / "jobs.json").read_bytes(), strict=False)
-    except (OSError, ValueError, RecursionError):
+        return _load(home)
+    except InvalidError:
         return []
-    entries = stored.get("jobs") if isinstance(stored, dict) else stored
-    return [one for one in entries if isinstance(one, dict)] if isinstance(entries, list) else []
+
+
+def _load(home: Path) -> list[Json]:
+    path = home / "cron" / "jobs.json"
+    try:
+        stored = json.loads(path.read_bytes(), strict=False)  # Hermes allows control characters
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError, RecursionError) as error:
+        raise InvalidError(f"Cannot read the jobs in {path}: {error}. Correct it.") from error
+    entries = stored.get("jobs", []) if isinstance(stored, dict) else stored
+    if not isinstance(entries, list):
+        raise InvalidError(f'{path} has no list of "jobs". Correct it.')
+    return [entry for entry in entries if isinstance(entry, dict)]
 
 
 def _job(entry: Json) -> CronJob:
@@ -79,14 +96,15 @@ def _job(entry: Json) -> CronJob:
     # Hermes runs a job whose folder is gone in its own.
     folder = text("workdir") if os.path.isdir(text("workdir")) else ""
     schedule = entry["schedule"] if isinstance(entry.get("schedule"), dict) else {}
-    minutes = schedule.get("minutes")
+    minutes = schedule.get("minutes", 0)
+    is_interval = isinstance(minutes, int | float) and 1 <= minutes < math.inf
     return CronJob(
         text("id"),
         text("prompt"),
         text("name"),
         text("schedule_display") or None,
         folder,
-        minutes=minutes if isinstance(minutes, int) and minutes > 0 else None,
+        minutes=int(minutes) if is_interval else None,
         cron=str(schedule.get("expr") or ""),
         is_once=schedule.get("kind") == "once",
         is_paused=not entry.get("enabled", True) or text("state") == "paused",
@@ -98,7 +116,7 @@ def _job(entry: Json) -> CronJob:
 
 
 def opened(job: CronJob | None, message: str, utc_offset: int | None) -> tuple[str, Tick | None]:
-    """What a user's message asks for, and if it is a job's, the tick before anything was done."""
+    """Return what a user's message asks for and, if it is a job's, the tick as it begins."""
     known_words = job.words if job and (job.words or job.is_known) else None
     prompt = parted(message, known_words, of_job=job is not None)
     words = kept_text(prompt.words, MESSAGE_CHARS)
@@ -114,6 +132,7 @@ def opened(job: CronJob | None, message: str, utc_offset: int | None) -> tuple[s
 def closed(
     tick: Tick, calls: Sequence[Call], reply: str | None, answered: bool, tokens: int | None
 ) -> Tick:
+    """Return the tick as it ended."""
     issued = sum(call.id.startswith(ISSUED) for call in calls)
     reply = reply and kept_text(said(reply), MESSAGE_CHARS)
     return replace(tick, reply=reply or None, issued=issued, answered=answered, tokens=tokens)

@@ -1,4 +1,4 @@
-"""JSON records from a file as people save it: gzipped or not, any line ending, UTF-8, 16 or 32."""
+"""Reads JSON records from a file, gzipped or not, in any encoding that JSON allows."""
 
 import gzip
 import io
@@ -16,8 +16,9 @@ from ..model.errors import InvalidError
 from ..model.history import Json
 
 RECORD_CHARS = 256_000_000
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_SPACE = re.compile(r"\s*")
+_GZIP_MARK = b"\x1f\x8b"
+_ENCODING_BYTES = 4  # that tell `json` the encoding
+_NO_SPACE = re.compile(r"\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +31,10 @@ class JsonRecord:
 
 
 def records(path: Path) -> Generator[JsonRecord, None, None]:
-    """One record a line; or, in an indented document, one for each value or array item."""
+    """Yield a record for each line or, in an indented document, for each value or array item."""
     try:
         with path.open("rb") as raw:
-            yield from streamed(raw)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InvalidError(f"{path} is cut short or damaged ({error}). Copy it again.") from error
-    except UnicodeError as error:
-        raise InvalidError(f"{path} is not readable text ({error}). Save it as UTF-8.") from error
+            yield from streamed(raw, str(path))
     except OSError as error:
         raise InvalidError(_unreadable(path, error)) from error
 
@@ -50,32 +47,40 @@ def _unreadable(path: Path, error: OSError) -> str:
     return f"Cannot read {path}: {error.strerror}. Check the path."
 
 
-def streamed(source: IO[bytes]) -> Iterator[JsonRecord]:
+def streamed(source: IO[bytes], name: str = "The input") -> Iterator[JsonRecord]:
+    """Yield the records of an open file. Errors call it by `name`."""
     raw = cast(io.BufferedReader, source)
-    stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-    encoding = json.detect_encoding(stream.peek(4)[:4])
-    return _parsed(io.TextIOWrapper(cast(IO[bytes], stream), encoding, errors="surrogateescape"))
+    try:
+        stream = gzip.GzipFile(fileobj=raw) if raw.peek().startswith(_GZIP_MARK) else raw
+        encoding = json.detect_encoding(stream.peek(_ENCODING_BYTES)[:_ENCODING_BYTES])
+        yield from _parsed(io.TextIOWrapper(stream, encoding))
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InvalidError(f"{name} is cut short or damaged ({error}). Copy it again.") from error
+    except UnicodeError as error:
+        raise InvalidError(f"{name} is not Unicode text ({error}). Save it as UTF-8.") from error
 
 
 def _parsed(text: TextIO) -> Iterator[JsonRecord]:
     lines = _lines(text)
     head = list(islice(((number, line) for number, line in lines if line.strip()), 2))
-    if len(head) == 2 and _is_indented(head[0][1], head[1][1]):
-        blank = "\n" * (head[1][0] - head[0][0] - 1)
-        yield from _document(head[0][0], head[0][1] + blank + head[1][1] + text.read(RECORD_CHARS))
-        return
+    match head:
+        case [(start, first), (next_start, second)] if _is_indented(first, second):
+            blank_lines = "\n" * (next_start - start - 1)
+            yield from _document(start, first + blank_lines + second + text.read(RECORD_CHARS))
+            return
     for number, line in chain(head, lines):
         yield from _document(number, line.rstrip())
 
 
 def _is_indented(first: str, second: str) -> bool:
-    """Whether the first line opens a value that goes on, rather than being a broken record."""
+    """Say whether the first line opens a value that goes on, and is no broken record."""
     if first.rstrip().endswith(("{", "[", ",")) and first.lstrip().startswith(("{", "[")):
         return first.lstrip().startswith("[") or not second.startswith("{")
     return False
 
 
 def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number. Of an overlong line, only the start is kept."""
     for number, line in enumerate(iter(lambda: text.readline(RECORD_CHARS), ""), 1):
         rest = line
         while len(rest) == RECORD_CHARS and not rest.endswith("\n"):
@@ -84,15 +89,13 @@ def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
 
 
 def _document(line: int, text: str) -> Iterator[JsonRecord]:
+    """Yield the records in a text that begins at this line, up to the first fault."""
     if len(text) >= RECORD_CHARS:
         yield JsonRecord(line, problem=f"it is over {RECORD_CHARS:,} characters; split it")
         return
-    if not text.isascii() and (byte := _UNDECODED.search(text)):
-        line += text.count("\n", 0, byte.start())
-        yield JsonRecord(line, problem="it is not UTF-8; save the file as UTF-8")
-        return
     position, decoder = 0, json.JSONDecoder()
-    while (start := _skip_space(text, position)) < len(text):
+    while found := _NO_SPACE.search(text, position):
+        start = found.start()
         line += text.count("\n", position, start)
         try:
             value, position = decoder.raw_decode(text, start)
@@ -107,13 +110,8 @@ def _document(line: int, text: str) -> Iterator[JsonRecord]:
         line += text.count("\n", start, position)
 
 
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
-
-
 def _items(value: Json) -> list[Json]:
-    """An array holds records, unless it is itself one conversation's messages."""
+    """Return an array's items, unless it is itself one conversation's messages."""
     if not isinstance(value, list):
         return [value]
     is_chat = value and isinstance(value[0], dict) and "role" in value[0]

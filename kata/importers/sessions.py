@@ -15,10 +15,12 @@ _FRESH_STARTS = {"session_reset", "session_switch", "new_session", "idle", "dail
 _TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 _MOST_TOKENS = 10**15  # a larger count is damage
 _LIVE_WAIT_S = 0.05  # a reply is waiting
+_IMPORT_WAIT_S = 10
+_FAMILY = "SELECT id, source, parent_session_id, end_reason FROM sessions"
 
 
 def lineage(session: str, find: Callable[[str], Mapping[str, Json] | None]) -> str:
-    """The first session of the family: continuations and subagents lead back to it."""
+    """Return the first session of a family, to which continuations and subagents lead back."""
     seen = {session}
     while (row := find(session)) and (parent := str(row.get("parent_session_id") or "")):
         ending = str((find(parent) or {}).get("end_reason"))
@@ -35,11 +37,8 @@ def _open(path: Path, wait_s: float) -> sqlite3.Connection:
     return db
 
 
-_FAMILY = "SELECT id, source, parent_session_id, end_reason FROM sessions"
-
-
 def live_lineage(path: Path, session: str, parent: str = "") -> str:
-    """`parent` is what the host's hook said, for a session that its database does not know."""
+    """Return a session's lineage without waiting. `parent` serves if Hermes has no row for it."""
     with suppress(sqlite3.Error), closing(_open(path, _LIVE_WAIT_S)) as db:
 
         def find(name: str) -> Mapping[str, Json] | None:
@@ -94,11 +93,11 @@ def _dollars(record: Mapping[str, Json]) -> float | None:
 
 
 def records(path: Path) -> Iterator[dict[str, Json]]:
-    """Each session in the shape that `hermes sessions export` writes, oldest first."""
+    """Yield each session in the shape that `hermes sessions export` writes, oldest first."""
     if not path.exists():
         raise InvalidError(f"This profile has no Hermes history yet ({path}). Name a file instead.")
     try:
-        with closing(_open(path, 10)) as db:
+        with closing(_open(path, _IMPORT_WAIT_S)) as db:
             for (name,) in db.execute("SELECT id FROM sessions ORDER BY started_at").fetchall():
                 session = db.execute("SELECT * FROM sessions WHERE id = ?", (name,)).fetchone()
                 rows = db.execute(

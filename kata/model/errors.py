@@ -1,4 +1,4 @@
-"""Errors meant for a person: each message names the cause and the next step."""
+"""Defines the errors that are meant for a person. Each names the cause and the next step."""
 
 
 class KataError(Exception):

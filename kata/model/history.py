@@ -1,4 +1,4 @@
-"""What the agent did, as Kata recorded it. Every text here is already redacted."""
+"""Defines what the agent did, as Kata recorded it. Every text here is already masked."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -30,15 +30,15 @@ class Call:
 
     @property
     def moment(self) -> datetime:
-        """When it was made, on the owner's clock."""
-        return on_owners_clock(self.at, self.utc_offset)
+        """Return when it was made, on the owner's clock."""
+        return _on_owners_clock(self.at, self.utc_offset)
 
 
 def utc_offset(moment: datetime) -> int:
     return int((moment.utcoffset() or timedelta()).total_seconds())
 
 
-def on_owners_clock(at: float, utc_offset: int | None) -> datetime:
+def _on_owners_clock(at: float, utc_offset: int | None) -> datetime:
     if utc_offset is None:
         return datetime.fromtimestamp(at).astimezone()
     return datetime.fromtimestamp(at, timezone(timedelta(seconds=utc_offset)))
@@ -80,13 +80,13 @@ class Turn:
 
     @property
     def requests(self) -> int:
-        """Those that called tools, and the one that answered."""
+        """Count the model's requests: those that called tools, and the one that answered."""
         return len({call.request for call in self.calls}) + 1
 
     @property
     def moment(self) -> datetime:
-        """When a tick began, on the owner's clock."""
-        return on_owners_clock(self.at, self.tick.utc_offset if self.tick else None)
+        """Return when a tick began, on the owner's clock."""
+        return _on_owners_clock(self.at, self.tick.utc_offset if self.tick else None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Keeping other people's text as text in a terminal, a chat window or an approval question."""
+"""Reads the text of a message, and shows other people's text so that it stays only text."""
 
 import json
 import re
@@ -12,21 +12,22 @@ _UNPRINTABLE = re.compile(
 )
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
+_PACKED = "\0json:"  # how Hermes stores content that is a list of parts
 
 
 def printable(text: str) -> str:
-    """The text with every character that a terminal would act on spelled out as an escape."""
+    """Return the text with each character that a terminal would act on spelled as an escape."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """Text that cannot pass for further lines of Kata's own."""
+    """Return the text on one line, so that it cannot pass for further lines of Kata's own."""
     cut = text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
     return printable(cut).replace("\n", "\\n")
 
 
 def code(text: str, limit: int | None = None) -> str:
-    """One line that a chat window shows as it is, with no Markdown applied."""
+    """Return the text as one line of code, to which a chat window applies no Markdown."""
     line = one_line(text, limit)
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     pad = " " if len(fence) > 1 else ""
@@ -34,7 +35,7 @@ def code(text: str, limit: int | None = None) -> str:
 
 
 def shortened(value: Json, limit: int) -> Json:
-    """Each long text loses its middle, so that nothing after it is pushed out of sight."""
+    """Return the value without the middle of each long text, so that its end stays in sight."""
     if isinstance(value, dict):
         return {key: shortened(item, limit) for key, item in value.items()}
     if isinstance(value, list):
@@ -46,7 +47,7 @@ def shortened(value: Json, limit: int) -> Json:
 
 
 def call_text(tool: str, args: Json) -> str:
-    """A shell command is shown as it will run, without a second layer of quoting."""
+    """Return a call as people read it. A shell command is shown as it will run, not quoted."""
     rest = dict(args)
     command = rest.pop("command") if isinstance(rest.get("command"), str) else None
     pairs = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in rest.items())
@@ -61,14 +62,12 @@ def count(number: float, noun: str) -> str:
 
 
 def as_boolean(value: object) -> bool | None:
-    """True or false as people type them, and None for anything else."""
+    """Return true or false for the words that people type for them, and else None."""
     return _BOOLEANS.get(str(value).strip().lower())
 
 
-_PACKED = "\0json:"  # how Hermes stores content that is a list of parts
-
-
 def decoded_content(value: Json) -> Json:
+    """Return the JSON that a text holds, or else the value as it is."""
     if not isinstance(value, str):
         return value
     try:
@@ -78,7 +77,7 @@ def decoded_content(value: Json) -> Json:
 
 
 def text_of(content: Json) -> str:
-    """The text of a message, whether it is a string or a list of parts."""
+    """Return the text of a message, whether it is a string or a list of parts."""
     if isinstance(content, str) and content.startswith(_PACKED):
         content = decoded_content(content.removeprefix(_PACKED))
     if content is None or isinstance(content, str):

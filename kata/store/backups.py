@@ -1,4 +1,4 @@
-"""Copying the database out and back, through SQLite, while other processes go on using it."""
+"""Copies the database out and back through SQLite, while other processes go on using it."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from .locks import locked
 from .migrations import MIGRATIONS, migrate
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_PRIMARY_CODE = 0xFF  # the bits of an extended error code that give its kind
 _NO_BACKUP = "Name a file that `hermes kata backup` wrote."
 
 
@@ -24,7 +25,7 @@ def save(store: Store, path: Path) -> None:
 
 
 def restore(store: Store, path: Path) -> Path | None:
-    """Returns where the database that it replaced is kept, if there was one."""
+    """Replace the database with a backup, and return where the old one is kept, if any."""
     folder = store.path.parent
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -48,7 +49,7 @@ def restore(store: Store, path: Path) -> Path | None:
 
 @contextmanager
 def _staged(path: Path, folder: Path) -> Iterator[Db]:
-    """A sound copy in today's format. The file itself is only read."""
+    """Yield a sound copy of a backup in today's format. The file itself is only read."""
     if not path.is_file():
         raise InvalidError(f"{path} is no file. {_NO_BACKUP}")
     with (
@@ -80,12 +81,13 @@ def _is_sound(db: Db) -> bool:
     try:
         return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF not in _DAMAGE:
+        if error.sqlite_errorcode & _PRIMARY_CODE not in _DAMAGE:
             raise
         return False
 
 
 def _set_aside(store: Store) -> Path:
+    """Keep the live database as a copy or, if it is damaged, by moving its files."""
     with closing(sqlite3.connect(store.path, timeout=store.wait_s)) as live:
         if _is_sound(live):
             copy(live, kept := store.safety_copy("replaced"))

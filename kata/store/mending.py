@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..model.history import Call, Json, Turn
 from ..redaction.looks import MASK, Look, meets
@@ -16,6 +17,13 @@ from .database import Db, counter, set_counter, storable
 _MASKS = re.compile(rf"{re.escape(MASK)}\w+\]", re.IGNORECASE)
 _TURNS_BESIDE = 200  # of subagents and other sessions, that may lie among a session's own
 _NEWEST_SUSPECT = "newest_turn_to_mend"
+
+
+class Mended(NamedTuple):
+    changed: int  # stored turns
+    # The imported turns that are stored whole. A mask changes a turn's fingerprint, so `turns.add`
+    # would store them twice.
+    known: set[str]
 
 
 def note_suspect(db: Db, turn: int) -> None:
@@ -33,53 +41,38 @@ def mark_done(db: Db) -> None:
     set_counter(db, _NEWEST_SUSPECT, 0)
 
 
-class MaskedTurns:
-    """Pairs the turns of one imported conversation with stored turns that hold a mask.
+def mend(db: Db, conversation: Sequence[Turn], gap_s: float) -> Mended:
+    """Pair an imported conversation's turns with stored ones that hold a mask, and mend those."""
+    stored = _masked_turns(db, conversation) if conversation else {}
+    changed, known = 0, set()
+    for fresh in conversation:
+        alike = stored.get(_first_call(fresh), [])
+        if not (old := next((one for one in alike if _is_same(one, fresh)), None)):
+            continue
+        alike.remove(old)
+        if len(old.calls) >= len(fresh.calls) and (old.tick or not fresh.tick):
+            known.add(fresh.id)
+        if (mended := _mended(old, fresh)) != old:
+            # Under a new id the turn is learned again, and as an import it is not charged again.
+            db.execute("DELETE FROM turns WHERE id = ?", (int(old.id),))
+            turns.add(db, replace(mended, conversation=fresh.conversation), gap_s, imported=True)
+            changed += 1
+    return Mended(changed, known)
 
-    A mask changes a turn's fingerprint, so `turns.add` alone would store such a turn twice.
-    """
 
-    def __init__(self, db: Db, gap_s: float) -> None:
-        self._db, self._gap_s = db, gap_s
-        self._held: set[str] = set()
-
-    def mend_from(self, conversation: Sequence[Turn]) -> int:
-        """Mend the stored turns of this conversation, and return how many changed."""
-        stored = self._stored(conversation) if conversation else {}
-        changed = 0
-        for fresh in conversation:
-            alike = stored.get(_first_call(fresh), [])
-            if old := next((one for one in alike if _is_same(one, fresh)), None):
-                alike.remove(old)
-                if len(old.calls) >= len(fresh.calls) and (old.tick or not fresh.tick):
-                    self._held.add(fresh.id)
-                if (mended := _mended(old, fresh)) != old:
-                    self._replace(mended, fresh.conversation)
-                    changed += 1
-        return changed
-
-    def holds(self, turn: Turn) -> bool:
-        """Say whether all of an imported turn is stored already."""
-        return turn.id in self._held
-
-    def _stored(self, conversation: Sequence[Turn]) -> dict[str, list[Turn]]:
-        """Return the masked turns of the lineage that lie nearest in time, by their first call."""
-        lineage, first, last = conversation[0].conversation, conversation[0].at, conversation[-1].at
-        rows = self._db.execute(
-            "SELECT * FROM turns WHERE id IN"
-            " (SELECT id FROM turns WHERE lineage = ? ORDER BY max(? - at, at - ?, 0) LIMIT ?)"
-            " AND instr(message || calls || coalesce(tick, ''), ?) ORDER BY at, id",
-            (storable(lineage), first, last, len(conversation) + _TURNS_BESIDE, MASK),
-        )
-        by_first_call = defaultdict(list)
-        for turn in map(turns.from_row, rows):
-            by_first_call[_first_call(turn)].append(turn)
-        return by_first_call
-
-    def _replace(self, turn: Turn, lineage: str) -> None:
-        # Under a new id the turn is learned again, and as an import it is not charged again.
-        self._db.execute("DELETE FROM turns WHERE id = ?", (int(turn.id),))
-        turns.add(self._db, replace(turn, conversation=lineage), self._gap_s, imported=True)
+def _masked_turns(db: Db, conversation: Sequence[Turn]) -> dict[str, list[Turn]]:
+    """Return the masked turns of the lineage that lie nearest in time, by their first call."""
+    lineage, first, last = conversation[0].conversation, conversation[0].at, conversation[-1].at
+    rows = db.execute(
+        "SELECT * FROM turns WHERE id IN"
+        " (SELECT id FROM turns WHERE lineage = ? ORDER BY max(? - at, at - ?, 0) LIMIT ?)"
+        " AND instr(message || calls || coalesce(tick, ''), ?) ORDER BY at, id",
+        (storable(lineage), first, last, len(conversation) + _TURNS_BESIDE, MASK),
+    )
+    by_first_call = defaultdict(list)
+    for turn in map(turns.from_row, rows):
+        by_first_call[_first_call(turn)].append(turn)
+    return by_first_call
 
 
 def _first_call(turn: Turn) -> str:
@@ -88,17 +81,13 @@ def _first_call(turn: Turn) -> str:
 
 def _is_same(old: Turn, fresh: Turn) -> bool:
     """Compare the message and the arguments too, since some providers reuse call ids."""
-    made = _by_id(fresh)
     if not old.tick and _under_masks(old.message.strip(), fresh.message.strip()) is None:
         return False
-    return all(any(_fits(call, one) for one in made[call.id]) for call in old.calls if call.ok)
+    return all(_counterpart(call, fresh) for call in old.calls if call.ok)
 
 
-def _by_id(turn: Turn) -> dict[str, list[Call]]:
-    calls = defaultdict(list)
-    for call in turn.calls:
-        calls[call.id].append(call)
-    return calls
+def _counterpart(old: Call, fresh: Turn) -> Call | None:
+    return next((call for call in fresh.calls if call.id == old.id and _fits(old, call)), None)
 
 
 def _fits(old: Call, fresh: Call) -> bool:
@@ -110,9 +99,9 @@ def _fits(old: Call, fresh: Call) -> bool:
 
 
 def _mended(old: Turn, fresh: Turn) -> Turn:
-    made, calls = _by_id(fresh), []
+    calls = []
     for call in old.calls:
-        new = next((one for one in made[call.id] if _fits(call, one)), call)
+        new = _counterpart(call, fresh) or call
         args, result = _lifted(call.args, new.args), _lifted(call.result, new.result)
         masked = call.masked if result == call.result else new.masked
         calls.append(replace(call, args=args, result=result, masked=masked))

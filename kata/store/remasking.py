@@ -23,7 +23,7 @@ Transaction = Callable[[], AbstractContextManager[Db]]
 _CHUNK = 50  # rows a transaction
 
 
-class _Place(NamedTuple):
+class _Columns(NamedTuple):
     """The columns of a table that may hold a credential, as JSON or as text."""
 
     table: str
@@ -32,29 +32,21 @@ class _Place(NamedTuple):
     where: str = "1"
 
 
-_TURNS = _Place("turns", ("calls", "tick"), ("message",))
-_PLACES = (
+_TURNS = _Columns("turns", ("calls", "tick"), ("message",))
+_MASKED = (
     _TURNS,  # first, since they show which values are credentials
-    _Place("examples", ("example",)),
-    _Place("runs", ("inputs",), ("reason",)),
-    _Place("run_steps", ("line",)),
-    _Place("versions", ("spec", "summary", "tool", "checks"), where="approved IS NULL"),
-    _Place("katas", text=("reason",)),
-    _Place("lessons", text=("summary", "text", "written")),
-    _Place("notices", text=("text",)),
+    _Columns("examples", ("example",)),
+    _Columns("runs", ("inputs",), ("reason",)),
+    _Columns("run_steps", ("line",)),
+    _Columns("versions", ("spec", "summary", "tool", "checks"), where="approved IS NULL"),
+    _Columns("katas", text=("reason",)),
+    _Columns("lessons", text=("summary", "text", "written")),
+    _Columns("notices", text=("text",)),
 )
-_AUDIT = _Place("audit", text=("detail",))
-_APPROVED = _Place("versions", ("spec",), where="approved IS NOT NULL")
+_AUDIT = _Columns("audit", text=("detail",))
+_APPROVED = _Columns("versions", ("spec",), where="approved IS NOT NULL")
 # These are worked out from turns, and are emptied so that they are worked out again.
-_DERIVED = (
-    "turn_keys",
-    "turn_symbols",
-    "sighted",
-    "studies",
-    "observations",
-    "unplanned",
-    "sights",
-)
+_DERIVED = "turn_keys turn_symbols sighted sights studies observations unplanned"
 # Of a call or a tick, only these hold what was said. The rest is ids and numbers.
 _SAID = ("args", "result", "reason", "decisions", "given", "reply", "context")
 
@@ -89,6 +81,7 @@ def _note_turns(store: Store, rows: list[Row]) -> None:
 
 
 def _mask_copy(path: Path, now: float) -> None:
+    """Mask one of Kata's own copies of the database, and leave it in its format."""
     try:
         with closing(sqlite3.connect(path)) as copy:
             copy.row_factory = Row
@@ -112,18 +105,19 @@ def _forget_words(copy: Db) -> None:
 
 
 def _mask_all(read: Transaction, write: Transaction, now: float) -> None:
+    """Mask every table in short transactions, so that a recording agent never waits long."""
     known = Secrets()
-    for place in _PLACES:
-        for rows in _chunks(read, place):
-            changes = [(row, _changes(row, place, known)) for row in rows]
+    for columns in _MASKED:
+        for rows in _chunks(read, columns):
+            changes = [(row, _changes(row, columns, known)) for row in rows]
             with write() as db:
                 for row, new in changes:
-                    _update(db, place, row, new)
+                    _update(db, columns, row, new)
     entries = ((row["id"], _changes(row, _AUDIT, known)) for row in _rows(read, _AUDIT))
     details = {entry: new["detail"] for entry, new in entries if new}
     holders = {row["kata"] for row in _rows(read, _APPROVED) if _changes(row, _APPROVED, known)}
     with write() as db:
-        for table in _DERIVED:
+        for table in _DERIVED.split():
             if db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
                 db.execute(f"DELETE FROM {table}")
         if details:
@@ -138,14 +132,14 @@ def _mask_all(read: Transaction, write: Transaction, now: float) -> None:
             )
 
 
-def _rows(read: Transaction, place: _Place) -> Iterator[Row]:
-    return (row for rows in _chunks(read, place) for row in rows)
+def _rows(read: Transaction, columns: _Columns) -> Iterator[Row]:
+    return (row for rows in _chunks(read, columns) for row in rows)
 
 
-def _chunks(read: Transaction, place: _Place) -> Iterator[list[Row]]:
+def _chunks(read: Transaction, columns: _Columns) -> Iterator[list[Row]]:
     query = (
-        f"SELECT rowid AS row_id, * FROM {place.table}"
-        f" WHERE rowid > ? AND {place.where} ORDER BY rowid LIMIT {_CHUNK}"
+        f"SELECT rowid AS row_id, * FROM {columns.table}"
+        f" WHERE rowid > ? AND {columns.where} ORDER BY rowid LIMIT {_CHUNK}"
     )
     last = 0
     while True:
@@ -157,20 +151,21 @@ def _chunks(read: Transaction, place: _Place) -> Iterator[list[Row]]:
         yield rows
 
 
-def _changes(row: Row, place: _Place, known: Secrets) -> dict[str, str]:
+def _changes(row: Row, columns: _Columns, known: Secrets) -> dict[str, str]:
     """Return the new value of each column that masking changes."""
     stored, secrets = dict(row), Secrets(known)
-    old = {column: json.loads(stored[column]) for column in place.json if stored.get(column)}
-    old |= {column: stored[column] for column in place.text}
+    old = {column: json.loads(stored[column]) for column in columns.json if stored.get(column)}
+    old |= {column: stored[column] for column in columns.text}
     new = secrets.scrubbed({column: _redacted(value, secrets) for column, value in old.items()})
     return {
-        column: pack(value) if column in place.json else value
+        column: pack(value) if column in columns.json else value
         for column, value in new.items()
         if value != old[column]
     }
 
 
 def _redacted(value: Json, secrets: Secrets) -> Json:
+    """Return a stored value masked, and note its credentials in `secrets`."""
     if isinstance(value, list):
         return [_redacted(item, secrets) for item in value]
     is_call = isinstance(value, dict) and {"tool", "args", "result"} <= value.keys()
@@ -184,15 +179,15 @@ def _redacted(value: Json, secrets: Secrets) -> Json:
     return masked
 
 
-def _update(db: Db, place: _Place, row: Row, new: dict[str, str]) -> None:
+def _update(db: Db, columns: _Columns, row: Row, new: dict[str, str]) -> None:
     """Store new values, unless another process has changed those columns since they were read."""
     for column, value in new.items():
         db.execute(
-            f"UPDATE {place.table} SET {column} = ?"
-            f" WHERE rowid = ? AND {place.where} AND {column} IS ?",
+            f"UPDATE {columns.table} SET {column} = ?"
+            f" WHERE rowid = ? AND {columns.where} AND {column} IS ?",
             (value, row["row_id"], row[column]),
         )
-    if new and place is _TURNS:  # a later import knows a turn by its fingerprint
+    if new and columns is _TURNS:  # a later import knows a turn by its fingerprint
         message, calls = new.get("message", row["message"]), new.get("calls", row["calls"])
         turn = Turn("", row["lineage"], message, tuple(Call(**call) for call in json.loads(calls)))
         db.execute(

@@ -1,4 +1,7 @@
-"""What the learning loop notes about turns. Each row goes when its turn does."""
+"""Stores what the learning loop notes about turns: cues for hints, failed uses and words.
+
+Each row goes when its turn does.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -12,10 +15,11 @@ MAX_HINTS = 3  # at one kata, while the agent goes on without it
 _MOST_HITS = 100  # that a search ranks, for each way to match
 _TURNS_AHEAD = 4  # a request and its calls may lie a few turns apart, with questions between them
 _ANSWERED = "json_extract(tick, '$.answered')"
-_MODELS = f"{_ANSWERED} IS NOT 1"  # a tick that a kata answered teaches nothing
+_UNTAKEN = f"{_ANSWERED} IS NOT 1"  # a tick that a kata answered teaches nothing
 
 
 def add_cue(db: Db, turn: int, kata: int, words: Iterable[str]) -> None:
+    """Keep the words of a request in which the agent did a kata's work by hand."""
     hints = db.execute("SELECT count(*) FROM cues WHERE kata = ? AND hinted", (kata,)).fetchone()[0]
     if hints < MAX_HINTS:
         db.execute(
@@ -30,13 +34,13 @@ def add_cue(db: Db, turn: int, kata: int, words: Iterable[str]) -> None:
 
 
 def cues(db: Db) -> list[tuple[str, list[str]]]:
-    """Those that no hint has used up, each with its kata's name."""
+    """Return the cues that no hint has used up, each with its kata's name."""
     rows = db.execute("SELECT name, words FROM cues JOIN katas ON id = kata WHERE NOT hinted")
     return [(row[0], json.loads(row[1])) for row in rows]
 
 
 def spend_cues(db: Db, name: str) -> None:
-    """One hint answers all the missed uses so far."""
+    """Note that a hint was given. It answers all of the kata's cues so far."""
     own = "kata = (SELECT id FROM katas WHERE name = :name)"
     newest = f"turn = (SELECT max(turn) FROM cues WHERE {own})"
     db.execute(f"UPDATE cues SET hinted = 1 WHERE {own} AND {newest}", {"name": name})
@@ -53,13 +57,13 @@ def add_failed_use(db: Db, turn: int, kata: int) -> None:
 
 
 def failed_after(db: Db, turn: int) -> list[int]:
-    """The katas that have failed since this turn."""
+    """Return the katas that have failed since this turn."""
     rows = db.execute("SELECT DISTINCT kata FROM failed_uses WHERE turn > ?", (turn,))
     return [row[0] for row in rows]
 
 
 def failed_uses(db: Db, kata: int, since: float, limit: int) -> list[int]:
-    """Turn ids, newest first."""
+    """Return the turns in which the kata failed, newest first."""
     rows = db.execute(
         "SELECT turn FROM failed_uses CROSS JOIN turns ON id = turn WHERE kata = ? AND at >= ?"
         " ORDER BY turn DESC LIMIT ?",
@@ -69,14 +73,14 @@ def failed_uses(db: Db, kata: int, since: float, limit: int) -> list[int]:
 
 
 def is_review_due(db: Db) -> bool:
-    """By the model's turns since the last review, or by their requests that called tools."""
-    query = f"SELECT request_count - 1 FROM turns WHERE id > ? AND {_MODELS} ORDER BY id LIMIT ?"
+    """Say whether the model has had enough turns, or tool requests, since the last review."""
+    query = f"SELECT request_count - 1 FROM turns WHERE id > ? AND {_UNTAKEN} ORDER BY id LIMIT ?"
     iterations = [row[0] for row in db.execute(query, (counter(db, "reviewed"), REVIEW_TURNS))]
     return len(iterations) >= REVIEW_TURNS or sum(iterations) >= REVIEW_ITERATIONS
 
 
 def newest_turns(db: Db, limit: int, of_a_job: int) -> list[Row]:
-    """The id, size and count of calls of the newest turns with calls, and of a few of each job."""
+    """Return the ids and sizes of the newest turns with calls, and of a few of each job."""
     return db.execute(
         "WITH chat AS (SELECT id FROM turns WHERE job IS NULL ORDER BY at DESC LIMIT ?),"
         " tick AS (SELECT id, row_number() OVER (PARTITION BY job ORDER BY id DESC) place"
@@ -90,7 +94,7 @@ def newest_turns(db: Db, limit: int, of_a_job: int) -> list[Row]:
 
 def index(db: Db, turn: int, words: str) -> None:
     """Keep the words by which `search` finds a turn."""
-    query = f"INSERT OR REPLACE INTO turn_words SELECT id, ? FROM turns WHERE id = ? AND {_MODELS}"
+    query = f"INSERT OR REPLACE INTO turn_words SELECT id, ? FROM turns WHERE id = ? AND {_UNTAKEN}"
     db.execute(query, (words, turn))
 
 

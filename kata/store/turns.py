@@ -1,4 +1,8 @@
-"""Recorded history: one row for each turn."""
+"""Stores recorded history, with one row for each turn.
+
+A lineage is a session with its continuations and subagents, named after that first session.
+Silence parts it into conversations.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +16,8 @@ from . import held_back
 from .database import Db, counter, pack, set_counter, storable
 
 _CALL_FIELDS = tuple(field.name for field in fields(Call))
-_COPIED_TURNS = 20
+_COPIED_TURNS = 20  # the most that a compaction is taken to copy
+_CLOCK_TRIAL = 0.1  # the share of a jump that must pass before a clock is believed
 _NAMED = ":name IN (lineage, conversation)"
 
 
@@ -21,9 +26,9 @@ def call_to_json(call: Call) -> dict[str, Json]:
 
 
 def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
-    """Store a turn whose `conversation` is its lineage: the first session of its family.
+    """Store a turn whose `conversation` is its lineage, and return how many calls are new.
 
-    Returns how many of its calls are new. A live turn, or a longer import, replaces an import.
+    A live turn replaces an import of itself. So does an import with more calls, or with its tick.
     """
     lineage, known = storable(turn.conversation), 0
     turn = _without_copies(db, turn) if imported and not turn.message else turn
@@ -32,7 +37,8 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
     for row in (row for row in alike if imported or row["imported"]):
         if _is_same(turn, from_row(row)):
             is_longer = row["imported"] and len(turn.calls) > row["call_count"]
-            if imported and not is_longer and not (turn.tick and not row["tick"]):
+            adds_tick = turn.tick and not row["tick"]
+            if imported and not (is_longer or adds_tick):
                 return 0
             db.execute("DELETE FROM turns WHERE id = ?", (row["id"],))
             known = row["call_count"]
@@ -52,38 +58,40 @@ def add(db: Db, turn: Turn, gap_s: float, *, imported: bool) -> int:
 
 
 def _without_copies(db: Db, turn: Turn) -> Turn:
-    """A turn that no message opens may follow a compaction, which repeats the latest calls."""
+    """Return the turn without the latest calls before it, which a compaction repeats."""
     rows = db.execute(
         "SELECT * FROM turns WHERE lineage = ? AND at <= ? ORDER BY at DESC LIMIT ?",
         (storable(turn.conversation), turn.at, _COPIED_TURNS),
     )
-    seen = {_mark(call) for row in rows for call in from_row(row).calls}
-    return replace(turn, calls=tuple(dropwhile(lambda call: _mark(call) in seen, turn.calls)))
+    seen = {_call_digest(call) for row in rows for call in from_row(row).calls}
+    return replace(
+        turn, calls=tuple(dropwhile(lambda call: _call_digest(call) in seen, turn.calls))
+    )
 
 
 def fingerprint(turn: Turn) -> str:
-    """The same for a turn seen live and read from Hermes's history, which has no turn ids."""
-    return digest([turn.conversation, _marks(turn)[:1] or turn.message.strip()])
+    """Return a digest that is the same for a turn seen live and read from Hermes's history."""
+    return digest([turn.conversation, _call_digests(turn)[:1] or turn.message.strip()])
 
 
-def _marks(turn: Turn) -> list[str]:
-    return [_mark(call) for call in turn.calls if call.ok]
+def _call_digests(turn: Turn) -> list[str]:
+    return [_call_digest(call) for call in turn.calls if call.ok]
 
 
-def _mark(call: Call) -> str:
+def _call_digest(call: Call) -> str:
     # Hermes coerces "3" to 3 before its hooks see it, and stores what the model wrote.
     return digest([call.id, call.tool, {k: str(v).lower() for k, v in call.args.items()}])
 
 
 def _is_same(one: Turn, other: Turn) -> bool:
-    """Some providers reuse call ids, so turns that begin alike must also go on alike."""
-    fewer, more = sorted((set(_marks(one)), set(_marks(other))), key=len)
+    """Say whether turns that begin alike also go on alike. Some providers reuse call ids."""
+    fewer, more = sorted((set(_call_digests(one)), set(_call_digests(other))), key=len)
     is_said_alike = storable(one.message).strip() == other.message.strip()
     return fewer == more or (fewer < more and is_said_alike)
 
 
 def _conversation(db: Db, lineage: str, at: float, ended: float, gap_s: float) -> str:
-    """A lineage is one conversation until it falls silent for longer than the gap."""
+    """Return the conversation of a neighbouring turn within the gap, or else a new name."""
     query = "SELECT conversation, at, ended FROM turns WHERE lineage = ? AND at {} LIMIT 1"
     before = db.execute(query.format("<= ? ORDER BY at DESC"), (lineage, at)).fetchone()
     if before and at - before["ended"] <= gap_s:
@@ -101,7 +109,7 @@ def from_row(row: Row) -> Turn:
 
 
 def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:
-    """Grouped by conversation, oldest conversation first, each in time order."""
+    """Yield these turns by conversation, oldest conversation first, each in order of time."""
     rows = db.execute(
         "SELECT id FROM turns WHERE id IN (SELECT value FROM json_each(?))"
         " WINDOW same AS (PARTITION BY conversation)"
@@ -113,13 +121,13 @@ def load(db: Db, ids: Iterable[int]) -> Iterator[Turn]:
 
 
 def after(db: Db, turn: int, limit: int) -> Iterator[tuple[Turn, bool]]:
-    """The next turns in order of arrival, each with whether it was recorded live."""
+    """Yield the next turns in order of arrival, each with whether it was recorded live."""
     for row in db.execute("SELECT * FROM turns WHERE id > ? ORDER BY id LIMIT ?", (turn, limit)):
         yield from_row(row), not row["imported"]
 
 
 def untaken_after(db: Db, turn: int, limit: int) -> list[Turn]:
-    """The next turns, but for ticks that a kata answered."""
+    """Return the next turns, without the ticks that a kata answered."""
     query = "SELECT * FROM turns WHERE id > ? AND json_extract(tick, '$.answered') IS NOT 1 LIMIT ?"
     return list(map(from_row, db.execute(query, (turn, limit))))
 
@@ -130,7 +138,7 @@ def has_calls_after(db: Db, turn: int) -> bool:
 
 
 def last_with_calls(db: Db, conversation: str | None) -> int | None:
-    """The newest turn with several calls: of a conversation or lineage, or of any."""
+    """Return the newest turn with several calls: of a conversation or lineage, or of any."""
     row = db.execute(
         "SELECT id FROM turns WHERE call_count > 1"
         f" AND (:name IS NULL OR {_NAMED})"
@@ -141,7 +149,7 @@ def last_with_calls(db: Db, conversation: str | None) -> int | None:
 
 
 def with_context(db: Db, turn: int, earlier: int) -> dict[int, int]:
-    """The sizes of a turn and of the turns before it in its conversation, by id."""
+    """Return the sizes of a turn and of the turns before it in its conversation, by id."""
     rows = db.execute(
         "SELECT id, size FROM turns WHERE id <= :turn"
         " AND conversation = (SELECT conversation FROM turns WHERE id = :turn)"
@@ -152,7 +160,7 @@ def with_context(db: Db, turn: int, earlier: int) -> dict[int, int]:
 
 
 def conversations(db: Db) -> list[str]:
-    """Oldest first."""
+    """Return the names of all conversations, oldest first."""
     rows = db.execute("SELECT conversation FROM turns GROUP BY 1 ORDER BY min(at), min(id)")
     return [row[0] for row in rows]
 
@@ -190,7 +198,7 @@ def lineages_of(db: Db, name: str) -> set[str]:
 
 
 def erase(db: Db, name: str | None) -> int:
-    """A conversation or a whole lineage, or else everything; also the examples taken from it."""
+    """Erase a conversation, a lineage or else everything, with its examples. Count the turns."""
     chosen = {"name": name and storable(name)}
     db.execute(
         "DELETE FROM examples WHERE :name IS NULL OR conversation = :name"
@@ -211,21 +219,20 @@ def schema(db: Db, name: str) -> Json:
     return json.loads(row[0]) if row else None
 
 
-_SHARE = 0.1
-
-
 def believed_time(db: Db, now: float) -> float:
-    return min(now, _after_seeing(db, now)[0])
+    """Return the time by which history expires, so that a clock that jumps erases nothing."""
+    return min(now, _clock(db, now)[0])
 
 
 def note_time(db: Db, now: float) -> None:
-    for name, at in zip(("clock_believed", "clock_seen"), _after_seeing(db, now), strict=True):
+    for name, at in zip(("clock_believed", "clock_seen"), _clock(db, now), strict=True):
         set_counter(db, name, int(at))
 
 
-def _after_seeing(db: Db, now: float) -> tuple[float, float]:
-    """The time that is believed, and the one that waits to be."""
-    held, seen = counter(db, "clock_believed") or now, counter(db, "clock_seen")
-    if not held < seen <= now:
-        return held, now
-    return (seen, now) if now - seen >= (seen - held) * _SHARE else (held, seen)
+def _clock(db: Db, now: float) -> tuple[float, float]:
+    """Return the time that is believed, and the later one that is on trial."""
+    believed, on_trial = counter(db, "clock_believed") or now, counter(db, "clock_seen")
+    if not believed < on_trial <= now:
+        return believed, now
+    has_lasted = now - on_trial >= (on_trial - believed) * _CLOCK_TRIAL
+    return (on_trial, now) if has_lasted else (believed, on_trial)

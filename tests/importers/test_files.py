@@ -42,10 +42,9 @@ def test_file_as_people_save_it_reads_the_same(data):
     [
         (b'{"id": "cut', "it is not JSON"),
         (b"{", "it is not JSON"),
-        (b'{"id": "caf\xe9"}', "it is not UTF-8"),
         (b'{"a": ' + b"[" * 10_000 + b"]" * 10_000 + b"}", "it is nested too deeply"),
     ],
-    ids=["cut", "brace", "latin-1", "deep"],
+    ids=["cut", "brace", "deep"],
 )
 @pytest.mark.parametrize("line", [1, 2])
 def test_bad_record_is_named_by_its_line_and_the_rest_are_kept(bad, problem, line):
@@ -59,6 +58,12 @@ def test_bad_record_is_named_by_its_line_and_the_rest_are_kept(bad, problem, lin
 def test_fault_in_an_indented_document_is_named_by_its_line():
     (record,) = read(b'\n{\n\n  "a": 1,\n  "b": oops\n}')
     assert record.line == 5
+
+
+def test_file_in_a_legacy_encoding_is_refused_with_the_way_to_save_it(tmp_path):
+    (path := tmp_path / "old.jsonl").write_bytes('{"id": "café"}'.encode("cp1252"))
+    with pytest.raises(InvalidError, match=r"old.jsonl is not Unicode text .* Save it as UTF-8"):
+        list(records(path))
 
 
 def test_gzip_that_is_cut_short_says_so(tmp_path):

@@ -6,6 +6,8 @@ from contextlib import closing
 import pytest
 from routines import chat_record, find_todo, kata_file, order_record, shell
 
+from scripts.standin_jobs import Job
+
 
 def write(host, *records, name="history.jsonl"):
     path = host.folder / name
@@ -49,13 +51,13 @@ def test_bad_records_are_named_and_the_rest_are_kept(host):
 @pytest.mark.parametrize(
     ("name", "records", "given"),
     [
-        ("empty.json", [], "holds no conversations."),
+        ("empty.json", [], "holds no conversation or kata."),
         ("kata.YML", ["name: backup", "steps:", "- tool: terminal"], "is YAML."),
-        ("notes.txt", ["one", "two"], "holds no conversations (line 1: it is not JSON"),
+        ("notes.txt", ["one", "two"], "holds no conversation or kata (line 1: it is not JSON"),
         (
             "rows.json",
             [[{"a": 1}, {"a": 2}]],
-            'holds no conversations (line 1: it has no list of "',
+            'holds no conversation or kata (line 1: it has no list of "',
         ),
         ("chat.json", [[{"role": "user", "content": "Hi"}]], "holds no tool calls in its 1 conv"),
     ],
@@ -179,6 +181,19 @@ def test_forget_all_keeps_the_katas_and_none_of_the_recorded_values(host):
     host.kata("forget", "--all")
     assert [text in host.stored_bytes() for text in (b"login.py", b"Find the")] == [False, False]
     assert host.katas() == [("todo", "active")]
+
+
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_usual_results_of_a_forgotten_job_stay_only_in_a_kata_that_was_approved(host, is_approved):
+    (host.folder / "queue.txt").write_text("zebrafinch is waiting")
+    job = Job(host, "Is an order waiting?", "orders")
+    for _ in range(4):
+        job.tick(("terminal", {"command": "cat queue.txt"}), "[SILENT]")
+    assert host.katas() == [("orders", "candidate")]
+    if is_approved:
+        host.approve("orders")
+    host.kata("forget", "--all")
+    assert (b"zebrafinch" in host.stored_bytes(), bool(host.katas())) == (is_approved, is_approved)
 
 
 def test_forget_needs_to_be_told_what(host):

@@ -1,4 +1,4 @@
-"""Brings history in, and erases it."""
+"""Moves history in and out: it imports, forgets, backs up and restores."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,16 +13,18 @@ from ...importers.sessions import live_lineage
 from ...model.errors import InvalidError, NotFoundError
 from ...model.history import Json, Turn
 from ...model.text import count, one_line
-from ...store import audit, backups, job_rules, katas, mending, runs, turns
+from ...store import audit, backups, job_costs, job_rules, katas, mending, runs, turns
 from ...store.database import set_counter
+from ...store.katas import State
 from ...store.spool import Spool
 from ..lessons import drafting
-from ..lifecycle import sharing
+from ..lifecycle import proposals, sharing
+from ..lifecycle.versions import version_of
 from ..profile import Profile
 from . import keeping
-from .keeping import only_miner
 
 _PROBLEMS_KEPT = 50
+_SHOWN_CHARS = 80
 _HOUR_S, _DAY_S = 3600, 86_400
 _TAKEN = (
     "Kata takes JSON or JSONL: what `hermes sessions export` or `hermes kata export` writes, "
@@ -32,6 +34,8 @@ _TAKEN = (
 
 @dataclass(slots=True)
 class Imported:
+    """Counts what an import has brought so far."""
+
     conversations: int = 0
     calls: int = 0
     known_calls: int = 0  # were here already
@@ -95,11 +99,12 @@ def _history(
         held = count(chats, "conversation")
         raise InvalidError(f"{path} holds no tool calls in its {held}. {_TAKEN}")
     if not chats:
-        first = [f" ({one.removeprefix(f'{path}, ')})" for one in tally.problems[before:][:1]]
+        problems = tally.problems[before:]
+        cause = f" ({problems[0].removeprefix(f'{path}, ')})" if problems else ""
         tally.problems[before:], tally.bad_records = [], count_before
         if path.suffix.lower() in (".yaml", ".yml"):
             raise InvalidError(f"{path} is YAML. {_TAKEN}")
-        raise InvalidError(f"{path} holds no conversations{''.join(first)}. {_TAKEN}")
+        raise InvalidError(f"{path} holds no conversation or kata{cause}. {_TAKEN}")
 
 
 def keep(
@@ -114,15 +119,15 @@ def keep(
         before = tally.calls
         with profile.store.write() as db:
             turns.note_time(db, profile.clock())
-            masked = mending.MaskedTurns(db, gap_s)
-            tally.mended_turns += masked.mend_from(conversation)
+            mended = mending.mend(db, conversation, gap_s)
+            tally.mended_turns += mended.changed
             changes = db.total_changes
             for turn in conversation:
                 if turn.at < since:
                     tally.old_calls += len(turn.calls)
                     age = int((profile.clock() - turn.at) / _DAY_S) + 1 if turn.calls else 0
                     tally.oldest_days = max(tally.oldest_days, age)
-                elif masked.holds(turn):
+                elif turn.id in mended.known:
                     tally.known_calls += len(turn.calls)
                 else:
                     marked = cron_jobs.with_silence_marked(turn, profile.is_withheld)
@@ -137,7 +142,7 @@ def keep(
 
 def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
     """Erase one conversation, or all: turns, examples, runs and guard decisions. Katas stay."""
-    with only_miner(profile):  # or it could write back what it had read
+    with keeping.only_miner(profile):  # or it could write back what it had read
         keeping.take_spooled(profile)
         with profile.store.write(durable=True) as db:
             family = cache(lambda session: live_lineage(profile.home / "state.db", session))
@@ -151,7 +156,7 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
             erased = {"turns": turns.erase(db, name), "runs": runs.erase(db, is_erased)}
             if name is not None and not any(erased.values()):
                 raise NotFoundError(
-                    f'Nothing is recorded for "{one_line(name, 80)}". '
+                    f'Nothing is recorded for "{one_line(name, _SHOWN_CHARS)}". '
                     "`search WORDS` and `review` name conversations; `forget --all` erases all."
                 )
             job_rules.forget(db)
@@ -160,6 +165,7 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
             faults = audit.verify(db)[1]  # chaining afresh must not hide them
             audit.erase(db, is_erased)
             audit.append(db, profile.clock(), actor, "forgot", None, {**erased, "faults": faults})
+        _withdraw_jobs_without_ticks(profile)
         if name is None:
             Spool(profile.store.path).clear()
         for path in profile.store.safety_copies():
@@ -168,7 +174,20 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
     return erased
 
 
+def _withdraw_jobs_without_ticks(profile: Profile) -> None:
+    """Take back what Kata proposed for an erased job, since its rule quotes the job's results."""
+    with profile.store.read() as db:
+        recorded = job_costs.recorded_jobs(db)
+        waiting = [kata for kata, _ in katas.summaries(db) if kata.status is State.CANDIDATE]
+        versions = [(kata, version_of(db, kata, kata.shown)) for kata in waiting]
+    for kata, version in versions:
+        rule = version.spec.job_rule
+        if version.origin == "mined" and rule and rule.job not in recorded:
+            proposals.withdraw(profile, kata)
+
+
 def back_up(profile: Profile, path: Path, *, force: bool) -> dict[str, Json]:
+    """Copy the database to a file, and return what the copy holds."""
     if path.is_dir() or not path.parent.is_dir():
         what = f"{path} is a folder" if path.is_dir() else f"There is no folder {path.parent}"
         raise InvalidError(f"{what}. Name a file to write, such as kata-backup.db.")
@@ -176,13 +195,14 @@ def back_up(profile: Profile, path: Path, *, force: bool) -> dict[str, Json]:
         raise InvalidError(f"{path} is in Kata's own folder. Name a file somewhere else.")
     if path.exists() and not (force and path.is_file()):
         raise InvalidError(f"{path} exists. Name another file, or add --force to replace a file.")
-    with only_miner(profile):
+    with keeping.only_miner(profile):
         keeping.mask_old(profile)
         backups.save(profile.store, path.resolve())
     return _contents(profile, path)
 
 
 def restore(profile: Profile, actor: str, path: Path) -> dict[str, Json]:
+    """Replace the database with a backup, and return what it now holds."""
     replaced = backups.restore(profile.store, path)
     with profile.store.write(durable=True) as db:
         audit.append(db, profile.clock(), actor, "restored", None, {"reason": f"from {path}"})
