@@ -45,7 +45,7 @@ def _shown(value: Any, depth: int) -> Any:
 
 
 class Route(APIRoute):
-    """A plugin cannot add exception handlers to the dashboard, so each route catches its own."""
+    """Catches its own errors, since a plugin cannot add exception handlers to the dashboard."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

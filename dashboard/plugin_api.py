@@ -1,4 +1,4 @@
-"""The routes under /api/plugins/kata/. Each is a plain function, so it runs off the event loop."""
+"""Serves the routes under /api/plugins/kata/. Each is a plain function, off the event loop."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ Deciding = Annotated[Profile, Depends(_profile)]
 
 
 def _without_waiting(profile: Deciding) -> Profile:
-    """A page shows the stored checks until Hermes's tools are loaded. A decision waits for them."""
+    """Let a page show the stored checks until Hermes's tools are loaded. A decision waits."""
     if not tools.loaded.is_set():
         profile.catalog = None
     return profile
@@ -80,14 +80,14 @@ Version = Annotated[int, Field(ge=1, le=_LARGEST, strict=True)]
 
 
 class Seen(BaseModel):
-    """The version that the owner has on screen."""
+    """Holds the version that the owner has on screen."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
     version: Version
 
 
 class MaybeSeen(BaseModel):
-    """The same, for a decision that a program may also make without naming a version."""
+    """Holds the same, for a decision that a program may also make without naming a version."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
     version: Version | None = None
@@ -134,16 +134,7 @@ def list_waiting(profile: Reading) -> Answer:
 
 @router.get("/katas/{kata}")
 def get_kata(profile: Reading, kata: str, version: AskedVersion = None) -> Answer:
-    shown = review.review(profile, kata, version, ACTOR)
-    return Answer({**shown, "current_version": listings.current_version(profile, shown["id"])})
-
-
-def _decided(
-    profile: Profile, decision: Callable[..., Any], kata: str, body: Seen | MaybeSeen | None
-) -> Answer:
-    """Apply one of `transitions` to the version on screen, and answer with the kata."""
-    decided = decision(profile, ACTOR, kata, body.version if body else None)
-    return Answer(listings.entry_of(profile, decided))
+    return Answer(review.review(profile, kata, version, ACTOR))
 
 
 @router.post("/katas/{kata}/approve")
@@ -152,44 +143,27 @@ def approve(profile: Deciding, kata: str, body: Approval) -> Answer:
     return Answer(listings.entry_of(profile, approved))
 
 
-@router.post("/katas/{kata}/reject")
-def reject(profile: Deciding, kata: str, body: Seen) -> Answer:
-    return _decided(profile, transitions.reject, kata, body)
+def _add_decision(decide: Callable[..., Any], *, needs_version: bool = False) -> None:
+    """Add the route of one of `transitions`, which answers with the kata as it then is."""
+
+    def maybe_seen(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
+        decided = decide(profile, ACTOR, kata, body.version if body else None)
+        return Answer(listings.entry_of(profile, decided))
+
+    def seen(profile: Deciding, kata: str, body: Seen) -> Answer:
+        return Answer(listings.entry_of(profile, decide(profile, ACTOR, kata, body.version)))
+
+    router.post(f"/katas/{{kata}}/{decide.__name__}")(seen if needs_version else maybe_seen)
 
 
-@router.post("/katas/{kata}/discard")
-def discard(profile: Deciding, kata: str, body: Seen) -> Answer:
-    return _decided(profile, transitions.discard, kata, body)
-
-
-@router.post("/katas/{kata}/disable")
-def disable(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
-    return _decided(profile, transitions.disable, kata, body)
-
-
-@router.post("/katas/{kata}/enable")
-def enable(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
-    return _decided(profile, transitions.enable, kata, body)
-
-
-@router.post("/katas/{kata}/rollback")
-def rollback(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
-    return _decided(profile, transitions.rollback, kata, body)
-
-
-@router.post("/katas/{kata}/reopen")
-def reopen(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
-    return _decided(profile, transitions.reopen, kata, body)
-
-
-@router.post("/katas/{kata}/trust")
-def trust(profile: Deciding, kata: str, body: Seen) -> Answer:
-    return _decided(profile, transitions.trust, kata, body)
-
-
-@router.post("/katas/{kata}/untrust")
-def untrust(profile: Deciding, kata: str, body: MaybeSeen | None = None) -> Answer:
-    return _decided(profile, transitions.untrust, kata, body)
+_add_decision(transitions.reject, needs_version=True)
+_add_decision(transitions.discard, needs_version=True)
+_add_decision(transitions.trust, needs_version=True)
+_add_decision(transitions.untrust)
+_add_decision(transitions.disable)
+_add_decision(transitions.enable)
+_add_decision(transitions.rollback)
+_add_decision(transitions.reopen)
 
 
 @router.post("/katas/{kata}/delete")

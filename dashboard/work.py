@@ -31,7 +31,7 @@ def _in_background(work: Callable[..., None], *args: Any) -> None:
 
 
 class Tools:
-    """Hermes's tools take seconds to import, so that starts only after the tab's first page."""
+    """Loads Hermes's tools, once. That takes seconds, so it starts after the tab's first page."""
 
     def __init__(self) -> None:
         self.loaded = threading.Event()
@@ -50,7 +50,7 @@ class Tools:
 
 
 class Work:
-    """One import or mining at a time. `state` is replaced whole, so any thread may read it."""
+    """Runs one import or mining at a time. `state` is replaced whole, so any thread reads it."""
 
     def __init__(self) -> None:
         self.state: dict[str, Any] = {"phase": "idle"}
@@ -102,7 +102,7 @@ class Work:
 def _known(profile: Profile) -> dict[str, list[int | str]]:
     waiting = (lesson for lesson in verdicts.listed(profile) if lesson["status"] == "candidate")
     return {
-        "proposed": [kata["id"] for kata in listings.listed(profile)],
+        "proposed": [kata.id for kata, _ in listings.ranked(profile)],
         "lessons": [lesson["id"] for lesson in waiting],
     }
 

@@ -1,4 +1,4 @@
-"""The owner's settings. A bad value costs a warning and falls back to a safe one."""
+"""Reads the owner's settings. A bad value costs a warning and falls back to a safe one."""
 
 import json
 import math
@@ -12,13 +12,18 @@ from typing import Any
 from .model.errors import InvalidError
 from .model.text import as_boolean
 
-EFFECTS = ("read", "write", "external", "unknown")
-PRICED = ("input", "output", "cache_read", "cache_write")  # the kinds of token
+_EFFECTS = ("read", "write", "external", "unknown")
+_TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
 _MOST_DOLLARS = 100_000  # for a million tokens
+# For these, the default could erase history or open chat against the owner's wish.
+_CAUTIOUS: dict[str, Any] = {"retention_days": 36_500, "chat_read_only": True}
+_ALIKE = 0.7  # `retention` is that near to `retention_days`, and `poll_rate` to no name
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """Holds the settings as Kata uses them. docs/reference.md explains each."""
+
     min_support: int = 3
     min_confidence: float = 0.75
     max_steps: int = 8
@@ -39,6 +44,8 @@ class Settings:
 
 
 def _number(low: float, high: float, *, whole: bool = False) -> Callable[[Any], float]:
+    """Return a parser of numbers. Like every parser, it raises ValueError with what it wants."""
+
     def parse(value: Any) -> float:
         try:
             number = math.nan if isinstance(value, bool) else float(value)
@@ -61,11 +68,11 @@ def _effects(value: Any) -> dict[str, str]:
     try:
         table = json.loads(value) if isinstance(value, str) else value
         effects = {str(glob): effect.strip().lower() for glob, effect in table.items()}
-        if set(effects.values()) <= set(EFFECTS):
+        if set(effects.values()) <= set(_EFFECTS):
             return effects
     except (AttributeError, ValueError, RecursionError):
         pass
-    raise ValueError(f"a mapping from tool names to one of {', '.join(EFFECTS)}")
+    raise ValueError(f"a mapping from tool names to one of {', '.join(_EFFECTS)}")
 
 
 def _prices(value: Any) -> dict[str, dict[str, float]]:
@@ -76,7 +83,9 @@ def _prices(value: Any) -> dict[str, dict[str, float]]:
             str(glob): {kind: dollars(str(price).lstrip("$")) for kind, price in kinds.items()}
             for glob, kinds in table.items()
         }
-        if all({"input", "output"} <= kinds.keys() <= set(PRICED) for kinds in prices.values()):
+        if all(
+            {"input", "output"} <= kinds.keys() <= set(_TOKEN_KINDS) for kinds in prices.values()
+        ):
             return prices
     except (AttributeError, ValueError, RecursionError):
         pass
@@ -104,13 +113,8 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-# For these, the default could erase history or open chat against the owner's wish.
-_CAUTIOUS: dict[str, Any] = {"retention_days": 36_500, "chat_read_only": True}
-_ALIKE = 0.7  # `retention` is that near to `retention_days`, and `poll_rate` to no name
-
-
 def written_in(entry: object) -> dict[str, Any]:
-    """The settings in Kata's entry of config.yaml. Those in the wrong place keep their path."""
+    """Return the settings in Kata's entry of config.yaml. A misplaced one keeps its path."""
     written: dict[str, Any] = {}
     for key, value in entry.items() if isinstance(entry, Mapping) else ():
         if key == "settings" and isinstance(value, Mapping):
@@ -123,6 +127,7 @@ def written_in(entry: object) -> dict[str, Any]:
 
 
 def read_settings(raw: Mapping[str, Any]) -> Settings:
+    """Return the settings, with a safe value and a warning for each that is bad or mistyped."""
     values: dict[str, Any] = {}
     faults: dict[str, str] = {}
     warnings = []
@@ -151,7 +156,7 @@ def read_settings(raw: Mapping[str, Any]) -> Settings:
 
 @lru_cache(maxsize=64)
 def _meant(key: str) -> str | None:
-    """The setting that a name is a slip for: nearly its letters, or some or all of its words."""
+    """Return the setting that a name is a slip for, by its letters or by its words."""
     words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", key.split(".")[-1]).lower())
     alike = get_close_matches("_".join(words)[:60], PARSERS, 1, _ALIKE)
     alike += (name for name in PARSERS if words and {*words} <= {*name.split("_")})

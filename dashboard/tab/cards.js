@@ -2,7 +2,7 @@
 import { h } from "./host.js";
 import { Icon } from "./icons.js";
 import { Mark, Remark } from "./parts.js";
-import { EFFECTS, NOT_RECOMMENDED, TRUSTED, count, number, sentence, stateMark } from "./words.js";
+import { EFFECTS, TRUSTED, count, drawback, number, sentence, stateMark } from "./words.js";
 
 /** A job's kata is no tool, so it has no arguments. */
 export function Signature({ name, inputs, job }) {
@@ -60,12 +60,13 @@ function facts({ status, job, steps, effect, support, requests_by_hand, savings 
   ];
 }
 
-function remarks({ status, reason, pending, warnings, recommended, idle }) {
+function remarks(kata) {
+  const { status, reason, pending, warnings, idle } = kata;
   const isProposal = status === "candidate";
   return [
     reason && ["bad", sentence(isProposal ? `Cannot be approved: ${reason}` : reason)],
     idle && ["warn", idle],
-    !recommended && ["warn", NOT_RECOMMENDED],
+    kata.drawback && ["warn", drawback(kata)],
     !isProposal && pending && ["info", `Version ${pending} waits for you.`],
     isProposal && warnings.length && ["warn", warnings[0]],
   ].filter(Boolean);

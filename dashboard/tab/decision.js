@@ -5,9 +5,9 @@ import { Action, Confirm, firstClickOnly } from "./parts.js";
 
 /** Each takes the kata as it now is, and as it was. */
 export const DONE = {
-  approve: ({ name, job, idle }) =>
+  approve: ({ name, job, job_name, idle }) =>
     job
-      ? `Approved. ${idle ?? "It takes the job's next tick."}`
+      ? `Approved. ${idle ?? `Kata takes the job “${job_name}” from its next tick.`}`
       : `Approved. From its next conversation the agent has \`kata_${name}\`.`,
   reject: ({ status }) =>
     status === "rejected"

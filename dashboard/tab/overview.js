@@ -16,6 +16,7 @@ export function Overview({ work }) {
     return h(
       React.Fragment,
       h(Warnings, { of: troubles(data) }),
+      data.news.length > 0 && h(Notice, { tone: "info", icon: "clock" }, data.news.join("\n")),
       data.unmined &&
         !work.busy &&
         h(
@@ -41,7 +42,7 @@ function troubles({ recording, dropped_turns, warnings }) {
 function Welcome({ history, min_support, work }) {
   const stages = [
     ["It watches", "Work as usual. Kata records your agent's tool calls, with secrets masked."],
-    ["It proposes", `A routine seen in ${count(min_support, "conversation")} appears here.`],
+    ["It proposes", `After ${min_support} ticks of a job, or conversations with one routine.`],
     ["You decide", "What you approve runs with no model call between its steps."],
   ];
   const { calls, conversations } = history;
@@ -108,7 +109,7 @@ function Summary({
           value: isUnpriced(savings) ? "unknown" : compact(savings.net_tokens),
           tone: savings.net_tokens < 0 && !isUnpriced(savings) ? "bad" : undefined,
         },
-        "estimated, net of schemas",
+        "estimated, less what tools add",
       ),
     ),
     h(JobSavings, job_totals),
@@ -197,6 +198,6 @@ const retirementRow = ({ id, name, net_tokens }) =>
     h("b.signature", name),
     h(
       "p.soft",
-      `About ${compact(-net_tokens)} tokens lost, net of its schema. Consider disabling it.`,
+      `It has cost about ${compact(-net_tokens)} tokens more than it saved. Consider disabling it.`,
     ),
   );

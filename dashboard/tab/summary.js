@@ -2,7 +2,7 @@
 import { React, h } from "./host.js";
 import { Prose } from "./markdown.js";
 import { Action, Mark, Notice, Panel, Remark } from "./parts.js";
-import { EFFECTS, NOT_RECOMMENDED, count, number, sentence } from "./words.js";
+import { EFFECTS, count, drawback, number, sentence } from "./words.js";
 
 const paragraph = (text, key) => text && h("p", { key }, h(Prose, { text }));
 
@@ -97,7 +97,7 @@ function Risks({ kata }) {
     ...kata.steps.filter((step) => step.stops).map((step) => guardText(step, kata.job)),
     kata.duty?.warning,
     ...kata.warnings,
-    !kata.recommended && NOT_RECOMMENDED,
+    drawback(kata),
   ];
   return h(
     React.Fragment,

@@ -37,9 +37,8 @@ export const STATES = {
 
 export const TRUSTED = { icon: "bolt", tone: "warn", label: "trusted" };
 
-export const NOT_RECOMMENDED =
-  "Kata does not recommend it. Either it would add more tokens to your requests than it saves, " +
-  "or the agent often decides against one of its steps.";
+/** Returns why Kata advises against a proposal, if it does. */
+export const drawback = (kata) => kata.drawback && `Kata does not recommend it. ${kata.drawback}`;
 
 /** Returns why a job's kata takes no tick, such as that its job is paused. */
 export const idleReason = (kata) => kata.idle ?? kata.duty?.figures.idle;

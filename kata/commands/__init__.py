@@ -1,1 +1,1 @@
-"""One grammar for `/kata` and `hermes kata`, with a module for each group of verbs."""
+"""Gives `/kata` and `hermes kata` one grammar, with a module for each group of verbs."""

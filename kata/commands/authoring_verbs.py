@@ -1,4 +1,4 @@
-"""The commands that make a kata from one turn, edit one, and write one to a file."""
+"""Defines the commands that make a kata from one turn, edit one, and write one to a file."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ from ..model.errors import ConflictError, InvalidError, KataError
 from ..service.lifecycle import authoring, sharing
 from ..service.proposing import one_off
 from .kata_verbs import shown
-from .verb import KATA, Door, Outcome, Verb, argument, positive
+from .verb import KATA, Door, Outcome, Verb, argument, positive, switch
 
 _PAIRED = ("rename_input", "make_input", "default", "describe_input")
 
@@ -79,9 +79,8 @@ def _pair(text: str, may_be_empty: bool = False) -> tuple[str, str]:
 
 def _export(door: Door, args: Namespace) -> Outcome:
     document = sharing.exported(door.profile, args.kata, args.version)
-    text = sharing.file_text(
-        document, bool(args.file) or "utf" in (sys.stdout.encoding or "utf").lower()
-    )
+    is_utf8 = bool(args.file) or "utf" in (sys.stdout.encoding or "utf").lower()
+    text = sharing.file_text(document, is_utf8)
     if args.file is None:
         return Outcome(document, text)
     try:
@@ -98,7 +97,6 @@ def _export(door: Door, args: Namespace) -> Outcome:
 
 _several = partial(argument, action="append")
 _paired = partial(_several, type=_pair, metavar="NAME=VALUE")
-_switch = partial(argument, action="store_true")
 VERBS = (
     Verb(
         "learn",
@@ -130,13 +128,13 @@ VERBS = (
             _several("--drop", type=positive, metavar="STEP", help="leave a step out"),
             _several("--secret", metavar="NAME", help="put $NAME where a shell step held a secret"),
             argument("--folder", metavar="PATH", help="where it acts"),
-            _switch("--no-folder", help="act in the caller's folder"),
-            _several("--wake-on", metavar="TEXT", help="answer a tick unless a result holds this"),
-            _several("--wake-if", metavar="LIMIT", help='such as "disk > 90", for learned bounds'),
+            switch("--no-folder", "act in the caller's folder"),
+            _several("--wake-on", metavar="TEXT", help="wake the model only on this text"),
+            _several("--wake-if", metavar="LIMIT", help='wake the model if, say, "disk > 90"'),
             argument("--reply", metavar="TEXT", help="answer a tick with this; {NAME} is a value"),
-            _switch("--silent", help="answer a tick with silence"),
-            _switch("--always-ask", help="issue the job's steps, but answer no tick"),
-            _switch("--as-learned", help="answer only what the model has passed"),
+            switch("--silent", "answer a tick with silence"),
+            switch("--always-ask", "issue the job's steps, but answer no tick"),
+            switch("--as-learned", "answer only what the model has passed"),
         ),
         changes=True,
     ),
@@ -148,7 +146,7 @@ VERBS = (
             KATA,
             argument("file", nargs="?", type=Path, metavar="FILE", help="default: print it"),
             argument("--version", type=positive, metavar="N", help="default: the one in use"),
-            _switch("--force", help="replace FILE if it exists"),
+            switch("--force", "replace FILE if it exists"),
         ),
         shell_only=True,
     ),

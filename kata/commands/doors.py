@@ -1,4 +1,4 @@
-"""Commands come in at two doors: chat, which gets text back, and the shell."""
+"""Takes commands in at two doors: chat, which gets text back, and the shell."""
 
 import json
 import os
@@ -33,6 +33,7 @@ _DASH = re.compile(r"(?<!\S)[—–](?=[a-z])")
 
 
 def chat(ctx: Any, background: Background, session: str | None, text: str) -> str:
+    """Run what followed `/kata`, and return an answer that is safe for a gateway to send."""
     profile = open_profile(ctx)
     profile.store.wait_s = _CHAT_WAIT_S
     door = Door(profile, "chat", ctx, background, session)
@@ -70,12 +71,14 @@ def _words(text: str) -> list[str]:
 
 
 def shell(ctx: Any, background: Background, profile: Profile, words: Sequence[str]) -> int:
+    """Run what followed `hermes kata`, print the answer, and return the exit status."""
     ask = _ask if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
     door = Door(profile, "shell", ctx, background, None, _progress, ask)
     try:
         outcome = perform(door, words)
     except KataError as error:
-        _write(json.dumps({"error": str(error)}) if wants_json(words) else "")
+        if wants_json(words):
+            _write(json.dumps({"error": str(error)}))
         print(printable(str(error)), file=sys.stderr)
         return _EXIT_USAGE if isinstance(error, UsageError) else _EXIT_FAILED
     except KeyboardInterrupt:
@@ -83,7 +86,8 @@ def shell(ctx: Any, background: Background, profile: Profile, words: Sequence[st
         return _EXIT_INTERRUPTED
     is_json = wants_json(words) and outcome.data is not None
     _write(json.dumps(outcome.data, indent=2) if is_json else printable(outcome.text))
-    if ask and profile.store.path.exists():  # an owner who never chats hears their news here
+    # An owner who never chats hears their news here.
+    if ask and not wants_json(words) and profile.store.path.exists():
         for line in notices.lines(offering.take_news(profile)):
             _progress(line)
     return _EXIT_FAILED if outcome.failed else 0

@@ -1,4 +1,4 @@
-"""The commands that explain the guard's policy, run its scanners and read the audit log."""
+"""Defines the commands that explain the guard's policy, scan a text and read the audit log."""
 
 import json
 import sys
@@ -16,7 +16,9 @@ from ..model.history import Args, Json
 from ..model.text import code, count, one_line
 from ..service.lifecycle import validation
 from ..service.status import listings
-from .verb import Door, Outcome, Verb, argument, limit, paragraphs, when
+from .verb import Door, Outcome, Verb, argument, limit, paragraphs, switch, when
+
+_CALL_CHARS, _REASON_CHARS = 200, 400
 
 
 def _judge(door: Door) -> Callable[[str, Args], Json]:
@@ -49,14 +51,11 @@ def _policy(door: Door, args: Namespace) -> Outcome:
     policy = load_policy(settings.policy, settings.policy_rules)
     rules = [{"name": r.name, "priority": r.priority, "rule": r.describe()} for r in policy.rules]
     presets = {name: [rule.describe() for rule in preset] for name, preset in PRESETS.items()}
+    lines = [f"  {r.priority}: {one_line(r.describe())} ({r.name})" for r in policy.rules]
     text = paragraphs(
         f"Preset: {policy.preset}. The `policy` setting chooses from {', '.join(presets)}.",
-        ["Rules; the first that matches wins:"]
-        + [
-            f"  {rule['priority']}: {one_line(str(rule['rule']))} ({rule['name']})"
-            for rule in rules
-        ],
-        f"`{door.command('policy explain TOOL name=value')}` judges one call.",
+        ["Rules; the first that matches wins:", *lines],
+        f"{door.hint('policy explain TOOL name=value')} judges one call.",
     )
     return Outcome({"preset": policy.preset, "rules": rules, "presets": presets}, text)
 
@@ -98,7 +97,7 @@ def _scan_command(door: Door, args: Namespace) -> Outcome:
             failed = True
             continue
         verdict = judge({"command": command})
-        text = f"{verdict['decision']}, {verdict['effect']}: {code(command, 200)}"
+        text = f"{verdict['decision']}, {verdict['effect']}: {code(command, _CALL_CHARS)}"
         lines.append(json.dumps(verdict) if args.json else text)
     return Outcome(None, "\n".join(lines), failed)
 
@@ -121,9 +120,11 @@ def _entry(entry: Json) -> str:
     what += [f"{key} {detail[key]}" for key in ("version", "step") if key in detail]
     lines = [f"{when(entry['at'])} {entry['actor']}: {one_line(' '.join(filter(None, what)))}"]
     if "call" in detail:
-        lines.append(code(detail["call"], 200))
+        lines.append(code(detail["call"], _CALL_CHARS))
     reasons = [f"{d['layer']}: {d['reason']}" for d in detail.get("decisions", ())]
-    lines += [one_line(reason, 400) for reason in reasons or [detail.get("reason")] if reason]
+    lines += [
+        one_line(reason, _REASON_CHARS) for reason in reasons or [detail.get("reason")] if reason
+    ]
     return "\n  ".join(lines)
 
 
@@ -132,11 +133,7 @@ VERBS = (
         "policy",
         "list the presets and rules, or explain one call",
         _policy,
-        (
-            argument(
-                "words", nargs="*", metavar="explain TOOL name=value", help="the call to judge"
-            ),
-        ),
+        (argument("words", nargs="*", metavar="explain TOOL name=value", help="a call to judge"),),
     ),
     Verb(
         "scan",
@@ -159,7 +156,7 @@ VERBS = (
             argument("--event", help="such as approved, deny or escalate"),
             argument("--actor", help="shell, chat, dashboard, agent, job or kata"),
             limit(20),
-            argument("--verify", action="store_true", help="look for edited or missing entries"),
+            switch("--verify", "look for edited or missing entries"),
         ),
     ),
 )

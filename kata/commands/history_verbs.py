@@ -1,4 +1,4 @@
-"""The commands that import history, search it, erase it and back it up."""
+"""Defines the commands that import history, search it, erase it and back it up."""
 
 import os
 import threading
@@ -16,12 +16,12 @@ from ..model.text import code, count, one_line
 from ..service.lifecycle import offering
 from ..service.recording import importing
 from ..service.status import search
-from .kata_verbs import do_what_is_due
-from .verb import Door, Outcome, Verb, argument, paragraphs, positive, when
+from .verb import Door, Outcome, Verb, argument, do_what_is_due, paragraphs, positive, switch, when
 
 _PROGRESS_S = 1.0  # between two lines of progress
 _BACKGROUND_WAIT_S = 60.0  # for the database, when nobody waits for the answer
-_NOTICE_LINES = 4
+_NOTICE_LINES = 4  # of what an import in the background reports
+_LINE_CHARS, _ID_CHARS, _PROBLEM_CHARS = 200, 80, 500
 
 
 def _import(door: Door, args: Namespace) -> Outcome:
@@ -60,9 +60,7 @@ def _import_in_background(door: Door) -> None:
 
 
 def _imported_text(door: Door, tally: importing.Imported) -> str:
-    lines = [
-        f"Kata {kata} is a proposal: `{door.command(f'review {kata}')}`" for kata in tally.katas
-    ]
+    lines = [f"Kata {kata} is a proposal: {door.hint('review', kata)}" for kata in tally.katas]
     if tally.calls or not (tally.katas or tally.bad_records):
         what = f"{count(tally.calls, 'call')} from {count(tally.conversations, 'conversation')}"
         lines.append(f"Imported {what}.")
@@ -77,11 +75,11 @@ def _imported_text(door: Door, tally: importing.Imported) -> str:
             f"To include them, set plugins.entries.kata.settings.retention_days to "
             f"{tally.oldest_days} or more in config.yaml, and import again."
         )
-    lines += [f"Skipped: {one_line(problem, 500)}" for problem in tally.problems]
+    lines += [f"Skipped: {one_line(problem, _PROBLEM_CHARS)}" for problem in tally.problems]
     if more := tally.bad_records - len(tally.problems):
         lines.append(f"Skipped {count(more, 'more bad record')}.")
     if tally.calls:
-        lines.append(f"Next: `{door.command('list')}` mines them and shows the proposals.")
+        lines.append(f"Next: {door.hint('list')} mines them and shows the proposals.")
     return "\n".join(lines)
 
 
@@ -105,16 +103,16 @@ def _search(door: Door, args: Namespace) -> Outcome:
 def _kata_lines(kata: Json) -> list[str]:
     return [
         f"Kata #{kata['id']} {kata['name']}({', '.join(kata['inputs'])}), {kata['status']}",
-        f"  {one_line(kata['description'], 200)}",
+        f"  {one_line(kata['description'], _LINE_CHARS)}",
     ]
 
 
 def _turn_lines(door: Door, turn: Json) -> list[str]:
     return [
-        f"Turn {turn['turn']} in {one_line(turn['conversation'], 80)}, {when(turn['at'])}",
+        f"Turn {turn['turn']} in {one_line(turn['conversation'], _ID_CHARS)}, {when(turn['at'])}",
         f"  {code(turn['message'] or '(no message)')}",
-        f"  {one_line(' → '.join(tool for tool, _ in groupby(turn['tools'])), 200)}",
-        f"  `{door.command('learn ' + str(turn['turn']))}`",
+        f"  {one_line(' → '.join(tool for tool, _ in groupby(turn['tools'])), _LINE_CHARS)}",
+        f"  {door.hint('learn', turn['turn'])}",
     ]
 
 
@@ -142,17 +140,13 @@ def _forget(door: Door, args: Namespace) -> Outcome:
 
 
 _FILE = argument("file", type=lambda text: Path(os.path.expanduser(text)), metavar="FILE")
-_FORCE = argument("--force", action="store_true", help="replace the file if it exists")
+_FORCE = switch("--force", "replace the file if it exists")
 VERBS = (
     Verb(
         "import",
         "read Hermes's own history, or files of history or katas",
         _import,
-        (
-            argument(
-                "files", nargs="*", type=Path, metavar="FILE", help="JSON or JSONL, or gzipped"
-            ),
-        ),
+        (argument("files", nargs="*", type=Path, metavar="FILE", help="JSON, JSONL or gzip"),),
         changes=True,
     ),
     Verb(
@@ -176,7 +170,7 @@ VERBS = (
         _forget,
         (
             argument("conversation", nargs="?", metavar="CONVERSATION", help="or a session's id"),
-            argument("--all", action="store_true", help="erase all of it"),
+            switch("--all", "erase all of it"),
         ),
         shell_only=True,
     ),

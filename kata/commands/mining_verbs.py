@@ -1,4 +1,4 @@
-"""The commands that mine history, say what was not proposed, and measure what Kata would save."""
+"""Defines the commands that mine history, say what was not proposed, and run a backtest."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -6,10 +6,13 @@ from pathlib import Path
 from ..model.errors import InvalidError
 from ..model.history import Json
 from ..model.text import count, one_line
+from ..service.lessons import verdicts
 from ..service.proposing import backtesting, maintenance
 from ..service.status import listings
-from .kata_verbs import do_what_is_due, listing
-from .verb import Door, Outcome, Verb, argument, limit, paragraphs, positive
+from .list_text import list_text
+from .verb import Door, Outcome, Verb, argument, do_what_is_due, limit, paragraphs, positive
+
+_STEPS_CHARS = 300
 
 
 def _mine(door: Door, args: Namespace) -> Outcome:
@@ -20,19 +23,18 @@ def _mine(door: Door, args: Namespace) -> Outcome:
     maintenance.catch_up(door.profile, full=True, waiting=door.progress)
     katas = listings.listed(door.profile)
     new = [kata["id"] for kata in katas if kata["id"] not in before]
-    others = f"`{door.command('why')}` shows routines that were seen but not proposed."
-    text = paragraphs(f"Mined: {count(len(new), 'new proposal')}. {others}", listing(door, katas))
+    others = f"{door.hint('why')} shows routines that were seen but not proposed."
+    listed = list_text(door, katas, verdicts.listed(door.profile))
+    text = paragraphs(f"Mined: {count(len(new), 'new proposal')}. {others}", listed)
     return Outcome({"proposed": new, "katas": katas}, text)
 
 
 def _why(door: Door, args: Namespace) -> Outcome:
     do_what_is_due(door)
-    seen = listings.not_proposed(door.profile, args.limit)
+    seen = listings.not_proposed(door.profile)[: args.limit]
     blocks = [_routine_lines(door, routine) for routine in seen]
     if listings.listed(door.profile):
-        nothing = (
-            f"Every routine that recurs is a kata already. `{door.command('list')}` shows them."
-        )
+        nothing = f"Every routine that recurs is a kata already. {door.hint('list')} shows them."
     else:
         least = door.profile.settings().min_support
         nothing = (
@@ -43,13 +45,11 @@ def _why(door: Door, args: Namespace) -> Outcome:
 
 def _routine_lines(door: Door, routine: Json) -> list[str]:
     lines = [f'Asked again and again: "{routine["asked"]}"'] if routine["asked"] else []
-    seen, reason = count(routine["support"], "conversation"), one_line(routine["reason"], 500)
-    lines.append(one_line(" → ".join(routine["steps"]) or "No tool call", 300))
+    seen, reason = count(routine["support"], "conversation"), one_line(routine["reason"])
+    lines.append(one_line(" → ".join(routine["steps"]) or "No tool call", _STEPS_CHARS))
     lines.append(f"  In {seen}. Not proposed: {reason}")
     if routine["can_propose"]:
-        lines.append(
-            f"  To have it all the same: `{door.command('learn ' + routine['signature'])}`"
-        )
+        lines.append(f"  To propose it anyway: {door.hint('learn', routine['signature'])}")
     return lines
 
 
@@ -70,7 +70,7 @@ def _backtest_text(data: Json) -> str:
         f"{count(data['all_requests'], 'request')} ({data['percent_of_all_requests']}%).",
         f"  Of the {data['tool_requests']:,} that call tools: {data['saved_tool_requests']:,} "
         f"({data['percent_of_tool_requests']}%)",
-        f"  Tokens, less those of the katas' schemas: {data['net_tokens']:,} ({tokens})",
+        f"  Tokens saved, less those that the katas' tools add: {data['net_tokens']:,} ({tokens})",
     ]
     if data["reworded"]:
         totals.append(

@@ -1,17 +1,19 @@
 """Writes `review` as text: short lines and no tables, so that it reads on a phone."""
 
 import json
+import shlex
 from collections import Counter
 
 from ..model.history import Json
 from ..model.text import code, count, one_line
 from ..service.status.review import input_text
+from .list_text import PATCHES
 from .verb import Door, paragraphs
 
 _EFFECTS = {
     "read": "It only reads.",
     "write": "It changes local files.",
-    "external": "It acts outside this machine's files.",
+    "external": "It runs a program or reaches a service, and Kata cannot undo what that does.",
     "unknown": "Kata cannot tell what it changes. If you know, say so in the tool_effects setting.",
 }
 _STOPS = {
@@ -22,7 +24,7 @@ _STOPS = {
 _CHECK_STATUSES = ("pass", "fail", "skipped")
 _WORDS_CHARS, _EXAMPLE_CHARS = 600, 120
 _ORIGINS = {"input": "an input", "local": "a local result", "web": "a web or MCP result"}
-_LABEL_WIDTH = 24
+_LABEL_WIDTH = 23  # of a rule's labels, so that its lines stand in a column
 
 
 def review_text(door: Door, kata: Json) -> str:
@@ -73,12 +75,18 @@ def _rule(door: Door, kata: Json) -> list[str]:
     for part in rule["rule"]:
         for number, line in enumerate(part["lines"]):
             label = "" if number else part["label"]
-            lines.append(f"{label:<{_LABEL_WIDTH - 1}} {code(line) if door.in_chat else line}")
+            lines.append(f"{label:<{_LABEL_WIDTH}} {code(line) if door.in_chat else line}")
     lines += map(one_line, rule["answers"])
     if rule["suggestion"]:
-        edit = door.command(f'edit {kata["id"]} --wake-if "{rule["suggestion"]}"')
-        lines.append(f"One value keeps moving. Give it a limit of your own, such as: `{edit}`")
+        lines.append(suggestion_text(door, kata["id"], rule["suggestion"]))
     return lines
+
+
+def suggestion_text(door: Door, kata: int, limit: str) -> str:
+    """Return the advice to give a moving value a limit, with a command that can be pasted."""
+    quoted = shlex.quote(limit) if set(limit) & set('"$`\\!') else f'"{limit}"'
+    edit = door.hint("edit", kata, "--wake-if", quoted)
+    return f"One value keeps moving, and wakes the model. Give it a limit, for example {edit}"
 
 
 def _job_savings(rule: Json) -> list[str]:
@@ -95,11 +103,10 @@ def _savings(kata: Json) -> list[str]:
         f"As a kata it takes 1 request, and its tool adds about {kata['schema_tokens']} tokens "
         "to every request."
     )
-    if not kata["recommended"] and kata["status"] == "candidate":
-        lines.append("It comes up too seldom to pay for that, so Kata does not recommend it.")
-    if (savings := kata["savings"])["runs"] or savings["missed"]:
-        by_hand = count(savings["missed"], "time")
-        lines.append(f"So far {savings_text(savings)}. The agent did it by hand {by_hand}.")
+    if (savings := kata["savings"])["runs"] or savings["schema_tokens"]:
+        lines.append(f"So far: {savings_text(savings)}")
+    if savings["missed"]:
+        lines.append(f"The agent still did it by hand {count(savings['missed'], 'time')}.")
     return lines
 
 
@@ -107,6 +114,8 @@ def _risks(door: Door, kata: Json) -> list[str]:
     rule, lines = kata["duty"] or {}, []
     if alarms := rule.get("hidden_alarms"):
         lines += ["Warning: this rule would have hidden news.", *(f"  {one}" for one in alarms)]
+    if kata["drawback"]:
+        lines.append(f"Kata does not recommend it. {kata['drawback']}")
     warnings = filter(None, [rule.get("warning"), *kata["warnings"]])
     lines += [f"Warning: {warning}" for warning in warnings]
     if kata["steps"]:
@@ -159,10 +168,8 @@ def _asking(door: Door, kata: Json) -> list[str]:
         return [one_line(_STOPS[stop["verdict"]].format(**stop)) for stop in stops]
     is_in_use = kata["version"] == kata["version_in_use"]
     if kata["needs_approval"]:
-        trust = door.command(
-            f"trust {kata['id']}" if is_in_use else f"approve {kata['id']} --trust"
-        )
-        return [f"Hermes asks you before each run, and cron refuses it, until `{trust}`."]
+        trust = f"trust {kata['id']}" if is_in_use else f"approve {kata['id']} --trust"
+        return [f"Hermes asks you before each run, and cron refuses it, until {door.hint(trust)}."]
     trusted = "is trusted, and " if is_in_use and kata["trusted"] else ""
     return [f"It {trusted}runs without asking. The guard and Hermes still check each step."]
 
@@ -177,8 +184,12 @@ def _examples(kata: Json) -> list[str]:
 
 
 def savings_text(savings: Json) -> str:
-    saved = f"{count(savings['runs'], 'run')} saved {count(savings['requests'], 'request')}"
-    return f"{saved} and {savings['net_tokens']:,} tokens net of schemas (estimated)"
+    """Return what runs have saved, and what it has cost to offer katas as tools."""
+    runs, requests = count(savings["runs"], "run"), count(savings["requests"], "request")
+    text = f"{runs} saved {requests} and about {count(savings['tokens'], 'token')}."
+    if spent := savings["schema_tokens"]:
+        text += f" Tool definitions have cost about {count(spent, 'token')}."
+    return text
 
 
 def _checks(kata: Json) -> list[str]:
@@ -186,7 +197,7 @@ def _checks(kata: Json) -> list[str]:
     tally = Counter(check["status"] for check in kata["checks"])
     line = "Checks: " + ", ".join(f"{tally[s]} {s}" for s in _CHECK_STATUSES if tally[s]) + "."
     if kata["support"] > 1:
-        seen = count(kata["support"], "run" if kata["duty"] else "conversation")
+        seen = count(kata["support"], "tick" if kata["duty"] else "conversation")
         line += f" Seen in {seen}; fit {kata['fit']:.0%}; confidence {kata['confidence']:.2f}."
     failed = (check for check in kata["checks"] if check["status"] == "fail")
     return [line, *(f"  FAIL {check['name']}: {one_line(check['detail'])}" for check in failed)]
@@ -194,12 +205,37 @@ def _checks(kata: Json) -> list[str]:
 
 def _next(door: Door, kata: Json) -> list[str]:
     if kata["can_reopen"] and kata["version"] != kata["version_in_use"]:
-        return [f"`{door.command('reopen ' + str(kata['id']))}` takes the rejection back."]
+        return [f"{door.hint('reopen', kata['id'])} takes the rejection back."]
     if kata["pending"] != kata["version"]:
         return []
-    reject = f"`{door.command('reject ' + str(kata['id']))}`"
+    reject = door.hint("reject", kata["id"])
     if any(check["status"] == "fail" for check in kata["checks"]):
         return ["It cannot be approved while a check fails.", reject]
     if door.is_read_only:  # nothing remembers which version was shown here
         return [f"In a shell: `hermes kata approve {kata['id']} --version {kata['version']}`"]
-    return [f"`{door.command('approve ' + str(kata['id']))}` (add `as NAME` to rename it)", reject]
+    return [f"{door.hint('approve', kata['id'])} (add `as NAME` to rename it)", reject]
+
+
+def lesson_text(door: Door, lesson: Json) -> str:
+    """Return a skill draft or a fact in full, or as a diff if it is a patch."""
+    seen = count(lesson["support"], "conversation")
+    state = lesson["status"] + PATCHES[lesson["patch"]]
+    body = lesson["text"].strip() if lesson["diff"] is None else "\n".join(lesson["diff"])
+    verbs = ("approve", "reject") if lesson["status"] == "candidate" else ()
+    return paragraphs(
+        [
+            f"#{lesson['id']} {lesson['kind']} {one_line(lesson['name'])}",
+            f"Version {lesson['version']}, seen in {seen}; {state}",
+        ],
+        [f"Warning: {one_line(warning)}" for warning in lesson["warnings"]],
+        _fenced(body) if door.in_chat and body else body,
+        [door.hint(verb, lesson["id"]) for verb in verbs],
+    )
+
+
+def _fenced(body: str) -> str:
+    """Fence the text, so that a chat window applies no Markdown. It may hold fences itself."""
+    fence = "```"
+    while fence in body:
+        fence *= 2
+    return f"{fence}\n{body}\n{fence}"

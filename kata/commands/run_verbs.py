@@ -1,4 +1,4 @@
-"""The commands that run a kata with no model, and show how runs went."""
+"""Defines the commands that run a kata with no model, and show how runs went."""
 
 import json
 from argparse import Namespace
@@ -19,11 +19,12 @@ from ..service.running import journal, plans, resuming, runner
 from ..service.status import listings
 from ..templating.rewrite import is_left_out
 from ..templating.views import readable
-from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, when
+from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, switch, when
 
 _VALUE_CHARS = 2000  # of an argument, on screen
-_YES = argument("--yes", action="store_true", help="allow external effects without asking")
-_OUTPUT = argument("--output", action="store_true", help="print only the last step's output")
+_NAME_CHARS, _REASON_CHARS = 80, 300
+_YES = switch("--yes", "allow external effects without asking")
+_OUTPUT = switch("--output", "print only the last step's output")
 
 
 def _caller(door: Door, reference: str | int) -> plans.Caller:
@@ -43,11 +44,9 @@ def _caller(door: Door, reference: str | int) -> plans.Caller:
 
 
 def _call(tool: str, args: Json) -> str:
-    return (
-        code(call_text(tool, shortened(redact(dict(args)), _VALUE_CHARS)))
-        if args is not None
-        else tool
-    )
+    if args is None:
+        return tool
+    return code(call_text(tool, shortened(redact(dict(args)), _VALUE_CHARS)))
 
 
 def _inputs(args: Namespace) -> Args:
@@ -59,13 +58,13 @@ def _inputs(args: Namespace) -> Args:
         raise InvalidError('--inputs must be a JSON object, such as {"name": "value"}.')
     for pair in args.pairs:
         name, equals, value = pair.partition("=")
-        if not equals or name in inputs:
-            fault = (
-                "is given twice. Write a list as name='[1, 2]'"
-                if equals
-                else "is not name=value. Quote a value with spaces; `review` names the inputs"
+        shown = code(name, _NAME_CHARS)
+        if not equals:
+            raise InvalidError(
+                f"{shown} is not name=value. Quote a value with spaces; `review` names the inputs."
             )
-            raise InvalidError(f"{code(name, 80)} {fault}.")
+        if name in inputs:
+            raise InvalidError(f"{shown} is given twice. Write a list as name='[1, 2]'.")
         inputs[name] = value
     return inputs
 
@@ -174,10 +173,10 @@ def _ending(door: Door, plan: plans.PreparedRun, run_id: int, run: Run) -> str:
         ending += "\n" + _suspension(door, plan.kata.name)
     if idle := health.idle_words(run):
         ends = code(f'"ends": {json.dumps([{"says": idle}])}')
-        edit = door.command(f"edit {plan.kata.name}")
-        ending += f"\nIf that is a normal end, give that step {ends} with `{edit}`."
+        edit = door.hint("edit", plan.kata.name)
+        ending += f"\nIf that is a normal end, give that step {ends} with {edit}."
     elif has_begun and not run.succeeded and run.status not in (Status.OWED, Status.BAD_INPUT):
-        ending += f"\n`{door.command(f'resume {run_id}')}` goes on from there."
+        ending += f"\n{door.hint('resume', run_id)} goes on from there."
     return ending
 
 
@@ -188,7 +187,7 @@ def _is_suspended(door: Door, run_id: int) -> bool:
 
 
 def _suspension(door: Door, name: str) -> str:
-    return f"{name} is suspended, so it does not run. `{door.command(f'review {name}')}` says why."
+    return f"{name} is suspended, so it does not run. {door.hint('review', name)} says why."
 
 
 def _dry_run(plan: plans.PreparedRun) -> Outcome:
@@ -231,9 +230,12 @@ def _trace(run: Json) -> list[str]:
     for step in run["steps"]:
         took = f" ({step['duration_ms']:,.0f} ms)" if step["attempts"] else ""
         notes = [step["reason"], *(f"flagged: {flag}" for flag in step["flags"])]
-        lines += [f"  {_step_line(step)}{took}", *(f"     {_reason(n, 300)}" for n in notes if n)]
+        lines += [
+            f"  {_step_line(step)}{took}",
+            *(f"     {_reason(n, _REASON_CHARS)}" for n in notes if n),
+        ]
     if run["reason"] and not any(step["reason"] for step in run["steps"]):
-        lines.append(f"  {_reason(run['reason'], 300)}")
+        lines.append(f"  {_reason(run['reason'], _REASON_CHARS)}")
     return lines
 
 
@@ -246,7 +248,7 @@ VERBS = (
             KATA,
             argument("pairs", nargs="*", metavar="name=value", help="an input"),
             argument("--inputs", metavar="JSON", help="the inputs, as an object"),
-            argument("--dry-run", action="store_true", help="show the steps and the verdicts"),
+            switch("--dry-run", "show the steps and the verdicts"),
             _YES,
             _OUTPUT,
         ),
@@ -258,8 +260,8 @@ VERBS = (
         _resume,
         (
             argument("run", type=positive, metavar="RUN", help="the run's number"),
-            argument("--retry", action="store_true", help="issue a step of unknown outcome again"),
-            argument("--skip", action="store_true", help="take the step that stopped as done"),
+            switch("--retry", "issue a step of unknown outcome again"),
+            switch("--skip", "take the step that stopped as done"),
             _YES,
             _OUTPUT,
         ),

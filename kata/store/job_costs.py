@@ -10,7 +10,7 @@ from .turns import from_row
 
 
 class Tally(NamedTuple):
-    """What one tick cost and how it went. It holds none of the tick's text."""
+    """Holds what one tick cost and how it went, and none of the tick's text."""
 
     turn: int
     at: float
@@ -45,6 +45,7 @@ class TickSpan(NamedTuple):
 
 
 def recorded_jobs(db: Db) -> list[str]:
+    """Return the id of every job that has a recorded tick."""
     return [row[0] for row in db.execute("SELECT DISTINCT job FROM turns WHERE job IS NOT NULL")]
 
 
@@ -81,15 +82,18 @@ def add(db: Db, tallies: Iterable[Tally]) -> None:
 
 
 def whole_turn(db: Db, turn: int) -> Turn:
+    """Return a tick with all of its calls."""
     return from_row(db.execute("SELECT * FROM turns WHERE id = ?", (turn,)).fetchone())
 
 
 def span(db: Db, job: str, since: float) -> TickSpan:
+    """Return how many ticks the job has had since then, and when the first was."""
     query = "SELECT count(*), coalesce(min(at), 0) FROM turns WHERE job = ? AND at >= ?"
     return TickSpan(*db.execute(query, (storable(job), since)).fetchone())
 
 
 def runs_by_session(db: Db, kata: int, since: float) -> dict[str, int]:
+    """Return the id of the kata's run in each session since then."""
     query = "SELECT session, id FROM runs WHERE kata = ? AND started >= ?"
     return dict(db.execute(query, (kata, since)).fetchall())
 

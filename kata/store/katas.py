@@ -1,4 +1,4 @@
-"""Katas, their versions, and the examples that each version keeps to be validated again."""
+"""Stores katas, their versions, and the examples that each version is validated against."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,8 +14,12 @@ from ..templating.codec import spec_from_json, spec_to_json
 from .database import Db, pack, storable
 from .turns import call_to_json
 
+_LARGEST_NUMBER = 2**63 - 1  # that SQLite can bind
+
 
 class State(StrEnum):
+    """Says where a kata stands with its owner. Only an active one runs."""
+
     CANDIDATE = "candidate"
     ACTIVE = "active"
     STALE = "stale"
@@ -26,23 +30,34 @@ class State(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Kata:
+    """Holds a kata's state. What it does is in its versions."""
+
     id: int
     name: str
     status: State
-    reason: str  # why it is in this state, where the owner did not put it there
+    reason: str  # why Kata put it in this state, or does not recommend a candidate
     version: int | None  # the approved version in use
     pending: int | None  # the version that waits for the owner
     reviewed: Mapping[str, int]  # by door: the waiting version last shown; 0 if since decided
     trusted: int | None  # the version that runs without the per-call question
-    saves: float
+    saves: float  # the requests that it is expected to save; proposals are ranked by it
     failures: int  # in a row
     misfits: tuple[str, ...]  # conversations that did it another way, since it last fitted
-    missed: int
-    recommended: bool = True  # a proposal that would not pay for its schema is not
+    missed: int  # times that the agent did it by hand, though it had the kata
+
+    @property
+    def recommended(self) -> bool:
+        return not (self.status is State.CANDIDATE and self.reason)
 
     @property
     def shown(self) -> int:
+        """Return the number of the version that lists show: the one in use, if any."""
         return self.version or self.pending or 1
+
+    @property
+    def current(self) -> int:
+        """Return the number of the version that a review opens on: the one that waits, if any."""
+        return self.pending or self.shown
 
     @property
     def is_trusted(self) -> bool:
@@ -50,11 +65,14 @@ class Kata:
 
     @property
     def subject(self) -> str:
+        """Return the key of the kata's notices."""
         return f"kata {self.id}"
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """Holds what history showed of a version when it was made."""
+
     support: int = 0
     fit: float = 0.0
     confidence: float = 0.0
@@ -64,6 +82,8 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Version:
+    """Holds one version of a kata. Its steps never change once it is stored."""
+
     number: int
     created: float
     origin: str  # mined, learned, edited or imported
@@ -79,7 +99,6 @@ def _kata(row: Row) -> Kata:
     fields = {name: row[name] for name in Kata.__slots__}
     fields["misfits"] = tuple(json.loads(row["misfits"]))
     fields["reviewed"] = json.loads(row["reviewed"] or "{}")
-    fields["recommended"] = bool(row["recommended"])
     return Kata(**{**fields, "status": State(row["status"])})
 
 
@@ -94,7 +113,7 @@ def named(db: Db, name: str) -> Kata | None:
 
 
 def to_be_named(db: Db, name: str) -> Kata | None:
-    """The kata whose waiting version has this name."""
+    """Return the kata whose waiting version has this name."""
     row = db.execute(
         "SELECT katas.* FROM katas JOIN versions ON kata = id AND number = pending"
         " WHERE json_extract(spec, '$.name') = ?",
@@ -108,7 +127,7 @@ def names(db: Db) -> list[str]:
 
 
 def summaries(db: Db) -> list[tuple[Kata, Json]]:
-    """Every kata with the summary of the version that it shows, without reading any spec."""
+    """Return every kata with the summary of the version that it shows. It reads no spec."""
     rows = db.execute(
         "SELECT katas.*, summary FROM katas JOIN versions"
         " ON kata = id AND number = coalesce(version, pending) ORDER BY id"
@@ -134,6 +153,7 @@ def create(db: Db, name: str) -> Kata:
 
 
 def update(db: Db, kata: Kata, **changes: Json) -> Kata:
+    """Store the changed fields, and return the changed kata."""
     changed = replace(kata, **changes)
     stored = {**asdict(changed), "misfits": pack(changed.misfits)}
     stored |= {"reason": storable(changed.reason), "reviewed": pack(changed.reviewed)}
@@ -143,14 +163,14 @@ def update(db: Db, kata: Kata, **changes: Json) -> Kata:
 
 
 def delete(db: Db, kata: int) -> None:
-    """What it saved and cost stays in the totals."""
+    """Remove the kata and its runs. What it saved and cost stays in the totals."""
     db.execute("DELETE FROM runs WHERE kata = ?", (kata,))
     db.execute("DELETE FROM katas WHERE id = ?", (kata,))
 
 
 @lru_cache(maxsize=256)
 def _spec(text: str) -> Spec:
-    """Every run reads its version afresh, and decoding is the dearest part of that."""
+    """Decode a spec once. Every run reads its version afresh, and decoding is the dear part."""
     return spec_from_json(json.loads(text))
 
 
@@ -173,7 +193,7 @@ def _version(row: Row) -> Version:
 
 def version(db: Db, kata: int, number: int) -> Version | None:
     query = "SELECT * FROM versions WHERE kata = ? AND number = ?"
-    row = db.execute(query, (kata, min(number, 2**62))).fetchone()
+    row = db.execute(query, (kata, min(number, _LARGEST_NUMBER))).fetchone()
     return row and _version(row)
 
 
@@ -188,6 +208,7 @@ def next_number(db: Db, kata: int) -> int:
 
 
 def save_version(db: Db, kata: int, version: Version, summary: Json, tool: Json) -> None:
+    """Store a version, with its summary for lists and its definition as a tool."""
     documents = {
         "summary": summary,
         "tool": tool,

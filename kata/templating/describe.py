@@ -1,4 +1,4 @@
-"""A spec in plain words, for the person who reviews it."""
+"""Puts a spec into plain words, for the person who reviews it."""
 
 from dataclasses import dataclass
 
@@ -38,7 +38,7 @@ class StepText:
 
 @dataclass(frozen=True, slots=True)
 class DataFlow:
-    """One data flow into a step. `argument` is empty where it feeds the step's loop."""
+    """Says where a value in a step comes from. `argument` is empty for the step's loop."""
 
     step: int
     argument: str
@@ -48,9 +48,9 @@ class DataFlow:
 
 
 def describe_step(spec: Spec, index: int) -> StepText:
+    """Return a step's call, with a note for each thing that the call does not show."""
     step = spec.steps[index]
     arguments = ", ".join(f"{name}={describe(value)}" for name, value in step.args.items())
-    optional = [Input(p.name) for p in spec.inputs if p.may_be_absent]
     notes = [
         *_switches(spec, index),
         *(f"Runs only if {describe_expectation(expected)}." for expected in step.expects),
@@ -58,11 +58,7 @@ def describe_step(spec: Spec, index: int) -> StepText:
         *_loop(step),
         *_limits(step),
         *_download(spec, index),
-        *(
-            f"Leaves out {name} unless {describe(value)} is given."
-            for name, value in step.args.items()
-            if value in optional
-        ),
+        *_optional_arguments(spec, step),
         *(note for part in expressions(step) for note in _views(part)),
         *(note for value in step.args.values() for note in _picks(value, step)),
         *(f"Ends with nothing to do if {describe_end(index, end)}." for end in step.ends),
@@ -84,6 +80,7 @@ def describe_end(index: int, end: EmptyEnd | FailureEnd) -> str:
 
 
 def links(spec: Spec) -> tuple[DataFlow, ...]:
+    """Return each input or earlier result that goes into a step."""
     found = []
     for index, step in enumerate(spec.steps):
         loop = [("", step.each)] if step.each else []
@@ -104,6 +101,15 @@ def _switches(spec: Spec, index: int) -> list[str]:
     names = dict.fromkeys(step.when for step in spec.steps if step.when)
     off = (name for name in names if is_left_out(spec.steps, index, {name: False}))
     return [f"Left out if {{{name}}} is false." for name in off]
+
+
+def _optional_arguments(spec: Spec, step: Step) -> list[str]:
+    optional = [Input(p.name) for p in spec.inputs if p.may_be_absent]
+    return [
+        f"Leaves out {name} unless {describe(value)} is given."
+        for name, value in step.args.items()
+        if value in optional
+    ]
 
 
 def _shape(shape: Shape) -> str:

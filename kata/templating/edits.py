@@ -1,22 +1,14 @@
-"""The owner's changes to a kata. Each takes the spec with its examples, and keeps them in step."""
+"""Makes the owner's changes to a kata's spec, and keeps its examples in step with them."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .. import effects
 from ..model.errors import InvalidError
 from ..model.history import Call, Example, Json
 from ..model.run import StopError
-from ..model.spec import (
-    Concatenation,
-    Constant,
-    Expression,
-    Input,
-    Parameter,
-    Spec,
-    Step,
-)
+from ..model.spec import Concatenation, Constant, Expression, Input, Parameter, Spec, Step
 from ..model.text import code, count, one_line
 from ..shell.parser import parse
 from ..shell.syntax import BARE, DOCUMENT, DOUBLE, SINGLE
@@ -33,25 +25,25 @@ _EXPANSIONS = {BARE: '"${}"', DOUBLE: "${{{}}}", DOCUMENT: "${{{}}}", SINGLE: "'
 
 @dataclass(frozen=True, slots=True)
 class Subject:
+    """Holds what is being edited: a spec, and the examples that it is validated against."""
+
     spec: Spec
     examples: Sequence[Example] = ()
 
-
-Edit = Callable[[Subject], Subject]
+    def with_spec(self, **changes: Json) -> "Subject":
+        """Return the same examples, with these fields of the spec changed."""
+        return Subject(replace(self.spec, **changes), self.examples)
 
 
 def rewrite(spec: Spec, subject: Subject) -> Subject:
+    """Replace the whole spec. The examples stay if the steps can still line up with them."""
     return Subject(spec, subject.examples if len(spec.steps) == len(subject.spec.steps) else ())
-
-
-def rename(name: str, subject: Subject) -> Subject:
-    return replace(subject, spec=replace(subject.spec, name=name))
 
 
 def reword(description: str, subject: Subject) -> Subject:
     if not description.strip():
         raise InvalidError("The description is empty. Say when the model should call the kata.")
-    return replace(subject, spec=replace(subject.spec, description=description.strip()))
+    return subject.with_spec(description=description.strip())
 
 
 def move(folder: str, subject: Subject) -> Subject:
@@ -77,12 +69,13 @@ def move(folder: str, subject: Subject) -> Subject:
     return replace(subject, spec=replace(spec, steps=steps))
 
 
-def overrule(answers: Mapping[str, Json], subject: Subject) -> Subject:
+def change_rule(fields: Mapping[str, Json], subject: Subject) -> Subject:
+    """Set these fields of a job's rule."""
     if not (job_rule := subject.spec.job_rule):
         raise InvalidError(
             f"{subject.spec.name} takes no job, so it answers no tick.", hint="See `jobs`."
         )
-    return replace(subject, spec=replace(subject.spec, job_rule=replace(job_rule, **answers)))
+    return subject.with_spec(job_rule=replace(job_rule, **fields))
 
 
 def rename_input(old: str, new: str, subject: Subject) -> Subject:
@@ -101,6 +94,7 @@ def describe_input(name: str, text: str, subject: Subject) -> Subject:
 
 
 def set_default(name: str, value: Json, subject: Subject) -> Subject:
+    """Give the input a value for callers who leave it out."""
     old = _input(subject.spec, name)
     try:
         schema = {**old.schema, "default": conformed(value, old.schema, name)}
@@ -136,7 +130,7 @@ def _input(spec: Spec, name: str) -> Parameter:
 
 def _with_input(subject: Subject, old: Parameter, **changes: Json) -> Subject:
     inputs = tuple(replace(p, **changes) if p is old else p for p in subject.spec.inputs)
-    return replace(subject, spec=replace(subject.spec, inputs=inputs))
+    return subject.with_spec(inputs=inputs)
 
 
 def _require_new_name(spec: Spec, name: str) -> None:
@@ -175,10 +169,11 @@ def make_input(name: str, value: str, subject: Subject) -> Subject:
         )
     kind = kinds.pop() if len(kinds) == 1 else "string"
     inputs = (*subject.spec.inputs, Parameter(name, {"type": kind}, f"For example: {value}"))
-    return replace(subject, spec=replace(subject.spec, inputs=inputs, steps=steps))
+    return subject.with_spec(inputs=inputs, steps=steps)
 
 
 def _as_text(part: Expression, is_shell: bool) -> Concatenation:
+    """Return an argument as text in parts. One that is no text has no parts."""
     if part.joined:
         return part.joined
     if isinstance(part.literal, str):
@@ -188,18 +183,22 @@ def _as_text(part: Expression, is_shell: bool) -> Concatenation:
 
 
 def _around(part: Expression, word: re.Pattern[str], hole: Input) -> Iterator[Expression]:
+    """Yield the expression's pieces, with the input wherever its fixed text has the word."""
     if whole := part.joined:
         pieces = (piece for one in whole.parts for piece in _around(one, word, hole))
         yield replace(whole, parts=tuple(pieces))
     elif part.is_constant:
         for index, text in enumerate(word.split(str(part.literal))):
-            yield from [hole] if index else []
-            yield from [Constant(text)] if text else []
+            if index:
+                yield hole
+            if text:
+                yield Constant(text)
     else:
         yield part
 
 
 def drop_steps(dropped: Collection[int], subject: Subject) -> Subject:
+    """Leave out the steps with these indexes, and the inputs that only they use."""
     steps = subject.spec.steps
     if unknown := [index + 1 for index in dropped if index not in range(len(steps))]:
         raise InvalidError(
@@ -249,13 +248,12 @@ def put_variables(names: Sequence[str], subject: Subject) -> Subject:
             f"The kata's shell steps held {count(held, 'secret')}. Name one variable for each.",
             hint="Give --secret once for each, in order." if held else "`review` shows the steps.",
         )
-    left, steps, shares = list(names), [], []
+    left, steps, left_at_step = list(names), [], []
     for step in subject.spec.steps:
-        shares.append(list(left))
+        left_at_step.append(list(left))
         steps.append(_with_variables(step, left))
     examples = [
-        replace(e, steps=tuple(_in_calls(*pair) for pair in zip(e.steps, shares, strict=False)))
-        for e in subject.examples
+        replace(e, steps=tuple(map(_in_calls, e.steps, left_at_step))) for e in subject.examples
     ]
     return Subject(replace(subject.spec, steps=tuple(steps)), examples)
 

@@ -68,7 +68,7 @@ def test_review_of_a_jobs_kata_gives_the_job_the_consent_and_the_answers(host):
     job = Job(host, "Say when an order waits.", "orders")
     for _ in range(4):
         job.tick(("terminal", {"command": "echo waiting: 0"}), "[SILENT]")
-    assert "1 step, effect read, 4 ticks" in host.shell("list")[1]
+    assert "1 step, only reads, seen in 4 ticks" in host.shell("list")[1]
     text, job_rule = host.chat("review 1"), host.kata("review", 1)["duty"]
     assert job_rule["job"] == job.id
     said = [

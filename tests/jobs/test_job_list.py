@@ -82,21 +82,21 @@ def test_the_saving_is_the_cost_by_the_model_alone_less_the_cost_since(host, pro
     }
     assert (job["requests_a_day"], job["tokens_a_day"], job["saves_a_day"]) == (6, 6000, 66)
     for text in (host.shell("jobs")[1], host.chat("jobs")):
-        assert "Without Kata it takes 72 requests, 72,000 tokens and about $0.72 a day." in text
-        assert "With Kata it takes 6 requests, 6,000 tokens and about $0.06." in text
-        assert "Last 6 ticks: 3 answered by Kata, 1 handed over, 2 by the model alone." in text
+        assert "Cost a day, without Kata: 72 requests, 72,000 tokens and about $0.72" in text
+        assert "With Kata: 6 requests, 6,000 tokens and about $0.06" in text
+        assert "Recent ticks: 3 answered by Kata, 1 handed over, 2 by the model alone." in text
         assert "watch_disk makes it free when calm." in text
         assert "30 days cost about $1.80. Dollars are estimates." in text
-    assert "Kata saves 66 requests a day" in host.shell("status")[1]
+    assert "Kata saves: 66 requests, 66,000 tokens and about $0.66" in host.shell("status")[1]
 
 
 def test_all_jobs_together_are_the_sum_and_say_whose_dollars_are_missing(host, profile, taken):
     schedule(host.home, "mail")
     record(profile, past("mail", 2, price=None))
     together = host.shell("jobs")[1].partition("All jobs together")[2]
-    assert "Without Kata it takes 120 requests, 120,000 tokens and about $0.72 a day." in together
-    assert "Hermes recorded no price for 1 job." in together
-    assert "the dollars leave out 1 job with no known price" in host.chat("status")
+    assert "Cost a day, without Kata: 120 requests, 120,000 tokens and about $0.72" in together
+    for text in (together, host.chat("status")):
+        assert "Hermes recorded no price for 1 job, which the dollars leave out." in text
 
 
 def test_review_has_the_same_figures_and_the_whole_of_a_tick(profile, taken):
@@ -168,7 +168,7 @@ def test_no_dollars_are_shown_where_the_price_is_unknown(host, profile):
     schedule(host.home, "disk")
     record(profile, past("disk", 2, price=None))
     text = host.shell("jobs")[1]
-    assert "It takes 48 requests and 48,000 tokens a day." in text
+    assert "Cost a day: 48 requests and 48,000 tokens\n" in text
     assert "Hermes recorded no price for 1 job." in text
     assert "$" not in text + host.shell("status")[1]
 
@@ -282,6 +282,11 @@ def test_jobs_gives_the_command_that_frees_a_job_from_one_wandering_value(host, 
     assert f"`/kata {command}`" in host.chat("jobs")
     host.chat(command)
     assert (only_job(host)["suggestion"], only_job(host)["benefit"]) == (None, "free_when_calm")
+
+
+def test_a_job_is_called_by_its_name_and_not_by_its_id(host, polled):
+    assert "#1 orders, for the job “orders”" in host.chat("list")
+    assert "Kata takes the job “orders” from its next tick." in host.chat("approve 1")
 
 
 def test_jobs_says_that_a_version_waits(host, polled):

@@ -9,7 +9,7 @@ from ...store.database import Db
 from ...store.job_costs import Tally, ToolsetSize
 from ..profile import Profile
 
-_LEAST_TICKS = 3
+_LEAST_TICKS = 3  # fewer show no habit
 _LEAST_IDLE_TOKENS = 1000  # in a request; fewer are not worth a line
 _CHARACTERS_A_TOKEN = 4
 
@@ -43,7 +43,9 @@ def _no_agent(ticks: Sequence[Tally]) -> str | None:
 
 def _monitor(ticks: Sequence[Tally]) -> str | None:
     """Advise it only if the model is silent on unchanged results, or a report would be lost."""
-    unchanged = [tick for tick, last in pairwise(ticks) if "" != tick.results == last.results]
+    unchanged = [
+        tick for tick, last in pairwise(ticks) if tick.results and tick.results == last.results
+    ]
     if len(unchanged) < len(ticks) / 2 or not all(tick.is_silent for tick in unchanged):
         return None
     return (

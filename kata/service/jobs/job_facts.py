@@ -1,11 +1,13 @@
 """Puts together what Hermes says of one job and what its recorded ticks show."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import takewhile
 
 from ...importers import cron_jobs
 from ...importers.cron_jobs import CronJob
 from ...model.text import one_line
+from ...redaction.redact import redact
 from ...settings import Settings
 from ...store import job_costs
 from ...store.database import Db
@@ -24,6 +26,7 @@ NOT_RUNNING = {
     Activity.REMOVED: "is not among Hermes's jobs",
     Activity.SCRIPT_ONLY: "runs a script with no model",
 }
+_TITLE_CHARS = 60
 _IN_A_ROW = 3  # ticks that fail, or print nothing, before Kata warns
 _BLANK_DAYS = 2  # for which they must also have printed nothing
 _DRIFT_S = 3600  # by which a daily tick may come early
@@ -39,6 +42,12 @@ class JobFacts:
         self._last = newest and job_costs.whole_turn(db, newest[0])
         self.job = job or CronJob(job_id, self._last.message if self._last else "")
         self.span = job_costs.span(db, job_id, self._last.at - WEEK_S if self._last else 0)
+
+    @property
+    def name(self) -> str:
+        """Return what the owner calls the job: its name, or else the start of its words."""
+        words = " ".join(redact(self.job.words).split())
+        return one_line(redact(self.job.name) or words or self.job.id, _TITLE_CHARS)
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -57,7 +66,10 @@ class JobFacts:
     def days(self) -> float:
         """Return the days that its counted ticks stand for, each with the gap that follows it."""
         ticks, first = self.span
-        return (self._last.at - first) / DAY_S * ticks / max(1, ticks - 1) if self._last else 0
+        if not self._last:
+            return 0
+        mean_gap_s = (self._last.at - first) / max(1, ticks - 1)
+        return ticks * mean_gap_s / DAY_S
 
     @cached_property
     def ticks_a_day(self) -> float:
@@ -72,21 +84,22 @@ class JobFacts:
             return min(scheduled, self.span.ticks / days)
         return scheduled
 
-    def holds(self, version: Version) -> bool:
+    def fits(self, version: Version) -> bool:
         """Return whether the job is still what the version was learned from."""
         return bool(version.spec.job_rule and self.setting in (None, version.spec.job_rule.setting))
 
     def why_idle(self, version: Version) -> str | None:
+        """Return why the version would take no tick even if active, or None if it would."""
         if how := NOT_RUNNING.get(self.activity):
             return f"Its job {how}, so it takes no tick."
-        if not self.holds(version):
+        if not self.fits(version):
             return f"It takes no tick, because {REWORDED} after it was learned."
         return None
 
     def account(self, kata: Kata, version: Version) -> tuple[Account, bool]:
         """Return the job's day with this version, and whether that is only a forecast."""
         alone = self.ledger.alone(version)
-        if not self.holds(version):
+        if not self.fits(version):
             return Account.of(alone, alone, self.ticks_a_day), False
         if (kata.status, kata.version) == (State.ACTIVE, version.number):
             since = max(job_costs.last_activation(self.db, kata.id), version.approved or 0)
@@ -96,6 +109,7 @@ class JobFacts:
         return Account.of(alone, ledger.forecast(alone, replayed), self.ticks_a_day), True
 
     def failure(self, tick: Tally) -> str:
+        """Return why a tick failed, in one line."""
         cause = outlook.failure_of(job_costs.whole_turn(self.db, tick.turn))
         return one_line(cause or "the cause is not recorded")
 
@@ -112,7 +126,9 @@ class JobFacts:
         return None
 
 
-def facts_of(profile: Profile, db: Db, job: str) -> JobFacts:
-    return JobFacts(
-        db, job, cron_jobs.read(profile.home).get(job), profile.settings(), profile.clock()
-    )
+def facts_of(profile: Profile, db: Db, ids: Iterable[str] | None = None) -> list[JobFacts]:
+    """Return the facts of these jobs, or of all that Hermes or the history knows."""
+    jobs, settings, now = cron_jobs.read(profile.home), profile.settings(), profile.clock()
+    if ids is None:
+        ids = {*jobs, *job_costs.recorded_jobs(db)}
+    return [JobFacts(db, job, jobs.get(job), settings, now) for job in ids]

@@ -24,45 +24,12 @@ from ..profile import Profile
 from . import outlook
 
 Prices = Mapping[str, Mapping[str, float]]  # the `token_prices` setting
-PLACES = 4  # of an amount in dollars
-_PRICED_TOKENS = 1_000_000
-_LEAST_IN_CENTS = 0.1  # dollars; a smaller amount is written with all of its places
-
-
-def dollars_of(tick: Tally, prices: Prices) -> float | None:
-    """Return the tick's cost at the owner's prices, or else as Hermes recorded it, or None."""
-    model = tick.model.lower()
-    own = next((prices[glob] for glob in prices if fnmatchcase(model, glob.lower())), None)
-    if own is None or tick.tokens is None or tick.output_tokens is None:
-        return tick.dollars
-    parts = {
-        "output": tick.output_tokens,
-        "cache_read": tick.cache_read_tokens,
-        "cache_write": tick.cache_write_tokens,
-    }
-    parts["input"] = tick.tokens - sum(parts.values())
-    return sum(n * own.get(kind, own["input"]) for kind, n in parts.items()) / _PRICED_TOKENS
-
-
-def dollars_text(amount: float) -> str:
-    if amount >= _LEAST_IN_CENTS or amount == round(amount, 2):
-        return f"${amount:,.2f}"
-    return f"${amount:.{PLACES}f}".rstrip("0")
-
-
-def cost_text(cost: Json, *, is_measured: bool = True) -> str:
-    """Return "576 requests, 7,200,000 tokens and about $2.40", with no dollars if unknown."""
-    requests, tokens = count(cost["requests"], "request"), count(cost["tokens"], "token")
-    if not is_measured:
-        tokens = f"perhaps {tokens}"
-    if cost["dollars"] is None:
-        return f"{requests} and {tokens}"
-    return f"{requests}, {tokens} and about {dollars_text(cost['dollars'])}"
-
-
 RECENT = 96  # the ticks that a job's figures rest on
-LEAST_MEASURED = 3  # ticks since an approval; with fewer, the saving is a forecast
+_LEAST_MEASURED = 3  # ticks since an approval; with fewer, the saving is a forecast
 _MANY_REQUESTS = 20  # in a day; from here on, exact figures would claim too much
+_PLACES = 4  # of an amount in dollars
+_LEAST_IN_CENTS = 0.1  # dollars; a smaller amount is written with all of its places
+_PRICED_TOKENS = 1_000_000  # a price is that of so many tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,12 +41,13 @@ class Cost:
     dollars: float | None = None  # None where the price is unknown
 
     def times(self, factor: float) -> "Cost":
+        """Return the cost of so many of these."""
         dollars = None if self.dollars is None else self.dollars * factor
         return Cost(self.requests * factor, self.tokens * factor, dollars)
 
     def rounded(self) -> "Cost":
         """Return the cost as it is shown. Sums are taken of these, so that figures add up."""
-        dollars = None if self.dollars is None else round(self.dollars, PLACES)
+        dollars = None if self.dollars is None else round(self.dollars, _PLACES)
         return Cost(round(self.requests, 1), round(self.tokens), dollars)
 
     def roughly(self) -> "Cost":
@@ -103,9 +71,30 @@ def total(costs: Iterable[Cost]) -> Cost:
     return Cost(requests, tokens, sum(known) if known else None).rounded()
 
 
+def dollars_text(amount: float) -> str:
+    """Return an amount such as "$2.40" or "$0.0004"."""
+    if amount >= _LEAST_IN_CENTS or amount == round(amount, 2):
+        return f"${amount:,.2f}"
+    return f"${amount:.{_PLACES}f}".rstrip("0")
+
+
+def cost_text(cost: Json, *, is_measured: bool = True) -> str:
+    """Return "576 requests, 7,200,000 tokens and about $2.40", with no dollars if unknown."""
+    requests, tokens = count(cost["requests"], "request"), count(cost["tokens"], "token")
+    if not is_measured:
+        tokens = f"perhaps {tokens}"
+    if cost["dollars"] is None:
+        return f"{requests} and {tokens}"
+    return f"{requests}, {tokens} and about {dollars_text(cost['dollars'])}"
+
+
 @dataclass(frozen=True, slots=True)
 class Account:
-    """Holds what a job's day costs with a kata, and what the kata saves."""
+    """Holds what a job's day costs with a kata, and what the kata saves.
+
+    A kata adds no request to a tick. So where ticks have grown dearer since the approval, they
+    would have done so without it, and the saving is 0.
+    """
 
     after: Cost
     saving: Cost
@@ -126,12 +115,11 @@ class Account:
 class Ledger:
     """Tells from one job's recorded ticks what a tick takes, with and without a kata."""
 
-    def __init__(self, db: Db, job: str, price_list: Prices) -> None:
-        self._prices = price_list
+    def __init__(self, db: Db, job: str, prices: Prices) -> None:
+        self._prices = prices
         self.recent = list(islice(tallies(db, job), RECENT))  # newest first
         self._alone = self._made_alone(db, job)
         self._measured = [tick for tick in (*self.recent, *self._alone) if tick.tokens]
-        self._dollars_a_token = self._price_of_a_token()
 
     def _made_alone(self, db: Db, job: str) -> list[Tally]:
         """Return the newest ticks that the model made alone, of the job as it last was."""
@@ -140,16 +128,18 @@ class Ledger:
             alone += job_costs.alone_before(db, job, self.recent[-1].at, RECENT - len(alone))
         return [tick for tick in alone if tick.setting == self.recent[0].setting]
 
-    def _price_of_a_token(self) -> float | None:
+    @cached_property
+    def _dollars_a_token(self) -> float | None:
         """Return the mean for the model that the job now has, for ticks that have no own price."""
         model = next((tick.model for tick in self._measured if tick.model), "")
         own = (tick for tick in self._measured if tick.model == model)
-        priced = [(dollars_of(tick, self._prices), tick.tokens or 0) for tick in own]
+        priced = [(_dollars_of(tick, self._prices), tick.tokens or 0) for tick in own]
         tokens = sum(tokens for dollars, tokens in priced if dollars is not None)
         return sum(dollars or 0 for dollars, _ in priced) / tokens if tokens else None
 
     @property
     def is_measured(self) -> bool:
+        """Return whether Hermes counted the tokens of any tick."""
         return bool(self._measured)
 
     def alone(self, version: Version | None) -> Cost:
@@ -169,11 +159,12 @@ class Ledger:
     def since(self, at: float) -> Cost | None:
         """Return what a tick has taken since then, or None while there are too few to tell."""
         ticks = [tick for tick in self.recent if tick.at >= at]
-        return self._mean(ticks) if len(ticks) >= LEAST_MEASURED else None
+        return self._mean(ticks) if len(ticks) >= _LEAST_MEASURED else None
 
     def _mean(self, ticks: Sequence[Tally]) -> Cost:
         # A tick that broke off, as when the provider was down, says little of what one takes.
-        costs = [self._cost(tick) for tick in ticks if tick.has_reply] or [*map(self._cost, ticks)]
+        finished = [tick for tick in ticks if tick.has_reply]
+        costs = [self._cost(tick) for tick in finished or ticks]
         if not costs:
             return Cost()
         requests, tokens = sum(c.requests for c in costs), sum(c.tokens for c in costs)
@@ -183,7 +174,7 @@ class Ledger:
     def _cost(self, tick: Tally) -> Cost:
         if not tick.tokens:
             return self._estimate(tick.requests)
-        dollars = dollars_of(tick, self._prices)
+        dollars = _dollars_of(tick, self._prices)
         if dollars is None:
             dollars = self._priced(tick.tokens)
         return Cost(tick.requests, tick.tokens, dollars)
@@ -201,6 +192,21 @@ class Ledger:
 
     def _priced(self, tokens: float) -> float | None:
         return None if self._dollars_a_token is None else tokens * self._dollars_a_token
+
+
+def _dollars_of(tick: Tally, prices: Prices) -> float | None:
+    """Return the tick's cost at the owner's prices, or else as Hermes recorded it, or None."""
+    model = tick.model.lower()
+    own = next((prices[glob] for glob in prices if fnmatchcase(model, glob.lower())), None)
+    if own is None or tick.tokens is None or tick.output_tokens is None:
+        return tick.dollars
+    parts = {
+        "output": tick.output_tokens,
+        "cache_read": tick.cache_read_tokens,
+        "cache_write": tick.cache_write_tokens,
+    }
+    parts["input"] = tick.tokens - sum(parts.values())
+    return sum(n * own.get(kind, own["input"]) for kind, n in parts.items()) / _PRICED_TOKENS
 
 
 def forecast(alone: Cost, replayed: outlook.Outlook | None) -> Cost:

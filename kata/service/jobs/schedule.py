@@ -15,6 +15,8 @@ _FIRST_DAY, _DAYS = date(2024, 1, 1), 208 * 7
 
 
 class Activity(StrEnum):
+    """Says whether Hermes still runs a job with a model."""
+
     SCHEDULED = "scheduled"
     PAUSED = "paused"
     FINISHED = "finished"
@@ -53,6 +55,7 @@ def _cron_rate(expression: str) -> float | None:
 
 @lru_cache(maxsize=64)
 def _share_of_days(day: str, month: str, weekday: str) -> float:
+    """Return the share of all days on which these three cron fields fire."""
     days, months = _values(day, 1, 31), _values(month, 1, 12, _MONTHS)
     weekdays = {value % 7 for value in _values(weekday, 0, 7, _WEEKDAYS)}  # 0 and 7 are Sunday
     # Where both the day and the weekday are named, cron fires on either.

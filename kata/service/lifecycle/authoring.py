@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from ...events.prompts import SILENT
 from ...miner.identity import step_heads
@@ -19,7 +18,7 @@ from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
 from ...templating import edits
 from ...templating.codec import spec_from_json, spec_to_json
-from ...templating.edits import Edit, Subject
+from ...templating.edits import Subject
 from ...templating.matching import match
 from ..profile import Profile
 from . import job_edits, sharing, transitions, versions
@@ -30,7 +29,7 @@ _INTENT = re.compile(r"Use when asked to ([\w ]+)\. Runs ")
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """What the owner asks for, at any door. They are made in this order."""
+    """Holds what the owner asks for, at any door. The changes are made in this order."""
 
     document: Json = None  # a whole kata file, parsed or as text
     name: str | None = None
@@ -49,60 +48,6 @@ class Changes:
     wake_if: Sequence[str] = ()
     reply: str | None = None
     silent: bool = False
-
-
-def _edits(changes: Changes) -> Iterator[Edit]:
-    if changes.document is not None:
-        yield partial(edits.rewrite, sharing.spec_in(changes.document))
-    if changes.name is not None:
-        yield partial(edits.rename, changes.name)
-    if changes.description is not None:
-        yield partial(edits.reword, changes.description)
-    for change, pairs in (
-        (edits.rename_input, changes.rename_input),
-        (edits.make_input, changes.make_input),
-        (edits.set_default, changes.default),
-        (edits.describe_input, changes.describe_input),
-    ):
-        yield from (partial(change, *pair) for pair in pairs.items())
-    for name in changes.no_default:
-        if name in changes.default:
-            raise InvalidError(f"The default of {code(name)} cannot be both set and removed.")
-        yield partial(edits.remove_default, name)
-    if changes.secret:
-        yield partial(edits.put_variables, [name.removeprefix("$") for name in changes.secret])
-    if changes.drop:
-        yield partial(edits.drop_steps, {number - 1 for number in changes.drop})
-    if changes.folder and not os.path.isdir(os.path.expanduser(changes.folder)):
-        raise InvalidError(f"{code(changes.folder)} is not a folder. Check the path.")
-    if changes.folder is not None:
-        yield partial(edits.move, changes.folder)
-    if answers := _answers(changes):
-        yield partial(edits.overrule, answers)
-
-
-def _answers(changes: Changes) -> dict[str, Json]:
-    """Return the fields of a job's rule to change. Each wish clears those that it contradicts."""
-    if changes.silent and changes.reply is not None:
-        raise InvalidError("Kata cannot both reply and keep silent.", hint="Leave --silent out.")
-    wished = {
-        "wake_on": tuple(changes.wake_on),
-        "wake_if": tuple(map(Limit.parse, changes.wake_if)),
-        "reply": SILENT if changes.silent else changes.reply,
-    }
-    wished = {name: value for name, value in wished.items() if value not in ((), None)}
-    if changes.always_ask and wished:
-        raise InvalidError(
-            "A kata that always asks the model needs no reply, limits or words to wake on.",
-            hint="Give --always-ask alone.",
-        )
-    if not all(text.strip() for text in (*changes.wake_on, changes.reply) if text is not None):
-        raise InvalidError(
-            "A reply and a word to wake on need some text.", hint="--as-learned takes them back."
-        )
-    if changes.always_ask or changes.as_learned:
-        wished = {"wake_on": (), "wake_if": (), "reply": None, **wished}
-    return wished and {**wished, "always_ask": changes.always_ask}
 
 
 def editable(
@@ -124,8 +69,7 @@ def edit(
         subject = Subject(old.spec, katas.examples(db, kata.id, old.number))
         every = katas.versions(db, kata.id)
         is_overruled = job_rules.is_overruled(db, job_rules.Of(kata.id, old.number))
-    for change in _edits(changes):
-        subject = change(subject)
+    subject = _changed(subject, changes)
     spec = replace(subject.spec, name=transitions.valid_name(subject.spec.name))
     spec = job_edits.after_edit(profile, old.spec, spec, changes.reply)
     spec = spec_from_json(spec_to_json(spec))  # as strict as for a file
@@ -136,11 +80,6 @@ def edit(
     if sharing.document_of(spec) == sharing.document_of(old.spec) and not is_renewed:
         raise InvalidError(
             f"That leaves {kata.name} as it is.", hint="`help edit` lists what can change."
-        )
-    if spec.job_rule and (needed := [p.name for p in spec.inputs if p.required]):
-        raise InvalidError(
-            f"A job's tick gives no inputs, so {needed[0]} needs a default.",
-            hint=f"Add --default {needed[0]}=VALUE.",
         )
     is_rewritten = changes.document is not None or changes.folder is not None
     new = _draft(profile, old, replace(subject, spec=spec), is_rewritten)
@@ -153,6 +92,63 @@ def edit(
         transitions.require_free(db, now, spec.name)
         now = versions.revise(db, actor, now, new, "the owner edited it", spec.name)
         return now if now.version else katas.update(db, now, name=spec.name)
+
+
+def _changed(subject: Subject, changes: Changes) -> Subject:
+    """Return the spec and its examples with every change made."""
+    if changes.document is not None:
+        subject = edits.rewrite(sharing.spec_in(changes.document), subject)
+    if changes.name is not None:
+        subject = subject.with_spec(name=changes.name)
+    if changes.description is not None:
+        subject = edits.reword(changes.description, subject)
+    for change, pairs in (
+        (edits.rename_input, changes.rename_input),
+        (edits.make_input, changes.make_input),
+        (edits.set_default, changes.default),
+        (edits.describe_input, changes.describe_input),
+    ):
+        for name, value in pairs.items():
+            subject = change(name, value, subject)
+    for name in changes.no_default:
+        if name in changes.default:
+            raise InvalidError(f"The default of {code(name)} cannot be both set and removed.")
+        subject = edits.remove_default(name, subject)
+    if changes.secret:
+        subject = edits.put_variables([name.removeprefix("$") for name in changes.secret], subject)
+    if changes.drop:
+        subject = edits.drop_steps({number - 1 for number in changes.drop}, subject)
+    if changes.folder and not os.path.isdir(os.path.expanduser(changes.folder)):
+        raise InvalidError(f"{code(changes.folder)} is not a folder. Check the path.")
+    if changes.folder is not None:
+        subject = edits.move(changes.folder, subject)
+    if fields := _rule_fields(changes):
+        subject = edits.change_rule(fields, subject)
+    return subject
+
+
+def _rule_fields(changes: Changes) -> dict[str, Json]:
+    """Return the fields of a job's rule to change. Each wish clears those that it contradicts."""
+    if changes.silent and changes.reply is not None:
+        raise InvalidError("Kata cannot both reply and keep silent.", hint="Leave --silent out.")
+    wished = {
+        "wake_on": tuple(changes.wake_on),
+        "wake_if": tuple(map(Limit.parse, changes.wake_if)),
+        "reply": SILENT if changes.silent else changes.reply,
+    }
+    wished = {name: value for name, value in wished.items() if value not in ((), None)}
+    if changes.always_ask and wished:
+        raise InvalidError(
+            "A kata that always asks the model needs no reply, limits or words to wake on.",
+            hint="Give --always-ask alone.",
+        )
+    if not all(text.strip() for text in (*changes.wake_on, changes.reply) if text is not None):
+        raise InvalidError(
+            "A reply and a word to wake on need some text.", hint="--as-learned takes them back."
+        )
+    if changes.always_ask or changes.as_learned:
+        wished = {"wake_on": (), "wake_if": (), "reply": None, **wished}
+    return {**wished, "always_ask": changes.always_ask} if wished else {}
 
 
 def _description(old: Spec, spec: Spec, every: Sequence[Version]) -> str:
@@ -181,6 +177,11 @@ def _base(db: Db, actor: str, kata: Kata, seen: int | None) -> Version:
 def _draft(profile: Profile, old: Version, subject: Subject, is_rewritten: bool) -> versions.Draft:
     """Draft the edited version, with those of the old one's examples that still fit it."""
     spec, evidence = subject.spec, old.evidence
+    if spec.job_rule and (needed := [p.name for p in spec.inputs if p.required]):
+        raise InvalidError(
+            f"A job's tick gives no inputs, so {needed[0]} needs a default.",
+            hint=f"Add --default {needed[0]}=VALUE.",
+        )
     found = [(example, match(spec, example.calls)) for example in subject.examples]
     if is_rewritten:
         found = [(example, inputs) for example, inputs in found if inputs is not None]

@@ -1,4 +1,4 @@
-"""The life of whatever Kata proposes unasked: a routine, a job's plan, a skill or a fact.
+"""Carries whatever Kata proposes unasked through its life: a routine, a plan, a skill, a fact.
 
 A proposal follows history until its owner decides. `advance` holds the rules for every kind, and
 `offer` and `withdraw` apply them to katas.
@@ -21,32 +21,11 @@ from . import versions
 from .pins import Pins, pin
 
 ACTOR = "kata"  # in the audit log, for what Kata does unasked
-
-
-def drafted(profile: Profile, origin: str, finding: Finding) -> versions.Draft:
-    assert finding.spec
-    with profile.store.read() as db:
-        pins = _recorded_pins(db, finding.examples)
-    return versions.draft(profile, origin, finding.spec, evidence(finding), finding.examples, pins)
-
-
-def evidence(found: Finding) -> Evidence:
-    return Evidence(
-        found.support, found.fit, found.confidence, found.baseline, found.follow_through
-    )
-
-
-def _recorded_pins(db: Db, examples: Sequence[Example]) -> Pins:
-    digests = {c.tool: c.schema for e in reversed(examples) for c in e.calls if c.schema}
-    schemas = {tool: turns.schema(db, digest) for tool, digest in digests.items()}
-    return {tool: pin(schema) for tool, schema in schemas.items() if schema}
-
-
 _TIMEOUT_SLACK = 2  # a step's time limit need only be about right
 
 
 class Standing(Enum):
-    """How a fresh draft stands to what is stored of the same kata or lesson."""
+    """Says how a fresh draft stands to what is stored of the same kata or lesson."""
 
     NEW = auto()  # nothing is stored
     SAME = auto()  # this very draft waits for the owner
@@ -56,7 +35,7 @@ class Standing(Enum):
 
 
 class Proposal(Protocol):
-    """A fresh draft, together with what is stored of it."""
+    """Joins a fresh draft to what is stored of it."""
 
     @property
     def subject(self) -> str: ...
@@ -91,14 +70,34 @@ def advance(db: Db, proposal: Proposal) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """A validated draft of a kata, with what its owner is told about it."""
+    """Holds a validated draft of a kata, with what its owner is told about it."""
 
     draft: versions.Draft
     news: str  # the notice, in which `{name}` stands for the kata's name
     why: str  # for the audit log, if it revises a kata
     saves: float | None = None  # requests; proposals are ranked by it
-    is_recommended: bool = True  # otherwise it ranks last and sends no notice
-    drawback: str = ""  # why it is not recommended
+    is_recommended: bool = True
+    drawback: str = ""  # why Kata advises against it; it then ranks last and sends no notice
+
+
+def drafted(profile: Profile, origin: str, finding: Finding) -> versions.Draft:
+    """Return a finding as a validated draft, pinned to the schemas that its examples met."""
+    assert finding.spec
+    with profile.store.read() as db:
+        pins = _recorded_pins(db, finding.examples)
+    return versions.draft(profile, origin, finding.spec, evidence(finding), finding.examples, pins)
+
+
+def evidence(found: Finding) -> Evidence:
+    return Evidence(
+        found.support, found.fit, found.confidence, found.baseline, found.follow_through
+    )
+
+
+def _recorded_pins(db: Db, examples: Sequence[Example]) -> Pins:
+    digests = {c.tool: c.schema for e in reversed(examples) for c in e.calls if c.schema}
+    schemas = {tool: turns.schema(db, digest) for tool, digest in digests.items()}
+    return {tool: pin(schema) for tool, schema in schemas.items() if schema}
 
 
 def offer(profile: Profile, kata: Kata | None, new: Offer) -> Kata | None:
@@ -127,7 +126,9 @@ def withdraw(profile: Profile, kata: Kata, *, is_sound: bool = False) -> None:
         was_told = offers.is_announced(db, now.subject) and now.subject not in offers.notices(db)
         offers.dismiss(db, now.subject)
         if is_sound and (was_told or now.reviewed):
-            katas.update(db, now, saves=0, recommended=False)
+            katas.update(
+                db, now, saves=0, reason="The recent history no longer shows this routine."
+            )
             return
         offers.unmark_announced(db, now.subject)
         katas.delete(db, now.id)
@@ -158,7 +159,7 @@ def _undecided(db: Db, kata: Kata) -> Kata | None:
 
 
 class _KataProposal:
-    """An offer as a `Proposal`. Afterwards `stored` is the kata that it went into."""
+    """Makes an offer a `Proposal`. Afterwards `stored` is the kata that it went into."""
 
     def __init__(self, kata: Kata | None, new: Offer) -> None:
         self._kata, self._new = kata, new
@@ -203,14 +204,15 @@ class _KataProposal:
 
     def notice(self) -> str | None:
         assert self.stored
-        if not self._new.is_recommended or self.stored.status is State.DISABLED:
+        if self._new.drawback or self.stored.status is State.DISABLED:
             return None
         news = self._new.news.replace("{name}", self.stored.name)
         return f"{news} (/kata review {self.stored.id})."
 
     def _rank(self, db: Db, kata: Kata) -> None:
         saves = kata.saves if self._new.saves is None else self._new.saves
-        self.stored = katas.update(db, kata, saves=saves, recommended=self._new.is_recommended)
+        reason = self._new.drawback if kata.status is State.CANDIDATE else kata.reason
+        self.stored = katas.update(db, kata, saves=saves, reason=reason)
 
     def _renamed(self, db: Db, kata: Kata) -> Kata:
         """Give an unread proposal the name of its new steps."""

@@ -1,4 +1,4 @@
-"""The six states of a kata, and the owner's decisions that move it between them.
+"""Moves a kata between its six states, as its owner decides.
 
 A decision takes `seen`, the version that the owner has on screen, and is refused if another has
 taken its place.
@@ -81,7 +81,7 @@ def approve(
                 hint=f"`review {kata.id}` shows it.",
             )
         version = version_of(db, kata, number)
-        if kata.reviewed.get(actor) != number and not (seen and actor == "dashboard"):
+        if kata.reviewed.get(actor) != number:
             job_edits.require_alarms_seen(db, kata, version)
     if name is not None:
         version = replace(version, spec=replace(version.spec, name=valid_name(name)))
@@ -92,7 +92,7 @@ def reject(profile: Profile, actor: str, reference: str, seen: int | None = None
     """Reject the kata. If it was approved before and a version waits, reject only that version."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
-        _require_seen(kata, seen, current_version(kata))
+        _require_seen(kata, seen, kata.current)
         if not (kata.version and kata.pending):
             kata = move(db, profile.clock(), actor, kata, "rejected")
             return _set_trust(db, profile.clock(), actor, kata, None)
@@ -106,7 +106,7 @@ def discard(profile: Profile, actor: str, reference: str, seen: int | None = Non
     """Drop the owner's edits of a proposal, so that it waits as it was proposed."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
-        _require_seen(kata, seen, current_version(kata))
+        _require_seen(kata, seen, kata.current)
         if kata.status is not State.CANDIDATE:
             raise ConflictError(
                 f"{kata.name} is no proposal. To drop an edit of it, reject the waiting version."
@@ -126,7 +126,7 @@ def reopen(profile: Profile, actor: str, reference: str, seen: int | None = None
         kata = find(db, reference)
         changes: Json
         if kata.status is State.REJECTED:
-            _require_seen(kata, seen, current_version(kata))
+            _require_seen(kata, seen, kata.current)
             changes = {"status": State.DISABLED if kata.version else State.CANDIDATE}
         elif declined := declined_version(kata, katas.versions(db, kata.id)):
             _require_seen(kata, seen, declined)
@@ -136,7 +136,7 @@ def reopen(profile: Profile, actor: str, reference: str, seen: int | None = None
                 f"Nothing of {kata.name} is rejected.", hint=_NEXT_COMMAND[kata.status]
             )
         reopened = katas.update(db, kata, **changes)
-        detail = {"from": kata.status, "to": reopened.status, "version": current_version(reopened)}
+        detail = {"from": kata.status, "to": reopened.status, "version": reopened.current}
         audit.append(db, profile.clock(), actor, "reopened", kata.id, detail)
         return reopened
 
@@ -154,7 +154,7 @@ def delete(
     """
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
-        _require_seen(kata, seen, current_version(kata))
+        _require_seen(kata, seen, kata.current)
         if seen_status not in (None, kata.status):
             raise ConflictError(f"{kata.name} has changed: it is {kata.status}. Review it again.")
         if kata.status is State.ACTIVE:
@@ -182,6 +182,7 @@ def trust(profile: Profile, actor: str, reference: str, seen: int | None = None)
 
 
 def untrust(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
+    """Make the kata ask before each run again."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
         _require_seen(kata, seen, kata.shown)
@@ -189,6 +190,7 @@ def untrust(profile: Profile, actor: str, reference: str, seen: int | None = Non
 
 
 def disable(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
+    """Turn the kata off. It keeps its versions and its trust."""
     with profile.store.write(durable=True) as db:
         kata = find(db, reference)
         _require_seen(kata, seen, kata.shown)
@@ -196,6 +198,7 @@ def disable(profile: Profile, actor: str, reference: str, seen: int | None = Non
 
 
 def enable(profile: Profile, actor: str, reference: str, seen: int | None = None) -> Kata:
+    """Validate the version that was in use, and turn the kata on again."""
     with profile.store.read() as db:
         kata = find(db, reference)
         _require_seen(kata, seen, kata.shown)
@@ -225,11 +228,6 @@ def rollback(profile: Profile, actor: str, reference: str, number: int | None = 
     if number == kata.version and kata.status is State.ACTIVE:
         raise ConflictError(f"Version {number} of {kata.name} is in use already.")
     return _activate(profile, actor, kata, version, "rolled_back")
-
-
-def current_version(kata: Kata) -> int:
-    """Return the version that a review opens on: the one that waits, or else the one in use."""
-    return kata.pending or kata.shown
 
 
 def declined_version(kata: Kata, every: Sequence[Version]) -> int | None:
@@ -262,6 +260,7 @@ def valid_name(text: str) -> str:
 
 
 def require_free(db: Db, kata: Kata, name: str) -> None:
+    """Raise ConflictError if another kata has this name."""
     if (other := katas.named(db, name)) and other.id != kata.id:
         raise ConflictError(f"Kata {other.id} is named {name} already. Choose another name.")
 

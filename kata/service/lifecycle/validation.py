@@ -12,13 +12,16 @@ from ..profile import Profile
 from .pins import tool_problem
 
 Checks = Sequence[Mapping[str, str]]
+_ENOUGH_EXAMPLES = 3  # to check a mined version again, after `forget` has erased others
 
 
 def tool_effects(settings: Settings) -> dict[str, Effect]:
+    """Return the owner's `tool_effects` setting, with typed effects."""
     return {glob: Effect(effect) for glob, effect in settings.tool_effects.items()}
 
 
 def rules(settings: Settings) -> Rules:
+    """Return the settings that the miner and the validator go by."""
     return Rules(
         settings.min_support, settings.min_confidence, settings.max_steps, tool_effects(settings)
     )
@@ -36,12 +39,13 @@ def checked(
     def problem(tool: str) -> str | None:
         return tool_problem(catalog, version.spec, tool, examples, connect) if catalog else None
 
+    has_its_examples = len(examples) >= min(version.evidence.support, _ENOUGH_EXAMPLES)
     results = validate(
         version.spec,
         tuple(examples),
         problem if catalog else None,
         rules(profile.settings()),
-        mined=version.origin == "mined" and len(examples) >= min(version.evidence.support, 3),
+        mined=version.origin == "mined" and has_its_examples,
     )
     return [asdict(check) for check in results]
 

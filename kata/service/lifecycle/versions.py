@@ -1,4 +1,4 @@
-"""Storing a draft as a new kata, or as the next version of one. Neither makes anything active."""
+"""Finds a kata and its versions, and stores a draft as a new kata or as a next version."""
 
 import re
 from collections.abc import Sequence
@@ -25,6 +25,8 @@ PREFIX = "kata_"
 # Names that would be taken for the id of a skill or a fact, or for another kata's tool.
 RESERVED = re.compile(rf"[sf]\d+|{PREFIX}.*")
 _ID_DIGITS = 17  # a longer number could overflow SQLite's integers
+_ECHOED_CHARS = 80  # of a name that is not found
+_STEM_CHARS = 54  # of a name that gets a number or a prefix, so that it stays a valid name
 
 
 def find(db: Db, reference: str | int) -> Kata:
@@ -35,13 +37,14 @@ def find(db: Db, reference: str | int) -> Kata:
     kata = katas.get(db, int(name)) if is_id else katas.named(db, name)
     if kata := kata or katas.to_be_named(db, name):
         return kata
-    what = f"with id {name}" if is_id else f'named "{one_line(str(reference), 80)}"'
-    if close := get_close_matches(name[:100], katas.names(db), 1):
+    what = f"with id {name}" if is_id else f'named "{one_line(str(reference), _ECHOED_CHARS)}"'
+    if close := get_close_matches(name[:_ECHOED_CHARS], katas.names(db), 1):
         raise NotFoundError(f"No kata {what}. Did you mean {close[0]}?")
     raise NotFoundError(f"No kata {what}.", hint="`list` shows them all.")
 
 
 def version_of(db: Db, kata: Kata, number: int) -> Version:
+    """Return the version with this number, or raise NotFoundError."""
     if version := katas.version(db, kata.id, number):
         return version
     kept = ", ".join(str(version.number) for version in katas.versions(db, kata.id))
@@ -50,14 +53,14 @@ def version_of(db: Db, kata: Kata, number: int) -> Version:
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A validated version that has no number yet."""
+    """Holds a validated version that has no number yet."""
 
     version: Version
     examples: Sequence[Example]
 
     @property
     def faults(self) -> str:
-        """Why it cannot be stored. What the owner can mend only keeps it from being approved."""
+        """Return why it cannot be stored. What the owner can mend only blocks its approval."""
         mendable = ["no_secrets"] if secrets_held(self.version.spec) else []
         return validation.failures(self.version.checks, "tools_available", *mendable)
 
@@ -70,27 +73,26 @@ def draft(
     examples: Sequence[Example],
     pins: Pins,
 ) -> Draft:
+    """Return the spec as a validated draft, with its effects worked out for this profile."""
     spec = with_effects(spec, validation.tool_effects(profile.settings()))
     version = Version(0, profile.clock(), origin, spec, evidence, pins, ())
     return Draft(replace(version, checks=validation.checked(profile, version, examples)), examples)
 
 
 def propose(db: Db, actor: str, new: Draft) -> Kata:
+    """Store the draft as a new kata that waits for the owner."""
     kata = katas.create(db, _free_name(db, new.version.spec.name))
     return _add(db, actor, "proposed", kata, new, kata.name, "")
 
 
 def revise(db: Db, actor: str, kata: Kata, new: Draft, why: str, name: str | None = None) -> Kata:
-    """The version in use, if there is one, stays in use until the owner approves this one."""
+    """Store the draft as the waiting version. The version in use stays in use."""
     waiting = kata.pending and katas.version(db, kata.id, kata.pending)
     revised = _add(db, actor, "revised", kata, new, name or kata.name, why)
-    if waiting and waiting.origin == new.version.origin == "mined" and not _seen(kata, waiting):
+    is_mined_again = waiting and waiting.origin == new.version.origin == "mined"
+    if waiting and is_mined_again and waiting.number not in kata.reviewed.values():
         katas.delete_version(db, kata.id, waiting.number)  # or each turn could leave one behind
     return revised
-
-
-def _seen(kata: Kata, version: Version) -> bool:
-    return version.number in kata.reviewed.values()
 
 
 def _add(db: Db, actor: str, event: str, kata: Kata, new: Draft, name: str, why: str) -> Kata:
@@ -104,10 +106,12 @@ def _add(db: Db, actor: str, event: str, kata: Kata, new: Draft, name: str, why:
 
 
 def announce(db: Db, kata: Kata, news: str) -> None:
+    """Leave the owner a notice about the kata."""
     offers.notify(db, kata.subject, f"{news} (/kata review {kata.id}).")
 
 
 def save(db: Db, kata: Kata, version: Version) -> None:
+    """Store a version, with all that is derived from it."""
     katas.save_version(db, kata.id, version, _summary(version), _tool(version.spec))
 
 
@@ -133,6 +137,6 @@ def _tool(spec: Spec) -> Json:
 
 def _free_name(db: Db, wanted: str) -> str:
     taken = set(katas.names(db))
-    wanted = f"do_{wanted[:56]}" if RESERVED.fullmatch(wanted) else wanted
-    numbered = (f"{wanted[:54]}_{number}" for number in count(2))
+    wanted = f"do_{wanted[:_STEM_CHARS]}" if RESERVED.fullmatch(wanted) else wanted
+    numbered = (f"{wanted[:_STEM_CHARS]}_{number}" for number in count(2))
     return wanted if wanted not in taken else next(n for n in numbered if n not in taken)

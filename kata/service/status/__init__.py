@@ -1,1 +1,1 @@
-"""What the commands and the dashboard show, as plain JSON."""
+"""Gathers what the commands and the dashboard show, as plain JSON."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
 
 from ...guard.policy import load_policy
 from ...model.errors import KataError
 from ...model.history import Json
 from ...model.text import count, one_line
+from ...settings import Settings
 from ...store import katas, mending, offers, runs, turns
 from ...store.migrations import format_of
 from ...store.spool import Spool
@@ -22,6 +22,8 @@ _CHECKED_AT_ONCE_BYTES = 50_000_000
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """Holds the outcome of one of `doctor`'s checks."""
+
     part: str
     detail: str
     fix: str | None = None  # None if all is well
@@ -35,7 +37,7 @@ def status(profile: Profile) -> dict[str, Json]:
         "database": str(profile.store.path),
         "waiting_turns": len(spool.waiting()),
         "dropped_turns": spool.dropped(),
-        "warnings": [*settings.warnings, *filter(None, [_policy_fault(profile)])],
+        "warnings": _faults_in(settings),
         "problem": None,
     }
     try:
@@ -52,14 +54,6 @@ def status(profile: Profile) -> dict[str, Json]:
     return {**known, "katas": states, "job_totals": job_list.totals(jobs)}
 
 
-def saved_by_day(profile: Profile, days: int) -> list[dict[str, Json]]:
-    today = date.fromtimestamp(profile.clock())
-    span = [(today - timedelta(back)).isoformat() for back in reversed(range(days))]
-    with profile.store.read() as db:
-        saved = runs.savings_by_day(db, span[0])
-    return [{"day": day, "requests": saved.get(day, 0)} for day in span]
-
-
 def diagnose(profile: Profile, *, at_once: bool = False) -> Iterator[Diagnosis]:
     """Yield each check. `at_once` is for chat, which cannot wait for a large database."""
     path = profile.store.path
@@ -69,22 +63,20 @@ def diagnose(profile: Profile, *, at_once: bool = False) -> Iterator[Diagnosis]:
         yield from _database(profile)
     yield from _backlog(profile)
     settings, where = profile.settings(), "plugins.entries.kata.settings in config.yaml"
-    faults = [*settings.warnings, *filter(None, [_policy_fault(profile)])]
+    faults = _faults_in(settings)
     for fault in faults:
         yield Diagnosis("settings", fault, f"Correct it under {where}.")
     if not faults:
-        yield Diagnosis(
-            "settings", f"all valid; recording is {'on' if settings.record else 'paused'}"
-        )
+        recording = "on" if settings.record else "paused"
+        yield Diagnosis("settings", f"all valid; recording is {recording}")
 
 
-def _policy_fault(profile: Profile) -> str | None:
-    settings = profile.settings()
+def _faults_in(settings: Settings) -> list[str]:
     try:
         load_policy(settings.policy, settings.policy_rules)
     except KataError as error:
-        return str(error)
-    return None
+        return [*settings.warnings, str(error)]
+    return list(settings.warnings)
 
 
 def _database(profile: Profile) -> Iterator[Diagnosis]:

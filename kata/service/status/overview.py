@@ -1,6 +1,7 @@
 """Gathers what the dashboard's first page and its lists show."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 
 from ...effects import shell_argument
 from ...model.errors import InvalidError, StoreError
@@ -8,46 +9,49 @@ from ...model.history import Json
 from ...model.run import Status
 from ...model.spec import Step
 from ...model.text import one_line
-from ...store import held_back, katas, runs
+from ...store import katas, lessons, offers, runs
 from ...store.katas import Kata, State
 from ...templating.describe import plain
+from ..jobs.job_facts import WEEK_S
 from ..lessons import verdicts
-from ..lifecycle.versions import find
 from ..profile import Profile
 from ..recording import keeping
-from ..running.journal import as_it_stands
 from . import condition, listings, review
 
-DAYS = 30
-SHOWN = 6  # of each kind; the lists hold the rest
+_DAYS = 30  # on the chart
+_SHOWN = 6  # of each kind; the lists hold the rest
 _LABEL_CHARS = 26
-_WEEK_S = 7 * 86_400
 _FAILURES_READ = 100
 _OUTLINED = ("step", "tool", "status", "duration_ms")
 
 
 def overview(profile: Profile) -> dict[str, Json]:
+    """Return Kata's state, and the first few of each thing that waits for the owner."""
     known = condition.status(profile)
     if known["problem"]:
         raise StoreError(known["problem"])
     del known["jobs"]  # they have a route of their own
-    with profile.store.read() as db:
-        rows = listings.ranked(db)
+    rows = listings.ranked(profile)
     proposals = [row for row in rows if row[0].status is State.CANDIDATE]
     troubled = [row for row in rows if _needs_attention(row[0])]
     drafts = [lesson for lesson in verdicts.listed(profile) if lesson["status"] == "candidate"]
     retirements = known["retirements"]
+    in_panels = {kata.subject for kata, _ in (*proposals, *troubled)}
+    with profile.store.read() as db:
+        in_panels |= {lesson.subject for lesson in lessons.every(db)}
+        news = [text for subject, text in offers.notices(db).items() if subject not in in_panels]
     return {
         **known,
+        "news": news,
         "min_support": profile.settings().min_support,
         "unmined": keeping.is_due(profile),
-        "saved_by_day": condition.saved_by_day(profile, DAYS),
-        "proposals": {"total": len(proposals), "items": _cards(profile, proposals[:SHOWN])},
+        "saved_by_day": _saved_by_day(profile),
+        "proposals": {"total": len(proposals), "items": _cards(profile, proposals[:_SHOWN])},
         "revisions": len([kata for kata, _ in troubled if kata.pending]),
-        "attention": {"total": len(troubled), "items": _cards(profile, troubled[:SHOWN])},
+        "attention": {"total": len(troubled), "items": _cards(profile, troubled[:_SHOWN])},
         "failures": _failures(profile),
-        "lessons": {"total": len(drafts), "items": drafts[:SHOWN]},
-        "retirements": {"total": len(retirements), "items": retirements[:SHOWN]},
+        "lessons": {"total": len(drafts), "items": drafts[:_SHOWN]},
+        "retirements": {"total": len(retirements), "items": retirements[:_SHOWN]},
     }
 
 
@@ -59,14 +63,14 @@ def cards(
         raise InvalidError(
             f'"{one_line(state or "", 80)}" is no status. Use attention, {", ".join(State)}.'
         )
-    with profile.store.read() as db:
-        rows = listings.ranked(db)
+    rows = listings.ranked(profile)
     found = [row for row in rows if _is_in(row[0], state) and _mentions(words, *_texts(*row))]
     return _cards(profile, found[offset : offset + limit])
 
 
 def not_proposed(profile: Profile, words: str) -> list[dict[str, Json]]:
-    routines = listings.not_proposed(profile, held_back.KEPT)
+    """Return the routines that were not proposed and that mention all of `words`."""
+    routines = listings.not_proposed(profile)
     return [
         r for r in routines if _mentions(words, r["reason"], r["asked"], *r["steps"], *r["tools"])
     ]
@@ -76,22 +80,27 @@ def run_outlines(
     profile: Profile, reference: str | None, limit: int, offset: int, *, unsuccessful: bool
 ) -> list[dict[str, Json]]:
     """Return runs without their arguments and results, which can be megabytes."""
-    with profile.store.read() as db:
-        kata = None if reference is None else find(db, reference).id
-        found = runs.newest(db, kata, limit, offset, unsuccessful=unsuccessful)
     return [
         {**run, "steps": [{key: step[key] for key in _OUTLINED} for step in run["steps"]]}
-        for run in (as_it_stands(run, profile.clock()) for run in found)
+        for run in listings.recent_runs(profile, reference, limit, offset, unsuccessful)
     ]
+
+
+def _saved_by_day(profile: Profile) -> list[dict[str, Json]]:
+    today = date.fromtimestamp(profile.clock())
+    span = [(today - timedelta(back)).isoformat() for back in reversed(range(_DAYS))]
+    with profile.store.read() as db:
+        saved = runs.savings_by_day(db, span[0])
+    return [{"day": day, "requests": saved.get(day, 0)} for day in span]
 
 
 def _failures(profile: Profile) -> list[dict[str, Json]]:
     """Return each kata's last failure, so that a job which fails all day hides no other's."""
-    since, last = profile.clock() - _WEEK_S, dict[int, dict[str, Json]]()
+    since, last = profile.clock() - WEEK_S, dict[int, dict[str, Json]]()
     for run in run_outlines(profile, None, _FAILURES_READ, 0, unsuccessful=True):
         if run["started"] > since and run["status"] != Status.RUNNING:
             last.setdefault(run["kata"], run)
-    return list(last.values())[:SHOWN]
+    return list(last.values())[:_SHOWN]
 
 
 def _needs_attention(kata: Kata) -> bool:
@@ -112,24 +121,22 @@ def _mentions(words: str, *texts: str) -> bool:
     return all(word in text for word in words.casefold().split())
 
 
-def _cards(profile: Profile, rows: Sequence[tuple[Kata, Json]]) -> list[dict[str, Json]]:
+def _cards(profile: Profile, rows: Sequence[listings.Summarised]) -> list[dict[str, Json]]:
+    """Return these katas as `list` shows them, with their steps, warnings and savings."""
+    entries = listings.entries(profile, rows)
     with profile.store.read() as db:
-        # A proposal that was withdrawn since `rows` were read has no version left.
-        kept = [(*row, katas.version(db, row[0].id, row[0].shown)) for row in rows]
-        savings = {kata.id: runs.savings(db, kata.id) for kata, _ in rows}
-    return [
-        {
-            **listings.entry(kata, summary),
-            **listings.obstacle(profile, kata, summary),
-            "idle": listings.idle(profile, kata, summary),
-            "steps": [_step(step) for step in version.spec.steps],
-            "requests_by_hand": version.evidence.baseline and version.evidence.baseline.requests,
-            "warnings": list(review.warnings(version)),
-            "savings": savings[kata.id],
-        }
-        for kata, summary, version in kept
-        if version
-    ]
+        return [
+            {
+                **entry,
+                "steps": [_step(step) for step in version.spec.steps],
+                "requests_by_hand": (by_hand := version.evidence.baseline) and by_hand.requests,
+                "warnings": list(review.warnings(version)),
+                "savings": runs.savings(db, entry["id"]),
+            }
+            for entry in entries
+            # A proposal that was withdrawn since `rows` were read has no version left.
+            if (version := katas.version(db, entry["id"], entry["version"]))
+        ]
 
 
 def _step(step: Step) -> dict[str, Json]:

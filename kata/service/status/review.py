@@ -18,11 +18,7 @@ from ...model.errors import InvalidError, StoreError
 from ...model.history import Example, Json
 from ...model.rule import JobRule
 from ...model.run import Decision, StopError, Verdict
-from ...model.spec import (
-    Effect,
-    Expression,
-    Spec,
-)
+from ...model.spec import Effect, Expression, Spec
 from ...model.text import code, one_line
 from ...store import katas, offers, runs
 from ...store.katas import Kata, State, Version
@@ -40,10 +36,11 @@ from ..profile import Profile
 from ..running.place import CallerFolder, RunFolder
 from . import listings
 
-EXAMPLES = 3
-RESULT_CHARS = 600
-FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
-HOST_LIMIT_S = 420
+_EXAMPLES = 3  # that are shown
+_RESULT_CHARS = 600
+_FOLLOW_THROUGH = 0.8  # below this, the agent was probably deciding whether to take the step
+_HOST_LIMIT_S = 420  # for a whole tool call, from Hermes 0.22
+_SERVER_WORDS_CHARS = 2000
 _WAYS = 5  # wordings of one step that are shown
 _DIGEST_CHARS = 6  # enough to show that two wordings of a job differ
 _THIN_EVIDENCE = {  # by support
@@ -58,26 +55,26 @@ def review(
     """Describe the waiting version, or else the one in use. `approve` at `door` takes that one."""
     with profile.store.read() as db:
         kata = find(db, reference)
-        version = version_of(db, kata, number or kata.pending or kata.shown)
+        version = version_of(db, kata, number or kata.current)
     version = studying.study(profile, kata, version)
     with profile.store.read() as db:
         summary = katas.summary(db, kata.id, version.number)
         examples = katas.examples(db, kata.id, version.number)
         every, savings = katas.versions(db, kata.id), runs.savings(db, kata.id)
-    if door and kata.pending and not version.approved and version.number != kata.reviewed.get(door):
-        with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
-            now = find(db, kata.id)
-            katas.update(db, now, reviewed={**now.reviewed, door: version.number})
-            offers.dismiss(db, kata.subject)
+    if door and kata.pending and not version.approved:
+        _note_as_reviewed(profile, kata, version, door)
     spec, evidence = version.spec, version.evidence
-    stops, is_unasked = _stops(profile, spec), spec.job_rule or version.number == kata.trusted
+    stops = _stops(profile, spec)
+    is_unasked = spec.job_rule or version.number == kata.trusted
+    may_be = [e for e, (states, _) in transitions.TRANSITIONS.items() if kata.status in states]
+    is_declined = bool(transitions.declined_version(kata, every))
     return {
         **listings.entry(kata, summary),
         "version": version.number,
         "version_in_use": kata.version,
+        "current_version": kata.current,
         "proposed_name": spec.name,
         "origin": version.origin,
-        "recommended": bool(kata.recommended),
         "folder": spec.folder,
         "duty": job_review.review(profile, kata, version),
         "fit": evidence.fit,
@@ -92,19 +89,25 @@ def review(
         "output_schema": output_schema(spec),
         "warnings": [*warnings(version), *_warnings_here(profile, kata, spec, every, examples)],
         "checks": _checks(profile, version),
-        "examples": [_example(example) for example in examples[:EXAMPLES]],
+        "examples": [_example(example) for example in examples[:_EXAMPLES]],
         "savings": {**savings, "missed": kata.missed},
         "versions": [_version(kata, one) for one in every],
         "changes": _changes(kata, version, every),
-        "may_be": [
-            e for e, (states, _) in transitions.TRANSITIONS.items() if kata.status in states
-        ],
-        "can_reopen": kata.status is State.REJECTED
-        or bool(transitions.declined_version(kata, every)),
+        "may_be": may_be,
+        "can_reopen": kata.status is State.REJECTED or is_declined,
     }
 
 
+def _note_as_reviewed(profile: Profile, kata: Kata, version: Version, door: str) -> None:
+    if version.number != kata.reviewed.get(door):
+        with suppress(StoreError), profile.store.write() as db:  # then nothing can be approved
+            now = find(db, kata.id)
+            katas.update(db, now, reviewed={**now.reviewed, door: version.number})
+            offers.dismiss(db, kata.subject)
+
+
 def _stops(profile: Profile, spec: Spec) -> dict[int, Ruling]:
+    """Return the guard's ruling on each step that it would stop, by the step's index."""
     settings = profile.settings()
     try:
         policy = load_policy(settings.policy, settings.policy_rules)
@@ -141,8 +144,9 @@ def _step(
 
 
 def _is_decision(version: Version, index: int) -> bool:
+    """Return whether a step with side effects often did not follow the steps before it."""
     shares = version.evidence.follow_through
-    is_rare = 0 < index < len(shares) and shares[index] < FOLLOW_THROUGH
+    is_rare = 0 < index < len(shares) and shares[index] < _FOLLOW_THROUGH
     step = version.spec.steps[index]
     return is_rare and step.effect is not Effect.READ and not (step.when or picks(step))
 
@@ -170,6 +174,7 @@ def _flows(spec: Spec) -> Iterator[dict[str, Json]]:
 
 
 def warnings(version: Version) -> Iterator[str]:
+    """Yield what speaks against a version, in any profile."""
     if thin := _THIN_EVIDENCE.get(version.evidence.support):
         yield thin
     for index in range(len(version.spec.steps)):
@@ -199,12 +204,13 @@ def _warnings_here(
     pins = next((one.pins for one in every if one.number == kata.version), {})
     for tool in redescribed(profile.catalog, pins):
         words = str(profile.catalog and profile.catalog.peek(tool).get("description"))
-        yield f"The server changed how it describes {tool}. It now says: {code(words, 2000)}"
+        shown = code(words, _SERVER_WORDS_CHARS)
+        yield f"The server changed how it describes {tool}. It now says: {shown}"
     took_s = max((sum(c.duration_ms for c in e.calls) / 1000 for e in examples), default=0)
-    if took_s > HOST_LIMIT_S:
+    if took_s > _HOST_LIMIT_S:
         yield (
             f"It has taken {took_s:,.0f} s, so Hermes may cut it off: a command gets 600 s at "
-            f"most, and from Hermes 0.22 a whole tool call gets {HOST_LIMIT_S} s."
+            f"most, and from Hermes 0.22 a whole tool call gets {_HOST_LIMIT_S} s."
         )
 
 
@@ -232,17 +238,16 @@ def _example(example: Example) -> dict[str, Json]:
         for index, step in enumerate(example.steps)
         for call in step
     ]
-    message = _clipped(example.message)
     return {
         "conversation": example.conversation,
-        "message": message,
+        "message": _clipped(example.message),
         "inputs": example.inputs,
         "calls": calls,
     }
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= RESULT_CHARS else text[:RESULT_CHARS] + "…"
+    return text if len(text) <= _RESULT_CHARS else text[:_RESULT_CHARS] + "…"
 
 
 def _version(kata: Kata, version: Version) -> dict[str, Json]:
@@ -259,6 +264,7 @@ def _version(kata: Kata, version: Version) -> dict[str, Json]:
 
 
 def input_text(name: str, schema: Json, required: bool) -> str:
+    """Return an input as in `path (string, default "src")`."""
     note = "" if required else ", optional"
     if "default" in schema:
         note = f", default {json.dumps(schema['default'], ensure_ascii=False)}"

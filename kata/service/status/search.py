@@ -14,7 +14,7 @@ from ..profile import Profile
 from . import listings
 
 DEFAULT_RESULTS, MAX_RESULTS = 3, 5
-_EXAMPLES = 3
+_EXAMPLES = 3  # of a kata, whose requests are searched
 _SHOWN_CHARS = 200
 
 
@@ -28,9 +28,10 @@ def search(profile: Profile, text: str, limit: int, session: str | None) -> dict
         found = sorted(_katas(db, query), key=lambda pair: pair[0])
         rows = turn_notes.with_words(db, [query.phrase], lineage)
         rows += turn_notes.with_words(db, query.terms, lineage)
-        if rows or any(match[0] < Rung.SOME_TERMS for match, _ in found):
-            found = [pair for pair in found if pair[0][0] < Rung.SOME_TERMS]
-        else:
+        whole = [(match, kata) for match, kata in found if match[0] < Rung.SOME_TERMS]
+        if rows or whole:
+            found = whole
+        else:  # nothing has all the words, so settle for some
             rows = [row for one in query.terms for row in turn_notes.with_words(db, [one], lineage)]
         return {
             "katas": [{**kata, "match": match[0].name.lower()} for match, kata in found[:limit]],
@@ -39,7 +40,7 @@ def search(profile: Profile, text: str, limit: int, session: str | None) -> dict
 
 
 def _katas(db: Db, query: Query) -> Iterator[tuple[tuple[Rung, int], Json]]:
-    """A kata is also known by the requests that it was mined from."""
+    """Yield the katas that match, by their own words or by the requests that led to them."""
     for kata, summary in katas.summaries(db):
         if kata.status is not State.REJECTED:
             asked = [e.message for e in katas.examples(db, kata.id, kata.shown, _EXAMPLES)]

@@ -145,9 +145,11 @@ def test_routine_is_found_by_its_request_and_its_own_button_proposes_it(tab, pro
 def test_proposal_that_kata_does_not_recommend_says_so_and_comes_last(tab, profile):
     load(profile, [GREET, SHOW])
     with profile.store.write() as db:
-        katas.update(db, katas.named(db, "greet"), recommended=False)
+        katas.update(db, katas.named(db, "greet"), reason="It would not pay.")
     tab.open("katas")
     expect(tab.view.locator(".k-row b")).to_have_text(["show", "greet"])
     expect(tab.view.locator(".k-row").first).not_to_contain_text("does not recommend")
     tab.follow("does not recommend")
-    expect(tab.panel("What could go wrong")).to_contain_text("Kata does not recommend it.")
+    expect(tab.panel("What could go wrong")).to_contain_text(
+        "Kata does not recommend it. It would not pay."
+    )

@@ -23,7 +23,7 @@ def test_job_is_handed_to_its_kata_and_its_ticks_show_on_the_strip(tab, host):
     tab.shows("192 requests a day")
     tab.follow("Review orders")
     tab.press("Approve")
-    tab.says("Approved. It takes the job's next tick.")
+    tab.says("Approved. Kata takes the job “orders <b>” from its next tick.")
 
     assert tick(job, "echo waiting: 0") == (0, SILENT)
     assert tick(job, "echo waiting: 2", "Two wait.") == (1, "Two wait.")
