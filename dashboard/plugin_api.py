@@ -113,8 +113,8 @@ def get_overview(profile: Reading) -> Answer:
 
 @router.get("/jobs")
 def list_jobs(profile: Reading) -> Answer:
-    jobs = job_list.listed(profile)
-    return Answer({"items": jobs, "totals": job_list.totals(jobs)})
+    page = job_list.page(profile)
+    return Answer({"items": page.pop("jobs"), **page})
 
 
 @router.get("/jobs/{job}")

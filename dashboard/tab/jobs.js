@@ -3,7 +3,7 @@ import { useResource } from "./api.js";
 import { Row } from "./cards.js";
 import { React, h } from "./host.js";
 import { Prose } from "./markdown.js";
-import { Loaded, Mark, Panel, Remark, Tile, Title, When } from "./parts.js";
+import { Loaded, Mark, Notice, Panel, Remark, Tile, Title, When } from "./parts.js";
 import { STATES, compact, count, number } from "./words.js";
 
 const STANDINGS = {
@@ -50,11 +50,12 @@ function standing({ activity, state, benefit }) {
 }
 
 export function JobList() {
-  return h(Loaded, { resource: useResource("jobs") }, ({ items, totals }) => {
+  return h(Loaded, { resource: useResource("jobs") }, ({ items, totals, problem }) => {
     const waiting = items.filter((job) => job.waiting_version).length;
     const order = items.length > 1 && "the costliest first";
     return h(
       React.Fragment,
+      problem && h(Notice, { tone: "warn" }, problem),
       items.length > 0 && h(Figures, { cost: totals, ...totals }),
       h(
         Panel,

@@ -136,7 +136,11 @@ def _forget(door: Door, args: Namespace) -> Outcome:
         raise InvalidError("Name one conversation, or give --all.")
     erased = importing.forget(door.profile, door.actor, args.conversation or None)
     what = f"{count(erased['turns'], 'turn')} and {count(erased['runs'], 'run')}"
-    return Outcome(erased, f"Erased {what}. Katas stay, and so does Hermes's own history.")
+    return Outcome(
+        erased,
+        f"Erased {what}. Katas stay until you delete them, with their steps and a job's usual "
+        "results. Hermes's own history stays too.",
+    )
 
 
 _FILE = argument("file", type=lambda text: Path(os.path.expanduser(text)), metavar="FILE")

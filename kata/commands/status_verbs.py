@@ -26,10 +26,13 @@ _NO_JOB = "There is no scheduled job. `hermes cron create` makes one, and `impor
 
 def _jobs(door: Door, args: Namespace) -> Outcome:
     do_what_is_due(door)
-    jobs = job_list.listed(door.profile)
-    totals = job_list.totals(jobs)
-    text = paragraphs(*(_job_text(door, job) for job in jobs), _totals_text(jobs, totals))
-    return Outcome({"jobs": jobs, "totals": totals}, text or _NO_JOB)
+    data = job_list.page(door.profile)
+    text = paragraphs(
+        f"Warning: {data['problem']}" if data["problem"] else "",
+        *(_job_text(door, job) for job in data["jobs"]),
+        _totals_text(data["jobs"], data["totals"]),
+    )
+    return Outcome(data, text or _NO_JOB)
 
 
 def _job_text(door: Door, job: Json) -> list[str]:

@@ -154,6 +154,14 @@ def test_a_job_that_does_not_run_is_marked_wherever_its_kata_shows(host, profile
     assert "next tick" not in approved
 
 
+def test_a_list_of_jobs_that_cannot_be_read_is_pointed_out(host):
+    schedule(host.home, "disk")
+    (host.home / "cron" / "jobs.json").write_text('{"jobs": [],}')
+    for verb in ("jobs", "status", "doctor"):
+        assert "jobs.json" in host.chat(verb)
+    assert "There is no scheduled job" not in host.chat("jobs")
+
+
 def test_a_job_with_no_agent_is_not_asked_for_ticks(host):
     schedule(host.home, "backup", no_agent=True, script="backup.sh")
     assert only_job(host)["why"] == "It runs a script with no model, so it costs nothing."

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 
+from ...importers import cron_jobs
 from ...model.errors import NotFoundError
 from ...model.history import Json
 from ...model.text import count, one_line
@@ -33,6 +34,12 @@ def listed(profile: Profile) -> list[Entry]:
         kata_of = _katas_by_job(db)
         entries = [_Listing(job, kata_of.get(job.job.id)).entry() for job in facts_of(profile, db)]
     return sorted(entries, key=lambda entry: (-entry["tokens_a_day"], entry["name"], entry["id"]))
+
+
+def page(profile: Profile) -> dict[str, Json]:
+    """Return all jobs with their totals. `problem` says why Hermes's own list cannot be read."""
+    jobs = listed(profile)
+    return {"jobs": jobs, "totals": totals(jobs), "problem": cron_jobs.problem(profile.home)}
 
 
 def one(profile: Profile, job_id: str) -> Entry:

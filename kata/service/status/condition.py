@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...guard.policy import load_policy
+from ...importers import cron_jobs
 from ...model.errors import KataError
 from ...model.history import Json
 from ...model.text import count, one_line
@@ -49,6 +50,8 @@ def status(profile: Profile) -> dict[str, Json]:
         jobs = job_list.listed(profile)
     except KataError as error:
         return {**known, "problem": str(error)}
+    if problem := cron_jobs.problem(profile.home):
+        known["warnings"].append(problem)
     known["warnings"] += job_list.warnings(jobs, profile.clock())
     known["jobs"] = [{key: job[key] for key in job if key != "strip"} for job in jobs]
     return {**known, "katas": states, "job_totals": job_list.totals(jobs)}
@@ -62,6 +65,8 @@ def diagnose(profile: Profile, *, at_once: bool = False) -> Iterator[Diagnosis]:
     else:
         yield from _database(profile)
     yield from _backlog(profile)
+    if problem := cron_jobs.problem(profile.home):
+        yield _fault("jobs", problem)
     settings, where = profile.settings(), "plugins.entries.kata.settings in config.yaml"
     faults = _faults_in(settings)
     for fault in faults:
@@ -79,6 +84,12 @@ def _faults_in(settings: Settings) -> list[str]:
     return list(settings.warnings)
 
 
+def _fault(part: str, message: str) -> Diagnosis:
+    """Split a message into its cause and its last sentence, which is the next step."""
+    cause, _, fix = message.rpartition(". ")
+    return Diagnosis(part, cause or fix, fix)
+
+
 def _database(profile: Profile) -> Iterator[Diagnosis]:
     try:
         with profile.store.read(_DOCTOR_WAIT_S) as db:
@@ -89,8 +100,7 @@ def _database(profile: Profile) -> Iterator[Diagnosis]:
             with profile.store.write(_DOCTOR_WAIT_S) as db:
                 db.execute(f"PRAGMA user_version = {layout}")  # a write that changes nothing
     except KataError as error:
-        cause, _, fix = str(error).rpartition(". ")
-        yield Diagnosis("database", cause or fix, fix)
+        yield _fault("database", str(error))
         return
     if verdict != "ok":
         fix = "Run `hermes kata restore FILE`, or move it away to start afresh."
