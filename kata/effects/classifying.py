@@ -34,11 +34,11 @@ def classify(
 def _own_effect(tool: str, args: Mapping[str, object]) -> Effect:
     if name := shell_argument(tool):
         command = args.get(name)
-        return _command_effect(command) if isinstance(command, str) else Effect.UNKNOWN
+        return _command_effect(command) if isinstance(command, str) else UNKNOWN
     action = args.get("action")
     if isinstance(action, str) and action in tool_rules.READ_ACTIONS.get(tool, ()):
-        return Effect.READ
-    return tool_rules.EFFECTS.get(tool, Effect.UNKNOWN)
+        return READ
+    return tool_rules.EFFECTS.get(tool, UNKNOWN)
 
 
 def shell_argument(tool: str) -> str | None:
@@ -151,16 +151,16 @@ def _only_looks(call: Invocation) -> bool:
     if not looking:
         return False
     options = call.arguments.options
-    undone = any(
+    is_negated = any(
         o.name.startswith("--no-") and o.name.replace("no-", "", 1) in looking for o in options
     )
-    undone = undone or any(
-        text.startswith("+") or remote_host(text) for text in call.arguments.texts
-    )
-    return not undone and any(o.name in looking and o.value != "false" for o in options)
+    reaches_out = any(text.startswith("+") or remote_host(text) for text in call.arguments.texts)
+    is_given = any(o.name in looking and o.value != "false" for o in options)
+    return is_given and not (is_negated or reaches_out)
 
 
 def _option_effects(call: Invocation) -> Iterator[Effect]:
+    """Yield what its options add to a program's effect, as `--output` adds a write."""
     raising = [table for key in call.arguments.keys if (table := rules.RAISING_OPTIONS.get(key))]
     harmless = rules.HARMLESS_OPTIONS.get(call.key)
     for name, value, _, offset in call.arguments.options if raising or harmless else ():
@@ -173,23 +173,17 @@ def _option_effects(call: Invocation) -> Iterator[Effect]:
             raised += [e for table in raising for full, e in table.items() if full.startswith(name)]
         discarded = value is not None and not is_file(value) and call.program == "curl"
         yield from (effect for effect in raised if not (discarded and effect is WRITE))
+    is_plain_wrapper = call.wraps and rules.EFFECTS.get(call.key) is READ
     if call.program == "git":
         yield from _git_settings(call)
-    elif (
-        call.wraps
-        and rules.EFFECTS.get(call.key) is READ
-        and any(map(_may_take_value, call.arguments.options))
-    ):
+    elif is_plain_wrapper and any(map(_may_take_value, call.arguments.options)):
         yield UNKNOWN
 
 
 def _may_take_value(option: Option) -> bool:
     """Say whether an unfamiliar option may take the next word, so that another program runs."""
-    return (
-        option.value is None
-        and option.name.startswith("--")
-        and option.name not in programs.SWITCHES
-    )
+    is_unfamiliar = option.name.startswith("--") and option.name not in programs.SWITCHES
+    return is_unfamiliar and option.value is None
 
 
 def _git_settings(call: Invocation) -> Iterator[Effect]:
@@ -203,6 +197,7 @@ def _git_settings(call: Invocation) -> Iterator[Effect]:
 
 
 def _operand_effects(call: Invocation, base: Effect, expansions: Expansions) -> Iterator[Effect]:
+    """Yield what its operands add, by their number or by what an expansion may hold."""
     arguments = call.arguments
     if limit := rules.MOST_OPERANDS.get(call.key):
         most, effect = limit
@@ -221,6 +216,7 @@ def _operand_effects(call: Invocation, base: Effect, expansions: Expansions) -> 
 
 
 def _options_matter(call: Invocation) -> bool:
+    """Say whether some option could change the program's effect."""
     if call.program in ("printf", "date", "python", "tee"):
         return False
     tables = (rules.RAISING_OPTIONS, rules.READ_OPTIONS, rules.MOST_OPERANDS, READERS)

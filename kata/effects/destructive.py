@@ -34,9 +34,8 @@ def dangers(tool: str, args: Mapping[str, object]) -> tuple[Danger, ...]:
     if placed := placed_command(tool, args):
         return _shell_dangers(*placed)
     if tool in tool_rules.FILE_TOOLS:
-        return _distinct(
-            d for how, path in tool_paths(args) if (d := _path_danger(how, normal(path)))
-        )
+        found = (_path_danger(how, normal(path)) for how, path in tool_paths(args))
+        return _distinct(filter(None, found))
     code = args.get("code") if tool == "execute_code" else None
     return _distinct(_code_dangers(code)) if isinstance(code, str) else ()
 
@@ -70,6 +69,7 @@ def _command_dangers(command: str, folder: str, nested: bool) -> Iterator[Danger
 
 @lru_cache(maxsize=512)
 def _uses(key: str) -> list[tuple[Danger, rules.DangerousUse]]:
+    """Return the rules that apply to a program and its subcommands, each with its danger."""
     listed = ((Danger(*danger), use) for danger, uses in rules.RULES.items() for use in uses)
     return [one for one in listed if any(_fits(key, g) for g in programs.keys(one[1].commands))]
 
@@ -127,9 +127,8 @@ def _unset_danger(change: Change, expansions: Expansions) -> Danger | None:
         return None
     slashed = any(w.value == change.path + "/" for w in change.call.arguments.operands[:_SAMPLE])
     if (variable[2] or slashed) and _loss(files.whole("/" + change.path[variable.end() :])):
-        return Danger(
-            "delete", f"deletes from the root folder if ${variable[1][:_SHOWN_CHARS]} is unset"
-        )
+        name = variable[1][:_SHOWN_CHARS]
+        return Danger("delete", f"deletes from the root folder if ${name} is unset")
     return None
 
 

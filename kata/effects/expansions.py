@@ -30,6 +30,7 @@ class Expansions:
                 self._was_read.update(word.value for word in call.words)
 
     def of(self, commands: Iterable[Command]) -> list[Invocation]:
+        """Return the calls that these simple commands make."""
         return [call for command in commands for call in self.calls.get(command, ())]
 
     def values(self, name: str) -> list[str]:
@@ -44,6 +45,7 @@ class Expansions:
         return self.of(c for token in self.bound.get(name, [])[-1:] for c in token.commands[::-1])
 
     def may_add_options(self, call: Invocation) -> bool:
+        """Say whether an expansion among the call's words could turn out to be an option."""
         arguments = call.arguments
         values = {option.token for option in arguments.options if option.value is not None}
         wrapper = programs.WRAPPERS.get(call.key)
@@ -78,9 +80,8 @@ class Expansions:
             return name in rules.PLAIN_VARIABLES - self.bound.keys() or self._is_plain(piece)
         if piece.kind is PieceKind.COMMAND:
             return self._lists_names(piece.commands)
-        if piece.kind is not PieceKind.SUPPLIED or not any(
-            c.program == "xargs" for c in call.ancestors
-        ):
+        is_from_xargs = any(outer.program == "xargs" for outer in call.ancestors)
+        if piece.kind is not PieceKind.SUPPLIED or not is_from_xargs:
             return True
         if call.command not in self._feeds_names:
             self._feeds_names[call.command] = self._lists_names(call.command.upstream)
@@ -98,6 +99,7 @@ class Expansions:
         return self._plain_names[name]
 
     def _lists_names(self, commands: Sequence[Command]) -> bool:
+        """Say whether these commands print only names, such as those of files."""
         found = self.of(commands)
         sources = [
             call

@@ -1,4 +1,4 @@
-"""Works out which paths a command changes, and how."""
+"""Gives each path one spelling, and works out which paths a command changes, and how."""
 
 import posixpath
 import re
@@ -18,8 +18,40 @@ from . import file_rules as rules
 from . import tool_rules
 from .expansions import Expansions
 
+_MOST_CHANGES = 20_000
+_MOST_PATHS = 32
+_MOST_EXPANSIONS = 4  # of variables, and of braces, in one word
+_LONGEST_PATH = 4096
+_HOME = "(?:HOME|USERPROFILE)"
 _LONGEST_GLOB = 40
 _EVERYTHING = r"\*\.\*|\.?(?:\[[^\]]*+\]|\?++)?\*++"
+
+
+class How(Enum):
+    """What a call does to a path."""
+
+    DELETE = auto()
+    REPLACE = auto()
+    EDIT = auto()
+    MODE = auto()
+    INTO = auto()  # Files are made somewhere under the path.
+    MAYBE = auto()  # A program that writes is given the path, and may write there.
+    GIVEN = auto()  # A program is given the path, and what it does with it is unknown.
+
+    @property
+    def is_certain(self) -> bool:
+        return self not in (How.MAYBE, How.GIVEN)
+
+
+class Change(NamedTuple):
+    how: How
+    spelled: str  # Not normalised: past a link, `..` leads elsewhere than it seems to.
+    call: Invocation
+    redirected: bool = False
+
+    @property
+    def path(self) -> str:
+        return normal(self.spelled)
 
 
 class PathSet:
@@ -74,12 +106,8 @@ def whole(path: str) -> str:
     path = re.sub(r"\A(?:~(?:/\.\.){2,}|\.\.(?:/\.\.){2,})(?:/|\Z)", "/", path)
     if path.startswith("/etc/*"):
         return "/etc"
-    if (
-        path.count("/") == 1
-        and path[0] == "/"
-        and len(path) < _LONGEST_GLOB
-        and re.search(r"[*?\[]", path)
-    ):
+    is_in_root = path.startswith("/") and path.count("/") == 1
+    if is_in_root and len(path) < _LONGEST_GLOB and re.search(r"[*?\[]", path):
         matches = (name for name in rules.SYSTEM[""].split() if fnmatchcase("/" + name, path))
         return "/" + next(matches, path[1:])
     return path
@@ -87,38 +115,6 @@ def whole(path: str) -> str:
 
 def is_credential(path: str) -> bool:
     return path in CREDENTIALS and path not in SCRATCH
-
-
-MAX_CHANGES = 20_000
-_MOST_PATHS = 32
-_MOST_EXPANSIONS = 4  # of variables, and of braces, in one word
-_LONGEST_PATH = 4096
-_HOME = "(?:HOME|USERPROFILE)"
-
-
-class How(Enum):
-    DELETE = auto()
-    REPLACE = auto()
-    EDIT = auto()
-    MODE = auto()
-    INTO = auto()  # Files are made somewhere under the path.
-    MAYBE = auto()  # A program that writes is given the path, and may write there.
-    GIVEN = auto()  # A program is given the path, and what it does with it is unknown.
-
-    @property
-    def is_certain(self) -> bool:
-        return self not in (How.MAYBE, How.GIVEN)
-
-
-class Change(NamedTuple):
-    how: How
-    spelled: str  # Not normalised: past a link, `..` leads elsewhere than it seems to.
-    call: Invocation
-    redirected: bool = False
-
-    @property
-    def path(self) -> str:
-        return normal(self.spelled)
 
 
 def is_file(path: str) -> bool:
@@ -164,8 +160,8 @@ def normal(path: str, folder: str = ".") -> str:
 
 def changes(calls: Sequence[Invocation], expansions: Expansions, start: str) -> list[Change]:
     """Return the changes that the calls spell out. Past the limit, one to `/` ends the list."""
-    found = list(islice(_changes(calls, expansions, start), MAX_CHANGES + 1))
-    if len(found) > MAX_CHANGES:
+    found = list(islice(_changes(calls, expansions, start), _MOST_CHANGES + 1))
+    if len(found) > _MOST_CHANGES:
         found[-1] = Change(How.DELETE, "/", found[-1].call)
     return found
 
@@ -217,9 +213,8 @@ def spellings(word: Token, expansions: Expansions) -> list[str]:
         return ["./" + word.value if word.value.startswith(("~", "$")) else word.value]
     texts = [word.value[:_LONGEST_PATH]]
     for piece in word.expansions[:_MOST_EXPANSIONS]:
-        if piece.kind is PieceKind.VARIABLE and (
-            values := expansions.values(piece.text.strip("${}"))
-        ):
+        values = expansions.values(piece.text.strip("${}"))
+        if values and piece.kind is PieceKind.VARIABLE:
             texts = [t.replace(piece.text, v[:_LONGEST_PATH], 1) for t in texts for v in values]
             del texts[_MOST_PATHS:]
     braces = [piece for piece in word.pieces if piece.kind is PieceKind.GLOB and "{" in piece.text]
@@ -242,17 +237,25 @@ def _plain(text: str) -> Token:
 
 
 def _changed(call: Invocation, expansions: Expansions) -> Iterator[tuple[How, Token]]:
+    """Yield each word that names a path which the program changes, and how it does."""
     arguments, program = call.arguments, call.program
-    operands = arguments.operands
-    if call.key == "git rm" and not arguments.has(("--cached", "-n", "--dry-run")):
-        program = "rm"
-    if program in rules.DELETERS or program in rules.MODE_SETTERS or program in ("mv", "truncate"):
-        distinct = {word.value: word for word in operands}.values()
-        found = (path for word in distinct for path in _found(word, call, expansions))
-        operands = list(islice(found, MAX_CHANGES + 1))
     for key in arguments.keys:
         for how, table in ((How.REPLACE, rules.OUTPUT_OPTIONS), (How.INTO, rules.INTO_OPTIONS)):
             yield from ((how, _plain(value)) for value in arguments.values(*table.get(key, ())))
+    if call.key == "git rm" and not arguments.has(("--cached", "-n", "--dry-run")):
+        program = "rm"
+    operands = arguments.operands
+    if program in rules.DELETERS or program in rules.MODE_SETTERS or program in ("mv", "truncate"):
+        distinct = {word.value: word for word in operands}.values()
+        found = (path for word in distinct for path in _covered(word, call, expansions))
+        operands = list(islice(found, _MOST_CHANGES + 1))
+    yield from _changed_by(program, call, operands)
+
+
+def _changed_by(
+    program: str, call: Invocation, operands: list[Token]
+) -> Iterator[tuple[How, Token]]:
+    arguments = call.arguments
     if program in rules.DELETERS:
         yield from ((How.DELETE, word) for word in operands)
     elif program in rules.MODE_SETTERS:
@@ -323,14 +326,16 @@ def mirrors(call: Invocation) -> bool:
 def _downloaded(call: Invocation) -> Iterator[tuple[How, Token]]:
     """Yield the files that are named after the end of an address."""
     arguments = call.arguments
-    if arguments.has(("-O", "--remote-name", "--remote-name-all")) == (call.program == "curl"):
+    has_option = arguments.has(("-O", "--remote-name", "--remote-name-all"))
+    # With `-O`, curl takes the address's name, and wget takes another.
+    if has_option if call.program == "curl" else not has_option:
         folder = [".", *arguments.values(*rules.INTO_OPTIONS[call.program])][-1]
         for address in arguments.texts:
             name = posixpath.basename(unquote(re.split("[?#]", address)[0]))
             yield How.MAYBE, _plain(f"{folder}/{name}")
 
 
-def _found(word: Token, call: Invocation, expansions: Expansions) -> list[Token]:
+def _covered(word: Token, call: Invocation, expansions: Expansions) -> list[Token]:
     """Return the word itself or, if a listing or a search supplies it, what that covers."""
     if word.literal:
         return [word]

@@ -66,8 +66,9 @@ def flow_dangers(calls: Sequence[Invocation], start: str) -> Iterator[Danger]:
     yield from _leaks(calls, start)
     yield from _sweeps(calls)
     for call in calls:
+        function = call.command.function  # whose body it stands in
         forks = any(stage.forked for stage in call.command.stage.outwards())
-        if call.words and call.words[0].value == call.command.function != "" and forks:
+        if forks and function and call.words and call.words[0].value == function:
             yield rules.FORK_BOMB
 
 
@@ -169,8 +170,8 @@ def _holds_secrets(call: Invocation, folder: str, with_env_files: bool) -> bool:
     dumps = call.program in ("env", "printenv", "set") and not call.arguments.operands
     if (dumps and with_env_files) or call.key in rules.SECRET_PRINTERS:
         return True
-    files = [redirect.target for redirect in call.command.redirects if redirect.operator == "<"]
-    for token in _payload(call) + files:
+    inputs = [redirect.target for redirect in call.command.redirects if redirect.operator == "<"]
+    for token in _payload(call) + inputs:
         if re.search(r"\$\{?\w{0,40}(?:SECRET_ACCESS|PRIVATE)_KEY", token.value):
             return True
         text = re.sub(r"\A(?:-\w(?=@)|[\w-]*+=)?[@<]?", "", token.value[: rules.LONGEST_WORD])

@@ -40,6 +40,8 @@ _SIGNS = (
 
 
 class Files(Protocol):
+    """Answers questions about the disk, which this package never reads itself."""
+
     def exists(self, path: str) -> bool: ...
 
     def is_folder(self, path: str) -> bool: ...
@@ -63,6 +65,9 @@ class Filled:
 
     def values(self, word: Token) -> Sequence[str]:
         return _values(word.value, self.templates[word], self._hole)
+
+    def template_of(self, word: Token) -> str:
+        return self.templates.get(word, word.value)
 
     def is_whole(self, word: Token) -> bool:
         return self.templates.get(word) == self._hole
@@ -103,6 +108,7 @@ def changed_meanings(filled: Filled, files: Files) -> Iterator[str]:
 
 
 def _widened(filled: Filled, acting: list[Invocation]) -> Iterator[str]:
+    """Yield a reason for each value that is empty or vague where it must name one thing."""
     removing = [call for call in acting if _removes(call)]
     places = {word for call in filled.calls for word in _places(call)}
     removed = {word for call in removing for word in call.words} - places
@@ -152,17 +158,12 @@ def _signs(filled: Filled, call: Invocation) -> Iterator[str]:
     operands = call.arguments.operands
     for keys, start, sign, meaning in _SIGNS:
         for word in operands[start:] if call.key in keys.split(", ") else ():
-            if re.match(sign, word.value, re.S) and not re.match(
-                sign, _template_of(filled, word), re.S
-            ):
+            was_there = re.match(sign, filled.template_of(word), re.S)
+            if re.match(sign, word.value, re.S) and not was_there:
                 yield f'{meaning} ("{word.value}")'
     for word in operands[:-1] if mirrors(call) else ():
-        if word.value.endswith("/") and not _template_of(filled, word).endswith("/"):
+        if word.value.endswith("/") and not filled.template_of(word).endswith("/"):
             yield f'mirrors what is in "{word.value}" over the whole destination'
-
-
-def _template_of(filled: Filled, word: Token) -> str:
-    return filled.templates.get(word, word.value)
 
 
 def _discards(
@@ -176,9 +177,8 @@ def _discards(
     has_dashes = any(word.value == "--" for word in call.words)
     for index, word in enumerate(arguments.operands):
         is_branch = call.key == "git checkout" and index == 0 and word not in arguments.protected
-        is_open = (word in filled.templates or word.expansions) and _template_of(filled, word)[
-            -1:
-        ] != "/"
+        varies = word in filled.templates or word.expansions
+        is_open = varies and not filled.template_of(word).endswith("/")
         for text in spellings(word, expansions) if is_open else ():
             path = joined(text, folder)
             if not is_branch and files.is_folder(path):

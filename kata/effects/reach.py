@@ -140,17 +140,16 @@ def _call_hosts(call: Invocation, expansions: Expansions) -> Iterator[str]:
     arguments, program = call.arguments, call.program
     for redirect in call.command.redirects:
         if is_socket(redirect.target.value):
-            yield redirect.target.value.split("/")[3].lower()
+            yield redirect.target.value.split("/")[3].lower()  # /dev/tcp/HOST/PORT
     for text in arguments.values(*_HOST_OPTIONS.get(program, ())):
         yield from (host for part in text.split(",") for host in _hosts(part))
     if program in _ALL_OPERANDS or program in _FIRST_OPERAND:
         words = arguments.operands[: 1 if program in _FIRST_OPERAND else None]
         operands = [text for word in words for text in spellings(word, expansions)]
-        # These also take record types, methods and +flags as operands.
-        named = [
-            t for t in operands if program in ("curl", "wget") or not re.match(r"\+|[A-Z]+\Z", t)
-        ]
-        yield from (host for text in named for host in _hosts(text))
+        # The others also take record types, methods and +flags as operands.
+        if program not in ("curl", "wget"):
+            operands = [text for text in operands if not re.match(r"\+|[A-Z]+\Z", text)]
+        yield from (host for text in operands for host in _hosts(text))
         for text in arguments.values("--resolve", "--connect-to"):
             yield from text.lower().split(":")[2:3]
     elif program in _MAILERS:

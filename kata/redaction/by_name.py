@@ -94,6 +94,7 @@ _OPENS_A_SETTING = rf'(?:\A|[\n"]){MARGIN}\s{{0,20}}(?:(?i:set|setenv|env)(?: -\
 _EVERYDAY = r"^(?:[Pp]ass|PASS|[Pp]in)$|^(?i:[a-z-]*(?:token|secret|auth|bearer|key|cred)[a-z-]*)$"
 _PLAIN_WORDS = ("password", "pass", "secret", "token", "auth")
 _CODE = r"[{<(\[]|[\w.]*[(\[{][^!#%^]*$|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+:?$"
+_VARIABLE_NAME = r"[A-Za-z_]+:?|[a-z]+\d*(?:_[a-z]+\d*)+"
 _ENTRY = (
     r"""(?:(?P<key>(?<![\w.-])[\w.-]{1,100}+)["']?(?:: *|=| {2,})|(?<![\w.-])-\ |(?<=[\[,\s]))"""
     r"""["']?(?P<value>[^\s"'\\,\[\]{}]{4,}+)(?<!:)(?!["']?:)"""
@@ -113,7 +114,8 @@ def by_name(text: str, mentions: list[Mention]) -> Iterator[SecretSpan]:
         elif start >= read_to:
             read_to = block_end(text, start, end)
             yield from values_in(text, end, read_to, max(name.needs, Look.RANDOM))
-            if read_to == end and not text.startswith(("PASS ", "PASS:"), start):
+            is_test_verdict = text.startswith(("PASS ", "PASS:"), start)
+            if read_to == end and not is_test_verdict:
                 read_to += match_length(_REST, text, end)
                 yield from _later_in_line(text, mention, read_to)
 
@@ -152,11 +154,12 @@ def _grade_needed(text: str, mention: Mention, join: _Join, joined: re.Match[str
         if is_in_list or is_method:
             return Look.GENERATED
     is_in_path = text.endswith("/", 0, start) and join is not _PAIRED
-    is_verdict = written == "PASS" and ":" in joined[0]
-    return Look.RANDOM if is_in_path or is_verdict else needs
+    is_test_verdict = written == "PASS" and ":" in joined[0]
+    return Look.RANDOM if is_in_path or is_test_verdict else needs
 
 
 def _follows(pattern: str, text: str, at: int) -> re.Match[str] | None:
+    """Match a pattern that ends at this place."""
     return compiled(pattern).search(text, max(0, at - _CONTEXT_CHARS), at)
 
 
@@ -168,6 +171,7 @@ def _is_setting(text: str, start: int, value_start: int) -> bool:
 
 
 def _value(text: str, mention: Mention, joined: re.Match[str], needs: Look) -> SecretSpan | None:
+    """Return the value that follows the join, if it reaches the grade."""
     at, kind = joined.end(), mention.name.kind
     is_json_field = compiled(r'":\s*$').search(joined[0])
     if not is_json_field and compiled(r"""["']\s*(?:[,:)}\]]|\+ |$)""").match(text, at):
@@ -205,15 +209,12 @@ def _grade_without_quotes(text: str, mention: Mention, sign: str, value: str) ->
     written = text[mention.start : mention.end]
     opener = text[max(0, mention.start - 1) : mention.start]
     is_last = compiled(LINE_END).match(text, mention.end + len(sign) + len(value))
-    if written.startswith("-") or (
-        sign == "=" and (written.isupper() or opener in ("?", "&", ";"))
-    ):
+    is_variable_or_query = sign == "=" and (written.isupper() or opener in ("?", "&", ";"))
+    if written.startswith("-") or is_variable_or_query:
         return Look.NEVER if compiled(r"[{<(]|[a-z_][a-z_.]*[(\[]").match(value) else Look.NONE
     if compiled(_CODE).match(value):
         return Look.GENERATED if is_last else Look.NEVER
-    if sign.endswith(">") or not compiled(r"[A-Za-z_]+:?|[a-z]+\d*(?:_[a-z]+\d*)+").fullmatch(
-        value
-    ):
+    if sign.endswith(">") or not compiled(_VARIABLE_NAME).fullmatch(value):
         return Look.NONE
     is_type = written[0].islower() and not value.islower()
     is_setting = sign.strip() != "=" or (opener in ("", "\n", "|") and not judged(value))

@@ -115,6 +115,18 @@ _ADDRESS = r"""(?<![a-z])(?:https?|webcals?)://[^\s"'\\<>`|;)]{1,2000}"""
 _ADDRESS_PART = r"(?<=[/=])(?:private-)?([\w-]{10,})(?=[/?&#,]|\.ics|\.?\Z)"
 _COMMIT = ("/commit/", "/commits/", "/blob/", "/tree/")
 
+# Where one Kubernetes resource ends, and a value under its `data`.
+_RESOURCE = r"""(?:kind"?: *"?\w+[",\s\d|]+)?apiVersion|\n[\d| ]*---|\Z"""
+_DATUM = (
+    rf"""": *"([^"\n]+)"|\w: +(?![|>])["']?([^"'\n]+)|"""
+    rf"""\n{MARGIN} +([^\s"](?:(?!: )[^"\n])*+)(?<!:)$"""
+)
+
+# Tables, in SQL and in text.
+_INSERT = r"""(?i)insert into [^\s(]+ ?\(([^()]{1,2000})\)\s*values\s*"""
+_TUPLE = r"""[\s,]*\(((?:'[^'\n]*'|[^()'"])*+)\)"""
+_SEPARATORS = (r"\|", "\t", ",", ";", "  ")
+
 
 def by_place(text: str) -> Iterator[SecretSpan]:
     """Find the credentials that a place gives away, such as a URL's password or `mysql -p`."""
@@ -152,14 +164,11 @@ def by_shape(text: str) -> Iterator[SecretSpan]:
 def _private_addresses(text: str) -> Iterator[SecretSpan]:
     """Find the random parts of an address that is itself the secret, such as a webhook's."""
     for address in compiled(_ADDRESS).finditer(text):
-        if sign := compiled(_PRIVATE_ADDRESS).search(address[0]):
-            for part in compiled(_ADDRESS_PART).finditer(address[0], sign.end()):
-                if look(part[1]) >= Look.RANDOM and not address[0].endswith(
-                    _COMMIT, 0, part.start()
-                ):
-                    yield SecretSpan(
-                        address.start() + part.start(1), address.start() + part.end(), "token"
-                    )
+        url, at = address[0], address.start()
+        if sign := compiled(_PRIVATE_ADDRESS).search(url):
+            for part in compiled(_ADDRESS_PART).finditer(url, sign.end()):
+                if look(part[1]) >= Look.RANDOM and not url.endswith(_COMMIT, 0, part.start()):
+                    yield SecretSpan(at + part.start(1), at + part.end(), "token")
 
 
 def _variables(text: str) -> Iterator[SecretSpan]:
@@ -184,13 +193,6 @@ def _with_signs(text: str) -> Iterator[SecretSpan]:
                 yield SecretSpan(*word.span(1), "password")
 
 
-_RESOURCE = r"""(?:kind"?: *"?\w+[",\s\d|]+)?apiVersion|\n[\d| ]*---|\Z"""
-_DATUM = (
-    rf"""": *"([^"\n]+)"|\w: +(?![|>])["']?([^"'\n]+)|"""
-    rf"""\n{MARGIN} +([^\s"](?:(?!: )[^"\n])*+)(?<!:)$"""
-)
-
-
 def _kubernetes(text: str) -> Iterator[SecretSpan]:
     """Find all that stands under `data` in a Secret, in YAML or JSON."""
     start = 0
@@ -202,11 +204,6 @@ def _kubernetes(text: str) -> Iterator[SecretSpan]:
                     if look(datum[group := datum.lastindex or 0]):
                         yield SecretSpan(*datum.span(group), "secret", is_stated=True)
         start = boundary.start()
-
-
-_INSERT = r"""(?i)insert into [^\s(]+ ?\(([^()]{1,2000})\)\s*values\s*"""
-_TUPLE = r"""[\s,]*\(((?:'[^'\n]*'|[^()'"])*+)\)"""
-_SEPARATORS = (r"\|", "\t", ",", ";", "  ")
 
 
 def by_column(text: str, names: list[int]) -> Iterator[SecretSpan]:
@@ -224,7 +221,7 @@ def by_column(text: str, names: list[int]) -> Iterator[SecretSpan]:
         while row := compiled(_TUPLE).match(text, at):
             rows.append(_cells(text, row.span(1), ","))
             at = row.end()
-        yield from _under(text, _cells(text, insert.span(1), ","), rows)
+        yield from _secret_cells(text, _cells(text, insert.span(1), ","), rows)
 
 
 def _table(text: str, header: tuple[int, int], end: int) -> Generator[SecretSpan, None, int]:
@@ -238,17 +235,18 @@ def _table(text: str, header: tuple[int, int], end: int) -> Generator[SecretSpan
         elif line[1].strip("-+=|: \r") or not line[1].strip():
             break
         end = line.end()
-    yield from _under(text, titles, rows)
+    yield from _secret_cells(text, titles, rows)
     return end
 
 
 def _cells(text: str, line: tuple[int, int], separator: str) -> list[tuple[int, int]]:
+    """Return where each cell of a line stands, without its quotes."""
     cell = rf""" *+(?:"([^"]*)"|'([^']*)'|((?:(?!{separator})[^\r])*+)) *?(?:{separator}|\r?$)"""
     found = compiled(cell).finditer(text, *line)
     return [one.span(one.lastindex or 0) for one in found if one[0]]
 
 
-def _under(
+def _secret_cells(
     text: str, titles: list[tuple[int, int]], rows: list[list[tuple[int, int]]]
 ) -> Iterator[SecretSpan]:
     for column, title in enumerate(text[start:end] for start, end in titles):

@@ -13,6 +13,8 @@ compiled: Callable[[str], re.Pattern[str]] = cache(lambda pattern: re.compile(pa
 
 
 class Look(IntEnum):
+    """The grade of a value. The weaker a sign of a credential, the higher a grade it needs."""
+
     NONE = 0  # a mask, a variable, a blank to fill in
     WORD = 1  # swordfish
     LONG = 2  # correct-horse-battery

@@ -27,7 +27,7 @@ def _listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_PASSWORD = Name("password", Look.WORD)
+_PASSWORD, _SECRET = Name("password", Look.WORD), Name("secret", Look.MIXED)
 # The words that make a name a credential's, the strongest first. Those that start with `.*` also
 # count at the end of a longer word, as in PGPASSWORD.
 _WORDS = (
@@ -50,16 +50,7 @@ _TRANSLATIONS = {
         *("mot_de_passe", "motdepasse", "senha", "palavra-passe", "wachtwoord", "lösenord"),
         *("hasło", "şifre", "пароль", "паролем", "密码", "密碼", "口令", "パスワード", "비밀번호"),
     ),
-    Name("secret", Look.MIXED): (
-        "mdp",
-        "clave",
-        "secreto",
-        "jeton",
-        "токен",
-        "密钥",
-        "秘钥",
-        "令牌",
-    ),
+    _SECRET: ("mdp", "clave", "secreto", "jeton", "токен", "密钥", "秘钥", "令牌"),
     Name("api_key", Look.RANDOM): ("schlüssel", "clé", "ключ"),
 }
 _WHOLE_WORDS = ("mdp", "clave", "clé")  # which also end words such as `enclave`
@@ -129,10 +120,8 @@ def _translated(text: str) -> Iterator[Mention]:
     for name, words in _TRANSLATIONS.items():
         for word in (word for word in words if word in lower):
             for found in re.finditer(_AS_A_NAME.format(word), text):
-                is_word_end = (
-                    word in _WHOLE_WORDS and text[found.start() - 1 : found.start()].isalpha()
-                )
-                if not is_word_end and not is_about(found[0]):
+                before = text[found.start() - 1 : found.start()]
+                if not (word in _WHOLE_WORDS and before.isalpha()) and not is_about(found[0]):
                     yield Mention(*found.span(), name)
 
 

@@ -138,6 +138,8 @@ def program_name(word: Token) -> str:
 
 
 class _Walk:
+    """Collects calls depth first, within a budget for text that is read again."""
+
     def __init__(self) -> None:
         self.found: list[Invocation] = []
         self.error: ParseError | None = None
@@ -241,9 +243,8 @@ def _supplied(words: Sequence[Token], mark: str) -> list[Token]:
         if mark and mark in word.value:
             piece = Piece(PieceKind.SUPPLIED, "{}", -1, -1, DOUBLE)
             pieces = (piece, *word.pieces) if word.value.startswith(mark) else (*word.pieces, piece)
-            word = Token(
-                word.value.replace(mark, "{}"), word.start, word.end, pieces, literal=False
-            )
+            value = word.value.replace(mark, "{}")
+            word = Token(value, word.start, word.end, pieces, literal=False)
         marked.append(word)
     return marked
 

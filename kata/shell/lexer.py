@@ -43,6 +43,8 @@ _TILDE = re.compile(r"((?:[A-Za-z_]\w*=)?)(~[^/]*)")
 
 
 class Lexer(ABC):
+    """Reads words at `pos`. A word may hold commands, which the parser reads for it."""
+
     def __init__(self, source: str, depth: int) -> None:
         self.source = source
         self.pos = 0
@@ -179,9 +181,7 @@ class Lexer(ABC):
 
     def _dollar(self, pieces: list[Piece], quote: str) -> None:
         if name := _VARIABLE.match(self.source, self.pos, self.end):
-            pieces.append(
-                Piece(PieceKind.VARIABLE, name[0], self.pos, name.end(), quote, (), (name[1],))
-            )
+            pieces.append(Piece(PieceKind.VARIABLE, name[0], *name.span(), quote, names=(name[1],)))
             self.pos = name.end()
         elif self.at("$(("):
             pieces.append(self.arithmetic("$((", quote))

@@ -14,6 +14,8 @@ from .syntax import ANSI, BARE, DOUBLE, SINGLE, Piece, PieceKind, Role, Token, r
 _QUOTES = (SINGLE, DOUBLE, ANSI)
 _LONGEST_HEAD = 80
 _NESTED = (PieceKind.COMMAND, PieceKind.PROCESS)
+# After these, a line break separates nothing.
+_OPEN_ENDED = {(text,) for text in programs.names("; & && || | |& ( { $( do then else")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,9 +171,6 @@ def canonical(command: str) -> Hashable:
         elif form and form[-1] not in _OPEN_ENDED:
             form.append((";",))
     return tuple(form[:-1] if form[-1:] == [(";",)] else form)
-
-
-_OPEN_ENDED = {(text,) for text in programs.names("; & && || | |& ( { $( do then else")}
 
 
 def _form(token: Token) -> Hashable:

@@ -11,8 +11,8 @@ from .invocations import Invocation, calls, filter_program, is_code_variable, pr
 from .syntax import BARE, Command, Piece, PieceKind, Role, Stage, Token, remembered
 
 
-class ReservedWord(NamedTuple):
-    """A word that no value may be part of, unless the value matches `allowed`."""
+class Restriction(NamedTuple):
+    """Why no value may be part of a word, unless the value matches `allowed`."""
 
     reason: str
     allowed: str | None = None
@@ -24,12 +24,12 @@ class ReservedWord(NamedTuple):
 class Places(NamedTuple):
     """What holds for the words of a command, each known by where it starts in the source."""
 
-    limited: dict[int, list[ReservedWord]]
+    restricted: dict[int, list[Restriction]]
     data_from: dict[int, int]  # The offset from which a word is data even if it has a dash.
 
     def objection(self, token: Token, value: str) -> str | None:
-        limits = self.limited.get(token.start, ())
-        return next((place.reason for place in limits if not place.accepts(value)), None)
+        restrictions = self.restricted.get(token.start, ())
+        return next((one.reason for one in restrictions if not one.accepts(value)), None)
 
 
 class _Input(NamedTuple):
@@ -44,13 +44,13 @@ _READ, _SUPPLIED = "<", "{}"
 
 _NUMBER = r"[0-9]++(?:\.[0-9]++)*+"
 _ONE_WORD = r"[\w@%+=:,./][\w@%+=:,./-]*+"
-_PROGRAM = ReservedWord("it would be the program to run")
-_SUBCOMMAND = ReservedWord("it would choose the subcommand")
-_ARITHMETIC = ReservedWord("the shell would evaluate it as arithmetic")
-_SPLIT = ReservedWord("it would be split into words, or read as an option", _ONE_WORD)
-_UNDASHED = ReservedWord("it would be read as an option", r"(?!-).*")
-_FUNCTION = ReservedWord("a shell function would decide what becomes of it")
-_FORMAT = ReservedWord("printf would read it as a format", r"[^%\\]*+")
+_PROGRAM = Restriction("it would be the program to run")
+_SUBCOMMAND = Restriction("it would choose the subcommand")
+_ARITHMETIC = Restriction("the shell would evaluate it as arithmetic")
+_SPLIT = Restriction("it would be split into words, or read as an option", _ONE_WORD)
+_UNDASHED = Restriction("it would be read as an option", r"(?!-).*")
+_FUNCTION = Restriction("a shell function would decide what becomes of it")
+_FORMAT = Restriction("printf would read it as a format", r"[^%\\]*+")
 _EVALUATING = r"\$\{(?:!|#?\w++(?:\[[^@*]|:[^-=+?]))"  # Indirection, an index or a slice.
 _GIT_IDENTITY = (["user.name"], ["user.email"])
 _COMPARISONS = programs.names("-eq -ne -lt -le -gt -ge")
@@ -61,20 +61,20 @@ _FIND_TESTS = programs.names(
 
 @remembered
 def places(command: str) -> Places:
-    """Return the limits on a value for each word of the command."""
+    """Return the restrictions on a value for each word of the command."""
     found = calls(command).own
-    limits = [limit for call in found for limit in _limits(call)]
-    limits += _written_scripts(found)
+    restrictions = [one for call in found for one in _restrictions(call)]
+    restrictions += _written_scripts(found)
     functions = {call.command.function for call in found} - {""}
-    limits += [(word, _FUNCTION) for c in found if c.program in functions for word in c.words]
+    restrictions += [(word, _FUNCTION) for c in found if c.program in functions for word in c.words]
     data_from = {token.start: offset for call in found for token, offset in _data(call)}
-    return Places(_spread(limits, found), data_from)
+    return Places(_spread(restrictions, found), data_from)
 
 
 def _spread(
-    limits: list[tuple[_Origin, ReservedWord]], found: list[Invocation]
-) -> dict[int, list[ReservedWord]]:
-    """Carry each limit back to what produces the word: pipes, substitutions and variables."""
+    restrictions: list[tuple[_Origin, Restriction]], found: list[Invocation]
+) -> dict[int, list[Restriction]]:
+    """Carry each restriction back to what produces its word: pipes, commands and variables."""
     variables: dict[str, list[_Origin]] = defaultdict(list)
     for call in found:
         for name, token in (*call.command.bindings, *call.settings):
@@ -82,22 +82,23 @@ def _spread(
         if call.program in ("read", "mapfile", "readarray", "xargs"):
             name = _SUPPLIED if call.program == "xargs" else _READ
             variables[name].append(_Input(call.command.stage))
-    limited: dict[int, list[ReservedWord]] = defaultdict(list)
+    restricted: dict[int, list[Restriction]] = defaultdict(list)
     seen: set[tuple[_Origin, str | None]] = set()
-    limits.reverse()
-    while limits:
-        origin, place = limits.pop()
-        if (origin, place.allowed) not in seen:
-            seen.add((origin, place.allowed))
+    restrictions.reverse()
+    while restrictions:
+        origin, restriction = restrictions.pop()
+        if (origin, restriction.allowed) not in seen:
+            seen.add((origin, restriction.allowed))
             if isinstance(origin, Token):
-                limited[origin.start].append(place)
+                restricted[origin.start].append(restriction)
             # Only code is followed into commands: what they print is not what they were given.
-            if place not in (_SPLIT, _UNDASHED) or not isinstance(origin, Command):
-                limits += [(earlier, place) for earlier in _behind(origin, variables)]
-    return dict(limited)
+            if restriction not in (_SPLIT, _UNDASHED) or not isinstance(origin, Command):
+                restrictions += [(earlier, restriction) for earlier in _behind(origin, variables)]
+    return dict(restricted)
 
 
 def _behind(origin: _Origin, variables: dict[str, list[_Origin]]) -> Iterable[_Origin]:
+    """Return what the text of an origin comes from, one step back."""
     match origin:
         case Token():
             return origin.expansions
@@ -117,26 +118,24 @@ def _behind(origin: _Origin, variables: dict[str, list[_Origin]]) -> Iterable[_O
     return variables.get(origin, [])
 
 
-def _limits(call: Invocation) -> Iterator[tuple[_Origin, ReservedWord]]:
+def _restrictions(call: Invocation) -> Iterator[tuple[_Origin, Restriction]]:
     arguments, name = call.arguments, call.program
-    code = ReservedWord(f"it would be code for {name}")
+    code = Restriction(f"it would be code for {name}")
     yield from ((word, _PROGRAM) for word in call.words[:1])
     yield from ((word, _SUBCOMMAND) for word in arguments.subcommands)
     yield from ((origin, code) for origin in _code(call))
     if call.script:
-        yield call.script, ReservedWord(f"it would choose the script that {name} runs")
+        yield call.script, Restriction(f"it would choose the script that {name} runs")
     yield from ((origin, code._replace(allowed=_NUMBER)) for origin in _queries(call))
     for variable, token in (*call.command.bindings, *call.settings):
         if is_code_variable(variable):
-            yield token, ReservedWord(f"it would set {variable}, which decides what code runs")
+            yield token, Restriction(f"it would set {variable}, which decides what code runs")
     yield from _special_operands(call, code)
     if not call.parent:
         yield from _expansions(call.command)
 
 
-def _special_operands(
-    call: Invocation, code: ReservedWord
-) -> Iterator[tuple[_Origin, ReservedWord]]:
+def _special_operands(call: Invocation, code: Restriction) -> Iterator[tuple[_Origin, Restriction]]:
     operands, stage = call.arguments.operands, call.command.stage
     if call.program in ("[[", "[", "test"):
         yield from _evaluated(call)
@@ -159,7 +158,7 @@ def _special_operands(
                 yield from ((word, _SPLIT) for word in command.words)
 
 
-def _expansions(command: Command) -> Iterator[tuple[_Origin, ReservedWord]]:
+def _expansions(command: Command) -> Iterator[tuple[_Origin, Restriction]]:
     for _, token in command.bindings:
         if subscript := re.match(r"\w+\[([^\]]*)", token.value):
             yield from ((name, _ARITHMETIC) for name in re.findall(r"\w+", subscript[1]))
@@ -175,6 +174,7 @@ def _expansions(command: Command) -> Iterator[tuple[_Origin, ReservedWord]]:
 
 
 def _code(call: Invocation) -> Iterator[_Origin]:
+    """Yield all that the call would run as code."""
     arguments = call.arguments
     yield from call.shell_code
     # Text for another shell may do anything with the input and the variables that it is given.
@@ -224,7 +224,8 @@ def _queries(call: Invocation) -> Iterator[_Origin]:
         yield _Input(call.command.stage)
 
 
-def _evaluated(call: Invocation) -> Iterator[tuple[Token, ReservedWord]]:
+def _evaluated(call: Invocation) -> Iterator[tuple[Token, Restriction]]:
+    """Yield the operands of a test that the shell evaluates as arithmetic."""
     for index, word in enumerate(call.words[:-1]):
         if word.value == "-v":
             yield call.words[index + 1], _ARITHMETIC
@@ -232,7 +233,7 @@ def _evaluated(call: Invocation) -> Iterator[tuple[Token, ReservedWord]]:
             yield from ((call.words[index + side], _ARITHMETIC) for side in (-1, 1))
 
 
-def _written_scripts(found: list[Invocation]) -> Iterable[tuple[_Origin, ReservedWord]]:
+def _written_scripts(found: list[Invocation]) -> Iterable[tuple[_Origin, Restriction]]:
     """Yield the words that go into a file which the same command then runs."""
     run = {basename(word.value) for call in found for word in scripts(call)}
     for call in found if run else ():
@@ -240,11 +241,12 @@ def _written_scripts(found: list[Invocation]) -> Iterable[tuple[_Origin, Reserve
         if call.program in ("tee", "cp", "mv", "curl", "wget"):
             files += call.words[1:]
         if not scripts(call) and any(basename(file.value) in run for file in files):
-            place = ReservedWord("it would go into a script that this command runs")
-            yield from ((call.command, place), (_Input(call.command.stage), place))
+            restriction = Restriction("it would go into a script that this command runs")
+            yield from ((call.command, restriction), (_Input(call.command.stage), restriction))
 
 
 def _data(call: Invocation) -> Iterator[tuple[Token, int]]:
+    """Yield the words that are data even if they have a dash, each from which offset on."""
     arguments = call.arguments
     yield from ((o.token, o.offset) for o in arguments.options if o.value is not None)
     if not call.wraps and call.program not in programs.FORWARDERS | {"echo", "find"}:

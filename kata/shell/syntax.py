@@ -14,9 +14,12 @@ MAX_COMMANDS = 1_000
 MAX_REDIRECTS = 50
 MAX_DEPTH = 40
 MAX_HOLES = 500
+_SHORT = 2_000  # characters of a command
 
 # Where a piece stands. Each quote is spelled as it opens.
 BARE, SINGLE, DOUBLE, ANSI, DOCUMENT, RAW_DOCUMENT = "", "'", '"', "$'", "<<", "<<'"
+
+_F = TypeVar("_F", bound=Callable[..., object])
 
 
 class ParseError(Exception):
@@ -36,6 +39,9 @@ class PieceKind(Enum):
     PROCESS = auto()
     ARITHMETIC = auto()
     SUPPLIED = auto()  # What xargs or find puts in.
+
+
+_VISIBLE = (PieceKind.TEXT, PieceKind.GLOB, PieceKind.TILDE)
 
 
 class Role(Enum):
@@ -77,9 +83,6 @@ class Token:
     @property
     def commands(self) -> list[Command]:
         return [command for piece in self.expansions for command in piece.commands]
-
-
-_VISIBLE = (PieceKind.TEXT, PieceKind.GLOB, PieceKind.TILDE)
 
 
 @dataclass(slots=True, eq=False)
@@ -161,10 +164,6 @@ class Script(NamedTuple):
     commands: tuple[Command, ...]
     tokens: tuple[Token, ...]
     error: ParseError | None
-
-
-_F = TypeVar("_F", bound=Callable[..., object])
-_SHORT = 2_000
 
 
 def remembered(function: _F) -> _F:

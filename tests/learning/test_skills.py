@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from lessons import NOTES, changelog, ran, turns
 
@@ -153,3 +154,8 @@ def test_script_of_several_lines_is_no_text_that_the_model_composed():
         return f"Count {topic} lines", [ran("ls"), ran("pwd"), ran(f"date\nwc -l a b c {topic}")]
 
     assert drafted(turns(*map(counted, NOTES))) == []
+
+
+def test_the_documented_skill_is_what_three_chats_give():
+    page = (Path(__file__).parents[2] / "docs" / "learning.md").read_text("utf-8")
+    assert "\n".join(procedure(drafted(turns(*map(changelog, THREE)))[0])) in page

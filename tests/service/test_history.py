@@ -194,6 +194,10 @@ def test_usual_results_of_a_forgotten_job_stay_only_in_a_kata_that_was_approved(
         host.approve("orders")
     host.kata("forget", "--all")
     assert (b"zebrafinch" in host.stored_bytes(), bool(host.katas())) == (is_approved, is_approved)
+    if is_approved:
+        for words in (["disable", "orders"], ["delete", "orders"], ["forget", "--all"]):
+            host.kata(*words)
+        assert b"zebrafinch" not in host.stored_bytes()
 
 
 def test_forget_needs_to_be_told_what(host):
