@@ -53,7 +53,7 @@ class Kata:
     def __init__(self, folder: Path) -> None:
         self.policy = load_policy("balanced", None)
         self.store = Store(folder / "bench.db")
-        self.surroundings = Surroundings(audit=self._write)
+        self.audits = True
 
     def stops(self, command: str) -> bool:
         return explain("terminal", {"command": command}, self.policy, {})[1].stops
@@ -66,9 +66,12 @@ class Kata:
 
     def call(self, command: str) -> None:
         spec = Spec("bench", "", (), (Step("terminal", {"command": Constant(command)}),))
-        guard = Guard(spec, self.policy, self.surroundings)
+        guard = Guard(spec, self.policy, Surroundings())
         guard.admit(action := Action(0, "terminal", {"command": command}, Effect.UNKNOWN))
         guard.inspect(action, Reply(SMALL_RESULT))
+        if self.audits:
+            for judged, ruling in guard.take_rulings():
+                self._write(judged, ruling)
 
     def _write(self, action: Action, ruling: Ruling) -> None:
         detail = {"step": 1, "call": call_text(action.tool, action.args), "reason": ruling.reason}
@@ -138,7 +141,7 @@ def measure(subject: Subject, work: dict[str, Any]) -> Rows:
 
 def measure_kata_alone(kata: Kata, work: dict[str, Any], groups: dict[str, list[str]]) -> Rows:
     effects = [(kata.effect(row["command"]), row["effect"]) for row in work["commands"]]
-    kata.surroundings = Surroundings()
+    kata.audits = False
     rows = {
         "Classed as safer than their label": share(
             [label in TOO_SAFE.get(found, ()) for found, label in effects]

@@ -1,8 +1,8 @@
-"""The chain: every action is judged before it is issued, and every result after."""
+"""Puts every action to the layers before it is issued, and scans every result after."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..effects import classify, dangers, is_remote, targets
 from ..model.history import Args
@@ -16,11 +16,18 @@ from .policy import Policy
 from .scan import Signal, scan
 from .taint import mark
 
-__all__ = ["MAX_RUNS_A_MINUTE", "Guard", "Ruling", "Surroundings", "explain", "foresee"]
+__all__ = ["MAX_RUNS_A_MINUTE", "Guard", "Judged", "Ruling", "Surroundings", "explain", "foresee"]
 
 Ask: TypeAlias = Callable[[Action, Ruling], bool]
 
 _STATUSES = {Verdict.DENY: Status.DENIED, Verdict.ESCALATE: Status.ESCALATED}
+
+
+class Judged(NamedTuple):
+    """A step as it looks before the run, with the chain's ruling on it."""
+
+    preview: Preview
+    ruling: Ruling
 
 
 class Guard:
@@ -34,26 +41,25 @@ class Guard:
         self._marks = Marks()
         self._granted: list[tuple[Preview, Decision]] = []
         self._admitted: dict[tuple[int, int], Ruling] = {}  # by step and item
-        self._fresh: list[tuple[Action, Ruling]] = []  # preflighted, and nothing happened since
+        self._fresh: list[tuple[Action, Ruling]] = []  # judged ahead, and nothing happened since
+        self._rulings: list[tuple[Action, Ruling]] = []  # for the audit log
 
-    def preflight(
-        self, inputs: Args | None, known: Sequence[tuple[Preview, Ruling]] = ()
-    ) -> tuple[tuple[Preview, Ruling], ...]:
+    def preflight(self, inputs: Args | None, known: Sequence[Judged] = ()) -> tuple[Judged, ...]:
         """Decide all that can be decided before step 1. `known` rulings are taken as they are."""
         judged = []
         for at, shown in enumerate(preview(self._spec, inputs, self._day)):
-            if at < len(known) and known[at][0] == shown:
-                ruling = known[at][1]
+            if at < len(known) and known[at].preview == shown:
+                ruling = known[at].ruling
             else:
                 ruling = self._judge(shown.action, exact=shown.exact, first=at == 0)
                 if shown.exact:
                     self._fresh.append((shown.action, ruling))
             if ruling.stops:
-                ruling = self._audited(shown.action, ruling)
-            judged.append((shown, ruling))
+                self._rulings.append((shown.action, ruling))
+            judged.append(Judged(shown, ruling))
         return tuple(judged)
 
-    def grant(self, preflighted: Iterable[tuple[Preview, Ruling]]) -> None:
+    def grant(self, preflighted: Iterable[Judged]) -> None:
         """Note that the owner said yes to these escalations. Any other still stops the run."""
         self._fresh.clear()  # the question took time
         for shown, ruling in preflighted:
@@ -65,22 +71,21 @@ class Guard:
         if line.reply.flags:  # what was flagged may lie in a part that was not stored
             self._marks.flagged.setdefault(line.step, f"step {line.step + 1} was flagged")
 
-    def admit(self, action: Action, ask: Ask | None = None) -> Ruling:
-        """Judge and audit a rendered step. Raises StopError unless it may be issued."""
+    def admit(self, action: Action, ask: Ask | None = None) -> None:
+        """Judge a rendered step, and raise StopError unless it may be issued."""
         fresh = next((ruling for judged, ruling in self._fresh if judged == action), None)
         ruling = self._approved(action, fresh or self._judge(action, first=not self._admitted))
         try:
             if ruling.verdict is Verdict.ESCALATE and ask and ask(action, ruling):
-                self.grant([(Preview(action, True), ruling)])
+                self.grant([Judged(Preview(action, True), ruling)])
                 ruling = self._approved(action, ruling)
         finally:  # also when the question is interrupted
-            ruling = self._audited(action, ruling)
+            self._rulings.append((action, ruling))
         if ruling.stops:
             raise StopError(_STATUSES[ruling.verdict], ruling.reason, ruling.decisions)
         self._admitted[action.step, action.item] = ruling
         if action.effect is not Effect.READ:
             self._fresh.clear()
-        return ruling
 
     def decisions_on(self, action: Action) -> tuple[Decision, ...]:
         """Return what the layers said of an action that they admitted."""
@@ -92,18 +97,15 @@ class Guard:
         decisions = self.decisions_on(action)
         if flags:
             noted = Decision("scan", Verdict.LOG_ONLY, f"the result is flagged: {', '.join(flags)}")
-            decisions += self._audited(action, Ruling.of([noted])).decisions
+            self._rulings.append((action, Ruling.of([noted])))
+            decisions += (noted,)
         untrusted = reply.untrusted or is_remote(action.tool, action.args)
         return Reply(reply.text, decisions + reply.decisions, reply.flags + flags, untrusted)
 
-    def _audited(self, action: Action, ruling: Ruling) -> Ruling:
-        """Log a ruling. One that cannot be logged becomes a denial."""
-        try:
-            self._surroundings.audit(action, ruling)
-        except Exception as error:
-            reason = f"the audit log could not be written ({safe_line(str(error))})"
-            return Ruling.of((*ruling.decisions, Decision("audit", Verdict.DENY, reason)))
-        return ruling
+    def take_rulings(self) -> list[tuple[Action, Ruling]]:
+        """Return the rulings since the last call. Log them before the next step is issued."""
+        taken, self._rulings = self._rulings, []
+        return taken
 
     def _approved(self, action: Action, ruling: Ruling) -> Ruling:
         granted = [decision for shown, decision in self._granted if _covers(shown, action)]
@@ -180,7 +182,7 @@ def foresee(spec: Spec, policy: Policy, tool_effects: Mapping[str, Effect]) -> d
 
 
 def _covers(shown: Preview, action: Action) -> bool:
-    """A yes to a rendered step holds for those arguments; a yes to a template, for its step."""
+    """Return whether a yes holds. It does for these arguments, or for any if none were shown."""
     asked = shown.action
     return asked.step == action.step and (not shown.exact or asked.args == action.args)
 

@@ -46,14 +46,13 @@ def severity(verdict: Verdict) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Surroundings:
-    """What the chain cannot know by itself. The defaults object to nothing and record nothing."""
+    """What the chain cannot know by itself. The defaults object to nothing."""
 
     tool_effects: Mapping[str, Effect] = field(default_factory=dict)
     tool_allowed: Callable[[str], str | None] = lambda tool: None  # gives why not
     other_guards: Callable[[str, Args], Decision | None] = lambda tool, args: None
     description_changed: Callable[[str], bool] = lambda tool: False
     runs_last_minute: int = 0
-    audit: Callable[[Action, Ruling], None] = lambda action, ruling: None
     folder: Callable[[], str] = os.getcwd  # where a relative path leads just now
     profile: str = "~/.hermes"
 

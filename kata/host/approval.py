@@ -1,4 +1,4 @@
-"""Other plugins' guards, and Hermes's approval prompt."""
+"""Asks other plugins' guards about a call, and the owner through Hermes's approval prompt."""
 
 import uuid
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ class Opinions:
 
 
 def poll_guards(tool: str, args: Mapping[str, Any], call: Mapping[str, Any]) -> Opinions:
-    """Every guard's answer. Hermes 0.19 stops at the first, which could hide a block."""
+    """Return every guard's answer. Hermes 0.19 stops at the first, which could hide a block."""
     ids = {name: call.get(name) or "" for name in ("task_id", "session_id", "turn_id")}
     answers = poll(
         "pre_tool_call",
@@ -47,7 +47,7 @@ def poll_guards(tool: str, args: Mapping[str, Any], call: Mapping[str, Any]) -> 
 
 
 def in_time(job: Callable[[], T]) -> T:
-    """Raises TimeoutError well before the host would: a late `pre_tool_call` blocks every tool."""
+    """Return the job's result, or raise TimeoutError. A late `pre_tool_call` blocks every tool."""
     limit = loaded("hermes_cli.plugins", "_resolve_hook_callback_timeout")
     if not limit or not limit():
         return job()
@@ -59,7 +59,7 @@ def in_time(job: Callable[[], T]) -> T:
 
 
 def load_shell_hooks() -> None:
-    """The guards under `hooks:` in config.yaml, which Hermes loads only where an agent starts."""
+    """Load the guards under `hooks:` in config.yaml. Hermes does so only where an agent starts."""
     if config().get("hooks"):
         module("agent.shell_hooks").register_from_config(dict(config()))
 
@@ -73,13 +73,26 @@ def _edits(answer: Mapping[str, Any], args: Mapping[str, Any]) -> bool:
     return isinstance(changes, dict) and {**args, **changes} != args
 
 
-def fresh_rule_key(tool: str) -> str:
-    """Never the same twice, so that answering "always" cannot approve a later call."""
-    return f"{tool}:{uuid.uuid4().hex}"
+def directive(tool: str, question: str, others: Opinions) -> dict[str, str]:
+    """Return the answer to `pre_tool_call` that asks the owner, and hides no other guard's."""
+    if others.block:
+        return {"action": "block", "message": others.block}
+    text = "\n".join([question, *(f"Another plugin asks: {one}" for one in others.questions)])
+    return {"action": "approve", "message": _on_one_line(text), "rule_key": _fresh_rule_key(tool)}
 
 
 def ask_now(tool: str, question: str) -> str | None:
-    """Put a question through Hermes's own prompt. Returns the refusal, or None for yes."""
+    """Put a question through Hermes's own prompt. Return the refusal, or None for yes."""
     ask = module("tools.approval").request_tool_approval
-    answer = ask(tool, question, rule_key=fresh_rule_key(tool))
+    answer = ask(tool, _on_one_line(question), rule_key=_fresh_rule_key(tool))
     return None if answer.get("approved") else str(answer.get("message") or "The owner said no.")
+
+
+def _fresh_rule_key(tool: str) -> str:
+    """Return a key that never recurs, so that answering "always" cannot approve a later call."""
+    return f"{tool}:{uuid.uuid4().hex}"
+
+
+def _on_one_line(text: str) -> str:
+    """Join a text's lines. Hermes puts a question in a box, which a break would tear."""
+    return " ".join(line.strip() for line in text.splitlines())

@@ -1,4 +1,4 @@
-"""Who is speaking, and whether it is the owner. A gateway serves everybody from one process."""
+"""Tells who is speaking, and whether it is the owner. A gateway serves many in one process."""
 
 import os
 from contextvars import ContextVar
@@ -9,11 +9,13 @@ from ..events.prompts import job_of
 from .context import is_withheld, loaded, module
 
 _AT_THE_MACHINE = ("cli", "tui", "desktop", "acp")
+_SENDER: "ContextVar[Speaker | None]" = ContextVar("kata_sender", default=None)
+_NO_SESSION = "yours"  # the name of no session, so that nobody else's turn is found
 _KEYS = ("PLATFORM", "CHAT_ID", "THREAD_ID", "USER_ID")
 
 
 class Speaker(NamedTuple):
-    """Outside a gateway, every field is empty."""
+    """Whoever sent a message. Outside a gateway, every field is empty."""
 
     platform: str = ""
     chat: str = ""
@@ -21,17 +23,14 @@ class Speaker(NamedTuple):
     user: str = ""
 
 
-_SENDER: ContextVar[Speaker | None] = ContextVar("kata_sender", default=None)
-
-
 @dataclass(slots=True)
 class _Session:
     speaker: Speaker  # of the turn under way
     calls: int = 0
-    worker: Speaker | None = None  # whose the last turn with several calls was
+    teacher: Speaker | None = None  # of the last turn with several calls, which `learn` would take
 
 
-class Sessions:
+class Speakers:
     """Remembers who spoke in each session, since a slash command is not told its own."""
 
     def __init__(self) -> None:
@@ -39,23 +38,26 @@ class Sessions:
         self._sessions: dict[object, _Session] = {}
 
     def note_turn(self, session: str) -> None:
-        self._latest[speaker := _of_turn()] = session
-        # Everybody in a thread shares its session, so its turns before this process are anybody's.
-        known = self._sessions.get(session)
-        worker = known.worker if known else None if speaker.thread else speaker
-        self._sessions[session] = _Session(speaker, 0, worker)
+        speaker = _of_turn()
+        self._latest[speaker] = session
+        if known := self._sessions.get(session):
+            teacher = known.teacher
+        else:  # everybody in a thread shares its session, so its earlier turns may be anybody's
+            teacher = None if speaker.thread else speaker
+        self._sessions[session] = _Session(speaker, teacher=teacher)
 
     def note_call(self, session: object) -> None:
         if known := self._sessions.get(session):
             known.calls += 1
-            known.worker = known.speaker if known.calls > 1 else known.worker
+            if known.calls > 1:
+                known.teacher = known.speaker
 
-    def latest(self) -> str | None:
-        """Return the speaker's session. None means any, so one without gets an unused name."""
+    def session(self) -> str | None:
+        """Return the session that a command's sender may learn from. None allows any."""
         speaker = _SENDER.get() or _of_turn()
-        if (session := self._latest.get(speaker)) and self._sessions[session].worker == speaker:
+        if (session := self._latest.get(speaker)) and self._sessions[session].teacher == speaker:
             return session
-        return "yours" if speaker.chat else None
+        return _NO_SESSION if speaker.chat else None
 
 
 def note_sender(source: Any) -> None:

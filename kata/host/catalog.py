@@ -1,6 +1,8 @@
-"""Hermes's tool registry, which is empty in the CLI and the dashboard until it is loaded."""
+"""Looks tools up in Hermes's registry. In the CLI and the dashboard it starts out empty."""
 
+import json
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .context import config, loaded, optional
@@ -13,7 +15,7 @@ _UNLISTED = {"patch": ("mode", "patch"), "terminal": ("notify_on_complete", "wat
 
 
 def current_name(tool: str) -> str:
-    """What this Hermes calls a tool that a kata may have learned under another."""
+    """Return what this Hermes calls a tool that a kata may have learned under another."""
     other = _OTHER_NAMES.get(tool)
     return other if other and not _schema(tool) and _schema(other) else tool
 
@@ -23,12 +25,23 @@ def _schema(tool: str) -> Any:
     return registry.get_schema(tool) if registry else None
 
 
+def sizes_by_toolset(tools: Iterable[Mapping[str, Any]]) -> dict[str, dict[str, int]]:
+    """Return how many characters each of a request's tools takes, under its toolset's name."""
+    registry = loaded("tools.registry", "registry")
+    sizes: dict[str, dict[str, int]] = {}
+    for tool in tools:
+        name = tool.get("function", tool).get("name", "")
+        if registry and (toolset := registry.get_toolset_for_tool(name)):
+            sizes.setdefault(toolset, {})[name] = len(json.dumps(tool))
+    return sizes
+
+
 class HermesCatalog:
     def __init__(self) -> None:
         self._connected = False
 
     def peek(self, tool: str) -> Any:
-        """The tool's schema if this process has it now. None says nothing about other processes."""
+        """Return the tool's schema if this process has it now. Another process may, if not."""
         schema = _schema(current_name(tool))
         if not schema or tool not in _UNLISTED:
             return schema
@@ -38,7 +51,7 @@ class HermesCatalog:
         return {**schema, "parameters": {**listed, "properties": properties, "required": required}}
 
     def find(self, tool: str, *, connect: bool = False) -> Any:
-        """The tool's schema, loading Hermes's tools first; MCP servers start only if asked to."""
+        """Load Hermes's tools and return this one's schema. `connect` starts MCP servers too."""
         if self.peek(tool) is None:
             optional("model_tools", "registry")
         if self.peek(tool) is None and connect and tool.startswith("mcp_") and not self._connected:
@@ -50,7 +63,7 @@ class HermesCatalog:
         return self.peek(tool)
 
     def is_gone(self, tool: str) -> bool:
-        """Whether it is known to be no more. A server that is down or not started has lost none."""
+        """Return whether the tool is known to be gone. A server that is down has lost none."""
         registry = loaded("model_tools", "registry")
         if not registry or self.peek(tool):
             return False

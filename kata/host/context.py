@@ -1,4 +1,4 @@
-"""One face for the plugin context of Hermes 0.19 and 0.22."""
+"""Reaches into Hermes for its modules, settings and folders, alike on 0.19 and 0.22."""
 
 import inspect
 import os
@@ -6,12 +6,16 @@ import sys
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar, copy_context
 from datetime import tzinfo
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
 from ..settings import PARSERS, written_in
+
+Event = Mapping[str, Any]  # the keywords that Hermes gives a hook, a middleware or a handler
+Move = Callable[[str | None], None]
 
 PLUGIN = "kata"
 TOOLSET = "kata"
@@ -26,6 +30,7 @@ HOOKS = (
     "on_session_start",
     "on_session_end",
 )
+# The tools that run code, each with the argument that holds it.
 RUNS_CODE = {
     "terminal": "command",
     "execute_code": "code",
@@ -45,7 +50,7 @@ _NO_CHAT = (["-z"], ["--oneshot"], [PLUGIN])  # first words of `hermes` that ope
 
 
 def module(name: str) -> Any:
-    """One of Hermes's, however this Hermes spells it. Raises ImportError."""
+    """Import one of Hermes's modules, however this Hermes spells it, or raise ImportError."""
     nested = f"{_PACKAGE}.{name}"
     if found := sys.modules.get(nested):
         return found
@@ -56,11 +61,12 @@ def module(name: str) -> Any:
 
 
 def loaded(source: str, name: str) -> Any:
-    """A host function if its module is in use already; importing some of them takes seconds."""
+    """Return a name from a module that is loaded already, or None. An import can take seconds."""
     return getattr(sys.modules.get(source) or sys.modules.get(f"{_PACKAGE}.{source}"), name, None)
 
 
 def optional(source: str, name: str) -> Any:
+    """Return a name from one of Hermes's modules, or None if this Hermes lacks it."""
     try:
         return getattr(module(source), name, None)
     except ImportError:
@@ -68,7 +74,7 @@ def optional(source: str, name: str) -> Any:
 
 
 def poll(hook: str, **event: Any) -> list[Any]:
-    """What every plugin answers to a hook, in their order."""
+    """Return what every plugin answers to a hook, in their order."""
     if is_isolated():  # asking would load them all a second time, in this process
         return []
     token = POLLING.set(True)
@@ -87,7 +93,7 @@ def home() -> Path:
 
 
 def time_zone() -> tzinfo | None:
-    """The one that Hermes schedules by, or None where that is the system's."""
+    """Return the zone that Hermes schedules by, or None where that is the system's."""
     configured = optional("hermes_time", "get_timezone")
     return configured() if configured else None
 
@@ -99,12 +105,12 @@ def is_withheld(reply: str) -> bool:
 
 
 def database_path() -> Path:
-    """Where `plugin_db` puts it, so that upgrading Hermes loses nothing."""
+    """Return where `plugin_db` puts the file, so that upgrading Hermes loses nothing."""
     return home() / "plugin-data" / PLUGIN / "data.db"
 
 
 def database_opener() -> Callable[[], Connection] | None:
-    """`plugin_db` follows the profile that is active when it is called, so bind it to this one."""
+    """Return `plugin_db` bound to this profile. Unbound, it follows whichever is active."""
     plugin_db = optional("plugins.plugin_storage", "plugin_db")
     context = copy_context()
     return (lambda: context.copy().run(plugin_db, PLUGIN)) if plugin_db else None
@@ -126,13 +132,13 @@ def raw_settings(ctx: Any = None) -> Mapping[str, Any]:
 
 
 def in_background_review() -> bool:
-    """Hermes's review fires tool hooks under the user's session id."""
+    """Return whether this is Hermes's review, which fires hooks under the user's session id."""
     is_review = loaded("tools.skill_provenance", "is_background_review")
     return bool(is_review and is_review())
 
 
 def calling_agent(session: str) -> Any:
-    """The agent whose loop this thread is in, if any. Hermes hands it to no plugin."""
+    """Return the agent whose loop this thread is in, if any. Hermes hands it to no plugin."""
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
         if "agent" in (*frame.f_code.co_varnames, *frame.f_code.co_cellvars):
@@ -142,21 +148,26 @@ def calling_agent(session: str) -> Any:
     return None
 
 
-def is_local() -> bool:
+def _is_local() -> bool:
     return os.environ.get("TERMINAL_ENV", "local") == "local"
 
 
 def session_folder(task: str | None) -> str | None:
-    """Where the session's next command runs. None for a remote terminal that has run none yet."""
+    """Return where the next command runs, or None for a remote terminal that has run none."""
     recorded = loaded(_TERMINAL, "get_session_cwd")
     if recorded and (folder := recorded(_folder_key(task)) or recorded(task)):
         return str(folder)
     first = loaded("agent.runtime_cwd", "resolve_agent_cwd") or os.getcwd
-    return os.path.abspath(first()) if is_local() else None
+    return os.path.abspath(first()) if _is_local() else None
 
 
-def mover(task: str | None) -> Callable[[str | None], None]:
-    """A way to move the session, which on the way back leaves Hermes's records as they were."""
+def folder_of(task: str | None) -> tuple[Callable[[], str | None], Move, bool]:
+    """Return how to read the session's folder, how to change it, and whether it is local."""
+    return partial(session_folder, task), _mover(task), _is_local()
+
+
+def _mover(task: str | None) -> Move:
+    """Return a way to move the session. Moving back restores Hermes's records as they were."""
     left: dict[str | None, dict[str, str | None]] = {}
 
     def move(folder: str | None) -> None:
@@ -183,5 +194,5 @@ def _folder_key(task: str | None) -> str | None:
 
 
 def may_chat() -> bool:
-    """Registering a command makes Hermes 0.19 import its terminal UI, which takes 0.1 s."""
+    """Return whether `/kata` could be typed. Registering it makes Hermes 0.19 take 0.1 s more."""
     return sys.argv[1:2] not in _NO_CHAT or bool(loaded("hermes_cli.commands", "resolve_command"))

@@ -1,9 +1,12 @@
-"""Standing in for the model in a job's tick. Hermes's own loop carries out the steps."""
+"""Stands in for the model in a job's tick.
+
+Kata answers each request with the kata's next calls, which Hermes's own loop carries out. When the
+steps are done, the job's rule gives the reply, or the request goes to the model after all.
+"""
 
 import json
 import time
 import uuid
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,21 +20,22 @@ from ..model.run import Action, Reply, Status, StopError
 from ..model.text import text_of
 from ..service.jobs import judging
 from ..service.profile import Profile
-from ..service.running import plans, unfinished
+from ..service.running import preparing, unfinished
 from ..service.running.runner import GuardedRun
 from ..templating.issuing import as_issued
-from . import context, handover, kata_calls, messages
+from . import context, handover, messages
 from .catalog import current_name
-from .session_tools import BRIDGE, Reach
+from .context import Event
+from .session_tools import BRIDGE, SessionTools, why_unusable
 from .worker import Worker
 
-Event = Mapping[str, Any]
 # A tick waits this long for the database, in all. With its record and notices that is under 2 s.
 PATIENCE_S = 1.2
 _USUAL_MAX_TURNS = 90
 _REFUSED_REQUEST = (400, 413, 422)  # any other failure of a provider is taken for an outage
+_ID_DIGITS = 20
 _NOBODY = "nobody can allow that in a scheduled job"
-_POLICY = plans.RunPolicy(
+_POLICY = preparing.RunPolicy(
     is_trusted=True,  # approving a job's kata is the consent to run it unattended
     waits_its_turn=False,
     retries_reads=False,
@@ -46,16 +50,19 @@ class TickRun:
 
     def __init__(
         self,
-        ctx: Any,
         profile: Profile,
-        reach: Reach,
+        sessions: SessionTools,
         worker: Worker,
         kata: int,
         opening: Event,
         standing: str,
     ) -> None:
-        self._ctx, self._reach, self._worker = ctx, reach, worker
-        self._profile = profile.with_fixed_settings()
+        """Begin the tick that `opening` started. `standing` is a digest of its system prompt."""
+        self._profile, self._sessions, self._worker = (
+            profile.with_fixed_settings(),
+            sessions,
+            worker,
+        )
         self._kata, self._opening = kata, opening
         job = cron_jobs.ticking(profile.home, opening["session_id"])
         message = text_of(opening.get("user_message"))
@@ -88,45 +95,59 @@ class TickRun:
         try:
             if not self._has_begun:
                 self._has_begun = True
-                self._begin(request, call)
+                if not self._carry_owed_results() and (found := self._kata_for_tick()):
+                    self._run = self._start(found, request, call)
             return self._go_on(self._run) if self._run else None
         except Exception as error:
             self._abandon(f"Kata met a fault ({type(error).__name__})")
             raise
 
-    def _begin(self, request: messages.Request, call: Event) -> None:
-        """Start the run, unless the tick is the model's from the start."""
-        profile, session = self._profile, call["session_id"]
-        if owed := unfinished.owed_results(profile, self._tick.job, self._kata):
-            # No step is issued, so that an outage neither repeats an action nor drains a queue.
+    def _carry_owed_results(self) -> bool:
+        """Give this tick the results that no model has answered, and return whether there are any.
+
+        No step is issued then, so that an outage neither repeats an action nor drains a queue.
+        """
+        if owed := unfinished.owed_results(self._profile, self._tick.job, self._kata):
             self._owed_runs, self._carried = [run["id"] for run in owed], handover.owed_text(owed)
             said = f"The results of run {owed[0]['id']} came with this tick."
             self._worker.observe("amend_tick", {**self._opening, "changes": {"context": said}})
-            return
+        return bool(owed)
+
+    def _kata_for_tick(self) -> preparing.CurrentKata | None:
+        """Return the kata if it is active, and was approved for the job as it is worded now."""
         try:
-            found = plans.runnable(profile, self._kata)
-        except ConflictError:  # it is no longer active
-            return
-        kata, self._version = found.kata, found.version
-        job_rule = self._version.spec.job_rule
-        if not job_rule or job_rule.job != self._tick.job:
-            return
-        if job_rule.setting != self._tick.setting:
-            judging.note_changed_job(profile, kata, self._version, self._tick, PATIENCE_S)
-            return
-        self._judge = judging.LiveJudge(
-            profile, kata, self._version, self._tick, lambda: PATIENCE_S
-        )
+            found = preparing.runnable(self._profile, self._kata)
+        except ConflictError:
+            return None
+        rule = found.version.spec.job_rule
+        if not rule or rule.job != self._tick.job:
+            return None
+        if rule.setting != self._tick.setting:
+            judging.note_changed_job(self._profile, found.kata, found.version, self._tick)
+            return None
+        return found
+
+    def _start(
+        self, found: preparing.CurrentKata, request: messages.Request, call: Event
+    ) -> GuardedRun:
+        profile, session = self._profile, call["session_id"]
+        self._version = found.version
+        self._judge = judging.LiveJudge(profile, found.kata, found.version, self._tick)
         self._agent = context.calling_agent(session)
-        self._hidden = self._reach.observe(session, request, self._agent)
-        caller = replace(
-            kata_calls.caller(self._ctx, "job", call, self._reach.of(session)),
-            other_guards=lambda tool, args: None,  # Hermes's loop asks them, as for any call
+        self._hidden = self._sessions.note_request(session, request, self._agent)
+        # Hermes's loop issues the calls, and puts them to the other guards as it does the model's.
+        caller = preparing.Caller(
+            "job",
+            session,
+            dispatch=None,
+            tool_allowed=partial(why_unusable, self._sessions.usable(session)),
+            folder=preparing.CallerFolder(*context.folder_of(call.get("task_id"))),
             policy=replace(_POLICY, results_owed_to=self._tick.job),
         )
-        self._run = GuardedRun(profile, caller, plans.plan_of(profile, caller, found, {}), _NOBODY)
+        return GuardedRun(profile, preparing.prepare(profile, caller, found, {}), _NOBODY)
 
     def _go_on(self, run: GuardedRun) -> Any:
+        """Return a response with the next calls or with the reply, or None to wake the model."""
         self._take_results(run, "Hermes reported no result for it")
         if action := run.pending:
             done = [line for line in run.run.steps if line.status is not Status.SKIPPED]
@@ -136,7 +157,7 @@ class TickRun:
                 run.stop(StopError(Status.SKIPPED, "the rest of agent.max_turns is the model's"))
         if calls := run.next_calls():
             self._requests += 1
-            self._calls = {ISSUED + uuid.uuid4().hex[:20]: action for action in calls}
+            self._calls = {ISSUED + uuid.uuid4().hex[:_ID_DIGITS]: action for action in calls}
             return messages.calling({id: self._addressed(one) for id, one in self._calls.items()})
         outcome = self._judge.decide(run.run)
         self._close(run, outcome.remark, is_answered=outcome.reply is not None)
@@ -159,9 +180,8 @@ class TickRun:
         inner = {"name": tool, "arguments": dict(args)}
         definitions = (one["function"] for one in self._agent.tools)
         bridge = next(one for one in definitions if one["name"] == BRIDGE)
-        return BRIDGE, {"calls": [inner]} if "calls" in bridge["parameters"][
-            "properties"
-        ] else inner
+        takes_a_list = "calls" in bridge["parameters"]["properties"]  # as Hermes 0.22 does
+        return BRIDGE, {"calls": [inner]} if takes_a_list else inner
 
     def note_result(self, event: Event) -> Args | None:
         """Keep the result of one of Kata's calls, and return that call's arguments as planned."""
@@ -174,9 +194,10 @@ class TickRun:
 
     def _take_results(self, run: GuardedRun, why_missing: str) -> None:
         calls, self._calls = self._calls, {}
+        for call_id in calls.keys() - self._results.keys():
+            self._results[call_id] = StopError(Status.INTERRUPTED, why_missing, issued=True)
         if calls:
-            missing = partial(StopError, Status.INTERRUPTED, why_missing, issued=True)
-            run.give([self._results.pop(call_id, missing()) for call_id in calls])
+            run.give([self._results.pop(call_id) for call_id in calls])
 
     def _close(self, run: GuardedRun, remark: str, *, is_answered: bool) -> None:
         self._run = None
@@ -215,8 +236,8 @@ class TickRun:
         self._is_provider_up = True
         said = event.get("assistant_message")
         if getattr(said, "content", None) and not getattr(said, "tool_calls", None):
-            if runs := self._owed_runs:
-                self._worker.jobs.append(partial(unfinished.note_answered, self._profile, runs))
+            if self._owed_runs:
+                self._worker.later(unfinished.note_answered, self._profile, self._owed_runs)
             self._owed_runs = []
 
     def note_failure(self, event: Event) -> None:
@@ -227,5 +248,5 @@ class TickRun:
         with self._profile.store.deadline(self._patience_s):
             self._abandon("the tick was cut off")
         if self._owed_runs and self._is_provider_up:
-            about = (self._profile, self._tick.job, self._owed_runs)
-            self._worker.jobs.append(partial(unfinished.note_unanswered, *about))
+            job, runs = self._tick.job, self._owed_runs
+            self._worker.later(unfinished.note_unanswered, self._profile, job, runs)

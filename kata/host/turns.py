@@ -1,4 +1,4 @@
-"""The turns under way in this process.
+"""Keeps track of the turns under way in this process.
 
 Hermes fires no `on_session_end` when a provider fails. So a turn also ends when the thread that ran
 it has ended, when its session or its job begins another, when it has long been idle, and when
@@ -7,18 +7,17 @@ the process exits.
 
 import threading
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..events.prompts import job_of
+from .context import Event
 
 if TYPE_CHECKING:
     from .ticks import TickRun
 
 IDLE_S = 3600
 _KEPT = ("session_id", "turn_id", "platform", "user_message")
-Event = Mapping[str, Any]
 
 
 @dataclass(slots=True)
@@ -39,12 +38,11 @@ class LiveTurns:
     def __init__(self) -> None:
         self._turns: dict[str, LiveTurn] = {}
 
-    def begin(self, event: Event) -> LiveTurn:
+    def begin(self, event: Event) -> None:
         """Note a new turn. Only the first of a job's session is a tick; a later one is a notice."""
         opening = {name: event.get(name) for name in _KEPT}
         job = job_of(event.get("session_id") or "") if event.get("is_first_turn", True) else None
-        turn = self._turns[_key(event)] = LiveTurn(opening, job)
-        return turn
+        self._turns[_key(event)] = LiveTurn(opening, job)
 
     def of(self, event: Event) -> LiveTurn | None:
         """Return the turn that an event belongs to, and note that it is still active."""

@@ -1,17 +1,18 @@
-"""The thread that does what the hooks only queue, and keeps up with other processes."""
+"""Does what the hooks only queue, on a thread of its own, and keeps up with other processes."""
 
 import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ..model.errors import KataError
 from ..service.lifecycle import offering
 from ..service.profile import Profile
+from .catalog import sizes_by_toolset
 
 if TYPE_CHECKING:
     from ..service.proposing.background import Background
@@ -24,16 +25,17 @@ log = logging.getLogger("kata")
 
 
 class Worker:
-    """Hooks queue their events without waking the thread, so that they cost the agent nothing."""
+    """Kata's own thread. Queuing does not wake it, so that a hook costs the agent nothing."""
 
     def __init__(self, profile: Profile, poll: Callable[[], None]) -> None:
         self._events: deque[tuple[str, float, dict[str, Any]]] = deque()
-        self.jobs: deque[Callable[[], None]] = deque()
+        self._jobs: deque[Callable[[], None]] = deque()
         self._profile = profile
         self._poll = poll
         self._woken = threading.Event()
         self._complaints: set[str] = set()
         self._next_expiry_check = 0.0
+        self._tool_counts: dict[str, int] = {}  # in each job's latest request
         self._stopped = self._is_working = False
 
     def start(self) -> None:
@@ -43,9 +45,19 @@ class Worker:
     def observe(self, hook: str, event: dict[str, Any]) -> None:
         self._events.append((hook, time.time(), event))
 
+    def later(self, job: Callable[..., None], *args: Any) -> None:
+        """Queue a call. It is made after the events that were queued before it."""
+        self._jobs.append(partial(job, *args))
+
+    def note_tools(self, job: str, tools: Sequence[Any]) -> None:
+        """Have a job's tools weighed for `jobs`, at first and whenever their number changes."""
+        if self._tool_counts.get(job) != len(tools):
+            self._tool_counts[job] = len(tools)
+            self.later(self._weigh_tools, job, tools)
+
     @property
     def is_busy(self) -> bool:
-        return self._is_working or bool(self._events or self.jobs)
+        return self._is_working or bool(self._events or self._jobs)
 
     def wake(self) -> None:
         self._woken.set()
@@ -53,7 +65,7 @@ class Worker:
     def flush(self, wait_s: float = FLUSH_S) -> None:
         """Wait, briefly, until all that was queued so far is on disk."""
         done = threading.Event()
-        self.jobs.append(done.set)
+        self.later(done.set)
         self.wake()
         done.wait(wait_s)
 
@@ -62,12 +74,16 @@ class Worker:
         self._stopped = True
         self.wake()
 
-    def complain(self, error: Exception) -> None:
-        """Log each kind of trouble once, however many calls meet it."""
-        kind = str(error) if isinstance(error, KataError) else type(error).__name__
-        if kind not in self._complaints:
-            self._complaints.add(kind)
-            log.warning("%s", error, exc_info=not isinstance(error, KataError))
+    def safely(self, job: Callable[..., Any], *args: Any) -> Any:
+        """Return the job's result, or None if it raises. Each kind of trouble is logged once."""
+        try:
+            return job(*args)
+        except Exception as error:
+            kind = str(error) if isinstance(error, KataError) else type(error).__name__
+            if kind not in self._complaints:
+                self._complaints.add(kind)
+                log.warning("%s", error, exc_info=not isinstance(error, KataError))
+            return None
 
     def _loop(self) -> None:
         while True:
@@ -77,22 +93,16 @@ class Worker:
                 self._profile.store.close()
                 return
             self._is_working = True
-            jobs = [self.jobs.popleft() for _ in range(len(self.jobs))]
+            jobs = [self._jobs.popleft() for _ in range(len(self._jobs))]
             for _ in range(len(self._events)):
-                self._safely(self._record, *self._events.popleft())
+                self.safely(self._record, *self._events.popleft())
             for job in jobs:
-                self._safely(job)
-            self._safely(self._poll)
+                self.safely(job)
+            self.safely(self._poll)
             self._is_working = False
 
-    def _safely(self, job: Callable[..., None], *args: Any) -> None:
-        try:
-            job(*args)
-        except Exception as error:
-            self.complain(error)
-
     def _record(self, hook: str, at: float, event: dict[str, Any]) -> None:
-        self._safely(getattr(self._recorder, hook), at, event)
+        self.safely(getattr(self._recorder, hook), at, event)
         platform = event.get("platform")
         if hook == "pre_llm_call" and platform != "cron" and self._profile.store.path.exists():
             self._check_schemas()  # a tick checks those of its own kata
@@ -101,7 +111,7 @@ class Worker:
 
     def _after_turn(self, at: float, *, is_free: bool) -> None:
         """Start the miner if it has work. A tick that Kata answered gives it nothing to learn."""
-        self._safely(self._recorder.close_idle, at)
+        self.safely(self._recorder.close_idle, at)
         if not self._profile.store.path.exists():
             return
         if not is_free:
@@ -112,6 +122,13 @@ class Worker:
             self._next_expiry_check = at + _EXPIRY_CHECK_S
             if keeping.is_untidy(self._profile, offering.WAIT_S):
                 self.background.start()
+
+    def _weigh_tools(self, job: str, tools: Sequence[Any]) -> None:
+        from ..service.jobs import advice
+
+        if self._profile.settings().record and (sizes := sizes_by_toolset(tools)):
+            with self._profile.store.deadline(offering.WAIT_S):  # a tick's record is next in line
+                advice.keep_toolsets(self._profile, job, sizes)
 
     def _check_schemas(self) -> None:
         from ..service.lifecycle.pins import changed_tools, redescribed
@@ -132,7 +149,7 @@ class Worker:
     def _keep(self, turn: "OpenTurn") -> None:
         profile = self._profile.with_fixed_settings()
         if profile.settings().record:
-            self._safely(self._store, profile, turn)
+            self.safely(self._store, profile, turn)
 
     def _store(self, profile: Profile, turn: "OpenTurn") -> None:
         from ..service.recording import keeping
@@ -144,9 +161,9 @@ class Worker:
     def _study(self, job: str) -> None:
         """Let the job's rule learn from a tick that its kata did not answer."""
         if kata := offering.kata_of_job(self._profile, job):
-            from ..service.jobs import judging
+            from ..service.jobs import studying  # it brings the miner with it
 
-            judging.study(self._profile, kata)
+            studying.study_kata(self._profile, kata)
 
     @cached_property
     def background(self) -> "Background":

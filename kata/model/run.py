@@ -1,4 +1,4 @@
-"""A run of a kata: the calls that it asks a dispatcher for, and how each went."""
+"""Defines a run of a kata: the calls that it asks a dispatcher for, and how each went."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -78,6 +78,9 @@ class Status(StrEnum):
     RUNNING = "running"
 
 
+IN_DOUBT = (Status.TIMED_OUT, Status.INTERRUPTED)  # of a step that was issued
+
+
 class StopError(Exception):
     """Raised by a dispatcher, or while rendering, to end the run at this action."""
 
@@ -115,8 +118,8 @@ class StepRun:
 
     @property
     def is_in_doubt(self) -> bool:
-        """It was issued, and nobody knows whether it took effect."""
-        return self.attempts > 0 and self.status in (Status.TIMED_OUT, Status.INTERRUPTED)
+        """Return whether it was issued, and nobody knows if it took effect."""
+        return self.attempts > 0 and self.status in IN_DOUBT
 
     @classmethod
     def stopped(

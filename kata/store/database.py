@@ -55,11 +55,12 @@ class Store:
     @contextmanager
     def deadline(self, seconds: float) -> Iterator[None]:
         """Let this thread wait for locks no longer than `seconds` from now, in all."""
-        self._thread.deadline = time.monotonic() + seconds
+        outer = getattr(self._thread, "deadline", math.inf)
+        self._thread.deadline = min(outer, time.monotonic() + seconds)
         try:
             yield
         finally:
-            del self._thread.deadline
+            self._thread.deadline = outer
 
     def _allowed(self, wait_s: float | None) -> float:
         left_s = getattr(self._thread, "deadline", math.inf) - time.monotonic()

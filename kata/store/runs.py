@@ -1,10 +1,11 @@
-"""Runs with their traces, and the running totals of what katas saved and cost."""
+"""Stores runs with their traces, what they left undone, and the totals of what katas saved."""
 
 import json
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from sqlite3 import Row
+from typing import NamedTuple
 
 from ..model.history import Args, Json
 from ..model.run import Status, StepRun
@@ -12,6 +13,18 @@ from ..redaction.capture import kept_args, kept_text
 from ..redaction.known_secrets import Secrets
 from ..redaction.redact import redact
 from .database import Db, pack, storable
+
+_RUNS = "SELECT runs.*, name FROM runs JOIN katas ON katas.id = kata"
+_LARGEST_ID = 2**62  # SQLite refuses a number that needs more than 64 bits
+
+
+class UnfinishedRun(NamedTuple):
+    """A run that made some of its changes, and not the rest."""
+
+    run: int
+    version: int
+    step: int  # the last that may have changed something
+    inputs: Args
 
 
 def start(
@@ -53,13 +66,13 @@ def finish(db: Db, run: int, at: float, status: Status, reason: str) -> None:
 
 
 def mark_resumed(db: Db, run: int, by: int) -> bool:
-    """False if another process resumed it first."""
+    """Note which run goes on from this one. Return False if another process came first."""
     query = "UPDATE runs SET resumed_by = ? WHERE id = ? AND resumed_by IS NULL"
     return bool(db.execute(query, (by, run)).rowcount)
 
 
 def began(db: Db, run: int) -> float:
-    """When it started, or the first of the runs that it goes on from."""
+    """Return when the run started, or when the first of those that it goes on from did."""
     while earlier := db.execute("SELECT id FROM runs WHERE resumed_by = ?", (run,)).fetchone():
         run = earlier[0]
     return float(db.execute("SELECT started FROM runs WHERE id = ?", (run,)).fetchone()[0])
@@ -71,11 +84,8 @@ def _run(db: Db, row: Row) -> dict[str, Json]:
     return {**row, "inputs": json.loads(row["inputs"]), "steps": steps}
 
 
-_RUNS = "SELECT runs.*, name FROM runs JOIN katas ON katas.id = kata"
-
-
 def get(db: Db, run: int) -> dict[str, Json] | None:
-    row = db.execute(f"{_RUNS} WHERE runs.id = ?", (min(run, 2**62),)).fetchone()
+    row = db.execute(f"{_RUNS} WHERE runs.id = ?", (min(run, _LARGEST_ID),)).fetchone()
     return row and _run(db, row)
 
 
@@ -93,7 +103,7 @@ def newest(
 
 
 def count_since(db: Db, kata: int, since: float, until: float, most: int) -> int:
-    """Runs that got past their checks, so that being refused does not prolong a refusal."""
+    """Count the runs that got past their checks, so that a refusal does not prolong itself."""
     query = (
         "SELECT count(*) FROM (SELECT 1 FROM runs WHERE kata = ? AND started > ? AND started <= ?"
         " AND status NOT IN ('denied', 'bad_input') LIMIT ?)"
@@ -121,6 +131,52 @@ def erase(db: Db, is_erased: Callable[[str], bool]) -> int:
     return max(0, db.executemany("DELETE FROM runs WHERE session = ?", erased).rowcount)
 
 
+def mark_unfinished(db: Db, run: int, step: int) -> None:
+    db.execute("INSERT OR REPLACE INTO unfinished_runs VALUES (?, ?)", (run, step))
+
+
+def mark_finished(db: Db, *runs: int) -> None:
+    db.executemany("DELETE FROM unfinished_runs WHERE run = ?", [(run,) for run in runs])
+
+
+def unfinished(db: Db, kata: int, folder: str) -> list[UnfinishedRun]:
+    """Return the unfinished runs of every version in this folder, the newest first."""
+    rows = db.execute(
+        "SELECT run, version, step, inputs FROM unfinished_runs CROSS JOIN runs ON id = run"
+        " WHERE kata = ? AND folder = ? ORDER BY run DESC",
+        (kata, storable(folder)),
+    )
+    return [
+        UnfinishedRun(run, version, step, json.loads(inputs)) for run, version, step, inputs in rows
+    ]
+
+
+def owe_results(db: Db, run: int, job: str) -> None:
+    db.execute("INSERT OR IGNORE INTO owed_results (run, job) VALUES (?, ?)", (run, storable(job)))
+
+
+def release_results(db: Db, *runs: int) -> None:
+    db.executemany("DELETE FROM owed_results WHERE run = ?", [(run,) for run in runs])
+
+
+def owed_to_job(db: Db, job: str, kata: int) -> list[int]:
+    """Return the runs that the job's model has yet to hear of, the oldest first."""
+    rows = db.execute(
+        "SELECT run FROM owed_results WHERE job = ?"
+        " UNION SELECT run FROM unfinished_runs CROSS JOIN runs ON id = run WHERE kata = ?"
+        " ORDER BY run",
+        (storable(job), kata),
+    )
+    return [row[0] for row in rows]
+
+
+def count_try(db: Db, run: int, job: str) -> int:
+    """Count one more tick that had the run's results and gave no answer, and return the count."""
+    owe_results(db, run, job)
+    db.execute("UPDATE owed_results SET tries = tries + 1 WHERE run = ?", (run,))
+    return int(db.execute("SELECT tries FROM owed_results WHERE run = ?", (run,)).fetchone()[0])
+
+
 def add_savings(
     db: Db, kata: int, *, runs: int = 0, requests: int = 0, tokens: int = 0, schema_tokens: int = 0
 ) -> None:
@@ -142,7 +198,7 @@ def add_to_day(db: Db, day: str, requests: int) -> None:
 
 
 def savings(db: Db, kata: int | None = None) -> dict[str, int]:
-    """Totals for one kata or for all. They outlive the runs that they count."""
+    """Return the totals for one kata or for all. They outlive the runs that they count."""
     columns = ("runs", "requests", "tokens", "schema_tokens")
     sums = ", ".join(f"coalesce(sum({column}), 0) AS {column}" for column in columns)
     where = "" if kata is None else "WHERE kata = :kata"
@@ -151,7 +207,7 @@ def savings(db: Db, kata: int | None = None) -> dict[str, int]:
 
 
 def losing(db: Db, approved_by: float, requests: int) -> list[dict[str, Json]]:
-    """Active katas at a net loss, of those whose schema went with at least so many requests."""
+    """Return the active katas at a net loss whose schema went with at least so many requests."""
     rows = db.execute(
         "SELECT id, name, tokens - schema_tokens AS net_tokens FROM savings"
         " JOIN katas ON id = savings.kata JOIN versions ON versions.kata = id AND number = version"

@@ -81,7 +81,7 @@ def newer(host, disk):
     ],
 )
 def test_fault_costs_the_agent_nothing(host, fault, fate, request, monkeypatch, caplog):
-    monkeypatch.setattr("kata.service.running.journal.WAIT_S", 0.1)
+    monkeypatch.setattr("kata.service.running.preparing.WAIT_S", 0.1)
     monkeypatch.setattr("kata.service.status.condition._DOCTOR_WAIT_S", 0.1)
     disk = request.getfixturevalue("small_disk") if fate == "dropped_turns" else None
     host.give(HELLO)
@@ -143,7 +143,7 @@ def test_file_that_was_moved_away_is_not_written_to(host):
 
 
 def test_run_that_ends_under_a_lock_is_written_down_later(host, monkeypatch):
-    monkeypatch.setattr("kata.service.running.journal.WAIT_S", 0.1)
+    monkeypatch.setattr("kata.service.running.preparing.WAIT_S", 0.1)
     path = host.runtime.profile.store.path
     host.tools["lock"] = tool("lock", lambda: db.execute("BEGIN EXCLUSIVE") and "locked")
     host.settings["tool_effects"] = {"lock": "read"}

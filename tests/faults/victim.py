@@ -12,7 +12,7 @@ from pathlib import Path
 from kata.model.run import Reply
 from kata.service.lifecycle import transitions
 from kata.service.profile import Profile
-from kata.service.running import runner
+from kata.service.running import preparing, runner
 from kata.service.status import listings
 from kata.settings import Settings
 
@@ -31,12 +31,12 @@ def work(say, rounds):
         return Reply("done")
 
     own = profile()
-    caller = runner.Caller("shell", str(os.getpid()), dispatch, lambda _: None, lambda *_: None)
+    caller = preparing.Caller("shell", str(os.getpid()), dispatch, lambda _: None)
     for _ in range(rounds):
         if listings.listed(own)[0]["status"] == "disabled":
             transitions.enable(own, caller.session, "1")
             say("moved")
-        runner.execute(own, caller, runner.plan(own, caller, 1, {}), None)
+        runner.execute(own, preparing.prepare(own, caller, preparing.runnable(own, 1), {}), None)
         say("finished")
         transitions.disable(own, caller.session, "1")
         say("moved")

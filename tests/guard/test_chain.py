@@ -8,8 +8,9 @@ import pytest
 
 from kata.executor import Executor
 from kata.guard.chain import Guard, Surroundings, explain
-from kata.guard.layers import MAX_RUNS_A_MINUTE, MAX_SIDE_EFFECTS
+from kata.guard.layers import LAYERS, MAX_RUNS_A_MINUTE, MAX_SIDE_EFFECTS
 from kata.guard.origins import Origin, is_sink, origin
+from kata.guard.pending import GuardFinding
 from kata.guard.policy import load_policy
 from kata.model.run import Decision, Reply, Status, Verdict
 from kata.model.spec import (
@@ -59,9 +60,13 @@ class Rig:
 
     def __init__(self, *steps, result=None, preset=None, rules=None, **surroundings):
         self.spec = Spec("k", "", (Parameter("given", {}, ""),), steps)
-        self.result, self.issued, self.audited = result or {"value": "plain"}, [], []
-        surroundings.setdefault("audit", lambda _, ruling: self.audited.append(ruling))
+        self.result, self.issued, self.taken = result or {"value": "plain"}, [], []
         self.guard = Guard(self.spec, load_policy(preset, rules), Surroundings(**surroundings))
+
+    @property
+    def audited(self):
+        self.taken += [ruling for _, ruling in self.guard.take_rulings()]
+        return self.taken
 
     def dispatch(self, action):
         self.issued.append(action.tool)
@@ -257,13 +262,25 @@ def test_deny_ends_the_chain_and_escalate_goes_on_collecting(verdict, said):
     [
         ("other_guards", "the reach layer failed (OSError: disk full)"),
         ("description_changed", "the scan layer failed (OSError: disk full)"),
-        ("audit", "the audit log could not be written (disk full)"),
     ],
 )
 def test_layer_that_raises_denies(broken, reason):
     rig = Rig(READ, **{broken: fail})
     run = rig.run()
     assert (run.status, run.reason, rig.issued) == (Status.DENIED, reason, [])
+
+
+@pytest.mark.parametrize(
+    ("said", "reason"),
+    [
+        (Decision("weekend", Verdict.DENY, "it is Sunday"), "it is Sunday"),
+        (GuardFinding("weekend", "it is Sunday"), "it is Sunday (no rule lists weekend)"),
+    ],
+)
+def test_a_new_layer_needs_only_its_row_in_the_table(monkeypatch, said, reason):
+    monkeypatch.setitem(LAYERS, "weekend", lambda pending: [said])
+    rig = Rig(READ)
+    assert (rig.run().reason, rig.issued, rig.said()) == (reason, [], [[("weekend", "deny")]])
 
 
 def test_result_that_cannot_be_scanned_is_kept_and_taints(monkeypatch):

@@ -9,9 +9,9 @@ from rig import ROOT
 SCRIPT = """
 import json, os, pathlib
 from kata.model.errors import ConflictError
-from kata.host.library import Library
+from kata.host.library import HermesLibrary
 
-library, seen = Library(), {}
+library, seen = HermesLibrary(), {}
 
 def configure(**sections):
     pathlib.Path(os.environ["HERMES_HOME"], "config.yaml").write_text(json.dumps(sections))

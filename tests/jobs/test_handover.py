@@ -14,7 +14,7 @@ from ticks import SILENT
 
 from kata.host import ticks
 from kata.importers import cron_jobs
-from kata.service.jobs import judging
+from kata.service.jobs import judging, studying
 from kata.service.running.unfinished import MOST_TRIES
 from kata.store import locks, turns
 from scripts.standin_jobs import PREAMBLE, Job
@@ -45,7 +45,7 @@ class Rule:
 def taken(host, monkeypatch):
     """Return a function that gives a new job an active kata with these steps."""
     monkeypatch.setattr(judging, "LiveJudge", Rule)
-    monkeypatch.setattr(judging, "study", lambda *_: None)
+    monkeypatch.setattr(studying, "study_kata", lambda *_: None)
     host.settings["policy_rules"] = [{"finding": "fast_rate", "action": "allow"}]
     script = "echo x >> takes; cat queue 2>/dev/null && rm queue || echo none"
     (host.folder / "take.sh").write_text(script)

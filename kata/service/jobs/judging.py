@@ -1,6 +1,6 @@
 """Puts a live tick's questions to its kata's rule. It reads one stored row, and no history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,25 +29,17 @@ class TickOutcome(NamedTuple):
 
 
 class LiveJudge:
-    """Judges one tick. `wait_s` returns how long the tick may still wait for the database."""
+    """Judges one tick, by its version's rule and by what the model has passed."""
 
-    def __init__(
-        self,
-        profile: Profile,
-        kata: Kata,
-        version: Version,
-        tick: Tick,
-        wait_s: Callable[[], float],
-    ) -> None:
+    def __init__(self, profile: Profile, kata: Kata, version: Version, tick: Tick) -> None:
         rule = version.spec.job_rule
         assert rule
         self._profile, self._steps, self._tick = profile, version.spec.steps, tick
         self._of, self._now = job_rules.Of(kata.id, version.number), profile.moment()
-        self._wait_s = wait_s
         self._secrets = Secrets(profile.secrets)
         self._masked: dict[tuple[int, int], tuple[StepRun, str | None]] = {}
         self._halted: Wake | None = None
-        with profile.store.read(wait_s()) as db:
+        with profile.store.read() as db:
             studied = job_rules.studied(db, self._of)
             is_behind = not studied or job_ticks.handled_after(db, rule, studied.last_turn, 1)
         self._is_studied = studied is not None
@@ -77,7 +69,7 @@ class LiveJudge:
         else:
             every = self._profile.settings().spot_check_every
             outcome, recent = judge.decide(self._judge, reading, every)
-        with self._profile.store.write(self._wait_s()) as db:
+        with self._profile.store.write() as db:
             job_rules.save_recent(db, self._of, recent)
         if isinstance(outcome, Wake):
             return TickOutcome(None, f"Woke the model, because {outcome}.")
@@ -96,18 +88,9 @@ class LiveJudge:
         return read_tick(self._judge.rule, self._tick, results, self._now)
 
 
-def study(profile: Profile, kata_id: int) -> None:
-    """Learn from the job's newest ticks. Call it once a tick that Kata did not answer is stored."""
-    from . import studying  # it brings the miner with it, which an answered tick never needs
-
-    studying.study_kata(profile, kata_id)
-
-
-def note_changed_job(
-    profile: Profile, kata: Kata, version: Version, tick: Tick, wait_s: float
-) -> None:
+def note_changed_job(profile: Profile, kata: Kata, version: Version, tick: Tick) -> None:
     """Tell the owner, once, that the job is no longer what they approved the kata for."""
-    with suppress(StoreError), profile.store.write(wait_s) as db:
+    with suppress(StoreError), profile.store.write() as db:
         if offers.mark_announced(db, f"{kata.subject} version {version.number} {tick.setting}"):
             offers.notify(
                 db,

@@ -1,4 +1,4 @@
-"""Going on with a run from the step where it stopped."""
+"""Prepares the rest of a run, from the step where it stopped."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import Literal
 
 from ...model.errors import ConflictError
 from ...model.history import Json
-from ...model.run import Action, Reply, Status, StepRun, StopError
+from ...model.run import IN_DOUBT, Action, Reply, Status, StepRun, StopError
 from ...model.spec import Effect, Spec
 from ...redaction.capture import CUT
 from ...redaction.redact import is_masked
@@ -14,23 +14,21 @@ from ...store import runs
 from ...templating.rendering import Preview
 from ..lifecycle.versions import find, version_of
 from ..profile import Profile
-from . import journal, plans, unfinished
+from . import journal, preparing, unfinished
+from .preparing import Caller, PreparedRun
 
-Word = Literal["retry", "skip"]
+Choice = Literal["retry", "skip"]
 _ENDED_WELL = (Status.OK, Status.NOTHING_TO_DO)
-_IN_DOUBT = (Status.TIMED_OUT, Status.INTERRUPTED)
 
 
-def plan(
-    profile: Profile, caller: plans.Caller, run_id: int, word: Word | None
-) -> plans.PreparedRun:
-    """Plan the rest of a run. `word` says whether to issue the step that stopped it again."""
+def prepare(profile: Profile, caller: Caller, run_id: int, choice: Choice | None) -> PreparedRun:
+    """Prepare the rest of a run. `choice` says what to do about the step that stopped it."""
     run = _resumable(profile, run_id)
     with profile.store.read() as db:
         day = profile.moment(runs.began(db, run_id)).date()
         began_with = version_of(db, find(db, run["kata"]), run["version"])
-    found = plans.runnable(profile, run["kata"])
-    done = _done(run, began_with.spec, word)
+    found = preparing.runnable(profile, run["kata"])
+    done = _done(run, began_with.spec, choice)
     reached = max((line.step + 1 for line in done), default=0)
     if not unfinished.begin_alike(began_with.spec, found.version.spec, reached):
         raise ConflictError(
@@ -39,24 +37,24 @@ def plan(
         )
     names = {parameter.name for parameter in found.version.spec.inputs}
     inputs = {name: value for name, value in run["inputs"].items() if name in names}
-    planned = plans.plan_of(profile, caller, found, inputs, run["folder"], day)
+    prepared = preparing.prepare(profile, _careful(caller), found, inputs, run["folder"], day)
     for line in done:
-        planned.guard.recall(line)
-    ahead = tuple(
-        pair for pair in planned.judged if not _is_behind(pair[0], done, planned.version.spec)
-    )
-    return replace(planned, judged=ahead, done=done, resumes=run_id)
+        prepared.guard.recall(line)
+    spec = prepared.version.spec
+    ahead = tuple(one for one in prepared.judged if not _is_behind(one.preview, done, spec))
+    return replace(prepared, judged=ahead, done=done, resumes=run_id)
 
 
-def _done(run: Json, spec: Spec, word: Word | None) -> tuple[StepRun, ...]:
+def _done(run: Json, spec: Spec, choice: Choice | None) -> tuple[StepRun, ...]:
+    """Return the lines that are not to be issued again."""
     done = []
     for line in run["steps"]:
         has_effects = spec.steps[line["step"] - 1].effect is not Effect.READ
         if line["status"] == Status.OK:
             done.append(_line(line))
-        elif line["attempts"] and word == "skip" and line["status"] != Status.SKIPPED:
+        elif line["attempts"] and choice == "skip" and line["status"] != Status.SKIPPED:
             done.append(replace(_line(line), reply=Reply(""), reason="the owner says it is done"))
-        elif line["attempts"] and word is None and has_effects and line["status"] in _IN_DOUBT:
+        elif line["attempts"] and choice is None and has_effects and line["status"] in IN_DOUBT:
             raise ConflictError(
                 f"Nobody knows whether step {line['step']} ({line['tool']}) took effect. Check, "
                 "then resume with --retry to issue it again, or --skip if it is done."
@@ -96,13 +94,14 @@ def _line(line: Json) -> StepRun:
     return StepRun(line["step"] - 1, line["tool"], Status.OK, line["item"], line["args"], reply)
 
 
-def careful(caller: plans.Caller) -> plans.Caller:
+def _careful(caller: Caller) -> Caller:
     """Return a caller that refuses values which were masked or cut when the run was stored."""
 
     def dispatch(action: Action) -> Reply:
         if _is_partial([flow.value for flow in action.flows]):
             reason = "this step needs a value that Kata did not keep; issue it by hand"
             raise StopError(Status.DENIED, reason)
+        assert caller.dispatch
         return caller.dispatch(action)
 
     return replace(caller, dispatch=dispatch)

@@ -1,4 +1,8 @@
-"""Work that an earlier run left: steps that a later run owes, and results that a model is owed."""
+"""Keeps track of what a run leaves undone.
+
+A run that made only some of its changes leaves the other steps owed, and later runs say so. A tick
+that ends with no answer leaves its results owed to the job's model, and the next tick carries them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +10,15 @@ from dataclasses import dataclass
 from ...model.history import Args, Json
 from ...model.run import Run, Status
 from ...model.spec import Effect, Spec, Step
-from ...store import offers, runs, unfinished
+from ...store import offers, runs
 from ...store.database import Db
-from ...store.katas import Kata, Version
 from ...templating.rewrite import days_back, input_names, references
 from ..lifecycle import health
 from ..lifecycle.versions import version_of
 from ..profile import Profile
+from . import preparing
 from .journal import as_it_stands
+from .preparing import PreparedRun
 
 MOST_TRIES = 3  # after that the results themselves may be what keeps the job from running
 _MOST_REMARKS = 4
@@ -29,11 +34,15 @@ class OwedSteps:
     remark: str  # tells the owner how to finish
 
 
-def owed_steps(db: Db, kata: Kata, version: Version, folder: str, inputs: Args) -> list[OwedSteps]:
-    """Return what runs of any version left unfinished in this folder, for these inputs."""
+def owed_steps(profile: Profile, prepared: PreparedRun, inputs: Args) -> list[OwedSteps]:
+    """Return what other runs, of any version, left unfinished in this folder for these inputs."""
+    kata, version = prepared.kata, prepared.version
+    with profile.store.read(preparing.WAIT_S) as db:
+        stopped = runs.unfinished(db, kata.id, prepared.folder.start)
+        others = [one for one in stopped if one.run != prepared.resumes]
+        specs = [version_of(db, kata, one.version).spec for one in others]
     found = []
-    for earlier in unfinished.of_kata(db, kata.id, folder):
-        spec = version_of(db, kata, earlier.version).spec
+    for earlier, spec in zip(others, specs, strict=True):
         rest = spec.steps[earlier.step + 1 :]
         used = {name for step in rest for name in input_names(step)}
         names = used & {parameter.name for parameter in version.spec.inputs}
@@ -76,7 +85,20 @@ def with_owed_steps(run: Run, spec: Spec, owed: Sequence[OwedSteps]) -> Run:
     return Run(status, run.steps, "; ".join(filter(None, remarks[:_MOST_REMARKS])))
 
 
-def left_after(run: Run, spec: Spec) -> int | None:
+def note_end(
+    db: Db, run_id: int, run: Run, prepared: PreparedRun, owed: Sequence[OwedSteps]
+) -> None:
+    """Store which earlier runs this one has finished, and what it leaves owed itself."""
+    finished = [one.run for one in owed] if run.succeeded else []
+    if prepared.resumes:
+        finished.append(prepared.resumes)
+    runs.mark_finished(db, run_id, *finished)
+    step = _left_after(run, prepared.version.spec)
+    if step is not None and prepared.caller.policy.answers_for_failure:
+        runs.mark_unfinished(db, run_id, step)
+
+
+def _left_after(run: Run, spec: Spec) -> int | None:
     """Return the last step that may have changed something, if the run left other changes."""
     changes = [line for line in run.steps if spec.steps[line.step].effect is not Effect.READ]
     if run.succeeded or run.status is Status.OWED or health.idle_words(run):
@@ -98,7 +120,7 @@ def _call(step: Step) -> object:
 def owed_results(profile: Profile, job: str, kata: int) -> list[Json]:
     """Return the ended runs whose results no model has answered, as `runs` shows them."""
     with profile.store.read() as db:
-        stored = [runs.get(db, run) for run in unfinished.owed_to_job(db, job, kata)]
+        stored = [runs.get(db, run) for run in runs.owed_to_job(db, job, kata)]
     shown = (as_it_stands(run, profile.clock()) for run in stored if run)
     return [run for run in shown if run["status"] != Status.RUNNING]
 
@@ -106,8 +128,8 @@ def owed_results(profile: Profile, job: str, kata: int) -> list[Json]:
 def note_answered(profile: Profile, run_ids: Sequence[int]) -> None:
     """Note that a model has had these runs' results, and has finished its tick."""
     with profile.store.write(_WAIT_S) as db:
-        unfinished.release_results(db, *run_ids)
-        unfinished.settle(db, *run_ids)
+        runs.release_results(db, *run_ids)
+        runs.mark_finished(db, *run_ids)
 
 
 def note_unanswered(profile: Profile, job: str, run_ids: Sequence[int]) -> None:
@@ -115,9 +137,9 @@ def note_unanswered(profile: Profile, job: str, run_ids: Sequence[int]) -> None:
     with profile.store.write(_WAIT_S) as db:
         for run_id in run_ids:
             run = runs.get(db, run_id)
-            if run and unfinished.count_try(db, run_id, job) >= MOST_TRIES:
-                unfinished.release_results(db, run_id)
-                unfinished.settle(db, run_id)
+            if run and runs.count_try(db, run_id, job) >= MOST_TRIES:
+                runs.release_results(db, run_id)
+                runs.mark_finished(db, run_id)
                 text = (
                     f"The model gave no answer in {MOST_TRIES} ticks that held the results of run "
                     f"{run_id}. Read them yourself: `hermes kata runs {run['name']}`."
