@@ -1,4 +1,4 @@
-"""The one executor. It gives the next rendered call, and is handed that call's result.
+"""Walks through a kata's steps. It gives the next rendered call, and is handed its result.
 
 Live runs, a job's tick, validation and backtests differ only in who carries the calls out.
 """
@@ -35,7 +35,7 @@ _Call: TypeAlias = Generator[Action, Answer, StepRun]
 class Execution:
     """One run. Carry out `pending` and `give` its result until it is None; then `run` is final.
 
-    `done` is not issued again.
+    The calls in `done` were made by an earlier run, and are not issued again.
     """
 
     def __init__(
@@ -100,12 +100,12 @@ class Execution:
             if self._failed() and not self._may_go_on(index):
                 break
             if last := (yield from self._step(index)):
-                self._end = self._blamed(last), last.reason
+                self._end = self._final_status(last), last.reason
                 return
         self._end = self._summary()
 
     def _step(self, index: int) -> Generator[Action, Answer, StepRun | None]:
-        """Returns the line that ends the run, if one does."""
+        """Issue a step's calls, and return the line that ends the run if one does."""
         step, scope = self._spec.steps[index], self._scope
         if is_left_out(self._spec.steps, index, scope.inputs):
             return self._note(StepRun(index, step.tool, Status.OK, reason="left out, as asked"))
@@ -119,7 +119,7 @@ class Execution:
         for action in actions:
             line = self._done.get((index, action.item)) or (yield from self._pages(action))
             scope.add(index, line.reply.text)
-            if self._note(self._with_gaps(action, line)) and not self._is_spared(action, line):
+            if self._note(self._with_gaps(action, line)) and not self._is_tolerated(action, line):
                 return line
             if line.status is Status.OK and is_found(index, scope):
                 break
@@ -132,15 +132,16 @@ class Execution:
         return None if line.status is Status.OK else line
 
     def _with_gaps(self, action: Action, line: StepRun) -> StepRun:
+        """Note what the result lacks, and return the line with that as its reason."""
         gaps = read_result(action.tool, action.args, line.reply.text).gaps
-        item = (action.item,) * (self._spec.steps[action.step].each is not None)
+        item = () if self._spec.steps[action.step].each is None else (action.item,)
         self._gaps[action.step] += (replace(gap, at=(*item, *gap.at)) for gap in gaps)
         if not gaps or line.status is not Status.OK:
             return line
         return replace(line, reason=f"the result of step {action.step + 1} {gaps[0].lack.value}")
 
     def _pages(self, action: Action) -> _Call:
-        """One line for all the pages of a list, or all the parts of a file."""
+        """Issue a call, and then its further pages if it has any. Return one line for them all."""
         started, paging = time.monotonic(), self._spec.steps[action.step].paging
         if action.tool == "read_file":
             is_wanted = "limit" not in action.args and self._is_used(action.step)
@@ -164,6 +165,7 @@ class Execution:
         return replace(line, duration_ms=(time.monotonic() - started) * 1000)
 
     def _tries(self, action: Action) -> _Call:
+        """Issue a call, and issue it again if it is a read that failed."""
         line = yield from self._try(action, 1)
         retries = self._retries if action.effect is Effect.READ else 0
         while line.status is Status.FAILED and line.attempts <= retries:
@@ -178,11 +180,11 @@ class Execution:
         line = StepRun(action.step, action.tool, Status.OK, action.item, action.args)
         if isinstance(answer, StopError):
             line = StepRun.stopped(action, answer.status, answer.reason, answer.decisions)
-            return replace(line, attempts=attempt - (not answer.issued))
+            return replace(line, attempts=attempt if answer.issued else attempt - 1)
         line = replace(line, reply=answer, attempts=attempt)
         result = read_result(action.tool, action.args, answer.text)
         if stop := unfinished(action.tool, result.value):
-            attempts = attempt - (not stop.issued)
+            attempts = attempt if stop.issued else attempt - 1
             return replace(line, status=stop.status, reason=stop.reason, attempts=attempts)
         # To a lookup that nothing depends on, "not found" is an answer like any other.
         matters = action.effect is not Effect.READ or self._is_used(action.step)
@@ -191,6 +193,7 @@ class Execution:
         return replace(line, status=status, reason=result.failure or result.error or "")
 
     def _normal_end(self, action: Action, line: StepRun) -> str | None:
+        """Return why the result means that there is nothing more to do, if it clearly does."""
         if not (end := normal_end(action.step, line.reply.text, self._scope)):
             return None
         result = read_result(action.tool, action.args, line.reply.text)
@@ -204,20 +207,20 @@ class Execution:
     def _failed(self) -> list[StepRun]:
         return [line for line in self._trace if line.status is not Status.OK]
 
-    def _is_spared(self, action: Action, line: StepRun) -> bool:
-        """One dead source does not end a loop of reads."""
+    def _is_tolerated(self, action: Action, line: StepRun) -> bool:
+        """Return whether the run goes on past a failure. One dead source ends no loop of reads."""
         is_loop = self._spec.steps[action.step].each is not None
         timeouts = sum(one.status is Status.TIMED_OUT for one in self._trace)
         is_minor = line.status in _FAILURES and timeouts < MAX_TIMEOUTS
         return is_loop and action.effect is Effect.READ and is_minor
 
     def _may_go_on(self, index: int) -> bool:
-        """After a failure, only a read that does not depend on it is issued."""
+        """Return whether the step is a read that depends on none of the failed steps."""
         step, failed = self._spec.steps[index], {line.step for line in self._failed()}
         return step.effect is Effect.READ and all(r.step not in failed for r in references(step))
 
-    def _blamed(self, last: StepRun) -> Status:
-        """A failure that an input caused is a bad input, and says nothing about the kata."""
+    def _final_status(self, last: StepRun) -> Status:
+        """Return the status of a run that this line ended. A bad input is not the kata's fault."""
         if last.status is Status.NOTHING_TO_DO and len(self._failed()) > 1:
             return Status.PARTIAL
         if last.status is Status.UNEXPECTED and not any(self._gaps.values()):
@@ -256,6 +259,7 @@ class Executor:
 
 
 def answer_of(dispatch: Dispatcher, action: Action) -> Answer:
+    """Return the call's result, or the StopError that its dispatcher raised."""
     try:
         return dispatch(action)
     except StopError as stop:

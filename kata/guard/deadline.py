@@ -49,6 +49,7 @@ def timed(dispatch: Dispatcher, timeout_s: float, threads: Threads | None = None
 
 
 def _is_interrupted(host: Threads, within_s: float) -> bool:
+    """Wait so many seconds, and say whether the user interrupted meanwhile."""
     deadline = time.monotonic() + within_s
     try:
         while not (interrupted := host.interrupted()) and time.monotonic() < deadline:
@@ -59,6 +60,7 @@ def _is_interrupted(host: Threads, within_s: float) -> bool:
 
 
 def _wait(worker: threading.Thread, timeout_s: float, host: Threads) -> StopError | None:
+    """Wait for the step to end. Return why not, if time runs out or the user interrupts."""
     interrupt = StopError(
         Status.INTERRUPTED, "interrupted; the step's outcome is unknown", issued=True
     )

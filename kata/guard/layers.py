@@ -1,8 +1,8 @@
-"""The layers of the chain, in order, and what each preset does about their findings.
+"""Defines the layers of the chain, in order, and what each preset does about their findings.
 
 To add a layer, write a function that takes a PendingStep and list it in LAYERS. It yields a
-Decision, which is final, or a Finding, which the policy decides. A new kind of finding also needs
-a row in CONCERNS; without one it is denied.
+Decision, which is final, or a GuardFinding, which the policy decides. A new kind of finding also
+needs a row in CONCERNS; without one it is denied.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -96,7 +96,7 @@ def policy(pending: PendingStep) -> Iterator[GuardFinding]:
     yield GuardFinding(None, "")
 
 
-# By the names that the audit log shows. The chain writes that log last, whatever these say.
+# By the names that the audit log shows. That log is written last, whatever these say.
 LAYERS: dict[str, Layer] = {
     "reach": reach,
     "effects": effects,

@@ -7,13 +7,7 @@ from enum import StrEnum
 
 from ..effects import is_remote
 from ..model.history import Args
-from ..model.spec import (
-    Constant,
-    Effect,
-    Expression,
-    Spec,
-    Step,
-)
+from ..model.spec import Constant, Effect, Expression, Spec, Step
 from ..templating.kinds import Scope, Values, kind_of
 from ..templating.rewrite import walk
 

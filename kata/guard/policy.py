@@ -1,4 +1,8 @@
-"""Reads the owner's policy from the settings, and turns findings into decisions by it."""
+"""Turns the layers' findings into decisions, by a list of rules.
+
+The list is a preset's rules and the owner's own. The first half of this file matches a rule against
+a step, and the second reads the owner's rules from the settings.
+"""
 
 import json
 import re
@@ -15,6 +19,11 @@ from .layers import CONCERNS
 from .origins import Origin
 from .pending import GuardFinding, PendingStep, flattened, safe_line, severity
 
+DEFAULT_PRESET = "balanced"
+MAX_RULES = 1000
+MAX_TEXT = 1000
+_SHOWN_CHARS, _SHOWN_ITEMS = 60, 5
+_PRINTABLE_BELOW = 10**18  # Python refuses to spell a huge number
 OWNER_PRIORITY = 100
 _PRESET_PRIORITY = 0
 _DENIAL_PRIORITY = 1000  # above the owner's, so that a broad `allow` lifts no denial of a preset
@@ -128,15 +137,6 @@ PRESETS = {
         replace(_ASKS, effect=(Effect.UNKNOWN,)),
     ),
 }
-
-
-__all__ = ["DEFAULT_PRESET", "PRESETS", "Policy", "Rule", "load_policy"]
-
-DEFAULT_PRESET = "balanced"
-MAX_RULES = 1000
-MAX_TEXT = 1000
-_SHOWN_CHARS, _SHOWN_ITEMS = 60, 5
-_PRINTABLE_BELOW = 10**18  # Python refuses to spell a huge number
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,11 +77,7 @@ def _leaks(pending: PendingStep) -> Iterator[GuardFinding]:
     # in the question about such a step, but never a value that turns up in the run.
     may_send, remote = pending.effect.needs_approval, pending.targets.network
     flows = [f for f in pending.action.flows if remote or (may_send and f.step is not None)]
-    holders = [
-        _source(flow)
-        for flow in flows
-        if _holds_secret(flow.input or "", flow.value) or _was_secret(flow, pending.marks)
-    ]
+    holders = [_source(flow) for flow in flows if _is_secret(flow, pending.marks)]
     if remote and not holders:
         args = pending.action.args  # a placeholder after `token=` is no secret yet
         known = (name for name in args if pending.is_known(name))
@@ -101,10 +97,7 @@ def _leaks_through_a_file(pending: PendingStep) -> Iterator[GuardFinding]:
     for sender in senders:
         named = set(re.split(r"""[\s/@<='";|&()]""", flattened(outline(spec.steps[sender]))))
         for name, flow in product(sorted(written & named), pending.action.flows):
-            is_secret = _holds_secret(flow.input or "", flow.value) or _was_secret(
-                flow, pending.marks
-            )
-            if is_secret or holds_credentials(str(flow.value)):
+            if _is_secret(flow, pending.marks) or holds_credentials(str(flow.value)):
                 where = f"{name}, which step {sender + 1} sends"
                 yield GuardFinding("secret", f"a secret from {_source(flow)} would go into {where}")
 
@@ -113,8 +106,10 @@ def _holds_secret(name: str, value: Json) -> bool:
     return has_secret({name: value}) or has_secret(decode(flattened(value)[:MAX_CHARS]))
 
 
-def _was_secret(flow: Flow, marks: Marks) -> bool:
-    """Say whether the value was a credential in its result, where its name stayed behind."""
+def _is_secret(flow: Flow, marks: Marks) -> bool:
+    """Say whether the value is a credential, by itself or by the name that it had in its result."""
+    if _holds_secret(flow.input or "", flow.value):
+        return True
     value = str(flow.value) if isinstance(flow.value, str | int) else ""
     if flow.step is None or len(value) < _SHORTEST_SECRET:
         return False

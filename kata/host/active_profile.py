@@ -1,4 +1,4 @@
-"""The active Hermes profile, as the service sees it."""
+"""Opens the active Hermes profile for the service."""
 
 import logging
 from contextvars import copy_context
@@ -14,7 +14,7 @@ log = logging.getLogger("kata")
 
 
 def open_profile(ctx: Any = None) -> Profile:
-    """Settings are read afresh each time, so a change holds at once in a long-lived process."""
+    """Return the profile. It reads its settings afresh each time, so a change holds at once."""
     bound = copy_context()
     warned: set[str] = set()
 

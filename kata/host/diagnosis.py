@@ -1,4 +1,4 @@
-"""Whether this Hermes has what Kata needs, and has Kata where it needs to be."""
+"""Checks, for `doctor`, that this Hermes has what Kata needs and has loaded all of Kata."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Handing a tick to the model as ordinary text.
+"""Hands a tick to the model as ordinary text.
 
 Some providers refuse a call that they did not make. So Kata's calls and their results leave the
 request's history, and join the user's message as untrusted data.

@@ -1,4 +1,4 @@
-"""Hermes's skills and memory, through its own code, so that its checks and its gates all apply."""
+"""Reads and writes skills and memory through Hermes's own code, so that its checks all apply."""
 
 import json
 from collections.abc import Callable
@@ -37,7 +37,7 @@ class HermesLibrary:
         return list(self._memory().memory_entries)
 
     def room(self) -> int:
-        """How many characters one more entry of memory may have."""
+        """Return how many characters one more entry of memory may have."""
         memory = self._memory()
         return int(memory.memory_char_limit) - len(_SEPARATOR.join([*memory.memory_entries, ""]))
 
@@ -55,7 +55,7 @@ class HermesLibrary:
         }
 
     def _memory(self) -> Any:
-        """Hermes 0.19 would write to a memory that is off, and then never read it."""
+        """Return the memory, unless it is off. Hermes 0.19 would write to it and never read it."""
         section = self._profile.copy().run(context.config).get("memory") or {}
         memory = self._call(_MEMORY, "load_on_disk_store")
         if not getattr(memory, "memory_enabled", section.get("memory_enabled", True)):

@@ -1,4 +1,4 @@
-"""Model requests and responses, in the shapes of the four APIs that Hermes speaks.
+"""Reads requests and makes responses, in the shapes of the four APIs that Hermes speaks.
 
 They are chat completions, Anthropic's messages, OpenAI's responses and Bedrock's Converse.
 """

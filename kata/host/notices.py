@@ -1,10 +1,9 @@
-"""Telling the owner, in Kata's own words, under a reply that they are about to read."""
+"""Adds Kata's notices under a reply that the owner is about to read."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
 
 from ..events.prompts import job_of
 from ..model.text import one_line, printable
@@ -21,11 +20,13 @@ def inert(text: str) -> str:
     return DIRECTIVES.sub(r"\1 ", printable(text))
 
 
-def told(profile: Profile, event: Mapping[str, Any]) -> str | None:
+def told(profile: Profile, event: context.Event) -> str | None:
     """Return the reply with the waiting notices under it, or None to leave it as it is."""
     reply, session, platform = event["response_text"], event["session_id"], event["platform"]
-    if not (take := _taker(profile, platform, session, reply)):
+    if not audience.reaches_owner(platform, session, reply):
         return None
+    job = job_of(session) if platform == "cron" else None
+    take = partial(offering.take_news, profile, job)
     agent = context.calling_agent(session) if platform == "cli" else None
     if agent and agent.stream_delta_callback and agent.notice_callback:
         for line in lines(take()):  # Hermes 0.19 shows no change to a reply that it has streamed
@@ -37,18 +38,6 @@ def told(profile: Profile, event: Mapping[str, Any]) -> str | None:
     if (texts and texts[0] != context.OWN_TURN) or not (news := take()):
         return None
     return "\n".join([next(iter(texts[1:]), reply), "", *lines(news)])
-
-
-def _taker(
-    profile: Profile, platform: str, session: str, reply: str
-) -> Callable[[], list[str]] | None:
-    """Return the way to take the notices that go with this reply, if any do."""
-    job = job_of(session) if platform == "cron" else None
-    if audience.reaches_owner(platform, session, reply):
-        if job:
-            return partial(offering.send_news, profile, job)
-        return partial(offering.take_news, profile)
-    return None
 
 
 def lines(news: Sequence[str]) -> list[str]:

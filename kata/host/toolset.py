@@ -1,4 +1,4 @@
-"""Keeping Hermes's registry, and an open chat's list of tools, in step with the active katas."""
+"""Keeps Hermes's registry, and an open chat's list of tools, in step with the active katas."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -33,7 +33,7 @@ class Toolset:
             self._listed = list(wanted.values())
 
     def renew_chat(self, session: str) -> None:
-        """As a conversation begins, when no cached prompt is lost by it.
+        """Renew a terminal's tools as a conversation begins, when no cached prompt is lost by it.
 
         A terminal keeps one agent through `/new`, with the list that it made for its first message.
         """
@@ -50,7 +50,7 @@ class Toolset:
             self._listed = schemas
 
     def _register(self, name: str, schema: Schema) -> Callable[[], None]:
-        """Returns the way to take the tool back."""
+        """Register a tool, and return the way to take it back."""
 
         def handler(args: Any, **call: Any) -> str:  # Hermes 0.19 finds its owner by its globals
             return self._run(name, args, call)
@@ -75,5 +75,5 @@ class Toolset:
 
 
 def _has_active_katas() -> bool:
-    """Hides the placeholder. Hermes logs this name as the reason."""
+    """Hide the placeholder. Hermes logs this function's name as the reason."""
     return False

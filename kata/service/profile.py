@@ -1,4 +1,4 @@
-"""One Hermes profile, as every service function is handed it."""
+"""Defines the Hermes profile that every service function is handed."""
 
 import time
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from ..store.database import Store
 
 if TYPE_CHECKING:
     from ..redaction.known_secrets import Secrets
+
+_DAY_S = 86_400
 
 
 class Catalog(Protocol):
@@ -43,6 +45,8 @@ class Library(Protocol):
 
 
 class Profile:
+    """A profile's database, settings and clock, and what the host can tell about it."""
+
     def __init__(
         self,
         database: Path,
@@ -84,4 +88,5 @@ class Profile:
         return self.store.path.parents[2]
 
     def retained_since(self, now: float | None = None) -> float:
-        return (now or self.clock()) - self.settings().retention_days * 86_400
+        """Return the time before which history has expired."""
+        return (now or self.clock()) - self.settings().retention_days * _DAY_S

@@ -1,4 +1,4 @@
-"""The audit log: every entry's hash covers the entry before it.
+"""Keeps the audit log, in which every entry's hash covers the entry before it.
 
 There are two chains. `lifecycle` (who approved what) is kept for good; `guard` (a decision for
 each step) is pruned from its old end, and its anchor remembers the last hash that was removed.
@@ -26,7 +26,7 @@ def append(
     detail: Mapping[str, Any],
     chain: Chain = "lifecycle",
 ) -> None:
-    """A lifecycle entry notes the kata's `name`, since it outlives renaming and deleting."""
+    """Add an entry. A lifecycle entry outlives its kata, and so notes the kata's name."""
     if chain == "lifecycle" and kata is not None:
         detail = {**detail, "name": _name(db, kata)}
     head = db.execute("SELECT head FROM audit_chains WHERE chain = ?", (chain,)).fetchone()[0]
@@ -48,7 +48,7 @@ def _fields(row: Row) -> tuple[object, ...]:
 
 
 def entries(db: Db, filters: Mapping[str, object], limit: int, offset: int) -> list[dict[str, Any]]:
-    """Newest first. `filters` may hold `kata`, `event`, `actor` and `chain`."""
+    """Return entries, the newest first. `filters` may hold `kata`, `event`, `actor` and `chain`."""
     columns = [c for c in ("kata", "event", "actor", "chain") if filters.get(c) is not None]
     where = " AND ".join(f"{column} = ?" for column in columns) or "1"
     rows = db.execute(
@@ -68,7 +68,7 @@ def distinct(db: Db, column: Literal["event", "actor"]) -> list[str]:
 
 
 def _name(db: Db, kata: int) -> str | None:
-    """Today's name, or the last that a kata had."""
+    """Return the kata's name, or the last that it had if it is deleted."""
     if row := db.execute("SELECT name FROM katas WHERE id = ?", (kata,)).fetchone():
         return str(row[0])
     row = db.execute(f"{_OF_KATAS} AND kata = ? ORDER BY id DESC", (kata,)).fetchone()
@@ -82,7 +82,7 @@ def _name_in(row: Row) -> str | None:
 
 
 def kata_once_named(db: Db, reference: str) -> int | None:
-    """The last kata that the log knows by this id or name."""
+    """Return the last kata that the log knows by this id or name."""
     rows = db.execute(f"{_OF_KATAS} ORDER BY id DESC")
     wanted = reference.strip().lower().removeprefix("#")
     return next((row["kata"] for row in rows if wanted in (str(row["kata"]), _name_in(row))), None)
@@ -96,7 +96,7 @@ def _detail(text: str) -> Any:
 
 
 def verify(db: Db) -> tuple[int, list[str]]:
-    """How many entries there are, and every break in the chains."""
+    """Return how many entries there are, and every break in the chains."""
     chains = db.execute("SELECT * FROM audit_chains").fetchall()
     last = {chain["chain"]: chain["anchor"] for chain in chains}
     checked, faults = 0, []

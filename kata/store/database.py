@@ -1,4 +1,4 @@
-"""Opening the file, and transactions on it, from any thread of any process."""
+"""Opens the database, and gives transactions on it to any thread of any process."""
 
 import errno
 import json
@@ -21,7 +21,9 @@ from .migrations import MIGRATIONS, format_of, migrate
 Db: TypeAlias = sqlite3.Connection
 WAIT_S = 15.0
 _SHORTEST_WAIT_S = 0.001
-_ROOM_BYTES = 100_000
+_ROOM_BYTES = 100_000  # with less than this free, a disk counts as full
+_WAL_BYTES = 8_000_000  # the most that the WAL keeps after a checkpoint
+_PRIMARY_CODE = 0xFF  # the bits of a SQLite error code that name its kind
 
 _FULL = "the disk is full. Free some space"
 _READ_ONLY = "it or its folder cannot be written. Check their permissions"
@@ -42,7 +44,7 @@ _SYSTEM_CAUSES |= dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), _READ_
 
 
 class Store:
-    """`connect` is the host's way to open the file, where it has one; it picks the journal."""
+    """Kata's database. `connect` is the host's way to open the file, where it has one."""
 
     def __init__(self, path: Path, connect: Callable[[], Db] | None = None) -> None:
         self.path = path
@@ -68,14 +70,14 @@ class Store:
 
     @contextmanager
     def read(self, wait_s: float | None = None) -> Iterator[Db]:
-        """One consistent view of the file."""
+        """Yield one consistent view of the file."""
         with self._borrowed(self._allowed(wait_s)) as db, _transaction(db, "BEGIN"):
             format_of(db)
             yield db
 
     @contextmanager
     def write(self, wait_s: float | None = None, *, durable: bool = False) -> Iterator[Db]:
-        """One transaction. Any commit outlives its process; a durable one, a power cut too."""
+        """Yield a transaction. Any commit outlives its process; a durable one, a power cut too."""
         with self.alone(wait_s) as db:
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with _transaction(db, "BEGIN IMMEDIATE"):
@@ -84,7 +86,7 @@ class Store:
 
     @contextmanager
     def alone(self, wait_s: float | None = None) -> Iterator[Db]:
-        """A connection that no other writer of Kata's overlaps.
+        """Yield a connection that no other writer of Kata's overlaps.
 
         SQLite before 3.51.3 can lose a write that races a checkpoint. Checkpoints run inside a
         commit, after SQLite's own write lock is released, so this lock is held across both.
@@ -92,7 +94,7 @@ class Store:
         wait_s, started = self._allowed(wait_s), time.monotonic()
         with self._borrowed(wait_s) as db, locked(self.lock, wait_s):
             if (waited_s := time.monotonic() - started) > _SHORTEST_WAIT_S:
-                db.execute(f"PRAGMA busy_timeout = {int((wait_s - waited_s) * 1000)}")
+                _set_wait(db, wait_s - waited_s)
             yield db
 
     def scrub(self) -> None:
@@ -112,7 +114,7 @@ class Store:
         try:
             db, inode = self._reused() or (self._open(wait_s), self.path.stat().st_ino)
             try:
-                db.execute(f"PRAGMA busy_timeout = {int(wait_s * 1000)}")
+                _set_wait(db, wait_s)
                 yield db
             finally:
                 self._idle.append((db, inode))
@@ -121,7 +123,7 @@ class Store:
             raise unusable(self.path, error) from error
 
     def _reused(self) -> tuple[Db, int] | None:
-        """An idle connection, unless its file has been moved away or replaced."""
+        """Return an idle connection, unless its file has been moved away or replaced."""
         try:
             db, inode = self._idle.pop()
         except IndexError:
@@ -137,13 +139,17 @@ class Store:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with locked(self.lock, wait_s):
                 self.path.touch(mode=0o600)
-        db = self._connect() if self._connect else _plain(self.path)
+        db = (
+            self._connect()
+            if self._connect
+            else sqlite3.connect(self.path, check_same_thread=False)
+        )
         try:
             db.isolation_level = None
             db.row_factory = sqlite3.Row
-            db.execute(f"PRAGMA busy_timeout = {int(wait_s * 1000)}")
+            _set_wait(db, wait_s)
             db.execute("PRAGMA foreign_keys = ON")
-            db.execute("PRAGMA journal_size_limit = 8000000")
+            db.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
             if format_of(db) < len(MIGRATIONS):
                 with locked(self.lock, wait_s):
                     self._migrate(db)
@@ -167,16 +173,16 @@ class Store:
                 upgrade(db, applied)
 
     def safety_copy(self, label: str) -> Path:
-        """Where the file is kept as it was before a migration or a restore."""
+        """Return where the file is kept as it was before a migration or a restore."""
         return self.path.with_name(f"backup-{label}.db")
 
     def safety_copies(self) -> list[Path]:
-        """With whatever SQLite, or a copy that was cut short, left beside them."""
+        """Return the safety copies, with any file that SQLite or a cut-off copy left beside them."""
         return sorted(self.path.parent.glob(f"{self.safety_copy('*').name}*"))
 
 
 def copy(db: Db, path: Path) -> None:
-    """All of a database, its WAL included, as one private file that appears whole or not at all."""
+    """Copy a database and its WAL into one private file, which appears whole or not at all."""
     descriptor, part = mkstemp(".part", f"{path.name}.", path.parent)
     os.close(descriptor)
     try:
@@ -194,8 +200,8 @@ def unusable(path: Path, error: sqlite3.Error | OSError) -> StoreError:
     return StoreError(f"Kata cannot use {path}: {cause}.")
 
 
-def _plain(path: Path) -> Db:
-    return sqlite3.connect(path, check_same_thread=False)
+def _set_wait(db: Db, seconds: float) -> None:
+    db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
 
 
 @contextmanager
@@ -221,11 +227,11 @@ def _cause(error: sqlite3.Error | OSError) -> str:
         return _LOCKED
     if isinstance(error, OSError):
         return _SYSTEM_CAUSES.get(error.errno or 0, str(error))
-    return _SQLITE_CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))
+    return _SQLITE_CAUSES.get(getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE, str(error))
 
 
 def pack(value: Any) -> str:
-    """JSON in ASCII, which SQLite stores whole whatever NULs or surrogates the value held."""
+    """Return JSON in ASCII, which SQLite stores whole whatever NULs or surrogates it holds."""
     return json.dumps(value, separators=(",", ":"))
 
 

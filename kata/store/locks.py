@@ -1,4 +1,4 @@
-"""Locks between processes and threads, which the system releases when their holder dies.
+"""Takes locks between processes and threads, which the system releases when their holder dies.
 
 Whoever waits for a lock keeps touching its file, so that the holder can tell that it is wanted.
 """

@@ -1,4 +1,4 @@
-"""The little that an agent's process reads often: its tools, and what the owner has yet to hear."""
+"""Stores the little that an agent's process reads often: its tools, notices and pauses."""
 
 import json
 import time
@@ -90,14 +90,14 @@ def unmark_announced(db: Db, subject: str) -> None:
 
 
 def begin_pause(db: Db, kata: int, seconds: float | None) -> None:
-    """With None, the suspension lasts until the owner ends it."""
+    """Note when a suspension ends by itself. With None, it lasts until the owner ends it."""
     db.execute("DELETE FROM pauses WHERE kata = ?", (kata,))
     if seconds is not None:
         db.execute("INSERT INTO pauses VALUES (?, ?, ?)", (kata, time.monotonic(), seconds))
 
 
 def pauses_left(db: Db) -> dict[int, float]:
-    """The seconds to go, by kata. A restart of the machine resets the clock, and ends a pause."""
+    """Return the seconds to go, by kata. A restart of the machine ends every pause."""
     query = "SELECT pauses.* FROM pauses JOIN katas ON id = kata WHERE status = 'suspended'"
     rows, now = db.execute(query).fetchall(), time.monotonic()
     return {k: max(0, began + seconds - now) if began <= now else 0 for k, began, seconds in rows}

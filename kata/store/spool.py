@@ -1,4 +1,4 @@
-"""Turns that wait in files beside the database while it cannot be written."""
+"""Keeps turns in files beside the database while it cannot be written."""
 
 import json
 import os
@@ -23,7 +23,7 @@ class Spool:
         self._dropped = database.with_name("dropped")
 
     def put(self, turn: Turn, schemas: Mapping[str, Json]) -> bool:
-        """False if there is no room for it either."""
+        """Keep a turn. Return False if there is no room for it here either."""
         path = self._folder / f"{time.time_ns()}-{os.getpid()}.part"
         calls = [call_to_json(call) for call in turn.calls]
         tick = [asdict(turn.tick)] if turn.tick else []
@@ -53,7 +53,7 @@ class Spool:
                 self.count_dropped()
 
     def count_dropped(self) -> None:
-        """Each turn lengthens a file by one empty byte, which takes no room on a full disk."""
+        """Count a lost turn as one more empty byte of a file, which takes no room on the disk."""
         _uncounted[self._dropped] += 1
         with suppress(OSError), self._dropped.open("ab") as tally:
             tally.truncate(tally.tell() + _uncounted[self._dropped])

@@ -1,4 +1,4 @@
-"""What Kata adds to a terminal step as it is issued, so that its exit code can be believed.
+"""Adjusts a terminal step as it is issued, so that its exit code can be believed.
 
 A command gets the time that it needs, and a download fails when the server sends an error.
 """
@@ -19,6 +19,8 @@ _TERMINAL_S, _LONGEST_TERMINAL_S = 180, 600  # Hermes's own limits for a command
 
 
 class _Fetcher(NamedTuple):
+    """A program that downloads."""
+
     option: str  # makes an HTTP error a failure; empty if it is one anyway
     synonyms: tuple[str, ...]  # options that do so already
     saves_to: tuple[str, ...]  # options that name the file

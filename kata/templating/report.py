@@ -1,4 +1,4 @@
-"""What a kata's tool returns: every step's status and result, and where to go on by hand."""
+"""Writes a kata's tool result: every step's status and result, and where to go on by hand."""
 
 import json
 import re
@@ -31,6 +31,7 @@ _NEXT = {
 
 
 def report(spec: Spec, run: Run, run_id: int | str | None) -> str:
+    """Return the run as JSON for the agent. Only a run that failed has an `error`."""
     head: dict[str, Json] = {"kata": spec.name, "status": run.status.value, "run": run_id}
     if not run.succeeded:
         head = {"error": run.reason or run.status.value, **head, "next": _next(spec, run)}
@@ -46,7 +47,7 @@ def report(spec: Spec, run: Run, run_id: int | str | None) -> str:
 
 
 def _dumped(value: Json) -> str:
-    """Lone surrogates come out as JSON escapes, so that the text can be encoded."""
+    """Return JSON with lone surrogates escaped, so that the text can be encoded."""
     return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
 
 
@@ -108,6 +109,7 @@ def _result(line: StepRun, share: int) -> Json:
     if len(text) > share:
         return cut(text, share)
     try:
+        # The value must still be valid JSON when it lies a few levels deep in the report.
         json.dumps([[[[json.loads(text)]]]], allow_nan=False)
     except (ValueError, RecursionError):
         return text  # not JSON, or with a hint after it that the agent should see
@@ -126,6 +128,7 @@ def fenced(tool: str, text: str) -> str:
 
 
 def cut(text: str, share: int) -> str:
+    """Return the text cut to `share` characters, mostly from its start, and marked if cut."""
     if len(text) <= share:
         return text
     head, tail = text[: share * 3 // 4], text[len(text) - share // 4 :]

@@ -1,4 +1,4 @@
-"""Whether the values that a step takes from earlier results are whole, and like the examples'."""
+"""Checks that the values which a step takes from results are whole, and like the examples'."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,12 +13,13 @@ from .kinds import Scope, plain
 from .rewrite import input_names, references
 
 _LISTS_NAMES = re.compile(r"\bgit\b.*(?:--name-|--numstat|\bstatus\b|\bls-(?:files|tree)|\bgrep\b)")
+_SHOWN_CHARS, _SHOWN_KEYS = 200, 5
 _DECODING = ("terminal", "read_file", "search_files")
 _QUOTED = re.compile(r'\A"|"\Z|\\[0-3][0-7]{2}')
 
 
 def check_sources(index: int, scope: Scope, gaps: Mapping[int, Sequence[Gap]]) -> list[Gap]:
-    """Raises StopError unless the step may be issued. Returns what its own result will lack."""
+    """Raise StopError unless the step may be issued. Return what its own result will lack."""
     step, lacking = scope.spec.steps[index], []
     for source in references(step):
         for gap in (one for one in gaps.get(source.step, ()) if _needs(source, one, scope)):
@@ -34,7 +35,7 @@ def check_sources(index: int, scope: Scope, gaps: Mapping[int, Sequence[Gap]]) -
 
 
 def check_values(actions: Iterable[Action], scope: Scope) -> None:
-    """Raises StopError if a value from a result stands in for the real one."""
+    """Raise StopError if a value from a result is masked, cut or otherwise not the real one."""
     flows = ((f.step, f.value) for action in actions for f in action.flows if f.step is not None)
     for source, value in flows:
         command = scope.spec.steps[source].args.get("command")
@@ -47,7 +48,9 @@ def check_values(actions: Iterable[Action], scope: Scope) -> None:
                 raise _stop(f"a value from step {source + 1} is not UTF-8, so Hermes changed it")
             is_quoted = "\n" not in text and _QUOTED.search(text)
             if is_quoted and command and _LISTS_NAMES.search(plain(command)):
-                raise _stop(f"step {source + 1} gave a file's name in Git's quoting: {text[:200]}")
+                raise _stop(
+                    f"step {source + 1} gave a file's name in Git's quoting: {text[:_SHOWN_CHARS]}"
+                )
 
 
 def finds_nothing(index: int, scope: Scope) -> bool:
@@ -109,5 +112,5 @@ def _misfit(shape: Shape, scope: Scope) -> str | None:
     if shape.form and form != shape.form:
         return f"is {FORMS[form]}, but was {FORMS[shape.form]} in every example"
     if lost := [key for key in shape.keys if form != "object" or key not in value]:
-        return f"lacks {', '.join(lost[:5])}, which every example had"
+        return f"lacks {', '.join(lost[:_SHOWN_KEYS])}, which every example had"
     return None

@@ -17,6 +17,7 @@ from .versions import find
 SUSPEND_AFTER = 3
 PAUSES_S = (60, 300, 900, 3600)  # one for each further failure; the last repeats
 _LONGEST_RETRY_AFTER_S = 86_400  # a server may ask for a pause, but for no more than a day
+_MINUTE_S = 60
 _LAST_CHARS = 2000  # of a failure's output, where a program says that it had no work
 # Bad inputs, denials and interrupts say nothing about the kata.
 _FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.UNEXPECTED)
@@ -54,7 +55,9 @@ def _suspend(db: Db, now: datetime, kata: Kata, run: Run) -> None:
     asked = min(_LONGEST_RETRY_AFTER_S, faults.retry_after("\n".join(said)))
     seconds = max(PAUSES_S[min(earlier_pauses, longest)], asked)
     offers.begin_pause(db, kata.id, seconds)
-    end = now + timedelta(seconds=seconds + 59)  # rounded up, as only the minute is shown
+    end = now + timedelta(
+        seconds=seconds + _MINUTE_S - 1
+    )  # rounded up, as only the minute is shown
     reason += f", the last on an outside fault; it is back by itself at {end:%Y-%m-%d %H:%M}"
     if earlier_pauses in (0, longest):  # the owner hears of an outage, and again if it lasts
         set_aside(db, now.timestamp(), kata, "suspended", reason)
@@ -88,7 +91,7 @@ def require_active(profile: Profile, kata: Kata) -> None:
     if left_s:
         raise ConflictError(
             f"{kata.name} is suspended after an outside fault, and is back by itself in "
-            f"{math.ceil(left_s / 60)} min.",
+            f"{math.ceil(left_s / _MINUTE_S)} min.",
             hint="`runs` shows the fault, and `enable` ends the pause.",
         )
     end_pauses(profile)

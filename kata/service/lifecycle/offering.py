@@ -1,7 +1,10 @@
-"""What an agent's process is offered. It runs while Hermes loads, so it imports next to nothing."""
+"""Tells an agent's process which katas are active, and hands out the owner's notices.
+
+It runs while Hermes loads, so it imports next to nothing.
+"""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,7 +26,9 @@ log = logging.getLogger("kata")
 
 
 class OfferedTools(NamedTuple):
-    stamp: str = ""
+    """What a process must know of the active katas, as of one reading."""
+
+    stamp: str = ""  # changes with every transition
     tools: tuple[dict[str, Any], ...] = ()
     jobs: Mapping[str, int] = {}  # the kata of each job, if it is active or still owes results
     has_news: bool = False
@@ -31,6 +36,7 @@ class OfferedTools(NamedTuple):
 
 
 def current(profile: Profile, known: OfferedTools) -> OfferedTools:
+    """Return what is offered now. Katas whose pause is over are enabled first."""
     if not profile.store.path.exists():
         return OfferedTools()
     with profile.store.read(WAIT_S) as db:
@@ -84,14 +90,21 @@ def leave_news(profile: Profile, subject: str, text: str) -> None:
         offers.notify(db, subject, text)
 
 
-def take_news(profile: Profile) -> list[str]:
-    """Return the oldest notices, for an owner who is reading. They count as told."""
-    return _take(profile, offers.dismiss)
+def take_news(profile: Profile, job: str | None = None) -> list[str]:
+    """Return the oldest notices. Of several processes, only one gets each.
 
-
-def send_news(profile: Profile, job: str) -> list[str]:
-    """Return the oldest notices, for a job's reply. `confirm_news` finds out if they arrived."""
-    return _take(profile, lambda db, subject: offers.mark_sent(db, subject, job, profile.clock()))
+    They count as told, unless they go with a `job`'s reply: then `confirm_news` decides that.
+    """
+    with suppress(StoreError):  # they keep for the next turn
+        with profile.store.write(WAIT_S) as db:
+            taken = dict(list(offers.unsent(db).items())[:NOTICES_AT_ONCE])
+            for subject in taken:
+                if job:
+                    offers.mark_sent(db, subject, job, profile.clock())
+                else:
+                    offers.dismiss(db, subject)
+        return list(taken.values())
+    return []
 
 
 def log_news(profile: Profile) -> None:
@@ -103,17 +116,6 @@ def log_news(profile: Profile) -> None:
         for text in offers.unlogged(db):
             log.warning("Kata: %s", one_line(text, NOTICE_CHARS))
         offers.mark_all_logged(db)
-
-
-def _take(profile: Profile, mark: Callable[[Db, str], None]) -> list[str]:
-    """Mark notices and return them, in one transaction, so that only one process gets each."""
-    with suppress(StoreError):  # they keep for the next turn
-        with profile.store.write(WAIT_S) as db:
-            taken = dict(list(offers.unsent(db).items())[:NOTICES_AT_ONCE])
-            for subject in taken:
-                mark(db, subject)
-        return list(taken.values())
-    return []
 
 
 def confirm_news(profile: Profile, ticking: str | None = None) -> None:

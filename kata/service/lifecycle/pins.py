@@ -40,13 +40,14 @@ def redescribed(catalog: Catalog | None, pins: Pins) -> list[str]:
 
 
 def is_missing(catalog: Catalog, tool: str, *, connect: bool = False) -> bool:
-    """An MCP tool is not known to be missing until its servers were asked."""
+    """Return whether a tool is known to be missing. For an MCP tool that takes `connect`."""
     return catalog.find(tool, connect=connect) is None and (connect or not tool.startswith("mcp_"))
 
 
 def tool_problem(
     catalog: Catalog, spec: Spec, tool: str, examples: Sequence[Example] = (), connect: bool = False
 ) -> str | None:
+    """Return why this Hermes could not make the kata's calls to a tool, or None."""
     if is_missing(catalog, tool, connect=connect):
         return f"this Hermes has no tool named {tool}"
     return misfit(catalog.peek(tool) or {}, spec, tool, examples)
@@ -75,7 +76,7 @@ def misfit(schema: Json, spec: Spec, tool: str, examples: Sequence[Example]) -> 
 
 
 def _takes(schema: Json, value: Json) -> bool:
-    """Tell whether Hermes would take the value: it reads "5" as a number. A union takes any."""
+    """Return whether Hermes would take the value. It reads "5" as a number; a union takes any."""
     from ...templating.inputs import TYPES, conformed  # here, as every turn reads this module
 
     if value is None or not isinstance(schema, dict) or str(schema.get("type")) not in TYPES:

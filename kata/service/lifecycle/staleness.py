@@ -1,4 +1,4 @@
-"""Makes a kata stale when one of its tools is gone, or no longer takes its calls."""
+"""Makes a kata stale when a tool no longer takes its calls, or it fails a stricter validation."""
 
 from dataclasses import replace
 
@@ -9,6 +9,10 @@ from ..profile import Profile
 from . import health, transitions, validation, versions
 from .pins import Pins, changed_tools, misfit, pins_today, redescribed
 from .versions import find, version_of
+
+# The checks that say whether a kata does what its examples did. The plainest reason is first.
+_EXACTNESS = ("executor_replay", "replay_matches_recorded", "holdout_fit")
+_DUE = "recheck_through"  # the counter with the id of the last kata that needs the check
 
 
 def check_schema(profile: Profile, kata_id: int, pins: Pins) -> None:
@@ -64,12 +68,8 @@ def _offer_new_description(profile: Profile, kata: Kata, tools: list[str]) -> No
             versions.announce(db, kata, f"The kata {kata.name} has a revised version: {why}")
 
 
-# The checks that say whether a kata does what its examples did. The plainest reason is first.
-_EXACTNESS = ("executor_replay", "replay_matches_recorded", "holdout_fit")
-_DUE = "recheck_through"  # the counter with the id of the last kata that needs the check
-
-
 def is_due(db: Db) -> bool:
+    """Return whether an upgrade has marked katas to be validated again."""
     return bool(counter(db, _DUE))
 
 

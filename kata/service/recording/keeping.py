@@ -1,4 +1,4 @@
-"""Keeping a finished turn, whatever state the database is in, and for as long as is wanted."""
+"""Stores a finished turn whatever state the database is in, and expires old history."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -17,10 +17,13 @@ from .recorder import OpenTurn
 _OVERDUE_S = 3600  # so that expiry alone starts a process at most once an hour
 _CHUNK = 200  # rows a transaction, so that a recording agent is never kept waiting
 LIVE_WAIT_S = 0.25  # the reply is waiting; after this the turn goes to the spool
+MINER_WAIT_S = 600
+_HOUR_S = 3600
+Say = Callable[[str], None]
 
 
 def keep(profile: Profile, recorded: OpenTurn) -> None:
-    """Raises StoreError if the turn had to be spooled or dropped."""
+    """Store a turn. Raise StoreError if it had to be spooled or dropped instead."""
     history = profile.home / "state.db"
     if recorded.answered:  # no model took part, so Hermes knows of no parent and no cost
         turn = recorded.finished(recorded.session)
@@ -39,7 +42,7 @@ def keep(profile: Profile, recorded: OpenTurn) -> None:
 
 
 def _store(profile: Profile, turn: Turn, schemas: Mapping[str, Json], wait_s: float) -> None:
-    gap_s = profile.settings().conversation_gap_h * 3600
+    gap_s = profile.settings().conversation_gap_h * _HOUR_S
     with profile.store.write(wait_s) as db:
         turns.note_time(db, profile.clock())
         turns.keep_schemas(db, schemas)
@@ -53,7 +56,7 @@ def take_spooled(profile: Profile) -> None:
 
 
 def mask_old(profile: Profile) -> None:
-    """The caller is the only miner, or one could write back what it had read."""
+    """Mask what an older Kata stored. Call it as the only miner, or one could write it back."""
     take_spooled(profile)
     with profile.store.read() as db:
         if not remasking.is_due(db):
@@ -82,6 +85,7 @@ def _expired_before(profile: Profile, db: Db) -> float:
 
 
 def is_untidy(profile: Profile, wait_s: float = WAIT_S) -> bool:
+    """Return whether `tidy` has work to do."""
     with profile.store.read(wait_s) as db:
         return (
             turns.has_older(db, _expired_before(profile, db) - _OVERDUE_S)
@@ -91,33 +95,28 @@ def is_untidy(profile: Profile, wait_s: float = WAIT_S) -> bool:
 
 
 def is_due(profile: Profile, wait_s: float = WAIT_S) -> bool:
-    """Whether there are calls that the miner has not seen, or history to tidy."""
+    """Return whether there are calls that the miner has not seen, or history to tidy."""
     with profile.store.read(wait_s) as db:
         is_behind = turns.has_calls_after(db, counter(db, "mined"))
     return is_behind or is_untidy(profile, wait_s)
-
-
-Say = Callable[[str], None]
-MINER_WAIT_S = 600
 
 
 @contextmanager
 def only_miner(
     profile: Profile, wait_s: float = MINER_WAIT_S, waiting: Say | None = None
 ) -> Iterator[None]:
+    """Keep other processes from mining. `waiting` is told if one has to finish first."""
     with profile.store.alone():  # names the cause if the folder cannot be written
         pass
     lock = profile.store.path.with_name("mine.lock")
     with ExitStack() as stack:
-        for is_last, seconds in enumerate((0, wait_s)):
+        try:
+            stack.enter_context(locked(lock, 0))
+        except TimeoutError:
+            if waiting:
+                waiting("Another process is mining. Waiting for it to finish…")
             try:
-                stack.enter_context(locked(lock, seconds))
-                break
+                stack.enter_context(locked(lock, wait_s))
             except TimeoutError:
-                if is_last:
-                    raise ConflictError(
-                        "Another process is mining. Try again in a minute."
-                    ) from None
-                if waiting:
-                    waiting("Another process is mining. Waiting for it to finish…")
+                raise ConflictError("Another process is mining. Try again in a minute.") from None
         yield

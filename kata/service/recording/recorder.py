@@ -1,4 +1,4 @@
-"""Putting queued hook events together into whole turns, away from the agent's thread."""
+"""Puts queued hook events together into whole turns, away from the agent's thread."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -18,14 +18,17 @@ from ..profile import Profile
 ABANDONED_S = 3600  # for the events of a turn that Kata never saw begin or end
 TURN_CHARS = 8_000_000  # a longer turn is kept in pieces
 _RECALLED_MESSAGES = 200
+_LARGEST_MEASURE = 1e15  # of tokens or time; above it, the host has reported nonsense
 Event = Mapping[str, Any]
 
 
 @dataclass(slots=True)
 class OpenTurn:
+    """What has been seen of one turn so far."""
+
     session: str
     at: float
-    last: float
+    last: float  # when its latest event came
     message: str = ""
     tick: Tick | None = None
     reply: str | None = None
@@ -34,8 +37,9 @@ class OpenTurn:
     begun: bool = False  # Hermes's background review has no start or end, and is never kept
     chars: int = 0
     calls: list[Call] = field(default_factory=list)
+    # The tokens and the milliseconds of each request.
     requests: dict[str, tuple[int | None, float | None]] = field(default_factory=dict)
-    order: dict[tuple[str, str], int] = field(default_factory=dict)
+    order: dict[tuple[str, str], int] = field(default_factory=dict)  # by request and call
     schemas: dict[str, Json] = field(default_factory=dict)
     secrets: Secrets = field(default_factory=Secrets)
     is_withheld: Callable[[str], bool] = lambda reply: False
@@ -66,7 +70,7 @@ class Recorder:
         self._profile = profile
         self._keep = keep
         self._open: dict[str, OpenTurn] = {}
-        self._current: dict[str, str] = {}
+        self._current: dict[str, str] = {}  # the key of each session's open turn
         self._recalled: set[str] = set()
 
     def pre_llm_call(self, at: float, event: Event) -> None:
@@ -102,13 +106,12 @@ class Recorder:
         tokens = _number(_part(event.get("usage"), "total_tokens"))
         seconds = _number(event.get("api_duration"))
         turn.requests[request] = (int(tokens) if tokens else None, seconds and seconds * 1000)
-        calls = _part(event.get("assistant_message"), "tool_calls") or ()
+        said = event.get("assistant_message")
+        calls = _part(said, "tool_calls") or ()
         for position, call in enumerate(calls):
             turn.order[request, str(_part(call, "id"))] = position
         if turn.tick:
-            turn.reply = (
-                None if calls else text_of(_part(event.get("assistant_message"), "content"))
-            )
+            turn.reply = None if calls else text_of(_part(said, "content"))
             turn.answered = not calls and event.get("response_model") == STAND_IN
 
     def post_tool_call(self, at: float, event: Event) -> None:
@@ -120,7 +123,8 @@ class Recorder:
         call = captured(call_id, tool, event.get("args"), event.get("result"), request)
         turn.secrets.note_call(call, event.get("args"), event.get("result"))
         schema = self._profile.catalog.peek(tool) if self._profile.catalog else None
-        if digest := schema_digest(schema) if schema else None:
+        digest = schema_digest(schema) if schema else None
+        if digest:
             turn.schemas[digest] = schema
         ok = call.ok and event.get("status") != "blocked"
         duration_ms = _number(event.get("duration_ms")) or 0.0
@@ -173,7 +177,9 @@ def _text(event: Event, name: str) -> str:
 
 
 def _number(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 <= value < 1e15 else None
+    return (
+        float(value) if isinstance(value, int | float) and 0 <= value < _LARGEST_MEASURE else None
+    )
 
 
 def _part(value: object, name: str) -> Any:
