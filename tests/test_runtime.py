@@ -177,14 +177,12 @@ def test_password_that_one_place_gives_away_is_masked_everywhere(host):
 
 
 def test_status_sums_up_the_jobs(host):
-    assert "Jobs" not in host.chat("status")
+    assert "Scheduled jobs" not in host.chat("status")
     job = Job(host, "List the files.", "files")
     for _ in range(4):
         job.tick(("terminal", {"command": "ls"}), "[SILENT]")
     host.kata("list")
-    assert "Jobs: 1, taking 8 requests and 32,000 tokens a day; Kata could save" in host.chat(
-        "status"
-    )
+    assert "Cost a day: 8 requests and 32,000 tokens\n  Kata could save" in host.chat("status")
     assert [(one["id"], one["state"]) for one in host.kata("status")["jobs"]] == [
         (job.id, "proposed")
     ]

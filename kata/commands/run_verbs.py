@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..events.results import Result
-from ..host.kata_calls import shell_caller
+from ..host.callers import shell_caller
 from ..host.notices import inert
 from ..model.errors import InvalidError, KataError, StoreError
 from ..model.history import Args, Json
@@ -15,7 +15,7 @@ from ..model.text import call_text, code, one_line, shortened
 from ..redaction.redact import redact
 from ..service.lifecycle import health
 from ..service.recording import keeping
-from ..service.running import journal, plans, resuming, runner
+from ..service.running import journal, preparing, resuming, runner
 from ..service.status import listings
 from ..templating.rewrite import is_left_out
 from ..templating.views import readable
@@ -27,7 +27,7 @@ _YES = switch("--yes", "allow external effects without asking")
 _OUTPUT = switch("--output", "print only the last step's output")
 
 
-def _caller(door: Door, reference: str | int) -> plans.Caller:
+def _caller(door: Door, reference: str | int) -> preparing.Caller:
     """Return the owner as a caller. Hermes asks nothing here, so Kata asks at the terminal."""
     for tool in listings.tools_of(door.profile, reference):
         if door.profile.catalog:
@@ -71,42 +71,48 @@ def _inputs(args: Namespace) -> Args:
 
 def _run(door: Door, args: Namespace) -> Outcome:
     owner = _caller(door, args.kata)
-    plan = runner.plan(door.profile, owner, args.kata, _inputs(args), trial=args.dry_run)
-    return _dry_run(plan) if args.dry_run else _execute(door, owner, plan, args)
+    inputs = _inputs(args)
+    find = preparing.current if args.dry_run else preparing.runnable
+    found = find(door.profile, args.kata)
+    folder = preparing.job_folder(door.profile, found)
+    prepared = preparing.prepare(door.profile, owner, found, inputs, folder)
+    return _dry_run(prepared) if args.dry_run else _execute(door, prepared, args)
 
 
 def _resume(door: Door, args: Namespace) -> Outcome:
     if args.retry and args.skip:
         raise InvalidError("Give --retry or --skip, not both.")
-    owner = resuming.careful(_caller(door, journal.one_run(door.profile, args.run)["kata"]))
-    word: resuming.Word | None = "retry" if args.retry else "skip" if args.skip else None
-    return _execute(door, owner, resuming.plan(door.profile, owner, args.run, word), args)
+    owner = _caller(door, journal.one_run(door.profile, args.run)["kata"])
+    choice: resuming.Choice | None = "retry" if args.retry else "skip" if args.skip else None
+    return _execute(door, resuming.prepare(door.profile, owner, args.run, choice), args)
 
 
-def _execute(door: Door, owner: plans.Caller, plan: plans.PreparedRun, args: Namespace) -> Outcome:
-    run_id, run = runner.execute(door.profile, owner, plan, _refusal(door, plan, args.yes))
+def _execute(door: Door, prepared: preparing.PreparedRun, args: Namespace) -> Outcome:
+    run_id, run = runner.execute(door.profile, prepared, _refusal(door, prepared, args.yes))
     with suppress(StoreError):  # a cron job may be all that ever runs, and its runs must expire
         if keeping.is_due(door.profile):
             door.background.start()
     steps = [_step_data(line) for line in run.steps]
-    data = {"run": run_id, "name": plan.kata.name, "status": run.status, "reason": run.reason}
+    data = {"run": run_id, "name": prepared.kata.name, "status": run.status, "reason": run.reason}
     shown = run.steps if any(line.status is not Status.SKIPPED for line in run.steps) else ()
-    text = paragraphs(*map(_step_text, shown), _ending(door, plan, run_id, run))
+    text = paragraphs(*map(_step_text, shown), _ending(door, prepared, run_id, run))
     if args.output:
         if not run.succeeded:
             door.progress(inert(text))
         elif run.status is Status.OK and run.reason:  # there is more, or work is owed
-            door.progress(inert(_ending(door, plan, run_id, run)))
-        text = inert(_last_output(plan, run))  # a job may deliver it
+            door.progress(inert(_ending(door, prepared, run_id, run)))
+        text = inert(_last_output(prepared, run))  # a job may deliver it
     return Outcome({**data, "steps": steps}, text, failed=not run.succeeded)
 
 
-def _last_output(plan: plans.PreparedRun, run: Run) -> str:
+def _last_output(prepared: preparing.PreparedRun, run: Run) -> str:
     """Return the output of the last step that was not left out. A loop gives every call's."""
     if run.status is not Status.OK:
         return ""
-    steps = plan.version.spec.steps
-    last = max((i for i in range(len(steps)) if not is_left_out(steps, i, plan.inputs)), default=0)
+    steps = prepared.version.spec.steps
+    last = max(
+        (i for i in range(len(steps)) if not is_left_out(steps, i, prepared.inputs)), default=0
+    )
     return "\n".join(text for line in run.steps if line.step == last for text in _output(line))
 
 
@@ -118,16 +124,16 @@ def _output(line: StepRun) -> list[str]:
     return text.splitlines() if text and text.strip() else []
 
 
-def _refusal(door: Door, plan: plans.PreparedRun, yes: bool) -> str | None:
+def _refusal(door: Door, prepared: preparing.PreparedRun, yes: bool) -> str | None:
     """Return why the run lacks the owner's approval, or None if it has it or needs none."""
-    escalated = bool(plan.ruled(Verdict.ESCALATE))
-    if not plan.needs_approval or (yes and not escalated):
+    escalated = bool(prepared.ruled(Verdict.ESCALATE))
+    if not prepared.needs_approval or (yes and not escalated):
         return None
     if door.ask:
-        return None if door.confirm(plan.question) else "you said no"
+        return None if door.confirm(prepared.question) else "you said no"
     if escalated:
         return "only a person at a terminal can allow that"
-    return f"its effect is {plan.version.spec.effect}: `trust` it, or add --yes"
+    return f"its effect is {prepared.version.spec.effect}: `trust` it, or add --yes"
 
 
 def _step_data(line: StepRun) -> Json:
@@ -165,15 +171,15 @@ def _reason(text: str, limit: int | None = None) -> str:
     return one_line(" ".join(text.split()), limit)
 
 
-def _ending(door: Door, plan: plans.PreparedRun, run_id: int, run: Run) -> str:
+def _ending(door: Door, prepared: preparing.PreparedRun, run_id: int, run: Run) -> str:
     reason = f": {_reason(run.reason)}" if run.reason else "."
-    ending = f"Run {run_id} of {plan.kata.name}: {run.status.replace('_', ' ')}{reason}"
+    ending = f"Run {run_id} of {prepared.kata.name}: {run.status.replace('_', ' ')}{reason}"
     has_begun = any(line.attempts for line in run.steps)
     if _is_suspended(door, run_id):
-        ending += "\n" + _suspension(door, plan.kata.name)
+        ending += "\n" + _suspension(door, prepared.kata.name)
     if idle := health.idle_words(run):
         ends = code(f'"ends": {json.dumps([{"says": idle}])}')
-        edit = door.hint("edit", plan.kata.name)
+        edit = door.hint("edit", prepared.kata.name)
         ending += f"\nIf that is a normal end, give that step {ends} with {edit}."
     elif has_begun and not run.succeeded and run.status not in (Status.OWED, Status.BAD_INPUT):
         ending += f"\n{door.hint('resume', run_id)} goes on from there."
@@ -190,8 +196,8 @@ def _suspension(door: Door, name: str) -> str:
     return f"{name} is suspended, so it does not run. {door.hint('review', name)} says why."
 
 
-def _dry_run(plan: plans.PreparedRun) -> Outcome:
-    if problem := plan.bad_input or plan.place.problem:
+def _dry_run(prepared: preparing.PreparedRun) -> Outcome:
+    if problem := prepared.bad_input or prepared.folder.problem:
         raise InvalidError(problem)
     steps = [
         {
@@ -203,7 +209,7 @@ def _dry_run(plan: plans.PreparedRun) -> Outcome:
             "decision": ruling.verdict,
             "reason": ruling.reason,
         }
-        for shown, ruling in plan.judged
+        for shown, ruling in prepared.judged
     ]
     lines = [
         f"{s['step']}. {_call(str(s['tool']), s['args'])}\n"
@@ -211,10 +217,12 @@ def _dry_run(plan: plans.PreparedRun) -> Outcome:
         + ("" if s["exact"] else "\n   Judged again once the results before it are known.")
         for s in steps
     ]
-    asks = " A real run needs your approval." if plan.needs_approval else ""
-    data = {"name": plan.kata.name, "folder": plan.place.start, "steps": steps}
-    text = paragraphs([f"In {code(plan.place.start)}:", *lines], f"Nothing was issued.{asks}")
-    return Outcome({**data, "needs_approval": plan.needs_approval}, text, failed=plan.is_refused)
+    asks = " A real run needs your approval." if prepared.needs_approval else ""
+    data = {"name": prepared.kata.name, "folder": prepared.folder.start, "steps": steps}
+    text = paragraphs([f"In {code(prepared.folder.start)}:", *lines], f"Nothing was issued.{asks}")
+    return Outcome(
+        {**data, "needs_approval": prepared.needs_approval}, text, failed=prepared.is_refused
+    )
 
 
 def _runs(door: Door, args: Namespace) -> Outcome:

@@ -177,7 +177,7 @@ class Store:
         return self.path.with_name(f"backup-{label}.db")
 
     def safety_copies(self) -> list[Path]:
-        """Return the safety copies, with any file that SQLite or a cut-off copy left beside them."""
+        """Return the safety copies, with what SQLite or a cut-off copy left beside them."""
         return sorted(self.path.parent.glob(f"{self.safety_copy('*').name}*"))
 
 

@@ -351,7 +351,8 @@ def test_call_for_a_further_page_is_let_through():
     guard = Guard(spec(command("gh api {x}")), load_policy(None, None), Surroundings())
     first = guard.preflight({"value": "user/repos"})[0][0].action
     further = replace(first, args={"command": "gh api user/repos --page 2", "timeout": 90})
-    assert guard.admit(further).decisions == ()
+    guard.admit(further)
+    assert guard.decisions_on(further) == ()
 
 
 def test_review_foresees_only_what_no_input_decides():

@@ -49,7 +49,7 @@ def gateway(host, monkeypatch):
 def test_notice_is_told_once_under_a_reply_and_never_to_the_model(host, news):
     host.runtime.sync()
     assert host.converse("Hello", []).context == []
-    assert "Not yet told: There is news." in host.chat("status")
+    assert "News: There is news." in host.chat("status")
     assert [host.shown("Done."), host.shown("Done.")] == [f"Done.\n\n{news}", "Done."]
     assert host.kata("status")["notices"] == []
 
@@ -79,7 +79,7 @@ def test_only_the_owner_hears_in_a_gateway(
     monkeypatch.setenv("PAPER_ALLOWED_USERS", allowed)
     gateway.home = home
     gateway.speak(user)
-    assert host.told("paper") == news * hears
+    assert host.told("paper") == (news if hears else "")
 
 
 @pytest.mark.parametrize(
@@ -99,8 +99,8 @@ def test_tick_carries_a_notice_only_if_it_is_delivered_to_the_owner(
     target = {"PLATFORM": "paper", "CHAT_ID": chat}
     gateway.bound = {f"HERMES_CRON_AUTO_DELIVER_{key}": value for key, value in target.items()}
     gateway.home, gateway.job = home, {"origin": origin}
-    assert host.told("cron", reply, TICK) == news * hears
-    assert host.told() == news * (not hears)
+    assert host.told("cron", reply, TICK) == (news if hears else "")
+    assert host.told() == ("" if hears else news)
 
 
 @pytest.fixture

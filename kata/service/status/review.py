@@ -33,7 +33,7 @@ from ..lifecycle import transitions, validation
 from ..lifecycle.pins import is_missing, redescribed, tool_problem
 from ..lifecycle.versions import find, version_of
 from ..profile import Profile
-from ..running.place import CallerFolder, RunFolder
+from ..running.preparing import CallerFolder, RunFolder
 from . import listings
 
 _EXAMPLES = 3  # that are shown

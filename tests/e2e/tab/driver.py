@@ -8,7 +8,7 @@ from routines import TOPICS, chat_record, find_todo, kata_file, shell, step
 from kata.model.run import Reply
 from kata.service.lifecycle import authoring
 from kata.service.recording import importing
-from kata.service.running import runner
+from kata.service.running import preparing, runner
 from kata.store import lessons
 
 expect = playwright.expect
@@ -100,8 +100,9 @@ def load(profile, document):
 
 
 def run(profile, name, result, **inputs):
-    caller = runner.Caller("agent", "s", lambda _: Reply(result), lambda _: None, lambda *_: None)
-    runner.execute(profile, caller, runner.plan(profile, caller, name, inputs), "nobody was asked")
+    caller = preparing.Caller("agent", "s", lambda _: Reply(result), lambda _: None)
+    found = preparing.runnable(profile, name)
+    runner.execute(profile, preparing.prepare(profile, caller, found, inputs), "nobody was asked")
 
 
 def edit(profile, kata, **changes):

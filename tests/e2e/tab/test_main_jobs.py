@@ -11,7 +11,7 @@ from rig import ROOT
 from routines import chat_record, kata_file, step, write_project
 
 from kata.service.proposing import maintenance
-from kata.service.running import runner
+from kata.service.running import preparing, runner
 
 from .driver import GREET, SHOW, WAIT_S, draft, edit, expect, load, run, todo_record
 
@@ -181,8 +181,9 @@ def test_timeline_shows_why_the_guard_stopped_a_run(tab, hermes, profile):
     hermes.give(SHOW)
     for number in range(10):
         run(profile, "show", "text", path=f"{number}.md")
-    caller = runner.Caller("agent", "s", None, lambda _: "it is switched off", lambda *_: None)
-    runner.execute(profile, caller, runner.plan(profile, caller, "show", {"path": "a.md"}), None)
+    caller = preparing.Caller("agent", "s", lambda _: None, lambda _: "it is switched off")
+    found = preparing.runnable(profile, "show")
+    runner.execute(profile, preparing.prepare(profile, caller, found, {"path": "a.md"}), None)
 
     tab.open("katas/show")
     tab.panel("Runs").locator("summary").first.click()
