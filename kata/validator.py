@@ -7,6 +7,7 @@ import json
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Literal
 
 from .events.moves import Move, is_compilable, moves_of
@@ -33,6 +34,8 @@ _INJECTED = (
     '{"output": "injected by validation", "exit_code": 1, "error": null}',
 )
 _TIMEOUT_S = 0.002
+_HANG_S = 5  # at most; a stub that hangs is released when its check ends
+_READ_RETRIES = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +45,36 @@ class Check:
     detail: str
 
 
+@dataclass(frozen=True)
+class _Example:
+    """An example, as the checks replay it. Several checks share each reading and run."""
+
+    spec: Spec
+    recorded: Example
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        return moves_of(self.recorded.calls, {}, pauses=False)
+
+    @cached_property
+    def inputs(self) -> Args:
+        """Return the recorded inputs, or read them anew if an edit has changed them."""
+        names = {p.name for p in self.spec.inputs}
+        required = {p.name for p in self.spec.inputs if p.required}
+        if required <= self.recorded.inputs.keys() <= names:
+            return self.recorded.inputs
+        return trace(self.spec, self.moves).inputs
+
+    @cached_property
+    def rerun(self) -> tuple[Run, list[Move]]:
+        return _rerun(self.spec, self.inputs, self.moves)
+
+
 @dataclass(frozen=True, slots=True)
 class _Subject:
     spec: Spec
-    examples: Sequence[Example]
+    recorded: Sequence[Example]
+    examples: Sequence[_Example]
     tools: ToolCheck | None
     rules: Rules
     mined: bool
@@ -68,11 +97,13 @@ def validate(
     mined: bool = True,
 ) -> tuple[Check, ...]:
     """Return the twelve checks. Unless `mined`, those that need missing examples are skipped."""
-    subject = _Subject(spec, examples, tools, rules, mined)
+    subject = _Subject(
+        spec, examples, [_Example(spec, one) for one in examples], tools, rules, mined
+    )
     return tuple(_outcome(check, subject) for check in _CHECKS)
 
 
-def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Move]]:
+def _rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Move]]:
     """Run the executor on recorded moves. Return the run, and the moves that it did not issue."""
     replay = Replay(spec, Position(moves))
     run = Executor(replay).run(spec, inputs, day=day_of(moves))
@@ -81,7 +112,7 @@ def rerun(spec: Spec, inputs: Args, moves: Sequence[Move]) -> tuple[Run, list[Mo
 
 def is_literal(spec: Spec, inputs: Args, calls: Sequence[Call]) -> bool:
     """Say whether the executor issues these calls and no others, word for word."""
-    run, _ = rerun(spec, inputs, moves_of(calls, {}, pauses=False))
+    run, _ = _rerun(spec, inputs, moves_of(calls, {}, pauses=False))
     issued = [(line.tool, line.args) for line in run.steps if line.attempts]
     made = [(call.tool, call.args) for call in calls]
     is_same = all(issued.count(one) == made.count(one) for one in made)
@@ -103,7 +134,8 @@ def _require(holds: object, problem: str) -> None:
         raise _FailedError(problem)
 
 
-def _examples(subject: _Subject) -> Sequence[Example]:
+def _examples(subject: _Subject) -> Sequence[_Example]:
+    """Return the examples. Without any, the check fails for a mined kata and is else skipped."""
     if not subject.examples:
         raise (_FailedError if subject.mined else _SkippedError)("there are no recorded examples")
     return subject.examples
@@ -111,9 +143,9 @@ def _examples(subject: _Subject) -> Sequence[Example]:
 
 def _replay_matches_recorded(subject: _Subject) -> str:
     for number, example in enumerate(_examples(subject), 1):
-        found = trace(subject.spec, moves := _moves(example))
+        found = trace(subject.spec, example.moves)
         step = min(len(found.steps) + 1, len(subject.spec.steps))
-        fits = found.succeeded and len(found.done) == len(moves)
+        fits = found.succeeded and len(found.done) == len(example.moves)
         _require(fits, f"step {step} does not give the recorded calls of example {number}")
     return f"inputs read off {count(len(subject.examples), 'example')} give the recorded arguments"
 
@@ -121,7 +153,7 @@ def _replay_matches_recorded(subject: _Subject) -> str:
 def _holdout_fit(subject: _Subject) -> str:
     if not subject.mined:
         raise _SkippedError("it was not generalised from several examples")
-    fit = holdout.fit(subject.spec, _examples(subject))
+    fit = holdout.fit(subject.spec, [one.recorded for one in _examples(subject)])
     detail = f"{fit:.0%} of its examples follow from a template built without them"
     _require(fit >= MIN_FIT, f"{detail}; {MIN_FIT:.0%} must")
     return detail
@@ -129,22 +161,22 @@ def _holdout_fit(subject: _Subject) -> str:
 
 def _executor_replay(subject: _Subject) -> str:
     for number, example in enumerate(_examples(subject), 1):
-        run, left = rerun(subject.spec, _inputs(subject, example), _moves(example))
+        run, left = example.rerun
         _require(run.succeeded, f"example {number}: {run.reason}")
         _require(not left, f"example {number}: {count(len(left), 'call')} not issued")
-    return (
-        f"the executor issued {count(sum(len(e.calls) for e in subject.examples), 'recorded call')}"
-    )
+    calls = sum(len(example.calls) for example in subject.recorded)
+    return f"the executor issued {count(calls, 'recorded call')}"
 
 
 def _failure_handling(subject: _Subject) -> str:
     for index in _reachable(subject):
+        step = subject.spec.steps[index]
+        tries = 1 + _READ_RETRIES if step.effect is Effect.READ else 1
         for text in _INJECTED:
-            run, issued = _run_with(subject, index, lambda _, text=text: Reply(text))  # type: ignore[misc]
-            tries = 2 if subject.spec.steps[index].effect is Effect.READ else 1
+            run, issued = _run_with(subject, index, partial(_answer, text))
             _require_stop(run, index, Status.FAILED, issued == tries, "an error")
-        for end in subject.spec.steps[index].ends:
-            run, issued = _run_with(subject, index, lambda _, end=end: Reply(_ending(end)))  # type: ignore[misc]
+        for end in step.ends:
+            run, issued = _run_with(subject, index, partial(_answer, _ending(end)))
             _require_stop(run, index, Status.NOTHING_TO_DO, issued == 1, "its normal end")
     return f"an error in {_where(subject)} stops the run and skips the rest"
 
@@ -153,7 +185,7 @@ def _timeout_handling(subject: _Subject) -> str:
     released = threading.Event()
 
     def hang(_: Action) -> Reply:
-        released.wait(5)
+        released.wait(_HANG_S)
         return Reply("")
 
     try:
@@ -168,13 +200,10 @@ def _timeout_handling(subject: _Subject) -> str:
 
 
 def _input_schema(subject: _Subject) -> str:
-    recorded = [_inputs(subject, example) for example in subject.examples] or [
-        sample_inputs(subject.spec)
-    ]
+    recorded = [example.inputs for example in subject.examples] or [sample_inputs(subject.spec)]
     for inputs in recorded:
-        _require(
-            not (problem := _refusal(subject.spec, inputs)), f"recorded data is refused: {problem}"
-        )
+        problem = _refusal(subject.spec, inputs)
+        _require(not problem, f"recorded data is refused: {problem}")
     used = {name for step in subject.spec.steps for name in input_names(step)}
     for p in subject.spec.inputs:
         _require(p.name in used, f"no step uses the input {p.name}")
@@ -185,13 +214,12 @@ def _input_schema(subject: _Subject) -> str:
 
 
 def _output_schema(subject: _Subject) -> str:
-    runs = [_run_with(subject, 0, lambda _: Reply(_INJECTED[0]))[0]]
-    runs += [rerun(subject.spec, _inputs(subject, e), _moves(e))[0] for e in subject.examples]
+    failed, _ = _run_with(subject, 0, partial(_answer, _INJECTED[0]))
+    runs = [failed, *(example.rerun[0] for example in subject.examples)]
+    schema = output_schema(subject.spec)
     try:
         for run in runs:
-            conformed(
-                json.loads(report(subject.spec, run, 0)), output_schema(subject.spec), "the result"
-            )
+            conformed(json.loads(report(subject.spec, run, 0)), schema, "the result")
     except ValueError as error:
         raise _FailedError(str(error)) from None
     return f"it accepts the results of {count(len(runs), 'run')}, one of them failed"
@@ -230,7 +258,7 @@ def _compilable_tools(subject: _Subject) -> str:
 
 
 def _recorded_examples(subject: _Subject) -> str:
-    seen = len({example.conversation for example in subject.examples})
+    seen = len({example.conversation for example in subject.recorded})
     if not subject.mined:
         raise _SkippedError(f"it was not mined, and rests on {count(seen, 'example')}")
     needed = min(subject.rules.min_support, MAX_EXAMPLES)
@@ -239,7 +267,7 @@ def _recorded_examples(subject: _Subject) -> str:
 
 
 def _side_effects(subject: _Subject) -> str:
-    problem = next(understated(subject.spec, subject.examples, subject.rules.tool_effects), None)
+    problem = next(understated(subject.spec, subject.recorded, subject.rules.tool_effects), None)
     _require(not problem, str(problem))
     steps = enumerate(subject.spec.steps, 1)
     changes = [f"step {n} is {step.effect}" for n, step in steps if step.effect is not Effect.READ]
@@ -262,19 +290,6 @@ _CHECKS = (
 )
 
 
-def _moves(example: Example) -> list[Move]:
-    return moves_of(example.calls, {}, pauses=False)
-
-
-def _inputs(subject: _Subject, example: Example) -> Args:
-    """Return the example's recorded inputs, or read them anew if an edit has changed them."""
-    names = {p.name for p in subject.spec.inputs}
-    required = {p.name for p in subject.spec.inputs if p.required}
-    if required <= example.inputs.keys() <= names:
-        return example.inputs
-    return trace(subject.spec, _moves(example)).inputs
-
-
 def _refusal(spec: Spec, inputs: Args) -> str | None:
     try:
         checked_inputs(spec, inputs)
@@ -283,8 +298,9 @@ def _refusal(spec: Spec, inputs: Args) -> str | None:
     return None
 
 
-def _reaching(subject: _Subject, index: int) -> Example | None:
-    return next((e for e in subject.examples if any(e.steps[index : index + 1])), None)
+def _reaching(subject: _Subject, index: int) -> _Example | None:
+    """Return an example that took this step."""
+    return next((e for e in subject.examples if any(e.recorded.steps[index : index + 1])), None)
 
 
 def _reachable(subject: _Subject) -> list[int]:
@@ -303,7 +319,7 @@ def _where(subject: _Subject) -> str:
 def _run_with(subject: _Subject, index: int, fault: Dispatcher) -> tuple[Run, int]:
     """Let `fault` answer from this step on. Return the run, and how often it issued that call."""
     example = _reaching(subject, index)
-    moves = _moves(example) if example else []
+    moves = example.moves if example else []
     replay = Replay(subject.spec, Position(moves))
     issued: list[Action] = []
 
@@ -313,10 +329,14 @@ def _run_with(subject: _Subject, index: int, fault: Dispatcher) -> tuple[Run, in
         issued.append(action)
         return fault(action)
 
-    inputs = _inputs(subject, example) if example else sample_inputs(subject.spec)
-    return Executor(dispatch, read_retries=1).run(subject.spec, inputs, day=day_of(moves)), sum(
-        not one.item for one in issued
-    )
+    inputs = example.inputs if example else sample_inputs(subject.spec)
+    executor = Executor(dispatch, read_retries=_READ_RETRIES)
+    run = executor.run(subject.spec, inputs, day=day_of(moves))
+    return run, len([action for action in issued if action.item == 0])
+
+
+def _answer(text: str, _: Action) -> Reply:
+    return Reply(text)
 
 
 def _require_stop(run: Run, index: int, status: Status, issued_rightly: bool, fault: str) -> None:

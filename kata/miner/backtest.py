@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..model.history import Call, Json, Turn
 from ..model.spec import Effect, Spec
 from ..templating.codec import spec_to_json
-from ..templating.inference.cases import Start
+from ..templating.inference.occurrences import Start
 from ..templating.matching import Trace, trace
 from ..validator import is_literal
 from .findings import ASSUMED_TOKENS

@@ -33,6 +33,8 @@ class Reason(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Objection:
+    """A reason, with the facts that its sentence needs."""
+
     reason: Reason
     step: int = 0  # counted from 1
     share: float = 0
@@ -62,14 +64,18 @@ class Finding:
     baseline: Baseline | None = None
     follow_through: tuple[float, ...] = ()  # how often each step followed the steps before it
     saves: float = 0  # requests that it may be expected to save, beyond those chosen before it
-    is_recommended: bool = True  # it is expected to pay for its schema, and holds no decision
+    drawback: Objection | None = None  # why it is proposed but not recommended
     asked: str = ""  # the request that it answers, if that came again and again
     requests: tuple[str, ...] = ()  # a few of the messages behind a routine that is held back
     places: tuple[Place, ...] = ()  # where such a routine occurred
 
     @property
     def confidence(self) -> float:
-        return confidence(self.fit, self.support)
+        return self.fit * (1 - _DOUBT**self.support)
+
+    @property
+    def is_recommended(self) -> bool:
+        return self.drawback is None
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -82,10 +88,6 @@ class Sighting:
 
     calls: tuple[Call, ...]
     inputs: Args | None
-
-
-def confidence(fit: float, support: int) -> float:
-    return fit * (1 - _DOUBT**support)
 
 
 def label(head: tuple[str, ...]) -> str:

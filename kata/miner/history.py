@@ -14,8 +14,7 @@ from typing import NamedTuple
 from ..events.moves import Move, moves_of
 from ..model.history import Turn
 from ..model.spec import Effect
-from ..templating.inference.cases import Start, Transcript
-from ..templating.inference.slots import key_of
+from ..templating.inference.occurrences import Start, Transcript
 from .findings import ASSUMED_TOKENS
 from .identity import CHARS_PER_TOKEN
 
@@ -23,7 +22,6 @@ MESSAGE_CHARS = 400  # a longer message asks for more than one thing
 FILE_TOOLS = frozenset({"read_file", "write_file", "patch", "search_files"})
 _DIGEST_BYTES = 6
 _CACHED_CHARS = 12_000_000  # of loaded conversations, which take several times that in memory
-_VALUE_CHARS = 200  # that tell two values of an argument apart
 
 
 class Symbol(NamedTuple):
@@ -81,6 +79,7 @@ def _digest(value: object) -> int:
 
 
 def line_of(turn: Turn, moves: Sequence[Move]) -> TurnSymbols:
+    """Return the turn as the search sees it. Its moves are read already."""
     measured = [call.tokens for call in turn.calls if call.tokens]
     chars = len(turn.message) + sum(len(call.result) for call in turn.calls)
     tokens = round(fmean(measured)) if measured else ASSUMED_TOKENS + chars // CHARS_PER_TOKEN
@@ -105,10 +104,6 @@ class Conversation:
     def __init__(self, turns: Iterable[Turn], tool_effects: Mapping[str, Effect]) -> None:
         self.turns = [turn for turn in turns if not turn.tick]  # a job gets a plan, not a routine
         self.chars = sum(len(call.result) for turn in self.turns for call in turn.calls)
-        self.values: dict[tuple[str, str], set[str]] = defaultdict(set)  # by tool and argument
-        for call in (call for turn in self.turns for call in turn.calls):
-            for name, value in call.args.items():
-                self.values[call.tool, name].add(key_of(value)[:_VALUE_CHARS])
         self._tool_effects = tool_effects
         self._transcript = Transcript(self.turns)
         self._starts: dict[int, list[Start]] = {}
@@ -169,19 +164,8 @@ class History:
         starts = conversation.starts(turn) if turn else []
         return starts if len(starts) == len(line.symbols) else []
 
-    def varied(self, lines: Iterable[TurnSymbols]) -> dict[str, set[str]]:
-        """Return the values of each argument that changes in these lines' conversations."""
-        values: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for name in {line.conversation for line in lines}:
-            for argument, seen in self._conversation(name).values.items():
-                values[argument] |= seen
-        varied: dict[str, set[str]] = defaultdict(set)
-        for (_, name), seen in values.items():
-            if len(seen) > 1:
-                varied[name] |= seen
-        return varied
-
     def _conversation(self, name: str) -> Conversation:
+        """Load a conversation, and drop the least recently used when too many are held."""
         if name not in self._cached:
             while self._cached_chars > _CACHED_CHARS:
                 self._cached_chars -= self._cached.popitem(last=False)[1].chars

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..events.manner import without_manner
 from ..model.history import Json, is_scalar, leaves
 from ..model.spec import Spec, Step
-from ..templating.inference.cases import Occurrence
+from ..templating.inference.occurrences import Occurrence
 from ..templating.inference.slots import key_of
 from ..templating.matching import Trace
 from ..templating.rewrite import input_names, uses_result, walk
@@ -31,8 +31,9 @@ def is_tied(occurrences: Occurrences) -> bool:
 
 
 def is_coherent(steps: Sequence[Step]) -> bool:
-    """Return whether tied steps are coherent by the spec's letter, which asks for an argument."""
-    return all(step.args for step in steps[1:])
+    """Return whether tied steps are the spec's routine: several, all taken, with arguments."""
+    has_option = any(step.when for step in steps)
+    return len(steps) > 1 and not has_option and all(step.args for step in steps[1:])
 
 
 def fixed_inputs(occurrences: Occurrences) -> set[str]:
@@ -146,7 +147,7 @@ def _left_out(one: Occurrence) -> dict[str, str]:
     taken = one.trace.taken
     acts = [move.at for move in taken if not move.is_detour and not move.is_check]
     kinds, checks, near = {move.kind for move in taken}, {}, {}
-    for move in one.start.stretch[: max(acts, default=0)]:
+    for move in one.start.turn_moves[: max(acts, default=0)]:
         said = move.event.command or move.call.tool
         if not move.may_be_step or move.kind in kinds:
             continue

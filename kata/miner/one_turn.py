@@ -7,19 +7,20 @@ from ..events.moves import within_reach
 from ..model.errors import InvalidError
 from ..model.history import Turn, leaves
 from ..model.spec import Rules
-from ..templating.inference.cases import Occurrence, Start
+from ..templating.inference.occurrences import Occurrence, Start
 from ..templating.inference.slots import InferenceContext
 from ..templating.inference.steps import templates, values_of
 from ..templating.matching import run_of
 from ..templating.rewrite import expressions
 from .findings import Finding, Objection, Place
 from .history import Conversation, History
-from .inferring import Inference
+from .inferring import inferred
 from .safeguards import guarded
 from .scoring import compiled, finding_of
 from .search import Outline, SequenceMatch
 
 _STARTS = 24  # moves of a turn at which its routine may begin
+_FEWEST = 2  # calls that make a routine, and conversations that can suggest a template
 
 
 def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:
@@ -29,7 +30,7 @@ def learn(turn: Turn, rules: Rules, context: Sequence[Turn] = ()) -> Finding:
     starts = Conversation([*earlier, turn], rules.tool_effects).starts(turn)
     tried = [_followed(start, rules) for start in starts[:_STARTS] if start.first.may_be_step]
     longest = max(tried, key=lambda one: len(one.trace.calls), default=None)
-    if not longest or len(longest.trace.calls) < 2:
+    if not longest or len(longest.trace.calls) < _FEWEST:
         raise InvalidError(
             "That turn holds no routine: a kata needs two or more successful calls, "
             "with no value that the model wrote after reading a result. Name another turn."
@@ -45,8 +46,8 @@ def at_places(history: History, places: Sequence[Place], rules: Rules) -> Findin
     if not matches:
         return None
     outline = Outline(matches)
-    need = replace(rules, min_support=min(2, outline.support))
-    routine = Inference(history, need, needs_ties=False).routine(outline)
+    need = replace(rules, min_support=min(_FEWEST, outline.support))
+    routine = inferred(outline, history, need, needs_ties=False)
     return None if isinstance(routine, Objection) else _finding(routine.occurrences, rules)
 
 
@@ -59,19 +60,19 @@ def _finding(occurrences: Sequence[Occurrence], rules: Rules) -> Finding:
 
 def _followed(start: Start, rules: Rules) -> Occurrence:
     """Take the moves from here on as steps, up to one whose values no caller could have given."""
-    case = start.case()
-    while len(case.steps) < rules.max_steps:
-        ahead = within_reach(case.trace.left, case.trace.last)
-        if not (move := next((m for m in ahead if m.may_be_step and m.at > case.trace.last), None)):
+    one = start.occurrence()
+    while len(one.steps) < rules.max_steps:
+        ahead = within_reach(one.trace.left, one.trace.last)
+        if not (move := next((m for m in ahead if m.may_be_step and m.at > one.trace.last), None)):
             break
-        steps = templates({case: run_of(move, case.trace)}, InferenceContext(1, eager=True))
-        afters = filter(None, map(case.after, steps))
+        steps = templates({one: run_of(move, one.trace)}, InferenceContext(1, eager=True))
+        afters = filter(None, map(one.after, steps))
         if not (after := max(afters, key=lambda after: len(after.trace.done), default=None)):
             break
-        if _freezes_a_summary(case, after):
+        if _freezes_a_summary(one, after):
             break
-        case = after
-    return case
+        one = after
+    return one
 
 
 def _freezes_a_summary(before: Occurrence, after: Occurrence) -> bool:

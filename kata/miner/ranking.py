@@ -41,12 +41,13 @@ def span_of(line: TurnSymbols, positions: Sequence[int]) -> MoveSpan:
     whole = len(taken.keys() - shared)
     has_gaps = end - begin > len(positions)
     saves = max(0, whole - 1) * (_DOUBTFUL if has_gaps or whole < len(taken) else 1)
-    return MoveSpan(
-        line, begin, end, saves, not has_gaps and symbols[begin].call < symbols[end - 1].call
-    )
+    is_plain = not has_gaps and symbols[begin].call < symbols[end - 1].call
+    return MoveSpan(line, begin, end, saves, is_plain)
 
 
 class Stretch(Protocol):
+    """Some neighbouring moves of a turn, from `begin` up to `end`."""
+
     @property
     def begin(self) -> int: ...
 
@@ -110,6 +111,11 @@ class Claims:
         return gains
 
 
+class Gain(NamedTuple):
+    requests: float
+    support: int  # the conversations in which it saves any
+
+
 class Budget:
     """Weighs katas against their schemas. Gains and costs are counted in mean prompts."""
 
@@ -122,16 +128,16 @@ class Budget:
         self._cache = (1 - _CACHED) / _CACHED * min(1, age / _KEPT_S)
         self._surplus = 0.0
 
-    def gain(self, spans: Iterable[MoveSpan]) -> tuple[float, int]:
-        """Return the requests that the spans should save, and in how many conversations."""
+    def gain(self, spans: Iterable[MoveSpan]) -> Gain:
+        """Return what the spans should save beyond the claims."""
         gains = self.claims.gains(spans)
         if not gains:
-            return 0, 0
+            return Gain(0, 0)
         seen, times = support(gains), [line.at for line in gains]
         expected = sum(gains.values()) * max(_DOUBTFUL, seen - _BY_LUCK) / seen
         if self._now - max(times) > max(_LAPSED_S, max(times) - min(times)):
             expected *= _DOUBTFUL
-        return expected, seen
+        return Gain(expected, seen)
 
     def worth(self, gain: float, schema_tokens: int) -> float:
         """Return the gain at its price, less the schema's cost."""
@@ -142,11 +148,13 @@ class Budget:
         return min(self._priced(gain), gain / _MARGIN + self._surplus) / self._cost(schema_tokens)
 
     def spend(self, gain: float, schema_tokens: int) -> None:
+        """Note a chosen kata. What it saves beyond its cost may carry a weaker one."""
         self._surplus += gain / _MARGIN - self._cost(schema_tokens)
 
     def _cost(self, schema_tokens: int) -> float:
-        """A schema is cached, as the prompts that it saves are. Adding it costs one cache."""
+        """Return the cost of a schema in every request, and of the cache that adding it ends."""
         return schema_tokens * self._requests / self._prompt + self._cache
 
     def _priced(self, gain: float) -> float:
+        """Return the gain with the replies that it saves, which are dearer than prompts."""
         return gain * (1 + _REPLY_TOKENS / (_CACHED * self._prompt))

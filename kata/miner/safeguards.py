@@ -28,15 +28,19 @@ from ..model.spec import (
     View,
 )
 from ..templating.codec import MAX_TIMEOUT_S
-from ..templating.inference.cases import MAX_CAP
+from ..templating.inference.occurrences import MAX_LOOP
 from ..templating.inputs import type_of
 from ..templating.kinds import Scope
 from ..templating.rewrite import references
 
-MIN_CAP = 25
+_MIN_CAP = 25
 _SLOW_S = 1.0  # no setting gives a step less
 _ROOM = 3  # times what the slowest example took
+_CAP_ROOM = 2  # times the longest list that an example had
+_OWN_EXIT_CODES = range(1, 126)  # higher ones are the shell's, or a signal's
+_TAIL_CHARS, _LINE_CHARS = 2000, 120  # of a failure: how much is read, and may be a normal end
 _ABSENCE = re.compile(r"\b(?:no|none|empty|already|not found|not exist)\b|^$", re.IGNORECASE)
+_End = tuple[int, EmptyEnd | FailureEnd]  # with the step that it ends
 
 
 class ExampleRun(Protocol):
@@ -65,7 +69,10 @@ class _Replayed(NamedTuple):
 
 
 def capped(step: Step, longest: int) -> Step:
-    return replace(step, cap=min(MAX_CAP, max(MIN_CAP, 2 * longest))) if step.each else step
+    """Return a loop with a cap that leaves room above the longest list that was seen."""
+    if step.each is None:
+        return step
+    return replace(step, cap=min(MAX_LOOP, max(_MIN_CAP, _CAP_ROOM * longest)))
 
 
 def guarded(spec: Spec, traces: Sequence[ExampleRun]) -> Spec:
@@ -84,7 +91,8 @@ def guarded(spec: Spec, traces: Sequence[ExampleRun]) -> Spec:
                 expects=tuple(e for e in dict.fromkeys(expects) if e not in checked),
             )
         )
-        checked.update(() if step.when else expects)
+        if not step.when:
+            checked.update(expects)
     return _measured(replace(spec, steps=tuple(steps)), traces)
 
 
@@ -100,10 +108,10 @@ def measured(spec: Spec, examples: Sequence[Example]) -> Spec:
 
 
 def _measured(spec: Spec, traces: Sequence[ExampleRun]) -> Spec:
+    """Return the spec with each step's shapes, paging and time, as the runs had them."""
     steps = []
     for index, step in enumerate(spec.steps):
         calls = [call for trace in traces for call in trace.steps[index]]
-        slowest = max((call.duration_ms for call in calls), default=0) / 1000
         paging = next((call.paging for call in calls if isinstance(call, Paged)), step.paging)
         is_used = any(source.step == index for later in spec.steps for source in references(later))
         gaps = (gap for c in calls for gap in read_result(c.tool, c.args, c.result).gaps)
@@ -112,23 +120,25 @@ def _measured(spec: Spec, traces: Sequence[ExampleRun]) -> Spec:
         steps.append(
             replace(
                 step,
-                shapes=() if step.effect is Effect.READ else tuple(_shapes(spec, step, issued)),
+                shapes=() if step.effect is Effect.READ else tuple(_shapes(step, issued)),
                 paging=paging,
                 first_page=step.first_page or (is_used and not paging and is_page),
-                timeout_s=min(MAX_TIMEOUT_S, math.ceil(_ROOM * slowest)) * (slowest > _SLOW_S),
+                timeout_s=_timeout_s(calls),
             )
         )
     return replace(spec, steps=tuple(steps))
 
 
-def _shapes(spec: Spec, step: Step, traces: Sequence[ExampleRun]) -> Iterator[Shape]:
-    """Give the shape of each value that the step takes, and of each text that holds one."""
+def _timeout_s(calls: Sequence[Call]) -> int:
+    """Return the time that a step like these calls needs, or 0 if any setting will do."""
+    slowest = max((call.duration_ms for call in calls), default=0) / 1000
+    return min(MAX_TIMEOUT_S, math.ceil(_ROOM * slowest)) if slowest > _SLOW_S else 0
+
+
+def _shapes(step: Step, traces: Sequence[ExampleRun]) -> Iterator[Shape]:
+    """Yield the shape of each value that the step takes, and of each text that holds one."""
     for source in dict.fromkeys(references(step)):
-        at = next((i for i, part in enumerate(source.path) if isinstance(part, View)), None)
-        is_passed = source != step.each and _is_direct(source.path)
-        whole = replace(source, path=source.path[:at])
-        is_searched = at is not None and source.path[at] != View("json") and _is_direct(whole.path)
-        for of in dict.fromkeys([source] * is_passed + [whole] * is_searched):
+        for of in _shaped_parts(step, source):
             try:
                 found = [form_of(trace.scope.resolve(of)) for trace in traces]
             except StopError:
@@ -141,8 +151,17 @@ def _shapes(spec: Spec, step: Step, traces: Sequence[ExampleRun]) -> Iterator[Sh
                 yield Shape(of, form, tuple(sorted(keys)), filled)
 
 
+def _shaped_parts(step: Step, source: Reference) -> Iterator[Reference]:
+    """Yield the value itself, and the text in which its path searches for it."""
+    if source != step.each and _is_direct(source.path):
+        yield source
+    at = next((at for at, part in enumerate(source.path) if isinstance(part, View)), None)
+    if at is not None and source.path[at] != View("json") and _is_direct(source.path[:at]):
+        yield replace(source, path=source.path[:at])
+
+
 def _expectations(spec: Spec, index: int, traces: Sequence[ExampleRun]) -> Iterator[Expectation]:
-    """A list picked from by position keeps its length, and a value passed on keeps its type."""
+    """Yield what always held: the length of a list picked from, a passed value's type."""
     surely = [*(step for step in spec.steps[:index] if not step.when), spec.steps[index]]
     for source in (one for step in surely for one in _picked_from(step)):
         counts = {len(trace.scope.resolve(source)) for trace in traces}
@@ -159,6 +178,7 @@ def _expectations(spec: Spec, index: int, traces: Sequence[ExampleRun]) -> Itera
 
 
 def _picked_from(step: Step) -> Iterator[Reference]:
+    """Yield each list from which the step takes an item by its position."""
     for reference in references(step):
         for at, part in enumerate(reference.path):
             if isinstance(part, int) and _is_direct(reference.path[:at]):
@@ -166,6 +186,7 @@ def _picked_from(step: Step) -> Iterator[Reference]:
 
 
 def _is_direct(path: Path) -> bool:
+    """Return whether the path leads to one value, with no mapping and no selection."""
     return not any(isinstance(part, Each | Select) for part in path)
 
 
@@ -174,21 +195,21 @@ def with_ends(spec: Spec, tried: Iterable[tuple[str, Try, bool]], min_support: i
 
     Each try is its conversation, its trace, and whether the agent stopped there.
     """
-    seen: dict[tuple[int, EmptyEnd | FailureEnd], dict[bool, set[str]]] = defaultdict(
-        lambda: {True: set(), False: set()}
-    )
+    stopped: dict[_End, set[str]] = defaultdict(set)
+    went_on: dict[_End, set[str]] = defaultdict(set)
     for conversation, trace, has_stopped in tried:
         for found in _possible_ends(spec, trace):
-            seen[found][has_stopped].add(conversation)
+            (stopped if has_stopped else went_on)[found].add(conversation)
     steps = list(spec.steps)
-    for (index, end), stopped in seen.items():
+    for (index, end), conversations in stopped.items():
         is_plain = isinstance(end, EmptyEnd) or idle_words(end.says) == end.says
-        if len(stopped[True]) >= max(1 if is_plain else min_support, len(stopped[False])):
+        if len(conversations) >= max(1 if is_plain else min_support, len(went_on[index, end])):
             steps[index] = replace(steps[index], ends=(*steps[index].ends, end))
     return replace(spec, steps=tuple(steps))
 
 
-def _possible_ends(spec: Spec, trace: Try) -> Iterator[tuple[int, EmptyEnd | FailureEnd]]:
+def _possible_ends(spec: Spec, trace: Try) -> Iterator[_End]:
+    """Yield the step at which the try ended, with the failure or empty list there."""
     if trace.status is Status.FAILED:
         index = len(trace.steps) - 1
         if spec.steps[index].each is None and (end := failure_end(trace.calls[-1])):
@@ -217,14 +238,12 @@ def failure_end(call: Call) -> FailureEnd | None:
     result = read_result(call.tool, call.args, call.result)
     if not result.failure or is_outage(result.failure):
         return None
-    value = result.value
-    code = value.get("exit_code") if isinstance(value, dict) else None
-    code = code if isinstance(code, int) and 0 < code < 126 else None
-    text = result.said.strip()[-2000:]
+    code = result.exit_code if result.exit_code in _OWN_EXIT_CODES else None
+    text = result.said.strip()[-_TAIL_CHARS:]
     if is_fault(text):
         return None
     if nothing := idle_words(text):
         return FailureEnd(nothing, code)
     last = text.rpartition("\n")[2].strip()
-    is_absence = len(last) <= 120 and _ABSENCE.search(last)
+    is_absence = len(last) <= _LINE_CHARS and _ABSENCE.search(last)
     return FailureEnd(last, code) if is_absence and (last or code) else None

@@ -10,7 +10,7 @@ from ..model.run import Status
 from ..model.spec import MAX_EXAMPLES, Constant, Rules, Spec
 from ..redaction.redact import has_secret, is_masked
 from ..templating.codec import spec_from_json, spec_to_json
-from ..templating.inference.cases import Occurrence, Start
+from ..templating.inference.occurrences import Occurrence, Start
 from ..templating.matching import Trace
 from ..templating.step_effects import code_problems, understated, with_effects
 from .asking import intent
@@ -28,15 +28,13 @@ _CLOSING_LOOKS = 2  # that an agent may still make after it has stopped
 Traces = Mapping[Start, Trace]
 
 
-def scored(
-    routine: Routine, history: History, rules: Rules
-) -> tuple[Finding | None, Objection | None]:
-    """Return the routine as a finding, with the decision that it seems to hold, if any."""
+def scored(routine: Routine, history: History, rules: Rules) -> Finding | None:
+    """Return the routine as a finding, or None if its spec gives too few of its occurrences."""
     spec = compiled(routine.occurrences, rules)
     traces = {one.start: one.start.follow(spec) for one in routine.occurrences}
     found = {s: one for s, one in traces.items() if one and one.status is Status.OK}
     if len({start.turn.conversation for start in found}) < rules.min_support:
-        return None, None
+        return None
     others, unfinished = _others(spec, routine, history)
     tried = {**found, **others}
     ends = ((s.turn.conversation, one, _has_stopped(s, one)) for s, one in tried.items())
@@ -45,10 +43,9 @@ def scored(
     weighted = [(one, finished / len(found)) for one in found.values()]
     weighted += [(one, unfinished / len(others)) for one in others.values()]
     shares = tuple(_follow_through(spec, index, weighted) for index in range(len(spec.steps)))
-    finding = replace(
-        finding_of(spec, found, rules), support=routine.support, follow_through=shares
-    )
-    return finding, decision(spec, list(found.values()), list(others.values()))
+    drawback = decision(spec, list(found.values()), list(others.values()))
+    finding = finding_of(spec, found, rules)
+    return replace(finding, support=routine.support, follow_through=shares, drawback=drawback)
 
 
 def _others(spec: Spec, routine: Routine, history: History) -> tuple[Traces, float]:
@@ -84,10 +81,8 @@ def compiled(occurrences: Sequence[Occurrence], rules: Rules) -> Spec:
 
 def _placed(occurrences: Sequence[Occurrence]) -> Spec:
     """Give the template the one folder in which all of it acted, or else always began."""
-    spec, moves = (
-        occurrences[0].trace.scope.spec,
-        [m for one in occurrences for m in one.trace.done],
-    )
+    spec = occurrences[0].trace.scope.spec
+    moves = [move for one in occurrences for move in one.trace.done]
     local = [move for move in moves if move.event.command is not None or "path" in move.call.args]
     for folders in ({m.event.folder for m in local}, {m.call.folder or "." for m in local}):
         if len(folders) == 1 and (folder := folders.pop()).startswith(("/", "~")):
@@ -102,7 +97,7 @@ def _placed(occurrences: Sequence[Occurrence]) -> Spec:
 
 def _asked(one: Occurrence) -> tuple[str, Json]:
     """Return the request and its values. It is blank if the routine was only part of the answer."""
-    rest = [m for m in one.start.stretch if m.may_be_step and m not in one.trace.done]
+    rest = [m for m in one.start.turn_moves if m.may_be_step and m not in one.trace.done]
     is_whole = all(move.is_detour for move in rest) and len(rest) <= len(one.trace.done)
     return one.start.turn.message if is_whole else "", dict(one.trace.inputs)
 
@@ -110,7 +105,7 @@ def _asked(one: Occurrence) -> tuple[str, Json]:
 def _has_stopped(start: Start, one: Trace) -> bool:
     """Return whether the rest of the turn changed nothing and did not try again."""
     last = one.taken[-1]
-    rest = [m for m in start.stretch[last.at + 1 :] if m.event.call is not last.event.call]
+    rest = [m for m in start.turn_moves[last.at + 1 :] if m.event.call is not last.event.call]
     return len(rest) <= _CLOSING_LOOKS and all(
         m.event.is_lookup and m.kind != last.kind for m in rest
     )

@@ -55,6 +55,16 @@ class Outline:
     def size(self) -> int:
         return len(self.matches[0].steps)
 
+    @property
+    def required(self) -> int:
+        """Count the steps before the optional ones."""
+        return self.size - self.options
+
+    @property
+    def holds_a_decision(self) -> bool:
+        """Return whether one of its actions seldom followed the steps before it."""
+        return self.least_share < 1 - USUALLY
+
     @cached_property
     def support(self) -> int:
         return support(match.line for match in self.matches)
@@ -65,9 +75,8 @@ class Outline:
         return len({tuple(map(match.call, range(self.size))) for match in self.matches}) == 1
 
 
-Near = Mapping[
-    SequenceMatch, Sequence[int]
-]  # for each match, where a move of one kind could be next
+# For each match, the positions at which a move of one kind could be next.
+Near = Mapping[SequenceMatch, Sequence[int]]
 
 
 def search(history: History, rules: Rules, focus: Set[TurnSymbols] | None = None) -> list[Outline]:
@@ -76,6 +85,8 @@ def search(history: History, rules: Rules, focus: Set[TurnSymbols] | None = None
 
 
 class _Search:
+    """A depth-first search that extends each sequence by the kinds that follow it."""
+
     def __init__(self, history: History, rules: Rules, focus: Set[TurnSymbols] | None) -> None:
         self._history, self._rules, self._focus = history, rules, focus
         symbols = [
@@ -109,20 +120,25 @@ class _Search:
             longer = list(self._extensions(outline, upcoming))
             if with_options := self._with_options(outline, upcoming):
                 yield with_options
-        is_whole = all(len(one.matches) < len(outline.matches) for one in longer)
-        if is_whole and (matches := [m for m in outline.matches if len(m.positions) > 1]):
+        is_maximal = all(len(one.matches) < len(outline.matches) for one in longer)
+        if is_maximal and (matches := [m for m in outline.matches if len(m.positions) > 1]):
             yield replace(outline, matches=matches)
         for one in longer:
             if self._is_wanted(one.matches):
                 yield from self._grown(one)
 
     def _extensions(self, outline: Outline, upcoming: Sequence[Near]) -> Iterator[Outline]:
-        """Yield the outline with one more step. A kind that usually follows a lookup waits."""
+        """Yield the outline with one more step.
+
+        Where a kind usually comes together with a nearer lookup, only that order is tried.
+        """
         lookups: list[Set[SequenceMatch]] = []
         for near in upcoming:
-            for led in lookups:
-                if len(led & near.keys()) >= max(USUALLY * len(near), self._rules.min_support):
-                    near = {match: own for match, own in near.items() if match not in led}
+            for with_lookup in lookups:
+                if len(with_lookup & near.keys()) >= max(
+                    USUALLY * len(near), self._rules.min_support
+                ):
+                    near = {match: own for match, own in near.items() if match not in with_lookup}
             for chosen in self._steps(near, outline):
                 longer = replace(outline, matches=[_extended(*pair) for pair in chosen.items()])
                 if _symbol(chosen).is_detour:
@@ -150,7 +166,10 @@ class _Search:
                     yield own
 
     def _belongs(self, near: Near, before: Sequence[SequenceMatch]) -> bool:
-        """A general tool comes up anywhere, so it must usually follow, or come mostly here."""
+        """Return whether the moves may be a step after these matches.
+
+        A general tool comes up anywhere, so it must usually follow them, or come mostly here.
+        """
         symbol = _symbol(near)
         if not symbol.is_general or len(near) >= _TYPICAL * self._kinds[symbol.kind]:
             return True
@@ -240,11 +259,13 @@ def _upcoming(matches: Iterable[SequenceMatch]) -> list[Near]:
 
 
 def _is_ahead(near: Near) -> bool:
+    """Return whether enough of these moves come after the last step, and not before it."""
     ahead = [match for match, own in near.items() if own[0] > match.positions[-1]]
     return len(ahead) >= _AHEAD * len(near)
 
 
 def _distance(near: Near) -> float:
+    """Return how many moves after the last step these come, on average."""
     return fmean([max(0, own[0] - match.positions[-1]) for match, own in near.items()])
 
 

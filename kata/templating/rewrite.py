@@ -44,19 +44,9 @@ def list_input(step: Step) -> str | None:
     return step.each.input_name if step.each else None
 
 
-def item_parts(step: Step) -> list[Expression]:
-    """Return the places where a looping step uses the item that it is at."""
-    return [part for part in expressions(step) if part.is_item]
-
-
 def days_back(step: Step) -> list[int]:
     """Return how many days before the run each of the step's dates lies."""
     return [back for part in expressions(step) if (back := days_before(part)) is not None]
-
-
-def has_values(step: Step) -> bool:
-    """Say whether the step depends on an input or a result, and not only on the day."""
-    return bool(input_names(step) or references(step))
 
 
 def uses_result(step: Step) -> bool:

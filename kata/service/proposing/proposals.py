@@ -20,7 +20,7 @@ from ..lifecycle import health
 from ..lifecycle.proposals import Offer, drafted, is_unchanged, offer, withdraw
 from ..lifecycle.versions import find, version_of
 from ..profile import Profile
-from .not_proposed import explained
+from .not_proposed import explained, why_not_recommended
 
 _TRIED = 4  # examples that decide whether a spec and some examples are of one routine
 
@@ -152,9 +152,10 @@ class _Settling:
         seen = count(finding.support, "conversation")
         news = f"A routine seen in {seen} could become the tool {{name}}"
         draft = drafted(self._profile, "mined", finding)
-        new = Offer(draft, news, "new examples changed it", finding.saves, finding.is_recommended)
+        drawback = why_not_recommended(finding.drawback)
+        new = Offer(draft, news, "new examples changed it", finding.saves, drawback=drawback)
         if kata and self._is_partial:  # only a whole search can rank it among the others
-            new = replace(new, saves=None, is_recommended=kata.recommended)
+            new = replace(new, saves=None, drawback=kata.reason)
         offer(self._profile, kata, new)
         return draft.faults
 

@@ -21,12 +21,12 @@ from ...model.history import Json, is_scalar, leaves
 from ...model.spec import Concatenation, Constant, Day, Expression, Input, Item, ListOf, ObjectOf
 from ..frames import COARSE, FINE, Frame, Slot, around, shared_frames, slots, split
 from . import sources
-from .cases import holds
+from .occurrences import holds
 from .sources import Row
 
 ABSENT = Constant(Ellipsis)  # the argument is left out
-MAX_CHARS = 4000  # of a text with values in it
-WAYS = 4  # rival explanations that are kept, since one tool can serve several routines
+_MAX_CHARS = 4000  # of a text with values in it
+_WAYS = 4  # rival explanations that are kept, since one tool can serve several routines
 _MAX_DEPTH, _MAX_ITEMS, _MAX_FIELDS = 6, 2, 20  # of a value that is explained part by part
 _TELLING_CHARS = 3  # a shorter text turns up anywhere by chance
 _ID_CHARS, _WORD_CHARS, _URL_NAME_CHARS = 100, 200, 60  # no longer text is one of these
@@ -36,6 +36,7 @@ _IDENTIFIER = re.compile(
     r"[^/\s\d]*(?:\d[^/\s\d]*){3}[^/\s]*|[^/\s@]+@[^/\s@]+\.\w+|\d{4}-\d\d-\d\d [\d:]+"
 )
 Given = Mapping[Expression, Mapping[Row, Json]]  # the inputs so far, with their value in each row
+Form = Literal["value", "text", "command", "code"]  # "text" is a part of a longer text
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,6 @@ class InferenceContext:
     """What is asked of a template, and what is known beyond its occurrences."""
 
     need: int  # occurrences that it must explain
-    varied: Mapping[str, Set[str]] = field(default_factory=dict)  # by argument, where it changes
     eager: bool = False  # there is one example, so whatever the user said is taken to vary
     listed: bool = False  # the step loops over a list that the caller gives
 
@@ -55,13 +55,14 @@ class Column:
     name: str  # of an input that stood here
     values: Mapping[Row, Json]
     study: InferenceContext
-    form: Literal["value", "text", "command", "code"] = "value"
+    form: Form = "value"
     given: Given = field(default_factory=dict)
     in_prose: bool = False  # it is a part of a text that has other words
 
     def part(self, values: Mapping[Row, Json], label: object, hint: str = "") -> "Column":
+        """Return the column for one part of these values: a field, a slot or a hole."""
         name, _, place = self.name.partition("@")
-        form: Literal["value", "text"] = "value" if isinstance(self.first, dict | list) else "text"
+        form: Form = "value" if isinstance(self.first, dict | list) else "text"
         is_part_of_text = form == "text" and self.form != "command"
         in_prose = self.in_prose or (is_part_of_text and " " in str(self.first).strip())
         return Column(f"{hint or name}@{place}.{label}", values, self.study, form, {}, in_prose)
@@ -79,7 +80,7 @@ class Column:
         for row, value in self.values.items():
             alike[key(value)][row] = value
         found = (group for name, group in alike.items() if name and len(group) >= self.study.need)
-        return sorted(found, key=len, reverse=True)[: WAYS - 1]
+        return sorted(found, key=len, reverse=True)[: _WAYS - 1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +108,7 @@ def filled(columns: Iterable[Column], rows: Iterable[Row], given: Given) -> list
                 parts = (*way.parts, one.expression)
                 both = Guess(ListOf(parts), one.rows, {**way.new, **one.new}, parts)
                 longer.setdefault(frozenset(one.rows), both)
-        ways = sorted(longer.values(), key=lambda way: -len(way.rows))[:WAYS]
+        ways = sorted(longer.values(), key=lambda way: -len(way.rows))[:_WAYS]
     return ways
 
 
@@ -117,14 +118,14 @@ def _best(column: Column) -> list[Guess]:
     for guess in _guesses(column):
         if len(guess.rows) < column.study.need:
             continue
-        unexplained = {row.case for row in column.values if row not in guess.rows}
-        rows = {row for row in guess.rows if row.case not in unexplained}
-        is_enough = len({row.case for row in rows}) >= column.study.need
+        unexplained = {row.occurrence for row in column.values if row not in guess.rows}
+        rows = {row for row in guess.rows if row.occurrence not in unexplained}
+        is_enough = len({row.occurrence for row in rows}) >= column.study.need
         if is_enough and not any(rows <= other.rows for other in kept):
             kept.append(replace(guess, rows=rows))
             if not unexplained:
                 break
-    return sorted(kept, key=lambda guess: -len(guess.rows))[:WAYS]
+    return sorted(kept, key=lambda guess: -len(guess.rows))[:_WAYS]
 
 
 def _guesses(column: Column) -> Iterator[Guess]:
@@ -153,66 +154,74 @@ def _guesses(column: Column) -> Iterator[Guess]:
     yield from _composed(column)
     yield from _framed(column)
     yield from _inputs(column, is_fixed)
-    for one, value in ((one, column.values[next(iter(one.rows))]) for one in fixed):
+    for one in fixed:
+        value = one.expression.literal
         # An id that only a result gave is not the routine's own, however often it came up.
-        own = (r for r in one.rows if not _is_id(column, value) or r.case.can_supply(value, r.move))
+        own = (
+            r
+            for r in one.rows
+            if not _is_id(column, value) or r.occurrence.can_supply(value, r.move)
+        )
         yield replace(one, rows=set(own))
 
 
 def _is(column: Column, ours: Json, value: Json) -> bool:
+    """Say whether an earlier input's value is this one. In a text, 7 and "7" are the same."""
     is_spelled = column.form == "text" and is_scalar(ours) and str(ours) == value
     return ours is not None and value is not Ellipsis and (ours == value or is_spelled)
 
 
 def _is_id(column: Column, value: Json) -> bool:
+    """Say whether the value names one record, by its argument's name or by its looks."""
     if value is not Ellipsis and re.search(r"(?:^|_)ids?@", column.name):
         return True
     texts = [leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) < _ID_CHARS]
     return (len(texts) > 1 and isinstance(value, list)) or any(map(_IDENTIFIER.fullmatch, texts))
 
 
-def _varies(column: Column) -> bool:
-    return key_of(column.first) in column.study.varied.get(column.name.partition("@")[0], ())
-
-
 def _may_be_chance(column: Column) -> bool:
     """Say whether a value may have stayed the same only because the examples were alike."""
     is_trivial = sum(len(str(leaf)) for leaf in leaves(column.first)) < _TELLING_CHARS
-    is_open = column.study.eager or _varies(column) or _is_id(column, column.first)
+    is_open = column.study.eager or _is_id(column, column.first)
     return is_open and not is_trivial
 
 
 def _sets_apart(column: Column, fixed: Guess) -> bool:
     """Say whether a value that only some occurrences share may be what makes their routine."""
-    value = column.values[next(iter(fixed.rows))]
-    is_named = column.form == "value" and all(row.case.start.said(value) for row in fixed.rows)
+    value = fixed.expression.literal
+    is_named = column.form == "value" and all(
+        row.occurrence.start.said(value) for row in fixed.rows
+    )
     return isinstance(value, str) and not _is_id(column, value) and not is_named
 
 
 def _inputs(column: Column, is_fixed: bool) -> Iterator[Guess]:
+    """Yield the column as a new input, and in a loop as a part of the caller's items."""
     counts = Counter(key_of(value) for value in column.values.values() if value is not Ellipsis)
-    odd = len(column.values) - max(counts.values(), default=0)
+    usual = max(counts.values(), default=0)  # the rows that have the commonest value
+    odd = len(column.values) - usual
     if is_fixed and _is_id(column, column.first) and not column.study.eager:
-        rows = column.where(lambda r, v: r.case.start.context.knew(v) or _varies(column))
-    elif (
-        odd < column.study.need <= max(counts.values(), default=0)
-        and ... not in column.values.values()
-    ):
-        rows = column.where(lambda row, value: row.case.start.said(value))  # it hardly changed
+        rows = column.where(lambda r, v: r.occurrence.start.context.knew(v))
+    elif odd < column.study.need <= usual and ... not in column.values.values():
+        rows = column.where(
+            lambda row, value: row.occurrence.start.said(value)
+        )  # it hardly changed
     else:
         rows = set(column.values)
     is_option = len(counts) == 1 and odd > 0  # one value, which some calls leave out
     if not is_option:
-        rows = {row for row in rows if row.case.can_supply(column.values[row], row.move)}
-    firsts = {row.case: value for row, value in reversed(list(column.values.items()))}
-    steady = column.where(lambda row, value: value == firsts[row.case])
+        rows = {row for row in rows if row.occurrence.can_supply(column.values[row], row.move)}
+    firsts = {row.occurrence: value for row, value in reversed(list(column.values.items()))}
+    steady = column.where(lambda row, value: value == firsts[row.occurrence])
     yield Guess(Input(column.name), rows & steady, {Input(column.name): column.values})
     if column.study.listed:
         # A phrase that nothing shows was written between the loop's calls, not before them.
         listed = column.where(
             lambda row, value: (
                 value is not Ellipsis
-                and row.case.start.context.shows([one for one in leaves(value) if " " in str(one)])
+                and row.occurrence.start.context.shows(
+                    [one for one in leaves(value) if " " in str(one)]
+                )
             )
         )
         yield Guess(Item((column.name,)), rows & listed, {Item((column.name,)): column.values})
@@ -244,18 +253,20 @@ def _value_slots(command: str) -> Iterator[Slot]:
 
 
 def _plain_shape(command: Json) -> Hashable:
-    is_short = isinstance(command, str) and len(command) <= MAX_CHARS
+    is_short = isinstance(command, str) and len(command) <= _MAX_CHARS
     return _shape(plainest(command)) if is_short else None
 
 
 @lru_cache(maxsize=1024)
 def _shape(command: str) -> Hashable:
+    """Return what commands share if they differ only in the values of their slots."""
     return len(slots(command)), shell.canonical("1".join(around(command, slots(command))))
 
 
 def _joined(
     frame: Frame, holes: Sequence[Expression], syntax: Literal["text", "shell", "url"] = "text"
 ) -> Expression:
+    """Return the frame's texts and its holes as one expression."""
     parts: list[Expression] = [Constant(frame[0])]
     for hole, literal in zip(holes, frame[1:], strict=True):
         if hole.joined and hole.joined.syntax == syntax == "text":
@@ -272,7 +283,7 @@ def _texts(column: Column) -> dict[Row, str]:
     """Return the values that other values may lie in."""
     is_deep = column.name.count(".") > _MAX_DEPTH
     found = ((r, v) for r, v in column.values.items() if isinstance(v, str) and not is_deep)
-    return {row: text for row, text in found if 0 < len(text) <= MAX_CHARS}
+    return {row: text for row, text in found if 0 < len(text) <= _MAX_CHARS}
 
 
 def _dated(column: Column) -> Iterator[Guess]:
@@ -311,7 +322,7 @@ def _composed(column: Column) -> Iterator[Guess]:
 def _framed(column: Column) -> Iterator[Guess]:
     """Explain a text as fixed words around values, as `TODO({pattern})` is."""
     texts = {} if column.name.endswith("~") else _texts(column)
-    if len({row.case for row in texts}) < column.study.need:
+    if len({row.occurrence for row in texts}) < column.study.need:
         return
     for frame, is_coarse in _frames(texts, column.study).items():
         is_url = bool(re.match(r"https?://[^/?#]+[/?]", frame[0]))
@@ -368,12 +379,13 @@ def _around_known(row: Row, texts: Sequence[str]) -> list[Frame]:
     ):
         hole = text[a:b]
         is_word = len(hole) >= _TELLING_CHARS and hole[0].isalnum() and hole[-1].isalnum()
-        if is_word and (row.case.has_read(hole, row.move) or row.case.start.said(hole)):
+        if is_word and (row.occurrence.has_read(hole, row.move) or row.occurrence.start.said(hole)):
             return [(text[:a], text[b:])] if hole != text else []
     return []
 
 
 def _shared(texts: Sequence[str]) -> int:
+    """Count the characters with which all the texts begin."""
     return len([*takewhile(lambda same: len(set(same)) == 1, zip(*texts, strict=False))])
 
 
@@ -392,11 +404,11 @@ def _is_worth(
     if frame[0].endswith("://") or any(new.is_item for new in way.new):
         return False
     for row in way.rows:  # what the model wrote from a result stays that, whatever frames it
-        is_shown = row.case.start.context.shows([new[row] for new in way.new.values()])
-        if not is_shown and not row.case.can_supply(texts[row], row.move):
+        is_shown = row.occurrence.start.context.shows([new[row] for new in way.new.values()])
+        if not is_shown and not row.occurrence.can_supply(texts[row], row.move):
             return False
-    is_given_whole = all(row.case.start.context.knew(texts[row]) for row in way.rows)
-    is_said = all(r.case.start.said(new[r]) for new in way.new.values() for r in way.rows)
+    is_given_whole = all(row.occurrence.start.context.knew(texts[row]) for row in way.rows)
+    is_said = all(r.occurrence.start.said(new[r]) for new in way.new.values() for r in way.rows)
     holes = [str(new[row]) for new in way.new.values() for row in way.rows]
     is_sentence = len(" ".join(frame).split()) > 1 and " " in "".join(frame)
     if is_sentence and not is_said and not all(map(sources.is_value_word, holes)):
@@ -428,6 +440,7 @@ def _structured(column: Column) -> Iterator[Guess]:
 
 
 def _keys(value: Json) -> tuple[str | int, ...]:
+    """Return the keys or positions of a value that is small enough to explain part by part."""
     if isinstance(value, list) and len(value) <= _MAX_ITEMS:
         return tuple(range(len(value)))
     return tuple(sorted(value)) if isinstance(value, dict) and len(value) <= _MAX_FIELDS else ()

@@ -14,17 +14,19 @@ from ...model.spec import Each, Expression, Input, Item, Path, Reference, Select
 from ..following import UnresolvedError, folded, follow
 from ..matching import SOUGHT_CHARS
 from ..views import viewed
-from .cases import Occurrence
+from .occurrences import Occurrence
 
 NO_ITEM = object()
 SELECTOR = ".which"  # ends the name of an input that selects an item
 USUALLY = 0.75  # the share of the times that makes something a rule, and no choice
 # Bounds on the search of one result, so that a huge one costs no more than a large one.
-MAX_TEXT_CHARS = 50_000
-MAX_PLACES = 24
-MAX_DEPTH = 12
-MAX_ITEMS = 1000
+_MAX_TEXT_CHARS = 50_000
+_MAX_PLACES = 24
+_MAX_DEPTH = 12
+_MAX_ITEMS = 1000
 _DATA_KEY = re.compile(r"(?:[ /@]|\d{3}).*")
+_DATA_KEYS = 1 / 3  # of an object's keys; with more, it is a table
+_CHANCE_CHARS = 3  # a value no longer than this is in the user's words by chance
 _COLUMNS = 6  # words of a line; further on, a position is luck
 _LABEL_CHARS = 60  # before a word, in which its label is sought
 _LABEL = re.compile(r"[^\W\d]{2}\D*")
@@ -57,7 +59,7 @@ class At:
 class Row:
     """One move of one occurrence. In a loop an occurrence has several, each with its item."""
 
-    case: Occurrence
+    occurrence: Occurrence
     move: Move
     item: Json = NO_ITEM
     is_repeated: bool = False  # it is a step's only move, though another like it came next
@@ -82,18 +84,20 @@ def derived(
         inputs = {e.input_name: v[row] for e, v in given.items() if e.input_name and row in v}
         for source, is_choice in _sources(row, value, inputs, name, text):
             (chose if is_choice else gives)[source].add(row)
-    for source in sorted(gives, key=lambda source: _doubt(source, given)):
+    for source in sorted(gives, key=lambda source: _rank(source, given)):
         rows = gives[source]
         if any(isinstance(part, int) for part in source.path):
             choices = chose[replace(source, path=_anywhere(source.path))]
             picked = [row for row in choices & rows if not row.is_repeated]
             if len(picked) < USUALLY * len(choices):
                 continue  # the agent was choosing, or going through the list
-            if picked and all(
-                len(str(values[r])) > 3 and r.case.start.said(values[r]) for r in picked
-            ):
+            if picked and all(_was_named(row, values[row]) for row in picked):
                 continue  # the user chose, and the item happened to stand there
         yield source, rows
+
+
+def _was_named(row: Row, value: Json) -> bool:
+    return len(str(value)) > _CHANCE_CHARS and row.occurrence.start.said(value)
 
 
 def is_value_word(text: str) -> bool:
@@ -123,11 +127,13 @@ def is_mention(source: Reference | Item) -> bool:
     return bool(views) and (is_picked or any(view.argument for view in views))
 
 
-def _doubt(source: Reference | Item, given: Mapping[Expression, object]) -> tuple[float, int]:
+def _rank(source: Reference | Item, given: Mapping[Expression, object]) -> tuple[float, int]:
     """Rank a source. Among equals, the step where a value first appeared comes first."""
-    asks = sum(isinstance(p, Select) and Input(p.input) not in given for p in source.path)
-    doubt = cost(source.path) + _NEW_INPUT_COST * asks
-    return (doubt, source.reference.step) if source.reference else (doubt - _ITEM_BONUS, -1)
+    new = [
+        part for part in source.path if isinstance(part, Select) and Input(part.input) not in given
+    ]
+    total = cost(source.path) + _NEW_INPUT_COST * len(new)
+    return (total, source.reference.step) if source.reference else (total - _ITEM_BONUS, -1)
 
 
 def _sources(
@@ -138,15 +144,11 @@ def _sources(
     def naming(field: Json, hint: str) -> str | None:
         same = (n for n, v in inputs.items() if is_scalar(v) and folded(v) == folded(field))
         new = f"{hint or name.partition('@')[0]}@{name.partition('@')[2]}{SELECTOR}"
-        return next(same, new if row.case.start.said(field) else None)
+        return next(same, new if row.occurrence.start.said(field) else None)
 
     if value is Ellipsis or value is None or isinstance(value, bool):
         return
-    first = 0 if row.item is NO_ITEM else -1  # which stands for the loop's item
-    for step in range(first, len(row.case.trace.steps)):
-        root = row.item if step < 0 else row.case.trace.scope.result(step)
-        source = Item() if step < 0 else Reference(step, ())
-        search = partial(places, root) if step < 0 else partial(places_in, row.case, step)
+    for source, root, search in _roots(row):
         for place, found in search(value):
             is_same = is_text or isinstance(found, str) == isinstance(value, str)
             convert = () if is_same else (View("number" if isinstance(found, str) else "text"),)
@@ -155,6 +157,19 @@ def _sources(
             for path in _picks(root, place, naming):
                 yield replace(source, path=(*path, *convert)), False
         yield from ((replace(source, path=path), False) for path in _lists(root, value, search))
+
+
+def _roots(row: Row) -> Iterator[tuple[Reference | Item, Json, Callable[[Json], Found]]]:
+    """Yield the loop's item and each earlier result: its expression, its value, and its search."""
+    if row.item is not NO_ITEM:
+        yield Item(), row.item, partial(_places, row.item)
+    trace = row.occurrence.trace
+    for step in range(len(trace.steps)):
+        yield (
+            Reference(step, ()),
+            trace.scope.result(step),
+            partial(places_in, row.occurrence, step),
+        )
 
 
 def _lists(root: Json, value: Json, search: Callable[[Json], Found]) -> Iterator[Path]:
@@ -169,39 +184,40 @@ def _lists(root: Json, value: Json, search: Callable[[Json], Found]) -> Iterator
                         yield way[:-1] if at == len(path) - 1 else way
 
 
-def places_in(case: Occurrence, step: int, value: Json) -> Found:
+def places_in(occurrence: Occurrence, step: int, value: Json) -> Found:
     """Return where a step's result holds the value. Templates share the search of one result."""
-    key = (case.trace.moves[step], case.steps[step].each is None, repr(value))
-    searches: dict[Hashable, Found] = case.start.transcript.searches
+    key = (occurrence.trace.moves[step], occurrence.steps[step].each is None, repr(value))
+    searches: dict[Hashable, Found] = occurrence.start.transcript.searches
     if key not in searches:
-        searches[key] = places(case.trace.scope.result(step), value)
+        searches[key] = _places(occurrence.trace.scope.result(step), value)
     return searches[key]
 
 
-def places(root: Json, value: Json) -> Found:
+def _places(root: Json, value: Json) -> Found:
     """Return each place that holds the value. "7" finds 7 too."""
     needle = str(value) if is_scalar(value) else None
-    return list(islice(_search(root, value, needle, (), None), MAX_PLACES)) if needle != "" else []
+    return list(islice(_search(root, value, needle, (), None), _MAX_PLACES)) if needle != "" else []
 
 
 def _search(
     node: Json, value: Json, needle: str | None, place: Place, view: str | None
 ) -> Iterator[tuple[Place, Json]]:
+    """Yield each place under the node that holds the value. `view` gave the node, if any."""
     if (is_scalar(node) and str(node) == needle) if needle else node == value:
         yield place, node
-    elif len(place) >= MAX_DEPTH:
+    elif len(place) >= _MAX_DEPTH:
         return
     elif isinstance(node, dict) and _is_table(node):
         yield from _search(viewed("pairs", node), value, needle, (*place, View("pairs")), "pairs")
     elif isinstance(node, dict):
-        for key, child in islice(node.items(), MAX_ITEMS):
+        for key, child in islice(node.items(), _MAX_ITEMS):
             if not isinstance(child, str) or (needle and needle in child):
                 yield from _search(child, value, needle, (*place, key), view)
     elif isinstance(node, list):
-        for index, child in enumerate(node[:MAX_ITEMS]):
+        for index, child in enumerate(node[:_MAX_ITEMS]):
             if not isinstance(child, str) or (needle and needle in child):
                 yield from _search(child, value, needle, (*place, At(index, node)), view)
-    elif isinstance(node, str) and needle and needle in node and len(node) <= MAX_TEXT_CHARS:
+    elif isinstance(node, str) and needle and needle in node and len(node) <= _MAX_TEXT_CHARS:
         if node.strip() == needle:
             yield (*place, View("text")), needle
         for name in _NEXT_VIEWS.get(view, ()):
@@ -235,7 +251,7 @@ def _labels(text: str, word: str) -> list[str]:
 
 def _is_table(node: dict[str, Json]) -> bool:
     """Say whether the keys are data, such as names or ids, and not the names of fields."""
-    return 3 * len(_DATA_KEY.findall("\n".join(node))) > len(node)
+    return len(_DATA_KEY.findall("\n".join(node))) > _DATA_KEYS * len(node)
 
 
 def _picks(root: Json, place: Place, naming: Naming) -> Iterator[Path]:
@@ -281,11 +297,12 @@ def cost(path: Path) -> float:
 
 
 def _paths(place: Place, ways: _Ways) -> Iterator[Path]:
+    """Yield the paths to a place, with each of its positions taken in each of these ways."""
     choices = [
         ways(part, at > 0 and place[at - 1] == View("words")) if isinstance(part, At) else [part]
         for at, part in enumerate(place)
     ]
-    return islice(product(*choices), MAX_PLACES)
+    return islice(product(*choices), _MAX_PLACES)
 
 
 def _positions(at: At, is_column: bool) -> list[int]:
@@ -297,6 +314,7 @@ def _positions(at: At, is_column: bool) -> list[int]:
 
 
 def _selects(at: At, before: Place, naming: Naming) -> Iterator[tuple[Select, Json]]:
+    """Yield each selection that an input could make of this item, with the input's value."""
     item = at.items[at.index]
     owner = next((part for part in reversed(before) if isinstance(part, str)), "")
     owner = "" if owner in ("output", "content", "result", "data") else owner

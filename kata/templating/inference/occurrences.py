@@ -1,4 +1,4 @@
-"""An occurrence under study, and what its caller could have known before it began."""
+"""An occurrence of a routine, and what its caller could have known before it began."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -16,10 +16,12 @@ from ..kinds import Scope
 from ..matching import Trace, advance, day_of, followed
 
 LOOKBACK_CHARS = 200_000  # about what a model still has of a conversation
-MAX_CAP = 200  # calls in one loop
+MAX_LOOP = 200  # calls in one loop
+_MOST_MOVES = 2 * MAX_LOOP  # in one occurrence
 _PHRASE_CHARS = 120  # a longer text that follows a result was written from it
-NO_SPEC = Spec("", "", (), ())
+_NO_SPEC = Spec("", "", (), ())
 _TELLING_WORD = re.compile(r"[^\W_]{4,}|\d+")
+_NOT_BLANK = re.compile(r"[^\W\d]|[1-9]")  # more than an exit code of 0
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -76,6 +78,7 @@ class Transcript:
 
     @cached_property
     def contexts(self) -> dict[tuple[int, str], Context]:
+        """Return the context of each request, by its turn's `id()` and its own name."""
         said, seen = "", ""
         ends: dict[tuple[int, str], tuple[int, int, int]] = {}
         for turn in self._turns:
@@ -91,16 +94,17 @@ class Transcript:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Start:
-    """A move at which a routine might begin, in the stretch of its turn that could hold it."""
+    """A move at which a routine might begin, among the moves of its turn."""
 
     turn: Turn
-    stretch: Sequence[Move]
+    turn_moves: Sequence[Move]
     first: Move
     transcript: Transcript
 
     @property
     def moves(self) -> Sequence[Move]:
-        return self.stretch[self.first.at : self.first.at + 2 * MAX_CAP]
+        """Return the moves from here on that a routine could reach."""
+        return self.turn_moves[self.first.at : self.first.at + _MOST_MOVES]
 
     @property
     def context(self) -> Context:
@@ -112,24 +116,20 @@ class Start:
     def said(self, value: Json) -> bool:
         return self.context.said(value)
 
-    @property
-    def is_mid_loop(self) -> bool:
-        near = self.stretch[max(0, self.first.at - 1) : self.first.at + 2]
-        return len(near) == 3 and all(m.may_be_step and m.kind == self.first.kind for m in near)
-
     def follow(self, spec: Spec) -> Trace | None:
         """Return how far the moves follow the spec, if this one is its first step."""
-        begun = advance(self.case().trace, spec, self.said)
+        begun = advance(self.occurrence().trace, spec, self.said)
         return followed(begun, spec, self.said) if self.first in begun.done else None
 
-    def case(self) -> "Occurrence":
+    def occurrence(self) -> "Occurrence":
         """Return the occurrence before any step. Lookups just before a lookup count as after it."""
         at = self.first.at
-        earlier = self.stretch[max(0, at - MAX_DETOURS) : at] if self.first.is_detour else ()
+        earlier = self.turn_moves[max(0, at - MAX_DETOURS) : at] if self.first.is_detour else ()
         since = max((move.at for move in earlier if not move.is_detour), default=-1)
         left = [*(move for move in earlier if move.at > since), *self.moves]
-        scope = Scope(NO_SPEC, {}, day_of([self.first]))
-        return Occurrence(self, Trace(scope, Position(left, at - 0.5)))
+        scope = Scope(_NO_SPEC, {}, day_of([self.first]))
+        just_before = at - 0.5  # after every earlier move, and at none
+        return Occurrence(self, Trace(scope, Position(left, just_before)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -155,10 +155,9 @@ class Occurrence:
             return None
         given = (value for name, value in one.inputs.items() if name not in self.trace.inputs)
         moves = one.moves[-1]
-        is_known = not moves or all(self.can_supply(value, moves[-1]) for value in given)
-        return (
-            Occurrence(self.start, one) if is_known and all(m.may_be_step for m in moves) else None
-        )
+        if moves and not all(self.can_supply(value, moves[-1]) for value in given):
+            return None
+        return Occurrence(self.start, one) if all(move.may_be_step for move in moves) else None
 
     def without(self, step: Step) -> "Occurrence":
         """Return the occurrence after an optional step that it did not take."""
@@ -168,7 +167,7 @@ class Occurrence:
 
     def before(self, move: Move) -> list[Move]:
         """Return the moves, detours too, whose results the model read on its way to this one."""
-        between = self.start.stretch[self.start.first.at : move.at]
+        between = self.start.turn_moves[self.start.first.at : move.at]
         return [other for other in between if other.call.request != move.call.request]
 
     def has_read(self, value: Json, move: Move) -> bool:
@@ -182,7 +181,7 @@ class Occurrence:
     def _is_own(self, text: str, move: Move) -> bool:
         """Say whether the model came up with the text itself, and not from the results."""
         read, shows = self.before(move), self.start.context.shows
-        if not any(re.search(r"[^\W\d]|[1-9]", other.answer) for other in read):
+        if not any(_NOT_BLANK.search(other.answer) for other in read):
             return True
         if len(text) > _PHRASE_CHARS or "\n" in text.strip():
             return False
