@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..events.prompts import SILENT, is_silent
 from ..model.rule import JobRule
 from . import replies, times
+from .chatter import OtherWordings
 from .judge import PASSES, Judge, Recent
 from .narrowing import ACTED, MADE, SKIPPED, ComparedTick, Did, own_hours, passed_in
 from .passed import Learned, Passed
@@ -161,18 +162,8 @@ def _compared(
 ) -> list[ComparedTick]:
     """Return what the model did beside this answer, in each tick that says something about it."""
     usual = _usual(observations)
-    familiar = replies.familiar_words(one.reply for one in usual)
     given = {id(one) for one in usual if replies.is_given(answer, one)}
-    answered = {one.reading.key for one in usual if id(one) in given}
-    own = frozenset(replies.wording(answer))
-
-    def is_alike(one: Observation, words: frozenset[str]) -> bool:
-        if _SILENCE in (words, own):
-            return words == _SILENCE
-        shares_words = len(words & own) > len(words) / 2
-        is_related = shares_words or one.reading.key in answered
-        return words <= familiar and is_related and not _is_worded_as(answer, one)
-
+    wordings = OtherWordings(answer, usual, given)
     ticks = []
     for before, one in pairwise([*observations[:1], *observations]):
         if not (one.is_usual if usual_only else one.is_complete) or not (one.reply or one.acted):
@@ -180,11 +171,13 @@ def _compared(
         words = frozenset(replies.wording(one.reply))
         if one.acted:
             did, words = Did.ACTED, ACTED
-        elif id(one) in given or is_alike(one, words):
+        elif id(one) in given or wordings.is_alike(one):
             if one.looked:  # the answer may rest on what it looked at
                 continue
             did = Did.SAME if id(one) in given else Did.ALIKE
         else:
             did = Did.OTHER
-        ticks.append(ComparedTick(one.reading, did, words, before.reading.key != one.reading.key))
+        is_change = before.reading.key != one.reading.key
+        likeness = wordings.is_mostly_usual(words), wordings.are_random(words)
+        ticks.append(ComparedTick(one.reading, did, words, is_change, *likeness))
     return ticks

@@ -46,6 +46,8 @@ class ComparedTick:
     did: Did
     words: frozenset[str]
     is_change: bool = False  # its results differ from those of the tick before
+    is_mostly_usual: bool = False  # in its words; then even news bars only these very results
+    is_at_random: bool = False  # its words and the usual ones all come at any time, about anything
 
 
 class _Cut(NamedTuple):
@@ -70,7 +72,11 @@ def passed_in(
     same = [tick for tick in ticks if tick.did is Did.SAME]
     if len(same) < PASSES:
         return None
-    alike = [(tick.reading, tick.words) for tick in ticks if tick.did in (Did.SAME, Did.ALIKE)]
+    alike = [
+        (tick.reading, words if tick.is_at_random else tick.words)
+        for tick in ticks
+        if tick.did in (Did.SAME, Did.ALIKE)
+    ]
     when = times.times_of(alike, words, own_hours(ticks, words))
     bounds = _Bounds(same, {name: _may_change(name, ticks) for name in names})
     inside = list(filter(bounds.hold, ticks))
@@ -79,7 +85,7 @@ def passed_in(
     covered = [tick for tick in inside if not _is_at_own_time(when, tick)]
 
     _cut_outlying_words(bounds, inside, when, limited)
-    remarks = [tick for tick in _news(bounds.passed, inside) if _is_remark(tick, words)]
+    remarks = [tick for tick in _news(bounds.passed, inside) if tick.is_mostly_usual]
     if len(remarks) > _MOST_REMARKS * len(ticks):
         remarks = []
     alarms = [tick for tick in _news(bounds.passed, covered) if tick not in remarks]
@@ -198,11 +204,6 @@ def _news(passed: Passed, ticks: Ticks) -> list[ComparedTick]:
 
 def _share_of_talk(ticks: Ticks) -> float:
     return sum(tick.did is Did.OTHER for tick in ticks) / max(1, len(ticks))
-
-
-def _is_remark(tick: ComparedTick, usual: frozenset[str]) -> bool:
-    """Return whether a reply is mostly the usual one. Such a reply bars only its very results."""
-    return tick.did is Did.OTHER and len(tick.words & usual) > len(tick.words) / 2
 
 
 def _may_change(name: str, ticks: Ticks) -> bool:

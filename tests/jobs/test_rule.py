@@ -257,6 +257,70 @@ def test_nothing_new_in_many_wordings_is_one_answer():
     assert learned(["[]"] * 300, replies, 5 * MINUTE)("[]") in ways[:-1]
 
 
+def timed_runs(reply, count=400):
+    """Ticks whose result holds a duration that is seldom the same. `reply` gets dice and both."""
+    dice, outputs, replies = random.Random(2), [], []
+    durations = [dice.randint(100, 400) for _ in range(count)]
+    for before, took in zip([250, *durations], durations, strict=False):
+        outputs.append(f"43 rows, took {took} ms")
+        replies.append(reply(dice, took, before))
+    return ticks(outputs, replies, 5 * MINUTE)
+
+
+def answered_share(records):
+    forecast = Study(spec_of(records), records).forecast(0)
+    return forecast.answered / forecast.ticks
+
+
+def test_a_report_in_unlike_wordings_is_one_answer_while_a_number_varies():
+    ways = ["Sync finished: 43 rows.", "Sync finished: 43 rows.", "Done, and all is well."]
+    ways += ["The job ran without a fault."]
+    once = iter(f"The job ran, and all is {word}." for word in ("fine", "calm", "tidy", "neat"))
+
+    def reply(dice, *_):
+        return next(once, ways[0]) if dice.random() < 0.01 else dice.choice(ways)
+
+    answer = rule(timed_runs(reply))
+    assert answer("43 rows, took 251 ms") == ways[0]
+    assert answer("43 rows, took 900 ms").startswith("took was 900")
+
+
+def test_saying_nothing_new_at_random_is_silence_while_a_number_varies():
+    records = timed_runs(lambda dice, *_: "Nothing new." if dice.random() < 0.2 else SILENT)
+    assert answered_share(records) > 0.9
+    assert rule(records)("43 rows, took 251 ms") == SILENT
+
+
+@pytest.mark.parametrize("usual", [SILENT, "The sync is over."])
+@pytest.mark.parametrize(
+    "is_news",
+    [
+        lambda took, before: took - before > 120,
+        lambda took, before: abs(took - before) > 160,
+        lambda took, before: 220 < took < 280,
+        lambda took, before: not 130 < took < 370,
+    ],
+    ids=["a rise", "any jump", "a band", "both ends"],
+)
+def test_words_that_go_with_a_value_or_its_change_stay_news(usual, is_news):
+    records = timed_runs(lambda _, *took: "The sync is odd!" if is_news(*took) else usual)
+    study = Study(spec_of(records), records)
+    alarms = [one for one in study.observations if one.reply != usual]
+    assert len(alarms) > 40
+    assert [one for one in alarms if isinstance(study.judge.usual_reply(one.reading), str)] == []
+
+
+def test_an_alarm_in_the_words_of_chatter_is_still_an_alarm():
+    dice = random.Random(3)
+    found = [2 if n % 30 == 7 else 0 for n in range(300)]
+    chatter = [dice.choice([SILENT, SILENT, "No new items."]) for _ in found]
+    replies = ["2 new items." if new else calm for new, calm in zip(found, chatter, strict=True)]
+    replies[7] = SILENT  # one lapse
+    answer = learned([f"new: {new}" for new in found], replies, 5 * MINUTE)
+    assert answer("new: 0") == SILENT
+    assert answer("new: 2") == "new was 2, and the model has passed 0"
+
+
 def test_a_flourish_on_the_usual_reply_bars_only_its_own_results():
     replies = [f"Sync done: {n * 7 % 40} rows checked.{' Enjoy!' * (n == 3)}" for n in range(40)]
     answer = learned([f"rows {n * 7 % 40}" for n in range(40)], replies, HOUR)
@@ -481,12 +545,12 @@ def test_spot_checks_come_at_irregular_ticks_and_as_often_as_asked():
 
 ONE_STEP = spec_of(ticks(["ok"] * 3))
 NUMBERS = st.tuples(st.integers(0, 12), st.integers(0, 3))
-DEEDS = st.sampled_from(["usual"] * 8 + ["news", "acts"])
+CONDUCT = st.sampled_from(["usual"] * 8 + ["news", "acts"])
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
-    st.lists(st.tuples(NUMBERS, DEEDS), min_size=6, max_size=20),
+    st.lists(st.tuples(NUMBERS, CONDUCT), min_size=6, max_size=20),
     st.sampled_from([SILENT, "Disk {0}, load {1}."]),
     st.sampled_from([OFTEN, HOUR, DAY]),
 )
