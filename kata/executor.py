@@ -17,6 +17,7 @@ from .model.history import Args, leaves
 from .model.run import Action, Dispatcher, Reply, Run, Status, StepRun, StopError
 from .model.spec import Effect, Paging, Spec
 from .templating.inputs import checked_inputs
+from .templating.issuing import hidden_failure
 from .templating.kinds import Scope
 from .templating.rendering import is_found, normal_end, preview, render
 from .templating.rewrite import is_left_out, references
@@ -189,8 +190,9 @@ class Execution:
         # To a lookup that nothing depends on, "not found" is an answer like any other.
         matters = action.effect is not Effect.READ or self._is_used(action.step)
         is_error = result.error and (matters or not faults.is_absence(result.error))
-        status = Status.FAILED if result.failure or is_error else Status.OK
-        return replace(line, status=status, reason=result.failure or result.error or "")
+        failure = result.failure or hidden_failure(self._spec, action, result)
+        status = Status.FAILED if failure or is_error else Status.OK
+        return replace(line, status=status, reason=failure or result.error or "")
 
     def _normal_end(self, action: Action, line: StepRun) -> str | None:
         """Return why the result means that there is nothing more to do, if it clearly does."""

@@ -4,10 +4,12 @@ A command gets the time that it needs, and a download fails when the server send
 """
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..events.results import Result
 from ..model.run import Action
 from ..model.spec import Effect, Spec
 from ..shell.invocations import Invocation, calls
@@ -28,6 +30,14 @@ class _Fetcher(NamedTuple):
     pipe_closed: int  # its exit code when a reader such as `head` has had enough
 
 
+class _Edit(NamedTuple):
+    """A text that takes the place of a part of a command. That part may be empty."""
+
+    start: int
+    end: int
+    text: str
+
+
 _FETCHERS = {
     "curl": _Fetcher(
         "-fS",
@@ -45,11 +55,16 @@ _FETCHERS = {
         ),
     ),
 }
+_SHELLS = ("sh", "bash")
+_SHELL = _Fetcher("", (), (), (), 0)  # stands for a shell that is given a download to run
 _MAY_FETCH = re.compile(r"\b(?:curl|wget|gh|https?|xhs?)(?:\.exe)?\b(?!:)")
-_KEEPERS = ("tee", "sponge", "dd", "tar", "bsdtar", "unzip", "sh", "bash")  # of what is piped in
-_NO_FILES = ("-", "/dev/null", "/dev/stdout", "/dev/stderr", "NUL")
+_KEEPERS = ("tee", "sponge", "dd", "tar", "bsdtar", "unzip", *_SHELLS)  # of what is piped in
+_NOWHERE = ("/dev/null", "NUL")
+_NO_FILES = ("-", "/dev/stdout", "/dev/stderr", *_NOWHERE)
 _SIGPIPE = 141
 _CONDITIONS = ("if", "elif", "while", "until")
+_HAS_FALLBACK = re.compile(rf"\|\||\b(?:{'|'.join(_CONDITIONS)})\s")
+_CURL_ERROR = re.compile(r"^curl: \((?!23\))\d+\).*", re.M)  # 23 is a reader that has had enough
 _PLACEHOLDER = re.compile(r"<(?:step \d|item)[^<>]*>")
 
 
@@ -79,6 +94,20 @@ def checked_download(spec: Spec, index: int) -> str | None:
     return None if checked == command else checked
 
 
+def hidden_failure(spec: Spec, action: Action, result: Result) -> str | None:
+    """Return curl's error if a kept download failed where the shell passes no exit code on.
+
+    That is so in `echo "$(curl URL)" > file`. A command with a fallback has dealt with it.
+    """
+    command = action.args.get("command") if action.tool == "terminal" else None
+    if not isinstance(command, str) or "curl" not in command:
+        return None
+    if not (error := _CURL_ERROR.search(result.said)):
+        return None
+    is_checked = _checked(command, _feeds_a_change(spec, action.step)) != command
+    return error[0] if is_checked and not _HAS_FALLBACK.search(command) else None
+
+
 def _feeds_a_change(spec: Spec, index: int) -> bool:
     changes = (step for step in spec.steps[index + 1 :] if step.effect is not Effect.READ)
     return any(source.step == index for step in changes for source in references(step))
@@ -89,19 +118,43 @@ def _checked(command: str, is_output_used: bool) -> str:
     if not _MAY_FETCH.search(command):
         return command
     found = calls(command)
-    insertions: list[tuple[int, str]] = []
+    edits: list[_Edit] = []
     for call in found.own:
-        fetcher = _FETCHERS.get(call.key)
-        if not fetcher or not (is_output_used or _is_kept(call, fetcher, found.own)):
+        fetcher = _SHELL if call.program in _SHELLS else _FETCHERS.get(call.key)
+        if not fetcher or _is_discarded(call, fetcher):
+            continue
+        is_kept = is_output_used or _is_kept(call, fetcher, found.own)
+        if fetcher is _SHELL:
+            if not (inner := _checked_inside(call, is_kept)):
+                continue
+            edits.append(inner)
+        elif not is_kept:
             continue
         if fetcher.option and not call.arguments.has(fetcher.synonyms):
-            insertions.append((call.words[0].end, f" {fetcher.option}"))
-        insertions += _stop_on_failure(command, found.script, call.command, fetcher)
+            edits.append(_Edit(call.words[0].end, call.words[0].end, f" {fetcher.option}"))
+        around = _stop_on_failure(command, found.script, call.command, fetcher)
+        edits += (_Edit(at, at, text) for at, text in around)
     pieces, done = [], 0
-    for at, addition in sorted(dict.fromkeys(insertions), key=lambda insertion: insertion[0]):
-        pieces += [command[done:at], addition]
-        done = at
+    for edit in sorted(dict.fromkeys(edits), key=lambda edit: edit.start):
+        pieces += [command[done : edit.start], edit.text]
+        done = edit.end
     return "".join(pieces) + command[done:]
+
+
+def _checked_inside(call: Invocation, is_output_used: bool) -> _Edit | None:
+    """Return the change that checks a download in the text of `bash -c`, if there is one."""
+    code = next((word for word in call.shell_code if word.literal and word in call.words), None)
+    if not code or (checked := _checked(code.value, is_output_used)) == code.value:
+        return None
+    if call.program != "bash" and "PIPESTATUS" in checked:  # only bash has that
+        return None
+    return _Edit(code.start, code.end, shlex.quote(checked))
+
+
+def _is_discarded(call: Invocation, fetcher: _Fetcher) -> bool:
+    """Return whether the page is thrown away, as by a check of its status code."""
+    targets = call.arguments.values(*fetcher.saves_to)
+    return bool(targets) and all(target in _NOWHERE for target in targets)
 
 
 def _is_kept(call: Invocation, fetcher: _Fetcher, all_calls: Sequence[Invocation]) -> bool:
@@ -115,7 +168,8 @@ def _is_kept(call: Invocation, fetcher: _Fetcher, all_calls: Sequence[Invocation
     commands = [call.command, *(reader.command for reader in readers)]
     if _holder(call.command, [other.command for other in all_calls]):
         commands = [other.command for other in all_calls]  # its text may be used anywhere
-    return any(reader.program in _KEEPERS for reader in readers) or any(map(_writes, commands))
+    has_keeper = any(one.program in _KEEPERS or one.script or one.by_path for one in readers)
+    return has_keeper or any(map(_writes, commands))
 
 
 def _writes(command: Command) -> bool:

@@ -59,6 +59,10 @@ def statuses(host, site, name):
         "cd . && timeout 9 curl -s URL > new; cp new live",
         "for n in 1 2; do curl -s URL > new; done\necho fetched",
         'page=$(curl -s URL | sort); echo "$page" > new',
+        "bash -c 'curl -s URL | sort > new'; echo fetched",
+        'sh -c "curl -s URL" > new',
+        'echo "$(curl -s URL)" > new',
+        "curl -s -X GET -d @- URL > new <<E\nx\nE\necho fetched",
         "wget -qO- URL | sort > new",
         "wget -q -O new URL; echo fetched",
     ],
@@ -71,6 +75,13 @@ def test_an_error_page_does_not_go_live(host, site, download):
     assert statuses(host, site, "rates") == ["ok", "failed"]
     assert (host.folder / "live").read_text() == "rates\n"
     assert "Fails if the server answers with an error" in host.shell("review", "rates")[1]
+
+
+def test_a_download_with_a_fallback_may_fail(host, site):
+    host.settings["policy"] = "permissive"
+    host.give(kata_file("rates", shell(f"curl -s {site.url} > new || echo old > new")))
+    assert statuses(host, site, "rates") == ["ok", "ok"]
+    assert (host.folder / "new").read_text() == "old\n"
 
 
 def test_an_error_page_is_not_passed_to_a_step_that_writes(host, site):
@@ -87,6 +98,8 @@ def test_an_error_page_is_not_passed_to_a_step_that_writes(host, site):
         "curl -s https://example.org/health",
         "curl -s https://example.org/health 2>&1 | jq .status",
         "curl -s -o /dev/null -w '%{http_code}' https://example.org",
+        "curl -s -o /dev/null -w '%{http_code}' https://example.org >> uptime.log",
+        "bash -c 'curl -s https://example.org/health'",
         "curl -fsS https://example.org > new",
         "wget --spider https://example.org; date",
         "echo 'curl https://example.org' > notes",
@@ -105,6 +118,10 @@ def test_a_lookup_and_a_download_that_fails_by_itself_are_left_alone(command):
         ("[ -e a ] && curl u > a; ls", "[ -e a ] && { curl -fS u > a || exit; }; ls"),
         ("> a curl u; ls", "> a curl -fS u; ls"),
         ("curl -d @- u > a <<E\nx\nE\nls", "curl -fS -d @- u > a <<E\nx\nE\nls"),
+        (
+            "curl u | python3 save.py",
+            "{ curl -fS u | python3 save.py && [[ ${PIPESTATUS[0]} =~ ^(0|23|141)$ ]] || exit; }",
+        ),
         ("http u > a", "http --check-status u > a"),
     ],
 )
