@@ -61,11 +61,12 @@ function facts({ status, job, steps, effect, support, requests_by_hand, savings 
 }
 
 function remarks(kata) {
-  const { status, reason, pending, warnings, idle } = kata;
+  const { status, reason, pending, warnings, idle, job_warning } = kata;
   const isProposal = status === "candidate";
   return [
     reason && ["bad", sentence(isProposal ? `Cannot be approved: ${reason}` : reason)],
     idle && ["warn", idle],
+    job_warning && ["warn", `About the job: ${job_warning}`],
     kata.drawback && ["warn", drawback(kata)],
     !isProposal && pending && ["info", `Version ${pending} waits for you.`],
     isProposal && warnings.length && ["warn", warnings[0]],

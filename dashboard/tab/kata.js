@@ -4,14 +4,13 @@ import { route, useAction, useResource } from "./api.js";
 import { Signature } from "./cards.js";
 import { DONE, Decision, Deletion } from "./decision.js";
 import { Diagram } from "./diagram.js";
-import { Editor } from "./editor.js";
+import { Editor, isEmpty, keepTyped, typedInto } from "./editor.js";
 import { Changes, Checks, Examples, Savings, Schemas, Versions } from "./evidence.js";
 import { React, h } from "./host.js";
 import { Prose } from "./markdown.js";
 import { Action, Failure, Loaded, Mark, News, Notice, Panel, Title } from "./parts.js";
 import { Runs } from "./runs.js";
 import { HiddenAlarms, Rule, Summary } from "./summary.js";
-import { isEmpty, keepTyped, typedInto } from "./typed.js";
 import { TRUSTED, idleReason, sentence, standing } from "./words.js";
 
 const FINAL_VERBS = ["approve", "reject"];

@@ -68,6 +68,8 @@ def _kata(kata: Json) -> list[str]:
         lines.append(f"{lead}: {one_line(kata['reason'])}. {kata.get('hint', '')}".rstrip())
     if kata["drawback"]:
         lines.append(f"Not recommended. {kata['drawback']}")
+    if kata["job_warning"]:
+        lines.append(f"Warning about the job: {kata['job_warning']}")
     if kata["idle"]:
         lines.append(kata["idle"])
     if kata["pending"] and kata["status"] != "candidate":

@@ -64,6 +64,8 @@ def _backtest(door: Door, args: Namespace) -> Outcome:
 
 
 def _backtest_text(data: Json) -> str:
+    if not data["all_requests"]:
+        return "There is nothing to measure yet: the history to replay holds no model request."
     tokens = "measured" if data["tokens_measured"] else "estimated"
     totals = [
         f"{count(len(data['katas']), 'kata')} would have saved {data['saved']:,} of "

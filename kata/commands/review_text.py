@@ -21,6 +21,9 @@ _STOPS = {
     "deny": "Step {step} is denied, so the kata cannot run: {reason}",
     "job": "The guard stops step {step}, so every tick goes to the model: {reason}",
 }
+_UNSEEN = (
+    "The model does not see a tick that Kata answers, so it cannot notice what the rule misses."
+)
 _CHECK_STATUSES = ("pass", "fail", "skipped")
 _WORDS_CHARS, _EXAMPLE_CHARS = 600, 120
 _ORIGINS = {"input": "an input", "local": "a local result", "web": "a web or MCP result"}
@@ -163,7 +166,8 @@ def _flow(flow: Json) -> str:
 def _asking(door: Door, kata: Json) -> list[str]:
     stops = [{**step["stops"], "step": step["step"]} for step in kata["steps"] if step["stops"]]
     if job_rule := kata["duty"]:
-        return [job_rule["consent"], *(one_line(_STOPS["job"].format(**stop)) for stop in stops)]
+        stopped = (one_line(_STOPS["job"].format(**stop)) for stop in stops)
+        return [_UNSEEN, job_rule["consent"], *stopped]
     if stops:
         return [one_line(_STOPS[stop["verdict"]].format(**stop)) for stop in stops]
     is_in_use = kata["version"] == kata["version_in_use"]

@@ -1,9 +1,13 @@
 import json
+import re
 
 import pytest
 from routines import kata_file, shell
 
 from kata.commands.grammar import VERBS
+from kata.miner.findings import Objection, Reason
+from kata.service.proposing.not_proposed import why_not_recommended
+from kata.store import katas
 
 HELLO = kata_file("hello", shell("echo hello"))
 
@@ -20,6 +24,24 @@ def test_list_gives_the_documented_fields(host):
     documented = {"id": 1, "name": "hello", "status": "active", "version": 1, "support": 0}
     documented |= {"confidence": 0, "effect": "read", "tools": ["terminal"], "inputs": []}
     assert kata.items() >= documented.items()
+
+
+def test_list_stays_short_and_says_why_each_proposal_is_not_recommended(host):
+    decision = Objection(Reason.DECISION, step=2, about="dirty")
+    for number, why in enumerate([decision, *[Objection(Reason.COST)] * 3, None], 1):
+        host.offer(kata_file(f"say_{number}", shell(f"echo {number}")))
+        with host.runtime.profile.store.write() as db:
+            katas.update(db, katas.get(db, number), reason=why_not_recommended(why))
+    text = host.chat("list")
+    assert re.findall(r"#(\d)", text) == ["5", "1", "2"]
+    assert "And 2 more that Kata does not recommend: `/kata list --all`" in text
+    assert re.findall(r"#(\d)", host.chat("list --all")) == ["5", "1", "2", "3", "4"]
+    for shown in (text, host.chat("review 1")):
+        assert 'the agent took it only after the step before it said "dirty".' in shown
+    assert "It would save fewer tokens than its tool adds" in host.chat("review 2")
+    assert "Cannot be approved" not in text
+    assert host.approve(1)["recommended"]
+    assert "recommend" not in host.chat("review 1")
 
 
 @pytest.mark.parametrize("reference", ["1", "#1", "hello", "kata_hello", "Hello", "kata_1"])

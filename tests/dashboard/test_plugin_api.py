@@ -4,6 +4,7 @@ import json
 import pytest
 from routines import find_todo, kata_file, order_record, shell, step
 
+from kata.service.lifecycle import offering
 from kata.store import lessons
 from scripts.standin_jobs import Job
 
@@ -78,6 +79,24 @@ def test_overview_counts_the_proposals_that_it_leaves_out(api, host):
         host.offer(greeter(f"greet_{number}"))
     proposals = api.get("overview")["proposals"]
     assert (proposals["total"], len(proposals["items"])) == (7, 6)
+
+
+def test_overview_has_the_news_that_no_panel_shows(api, host):
+    host.teach()
+    offering.leave_news(host.runtime.profile, "import", "Two records were skipped.")
+    assert api.get("overview")["news"] == ["Two records were skipped."]
+
+
+def test_rule_that_hides_an_alarm_is_approved_only_after_its_page_was_read(api, host):
+    job = Job(host, "Poll the orders.", "orders")
+    for waiting, reply in [(0, "[SILENT]")] * 4 + [(5, "Five wait!")]:
+        (host.folder / "queue").write_text(f"waiting: {waiting}")
+        job.tick(("terminal", {"command": "cat queue"}), reply)
+    host.kata("list")
+    version = host.kata("edit", "orders", "--wake-if", "waiting > 9")["version"]
+    assert "Five wait!" in api.post("katas/orders/approve", 409, version=version)
+    assert "Five wait!" in api.get("katas/orders")["duty"]["hidden_alarms"][0]
+    assert api.post("katas/orders/approve", version=version)["status"] == "active"
 
 
 def test_job_is_listed_before_its_first_tick(api, host):
@@ -241,6 +260,8 @@ def test_routine_seen_twice_is_listed_with_its_reason(api, host):
     (held_back, *_) = host.kata("why")["routines"]
     assert (held_back["support"], bool(held_back["reason"])) == (2, True)
     assert api.get("not-proposed")["items"][0] == held_back
+    assert api.get("not-proposed", q="the cache todo")["items"] == [held_back]
+    assert api.get("not-proposed", q="the billing todo")["items"] == []
 
 
 def test_fact_is_listed_and_rejected_only_as_it_was_seen(api, host):

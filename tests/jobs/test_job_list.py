@@ -85,7 +85,7 @@ def test_the_saving_is_the_cost_by_the_model_alone_less_the_cost_since(host, pro
         assert "Cost a day, without Kata: 72 requests, 72,000 tokens and about $0.72" in text
         assert "With Kata: 6 requests, 6,000 tokens and about $0.06" in text
         assert "Recent ticks: 3 answered by Kata, 1 handed over, 2 by the model alone." in text
-        assert "watch_disk makes it free when calm." in text
+        assert "`watch_disk` makes it free when calm." in text
         assert "30 days cost about $1.80. Dollars are estimates." in text
     assert "Kata saves: 66 requests, 66,000 tokens and about $0.66" in host.shell("status")[1]
 
@@ -120,7 +120,7 @@ def test_disabling_the_kata_brings_the_whole_cost_back_at_once(host, taken):
     host.kata("disable", taken)
     job = only_job(host)
     assert (job["state"], job["requests_a_day"], job["saves_a_day"]) == ("model", 72, 0)
-    assert job["why"] == "Its kata watch_disk is disabled."
+    assert job["why"] == "Its kata `watch_disk` is disabled."
 
 
 def test_rewording_the_job_brings_the_whole_cost_back_at_once(host, taken):
@@ -128,7 +128,7 @@ def test_rewording_the_job_brings_the_whole_cost_back_at_once(host, taken):
     job = only_job(host)
     assert (job["state"], job["requests_a_day"], job["saves_a_day"]) == ("model", 72, 0)
     assert job["why"] == (
-        "Its kata watch_disk was learned before the job's words, skills or folder changed. "
+        "Its kata `watch_disk` was learned before the job's words, skills or folder changed. "
         "Kata has seen 0 ticks of the job as it is now, and needs 3."
     )
     assert "It takes no tick, because the job's words" in host.shell("list")[1]
@@ -172,6 +172,12 @@ def test_a_small_amount_is_not_rounded_to_nothing():
     assert list(map(dollars_text, amounts)) == ["$0.00", "$0.0004", "$0.012", "$0.06", "$1,234.57"]
 
 
+def test_the_dollars_add_up_as_they_are_shown():
+    account = ledger.Account.of(ledger.Cost(576, 1e6, 3.8016), ledger.Cost(95, 1e5, 0.6251), 1)
+    shown = [dollars_text(one.dollars) for one in (account.before, account.after, account.saving)]
+    assert shown == ["$3.80", "$0.63", "$3.17"]
+
+
 def test_no_dollars_are_shown_where_the_price_is_unknown(host, profile):
     schedule(host.home, "disk")
     record(profile, past("disk", 2, price=None))
@@ -186,7 +192,7 @@ def test_the_owners_prices_count_cached_tokens_at_their_own_rate(host, profile):
     record(profile, past("disk", 2, price=None))
     host.settings["token_prices"] = {"Sage-*": {"input": 10, "output": "$50", "cache_read": 1}}
     each_request = (200 * 10 + 100 * 50 + 700 * 1) / 1e6
-    assert only_job(host)["cost"]["now"]["dollars"] == pytest.approx(48 * each_request)
+    assert only_job(host)["cost"]["now"]["dollars"] == round(48 * each_request, 2)
     host.settings["token_prices"] = {"sage-2": {"input": 10}}
     assert "token_prices is" in host.kata("status")["warnings"][0]
     assert only_job(host)["cost"]["now"]["dollars"] is None
@@ -211,7 +217,7 @@ def test_a_job_whose_last_ticks_failed_is_pointed_out_with_the_cause(host, profi
     assert only_job(host)["warning"] is None
     record(profile, [last])
     name = give_kata(profile, "sync", approved=False)
-    for text in (host.shell("jobs")[1], host.chat("status"), figures(profile, name)["warning"]):
+    for text in map(host.chat, ("jobs", "status", "list", f"review {name}")):
         assert "Its last 3 ticks failed." in text
         assert "no such host" in text
 
@@ -270,11 +276,11 @@ def polled(host):
 
 
 def test_jobs_says_whether_a_kata_would_make_the_job_free_or_only_shorter(host, polled):
-    assert "orders could make it free when calm." in host.shell("jobs")[1]
+    assert "`orders` could make it free when calm." in host.shell("jobs")[1]
     host.kata("edit", "orders", "--always-ask")
     job = only_job(host)
     assert (job["benefit"], job["saves_a_day"]) == ("only_shorter", 24)
-    assert job["why"].startswith("Its kata orders could only make it shorter.")
+    assert job["why"].startswith("Its kata `orders` could only make it shorter.")
 
 
 def test_jobs_gives_the_command_that_frees_a_job_from_one_wandering_value(host, profile):

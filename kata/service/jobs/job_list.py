@@ -196,13 +196,13 @@ class _Listing:
         job, kata, is_taken = self._job, self._kata, self._state == "taken"
         if how := NOT_RUNNING.get(job.activity):
             if kata and kata.status is State.ACTIVE:
-                return f"It {how}, so it costs nothing, and {kata.name} takes no tick."
+                return f"It {how}, so it costs nothing, and `{kata.name}` takes no tick."
             return f"It {how}, so it costs nothing."
         if job.activity is Activity.ONCE:
             return "It runs only once, so it has no daily cost."
         if kata is None or (self._version is None and kata.status is State.REJECTED):
             return _why_no_plan(job)
-        subject = f"Its kata {kata.name}"
+        subject = f"Its kata `{kata.name}`"
         if self._version is None:
             return f"{subject} was learned before {REWORDED}. {_why_no_plan(job)}"
         if self._state == "model":

@@ -51,8 +51,11 @@ class Cost:
         return Cost(round(self.requests, 1), round(self.tokens), dollars)
 
     def roughly(self) -> "Cost":
-        """Return the cost in whole requests and thousands of tokens."""
-        return Cost(round(self.requests), round(self.tokens, -3), self.dollars)
+        """Return the cost in whole requests and thousands of tokens, with dollars as shown."""
+        dollars = self.dollars
+        if dollars and dollars >= _LEAST_IN_CENTS:
+            dollars = round(dollars, 2)
+        return Cost(round(self.requests), round(self.tokens, -3), dollars)
 
     def less(self, other: "Cost") -> "Cost":
         """Return by how much this is the greater in each unit, which is never less than 0."""

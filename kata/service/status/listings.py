@@ -7,7 +7,7 @@ from ...model.history import Json
 from ...store import audit, held_back, katas, lessons, runs
 from ...store.database import Db
 from ...store.katas import Kata, State
-from ..jobs.job_facts import facts_of
+from ..jobs.job_facts import JobFacts, facts_of
 from ..lessons import verdicts
 from ..lifecycle.pins import is_missing
 from ..lifecycle.versions import find
@@ -38,14 +38,20 @@ def entry(kata: Kata, summary: Json) -> dict[str, Json]:
 
 def entries(profile: Profile, rows: Sequence[Summarised]) -> list[dict[str, Json]]:
     """Return these katas as `list` shows them: with their jobs, and with what blocks approval."""
-    found: list[Json] = [entry(*row) | {"job_name": None, "idle": None} for row in rows]
-    of_jobs = [one for one in found if one["job"]]
     with profile.store.read() as db:
-        jobs = facts_of(profile, db, [one["job"] for one in of_jobs])
-        for one, job in zip(of_jobs, jobs, strict=True):
-            version = katas.version(db, one["id"], one["version"])
-            one.update(job_name=job.name, idle=version and job.why_idle(version))
+        ids = {summary["job"] for _, summary in rows if summary.get("job")}
+        jobs = {facts.job.id: facts for facts in facts_of(profile, db, ids)}
+        found = [entry(*row) | _of_job(row[0], jobs.get(row[1].get("job"))) for row in rows]
     return [one | _obstacle(profile, *row) for one, row in zip(found, rows, strict=True)]
+
+
+def _of_job(kata: Kata, job: JobFacts | None) -> dict[str, str | None]:
+    """Return the name of the kata's job, why it takes no tick, and what to know before approval."""
+    version = job and katas.version(job.db, kata.id, kata.shown)
+    if not (job and version):
+        return {"job_name": None, "idle": None, "job_warning": None}
+    warning = job.warning() if kata.status is State.CANDIDATE else None
+    return {"job_name": job.name, "idle": job.why_idle(version), "job_warning": warning}
 
 
 def _obstacle(profile: Profile, kata: Kata, summary: Json) -> dict[str, str]:

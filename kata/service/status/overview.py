@@ -11,7 +11,7 @@ from ...model.spec import Step
 from ...model.text import one_line
 from ...store import katas, lessons, offers, runs
 from ...store.katas import Kata, State
-from ...templating.describe import plain
+from ...templating.kinds import plain
 from ..jobs.job_facts import WEEK_S
 from ..lessons import verdicts
 from ..profile import Profile
@@ -64,16 +64,18 @@ def cards(
             f'"{one_line(state or "", 80)}" is no status. Use attention, {", ".join(State)}.'
         )
     rows = listings.ranked(profile)
-    found = [row for row in rows if _is_in(row[0], state) and _mentions(words, *_texts(*row))]
+    found = [row for row in rows if _is_in(row[0], state) and _mentions(words, _texts(*row))]
     return _cards(profile, found[offset : offset + limit])
 
 
 def not_proposed(profile: Profile, words: str) -> list[dict[str, Json]]:
     """Return the routines that were not proposed and that mention all of `words`."""
-    routines = listings.not_proposed(profile)
-    return [
-        r for r in routines if _mentions(words, r["reason"], r["asked"], *r["steps"], *r["tools"])
-    ]
+
+    def texts(routine: Json) -> list[str]:
+        asked = [routine["asked"], *routine["requests"]]
+        return [*asked, *routine["steps"], *routine["tools"], routine["reason"]]
+
+    return [one for one in listings.not_proposed(profile) if _mentions(words, texts(one))]
 
 
 def run_outlines(
@@ -116,7 +118,7 @@ def _texts(kata: Kata, summary: Json) -> list[str]:
     return [kata.name, summary["description"], *summary["tools"]]
 
 
-def _mentions(words: str, *texts: str) -> bool:
+def _mentions(words: str, texts: list[str]) -> bool:
     text = " ".join(texts).casefold()
     return all(word in text for word in words.casefold().split())
 

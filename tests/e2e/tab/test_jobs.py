@@ -102,6 +102,6 @@ def test_job_that_fails_in_silence_is_pointed_out_with_the_cause(tab, host, prof
     expect(tab.panel("Last ticks").locator(".k-mark")).to_have_text(["failed"] * 6)
     expect(tab.panel("Last ticks").locator(".k-cause")).to_contain_text(["no such host <i>"] * 6)
     tab.shows("Hermes recorded no price for 1 job.")
-    expect(tab.view).not_to_contain_text("$")
+    expect(tab.view).not_to_contain_text("about $")
     tab.open("jobs/gone")
     tab.was_refused(404, "There is no such job.")
