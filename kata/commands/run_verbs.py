@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 
-from ..events.results import Result
+from ..events.results import Result, readable
 from ..host.callers import shell_caller
 from ..host.notices import inert
 from ..model.errors import InvalidError, KataError, StoreError
@@ -18,7 +18,6 @@ from ..service.recording import keeping
 from ..service.running import journal, preparing, resuming, runner
 from ..service.status import listings
 from ..templating.rewrite import is_left_out
-from ..templating.views import readable
 from .verb import KATA, Door, Outcome, Verb, argument, limit, paragraphs, positive, switch, when
 
 _VALUE_CHARS = 2000  # of an argument, on screen
@@ -110,9 +109,8 @@ def _last_output(prepared: preparing.PreparedRun, run: Run) -> str:
     if run.status is not Status.OK:
         return ""
     steps = prepared.version.spec.steps
-    last = max(
-        (i for i in range(len(steps)) if not is_left_out(steps, i, prepared.inputs)), default=0
-    )
+    taken = (i for i in range(len(steps)) if not is_left_out(steps, i, prepared.inputs))
+    last = max(taken, default=0)
     return "\n".join(text for line in run.steps if line.step == last for text in _output(line))
 
 

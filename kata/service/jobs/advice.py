@@ -42,7 +42,7 @@ def _no_agent(ticks: Sequence[Tally]) -> str | None:
 
 
 def _monitor(ticks: Sequence[Tally]) -> str | None:
-    """Advise it only if the model is silent on unchanged results, or a report would be lost."""
+    """Advise monitor mode, unless the model reports on unchanged results: it would skip those."""
     unchanged = [
         tick for tick, last in pairwise(ticks) if tick.results and tick.results == last.results
     ]

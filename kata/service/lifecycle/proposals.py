@@ -76,7 +76,6 @@ class Offer:
     news: str  # the notice, in which `{name}` stands for the kata's name
     why: str  # for the audit log, if it revises a kata
     saves: float | None = None  # requests; proposals are ranked by it
-    is_recommended: bool = True
     drawback: str = ""  # why Kata advises against it; it then ranks last and sends no notice
 
 
@@ -204,11 +203,7 @@ class _KataProposal:
 
     def notice(self) -> str | None:
         assert self.stored
-        if (
-            self._new.drawback
-            or not self._new.is_recommended
-            or self.stored.status is State.DISABLED
-        ):
+        if self._new.drawback or self.stored.status is State.DISABLED:
             return None
         news = self._new.news.replace("{name}", self.stored.name)
         return f"{news} (/kata review {self.stored.id})."
@@ -216,8 +211,6 @@ class _KataProposal:
     def _rank(self, db: Db, kata: Kata) -> None:
         saves = kata.saves if self._new.saves is None else self._new.saves
         reason = self._new.drawback if kata.status is State.CANDIDATE else kata.reason
-        if kata.status is State.CANDIDATE and not self._new.is_recommended:
-            reason = reason or kata.reason or "It would not pay for its tool."
         self.stored = katas.update(db, kata, saves=saves, reason=reason)
 
     def _renamed(self, db: Db, kata: Kata) -> Kata:

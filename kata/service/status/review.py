@@ -52,7 +52,10 @@ _THIN_EVIDENCE = {  # by support
 def review(
     profile: Profile, reference: str, number: int | None = None, door: str | None = None
 ) -> dict[str, Json]:
-    """Describe the waiting version, or else the one in use. `approve` at `door` takes that one."""
+    """Return the waiting version in full, or else the one in use.
+
+    With a `door`, a later `approve` there takes this version and no newer one.
+    """
     with profile.store.read() as db:
         kata = find(db, reference)
         version = version_of(db, kata, number or kata.current)
