@@ -25,12 +25,14 @@ def append(
     kata: int | None,
     detail: Mapping[str, Any],
     chain: Chain = "lifecycle",
+    session: str | None = None,
 ) -> None:
     """Add an entry. A lifecycle entry outlives its kata, and so notes the kata's name."""
     if chain == "lifecycle" and kata is not None:
         detail = {**detail, "name": _name(db, kata)}
+    kept = redact(dict(detail))
+    text = pack(kept if session is None else {**kept, "session": session})
     head = db.execute("SELECT head FROM audit_chains WHERE chain = ?", (chain,)).fetchone()[0]
-    text = pack(redact(dict(detail)))
     digest = _digest(head, float(at), actor, event, kata, text)
     db.execute(
         "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",

@@ -152,8 +152,8 @@ def note_refusal(profile: Profile, prepared: PreparedRun, reason: str) -> None:
 
 
 def _audit(db: Db, now: float, prepared: PreparedRun, event: str, detail: Json) -> None:
-    logged = {**prepared.secrets.scrubbed(detail), "session": prepared.caller.session}
-    audit.append(db, now, prepared.caller.actor, event, prepared.kata.id, logged, "guard")
+    caller, logged = prepared.caller, prepared.secrets.scrubbed(detail)
+    audit.append(db, now, caller.actor, event, prepared.kata.id, logged, "guard", caller.session)
 
 
 def one_run(profile: Profile, run_id: int) -> dict[str, Json]:
