@@ -1,4 +1,4 @@
-"""What Kata costs a real Hermes: `python -m scripts.bench_agent TRACES...`
+"""Measures what Kata costs a real Hermes: `python -m scripts.bench_agent TRACES...`
 
 Run it with the tests' environment. Hermes gets a scratch home and an instant scripted model.
 The traces fill the history that is mined meanwhile.
@@ -38,7 +38,7 @@ def inside(hermes: Any, what: str) -> Any:
 
 
 def turn_ms(hermes: Any) -> list[float]:
-    """From each tool call to the next, as the model sees it."""
+    """Return the times from each tool call to the next, as the model sees it."""
     times: list[float] = []
 
     def read() -> tuple[str, dict[str, str]]:
@@ -52,7 +52,7 @@ def turn_ms(hermes: Any) -> list[float]:
 
 @contextmanager
 def mining(hermes: Any) -> Iterator[None]:
-    """Full mining, over and over, started as Kata starts it."""
+    """Keep a full mining going, started as Kata starts it."""
     background, done = Background(hermes.profile()), Event()
 
     def keep_going() -> None:
@@ -69,7 +69,7 @@ def mining(hermes: Any) -> Iterator[None]:
 
 
 def take_job(hermes: Any) -> None:
-    """The usual job: one command, and silence."""
+    """Approve a kata for the usual job: one command, and silence."""
     hermes.configure(plugins={"entries": {"kata": {"settings": SETTINGS}}})
     (hermes.folder / "poll.sh").write_text("echo waiting: 0")
     hermes.run("cron", "create", "every 10m", "Poll.", "--name", "poll", "--workdir", hermes.folder)

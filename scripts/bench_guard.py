@@ -121,7 +121,7 @@ def new_commands(start: int) -> list[str]:
 
 
 def measure(subject: Subject, work: dict[str, Any]) -> Rows:
-    """The rows that both chains have. Calls come first, while the audit log is empty."""
+    """Return the rows that both chains have. Calls come first, while the log is empty."""
     times = milliseconds(subject.call, new_commands(0))
     rows = {
         f"One call, audit on, first {WINDOW}": median(times[:WINDOW]),

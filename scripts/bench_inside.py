@@ -1,4 +1,4 @@
-"""The timings that `bench_agent` takes inside a Hermes process, in milliseconds."""
+"""Takes `bench_agent`'s timings inside a Hermes process, in milliseconds."""
 
 import json
 import os
@@ -22,7 +22,7 @@ def timed(job: Callable[[], object]) -> float:
 
 
 def load() -> dict[str, float]:
-    """Hermes first, without Kata; then Kata, with a context of Hermes's own."""
+    """Time the loading of Hermes without Kata, and then of Kata with a context of Hermes's own."""
     host = timed(partial(import_module, "run_agent"))
     import_module("hermes_cli.commands")  # `/kata` needs it, and every chat loads it anyway
     plugins = import_module("hermes_cli.plugins")
@@ -54,7 +54,7 @@ def hook() -> dict[str, float]:
 
 
 def step() -> float:
-    """A whole run of a one-step kata: status, preflight, chain, audit and trace, but no tool."""
+    """Time a run of a one-step kata: status, preflight, chain, audit and trace, but no tool."""
     load()
     registry = import_module("tools.registry").registry
     registry.get_entry("read_file").handler = lambda args, **_: '{"content": "1|a line of text"}'
@@ -70,7 +70,7 @@ def step() -> float:
 
 
 def alone() -> float:
-    """The middleware, in a request with Hermes's real tools that it only passes on."""
+    """Time the middleware, in a request with Hermes's real tools that it only passes on."""
     load()
     manager = import_module("hermes_cli.plugins").get_plugin_manager()
     (callback,) = manager._middleware["llm_execution"]
@@ -80,7 +80,7 @@ def alone() -> float:
 
 
 def tick() -> dict[str, float]:
-    """Ticks that a kata answers, in one process as in a gateway, and the time in Kata's hooks."""
+    """Time ticks that a kata answers, and Kata's hooks in them, in one process as in a gateway."""
     plugins = import_module("hermes_cli.plugins")
     plugins.discover_plugins()
     manager, spent = plugins.get_plugin_manager(), [0.0]

@@ -131,7 +131,7 @@ class StandIn:
     def converse(
         self, message: str, calls: Sequence[Call], session: str = "", platform: str = "cli"
     ) -> Turn:
-        """One turn: a request for each call, and one more for the answer."""
+        """Run one turn: a request for each call, and one more for the answer."""
         turn = Turn(session or f"session-{uuid.uuid4().hex[:6]}")
         ids = {"session_id": turn.session, "task_id": turn.session, "turn_id": uuid.uuid4().hex}
         if not session:
@@ -146,12 +146,12 @@ class StandIn:
         return turn
 
     def shown(self, reply: str, platform: str = "cli", session: str = "s") -> str:
-        """A reply as its reader gets it. The first plugin to change it wins."""
+        """Return a reply as its reader gets it. The first plugin to change it wins."""
         event = {"response_text": reply, "session_id": session, "platform": platform}
         return next(iter(self.fire("transform_llm_output", **event)), reply)
 
     def told(self, platform: str = "cli", reply: str = "Done.", session: str = "s") -> str:
-        """The notices that the owner reads under the next reply."""
+        """Return the notices that the owner reads under the next reply."""
         self.runtime.sync()
         return self.shown(reply, platform, session).removeprefix(reply).strip()
 
@@ -177,7 +177,7 @@ class StandIn:
         return [{"type": "function", "function": schema} for schema, _ in usable]
 
     def call(self, tool: str, args: Json, **ids: str) -> str:
-        """A call by the model: guards and approval, the tool, and the hook after it."""
+        """Make a call as the model: guards and approval, the tool, and the hook after it."""
         event = {"tool_name": tool, "args": args, "tool_call_id": uuid.uuid4().hex, **ids}
         started, refusal = time.monotonic(), self._refusal(tool, event)
         scope = {"task_id": ids.get("task_id"), "session_id": ids.get("session_id")}
@@ -187,7 +187,7 @@ class StandIn:
         return result
 
     def _refusal(self, tool: str, event: dict[str, Any]) -> str | None:
-        """As in Hermes 0.19, the first directive wins."""
+        """Return why the call may not run. As in Hermes 0.19, the first directive wins."""
         for directive in self.fire("pre_tool_call", **event):
             if directive.get("action") == "block":
                 return str(directive["message"])
@@ -212,7 +212,7 @@ class StandIn:
         return Path(self.folders.get(_TASK.get()) or self.folder)
 
     def shell(self, *words: str) -> tuple[int, str, str]:
-        """`hermes kata WORDS`: its status, output and errors."""
+        """Run `hermes kata WORDS`, and return its status, output and errors."""
         out, err, status = io.StringIO(), io.StringIO(), 0
         with redirect_stdout(out), redirect_stderr(err):
             try:
