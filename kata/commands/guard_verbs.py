@@ -36,7 +36,7 @@ def _judge(door: Door) -> Callable[[str, Args], Json]:
 
 
 def _verdict(data: Json) -> Outcome:
-    lines = [f"Effect: {data['effect']}", f"Decision: {data['decision']}: {data['reason']}"]
+    lines = [f"Effect: {data['effect']}", f"Decision: {data['decision']} ({data['reason']})"]
     lines += [f"Found: {finding['detail']}" for finding in data["findings"]]
     if data["effect"].needs_approval and data["decision"] != "deny":
         lines.append("A kata with this effect also needs your approval for each run.")

@@ -127,7 +127,8 @@ def _risks(door: Door, kata: Json) -> list[str]:
         lines += [_EFFECTS[kata["effect"]], f"It acts in {folder}."]
     for key, label in (("hosts", "Its examples contacted"), ("folders", "Its examples wrote in")):
         if places := dict.fromkeys(place for step in kata["steps"] for place in step[key]):
-            lines.append(f"{label} {', '.join(map(code, places))}.")
+            named = ("that folder" if place == "." else code(place) for place in places)
+            lines.append(f"{label} {', '.join(named)}.")
     return [*lines, *_asking(door, kata)]
 
 

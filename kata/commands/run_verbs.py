@@ -196,7 +196,8 @@ def _suspension(door: Door, name: str) -> str:
 
 def _dry_run(prepared: preparing.PreparedRun) -> Outcome:
     if problem := prepared.bad_input or prepared.folder.problem:
-        raise InvalidError(problem)
+        hint = "`review` shows its inputs and its folder."
+        raise InvalidError(f"{prepared.kata.name} cannot run: {problem.rstrip('.')}.", hint=hint)
     steps = [
         {
             "step": shown.action.step + 1,

@@ -121,3 +121,10 @@ def test_text_left_unquoted_is_told_to_be_quoted(host):
     assert "Quote a value with spaces" in host.shell("run", "say", "text=good", "day")[2]
     assert "in double quotes" in host.chat("edit say --description it's for a greeting")
     assert "in double quotes" not in host.chat("edit say --descriptio Greets")
+
+
+def test_dry_run_without_an_input_says_where_to_find_them(host):
+    host.offer(kata_file("greet", shell("echo ", {"input": "word"}), inputs=["word"]))
+    assert host.error("run", "greet", "--dry-run") == (
+        "greet cannot run: the input word is missing. `review` shows its inputs and its folder."
+    )
