@@ -22,7 +22,7 @@ from .values import ValueKind
 
 _MOST_CHATTER = 2 / 3  # of the ticks with the commonest results; with more, nothing is usual
 _MORE_TALK = 1 / 3  # results that drew so much more talk than the commonest ones are news
-_MOST_REMARKS = 1 / 10  # of the ticks may add a remark to the usual reply; more are news
+_MOST_REMARKS = 1 / 3  # of the ticks may add a remark to the usual reply; more are news
 _CHEAP_CUT = 1 / 10  # of the calm ticks may be lost to a cut that only looks likely
 _HIGH, _LOW = 1, -1
 # These stand in place of a reply's words where the model did something other than speak.

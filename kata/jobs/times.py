@@ -17,6 +17,7 @@ Worded = tuple[Reading, frozenset[str]]  # a tick, with the words for what the m
 DAILY_S = 20 * HOUR_S  # a daily job's ticks lie farther apart than this, even if one is late
 _MOSTLY = 3 / 4
 _RARE_ELSEWHERE = 1 / 4  # of the other hours may hold a word that belongs to one hour
+_BY_CHANCE = 1e-4  # a coincidence that is less likely than this is taken for none
 _STANDING_OUT = 1 / 10  # if more of the hours than this hold a one-off remark, all are chatter
 _STANDINGS_KEPT = 5
 GAPS = 20  # so many of the newest ticks show how often a job runs
@@ -92,13 +93,20 @@ def _belonging(
 
     `visits` says on how many days, or in how many weeks, the job ticked in each hour.
     """
-    in_hour = Counter((hour % period, word) for (_, hour), words in slots.items() for word in words)
-    in_all = Counter(word for words in slots.values() for word in words)
+    by_word: dict[str, Counter[int]] = defaultdict(Counter)
+    for (_, hour), words in slots.items():
+        for word in words:
+            by_word[word][hour % period] += 1
     belonging: dict[int, int] = {}
-    for (hour, word), times in in_hour.items():
-        elsewhere, other_slots = in_all[word] - times, len(slots) - visits[hour]
-        if times > visits[hour] / 2 and elsewhere < _RARE_ELSEWHERE * other_slots:
-            belonging[hour] = max(times, belonging.get(hour, 0))
+    for uses in by_word.values():
+        often = {hour: times for hour, times in uses.items() if times > visits[hour] / 2}
+        keeps_to_them = sum(often.values()) >= _MOSTLY * uses.total()
+        for hour, times in often.items():
+            other_slots = len(slots) - visits[hour]
+            elsewhere = (uses.total() - times) / other_slots if other_slots else 1
+            # Of a chatty model's many words, some meet the same hour twice by chance.
+            if elsewhere < _RARE_ELSEWHERE and (keeps_to_them or elsewhere**times < _BY_CHANCE):
+                belonging[hour] = max(times, belonging.get(hour, 0))
     return belonging
 
 

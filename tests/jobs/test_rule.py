@@ -257,6 +257,15 @@ def test_nothing_new_in_many_wordings_is_one_answer():
     assert learned(["[]"] * 300, replies, 5 * MINUTE)("[]") in ways[:-1]
 
 
+def test_chatter_in_many_words_keeps_only_the_hour_that_has_words_of_its_own():
+    dice, words = random.Random(4), [a + b for a in "bcdfg" for b in ("an", "et", "il", "om", "ur")]
+    replies = [dice.choice(words) if dice.random() < 0.3 else SILENT for _ in range(3 * 144)]
+    for day in range(3):
+        replies[day * 144 + 9 * 6] = "Here is the summary of the day."
+    own = learned(["[]"] * len(replies), replies, 10 * MINUTE).study.judge.learned.answer.times
+    assert {hour % 24 for hour in own.own_hours} == {9, 16}  # at 16 a rare word came on two days
+
+
 def timed_runs(reply, count=400):
     """Ticks whose result holds a duration that is seldom the same. `reply` gets dice and both."""
     dice, outputs, replies = random.Random(2), [], []
