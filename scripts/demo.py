@@ -83,13 +83,13 @@ def tell_of_job(host: StandIn, clock: Clock) -> None:
     is_approved = True
     day = [tick(96 if number == EVENT else None) for number in range(TICKS_A_DAY)]
     marks = "".join("!" if one is day[EVENT] else ".?"[one.requests] for one in day)
-    legend = ". Kata answered   ? the day's first run, or a spot check   ! the disk was full"
-    show("The next day's runs", "\n".join([*textwrap.wrap(marks, 72), legend]))
+    legend = ". Kata answered   ? the day's first tick, or a spot check   ! the disk was full"
+    show("The next day's ticks", "\n".join([*textwrap.wrap(marks, 72), legend]))
     free = next(one for one in day if not one.requests)
-    show("A run that Kata answered", f"{printed(free)}\nKata replies: {free.reply}")
+    show("A tick that Kata answered", f"{printed(free)}\nKata replies: {free.reply}")
     runs = json.loads(host.shell("runs", "--limit", str(TICKS_A_DAY), "--json")[1])["runs"]
     woken = [printed(day[EVENT]), runs[::-1][EVENT]["reason"], f"It says: {day[EVENT].reply}"]
-    show("The run in which something happened", "\n".join(woken))
+    show("The tick in which something happened", "\n".join(woken))
     before, after = (sum(one.requests for one in ticks) for ticks in (first_day, day))
     show(f"Requests a day: {before} before, {after} after.")
 

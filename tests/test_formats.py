@@ -15,7 +15,7 @@ from kata.store.migrations import MIGRATIONS, migrate
 
 FROZEN = sorted(int(path.stem.split("-")[1]) for path in FIXTURES.glob("database-*.sql"))
 # Text for people, what depends on Hermes's own files, and the format that `export` writes.
-MAY_CHANGE = ("outline", "idle", "kata_format")
+MAY_CHANGE = ("outline", "idle", "job_name", "kata_format")
 
 
 @pytest.fixture(params=FROZEN)

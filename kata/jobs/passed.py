@@ -19,10 +19,10 @@ class Why(Enum):
     """A reason to wake the model. Its value is the sentence that the owner reads."""
 
     ALWAYS_ASKS = "you asked for that"
-    BEHIND = "Kata has not read the model's last run, or recording is off"
-    CONTEXT = "this run came with an event or an instruction of its own"
+    BEHIND = "Kata has not read the model's last tick, or recording is off"
+    CONTEXT = "this tick came with an event or an instruction of its own"
     TOLD = "{}"  # the sentence was made where the details are known
-    AFTER_FAILURE = "something failed in the run before"
+    AFTER_FAILURE = "something failed in the tick before"
     WAKE_WORD = "a result holds {}"
     LIMIT = "{} was {}, and your limit is {}"
     VALUE = "{} was {}, and the model has passed {}"
@@ -36,7 +36,7 @@ class Why(Enum):
     HOUR = "the model has not done this between {:02}:00 and {:02}:00"
     WEEKDAY = "the model has not done this on a {}"
     OWN_TIME = "the model does something else at this time"
-    NEW_DAY = "it gets the first run of each day"
+    NEW_DAY = "it gets the first tick of each day"
     NAMED_TIME = "the job names the time {}"
     NAMED_DAY = "this may be a special day of the month"
     DATE_AHEAD = "the results hold a date that is still ahead ({})"
@@ -99,7 +99,7 @@ class Bound:
         if self.form is Form.AGE:
             oldest = self.numbers[-1]
             if abs(oldest) <= SLACK_S:
-                return "the time of the run"
+                return "the time of the tick"
             return f"{age_text(oldest)} {'at most' if oldest > 0 else 'at least'}"
         texts = [one_line(text, _SHOWN_CHARS) for text in self.texts]
         if self.form is Form.RANGE:

@@ -260,4 +260,4 @@ def _obstacle(judge: Judge, wakes: Sequence[Wake]) -> str:
     elif judge.learned.answer and wakes:
         [(why, _)] = Counter(wake.why for wake in wakes).most_common(1)
         reason = str(next(wake for wake in reversed(wakes) if wake.why is why))
-    return f"The model gets every run, because {reason or 'it has not handled the job yet'}."
+    return f"The model gets every tick, because {reason or 'it has not handled the job yet'}."

@@ -283,7 +283,7 @@ MIGRATIONS: tuple[str, ...] = (
     );
     ALTER TABLE notices ADD COLUMN sent_by TEXT;
     ALTER TABLE notices ADD COLUMN sent_at REAL;
-    ALTER TABLE notices ADD COLUMN filed INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE notices ADD COLUMN logged INTEGER NOT NULL DEFAULT 0;
 
     -- These have all that is stored masked by today's rules, and each kata checked once more.
     INSERT OR REPLACE INTO counters SELECT 'unmasked', 1 FROM sqlite_sequence LIMIT 1;
@@ -291,7 +291,6 @@ MIGRATIONS: tuple[str, ...] = (
     INSERT INTO counters SELECT 'recheck_through', id FROM katas ORDER BY id DESC LIMIT 1;
     INSERT INTO counters SELECT 'revise_through', id FROM katas ORDER BY id DESC LIMIT 1;
 
-    ALTER TABLE katas ADD COLUMN recommended INTEGER NOT NULL DEFAULT 1;
     CREATE TABLE announced (subject TEXT PRIMARY KEY) WITHOUT ROWID;
     INSERT INTO announced SELECT 'kata ' || id FROM katas;
     INSERT INTO announced SELECT 'lesson ' || substr(kind, 1, 1) || number FROM lessons;

@@ -68,11 +68,13 @@ def mark_sent(db: Db, subject: str, job: str | None, at: float | None) -> None:
 
 
 def unlogged(db: Db) -> list[str]:
-    return [row[0] for row in db.execute("SELECT text FROM notices WHERE NOT filed ORDER BY rowid")]
+    return [
+        row[0] for row in db.execute("SELECT text FROM notices WHERE NOT logged ORDER BY rowid")
+    ]
 
 
 def mark_all_logged(db: Db) -> None:
-    db.execute("UPDATE notices SET filed = 1")
+    db.execute("UPDATE notices SET logged = 1")
 
 
 def mark_announced(db: Db, subject: str) -> bool:

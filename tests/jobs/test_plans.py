@@ -166,7 +166,7 @@ def test_a_lone_look_round_is_not_proposed_and_the_reason_is_given():
         return [sh("ls /notes", "a"), sh(f"./post.sh {'abcdefghijkl'[n]}"), "Posted."]
 
     reason = first_version(history(script), "", Rules())
-    assert reason.startswith("Only a look round comes in every run")
+    assert reason.startswith("Only a look round comes in every tick")
     assert "`terminal $ ./post.sh l` is no step, because the model words it anew" in reason
 
 

@@ -406,7 +406,7 @@ def test_a_tick_that_kata_answered_is_a_break_too():
 
 def test_the_first_tick_of_a_day_and_an_unseen_hour_are_the_models():
     answer = learned(["ok"] * 12, every=HOUR)
-    assert answer("ok", DAY) == "it gets the first run of each day"
+    assert answer("ok", DAY) == "it gets the first tick of each day"
     assert answer("ok", HOUR) == "the model has not done this between 12:00 and 13:00"
 
 
@@ -456,7 +456,7 @@ def test_a_clock_time_in_the_jobs_words_wakes_the_model():
 def test_the_tick_after_a_failure_of_the_models_own_is_the_models():
     push = sh("git push", "fatal: Authentication failed", 128)
     records = history(lambda n, _: [sh(POLL, "ok")] if n < 5 else [sh(POLL, "M a"), push], 6, OFTEN)
-    assert rule(records)("ok") == "something failed in the run before"
+    assert rule(records)("ok") == "something failed in the tick before"
 
 
 # Actions
@@ -472,7 +472,7 @@ def test_an_action_is_issued_only_after_results_and_at_times_that_led_to_it():
     study = Study(spec_of(records), records)
     assert before_pump(study, 35) is None
     assert str(before_pump(study, 40)) == "level was 40, and the model has passed 31 to 39"
-    assert str(before_pump(study, 35, DAY)) == "it gets the first run of each day"
+    assert str(before_pump(study, 35, DAY)) == "it gets the first tick of each day"
 
 
 def test_an_action_that_the_model_has_just_left_out_is_the_models():
@@ -490,7 +490,7 @@ def test_a_limit_takes_the_place_of_its_values_bounds_and_of_no_others():
     assert [answer("count 5000\nerrors 0"), answer("count 3\nerrors 0")] == [SILENT] * 2
     assert answer("count 5001\nerrors 0") == "count was 5001, and your limit is count > 5000"
     assert answer("count 200\nerrors 1").startswith("errors was 1")
-    assert answer("count 200\nerrors 0", DAY) == "it gets the first run of each day"
+    assert answer("count 200\nerrors 0", DAY) == "it gets the first tick of each day"
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_the_owner_reads_the_rule_and_then_gets_filled_replies(host):
         "  When step 1 prints      disk <disk: 41 to 48>%\n"
         "                          users <users: 110 to 117>\n"
         "  Kata replies            All good: disk <disk>%, <users> users.\n"
-        "  Otherwise it wakes the model. The model also gets the first run of each day.\n"
+        "  Otherwise it wakes the model. The model also gets the first tick of each day.\n"
     ) in text
     assert "The model had news in 1; that one wakes it." in text
     assert "`disk <disk: 41 to 48>%`" in host.chat("review health")
@@ -167,7 +167,7 @@ def test_further_calls_after_a_hand_over_give_a_new_version_and_one_notice(host,
 def test_ticks_that_the_model_handles_teach_the_rule_and_answers_do_not(host, job):
     for _ in range(3):
         job.tick()
-    assert "last 4 runs that the model handled" in host.shell("review", "orders")[1]
+    assert "last 4 ticks that the model handled" in host.shell("review", "orders")[1]
     prints(host, "waiting: 2")
     assert [job.tick(SILENT).requests for _ in range(2)] == [1, 0]
     prints(host, "paused")
@@ -179,7 +179,7 @@ def test_a_failure_wakes_the_model_and_so_does_the_tick_after_it(host, job):
     assert cost(job.tick("Broken.")) == (1, "Broken.")
     prints(host, "waiting: 0")
     assert (cost(job.tick(POLL, SILENT)), polls(host)) == ((2, SILENT), 2)
-    assert "something failed in the run before" in host.kata("runs")["runs"][0]["reason"]
+    assert "something failed in the tick before" in host.kata("runs")["runs"][0]["reason"]
     assert cost(job.tick()) == (0, SILENT)
 
 

@@ -145,7 +145,7 @@ def _reason(own: Sequence[tuple[TickReplay, Move]], ticks: int) -> str:
         "it belongs to a try that fails, which the model then puts right": (
             move in replay.record.detours
         ),
-        f"the model made it in only {len(own)} of {ticks} runs": len(own) < needed * ticks,
+        f"the model made it in only {len(own)} of {ticks} ticks": len(own) < needed * ticks,
         "the model words it anew each time": max(wordings.values()) < needed * len(own),
     }
     otherwise = "it follows something that the model decides"

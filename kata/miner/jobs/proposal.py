@@ -41,7 +41,7 @@ def first_version(records: Sequence[RecordedTick], job_name: str, rules: Rules) 
     """Return a kata for a job, or why there is none. `records` are its ticks, oldest first."""
     handled = _handled(records)
     if len(handled) < rules.min_support:
-        seen = count(len(handled), "run")
+        seen = count(len(handled), "tick")
         return f"Kata has seen {seen} of the job as it is now, and needs {rules.min_support}."
     tick = records[-1].tick
     plan = plan_of(records, rules)
@@ -52,7 +52,7 @@ def first_version(records: Sequence[RecordedTick], job_name: str, rules: Rules) 
         return " ".join([reason, *list(observing.left_out(replays))[:1]])
     finding = _finding(spec, plan, records, forecast)
     if finding.confidence < rules.min_confidence:
-        return f"Too few of its runs follow one plan so far ({finding.support})."
+        return f"Too few of its ticks follow one plan so far ({finding.support})."
     return finding
 
 
@@ -150,11 +150,11 @@ def _too_little(plan: Plan, study: Study, forecast: Forecast) -> str | None:
     if forecast.answered or forecast.suggestion:
         return None
     if not plan.steps:
-        return f"No call comes in nearly every run. {forecast.obstacle}"
+        return f"No call comes in nearly every tick. {forecast.obstacle}"
     moves = [move for replay in plan.replays for move in replay.taken]
     is_look_round = all(m.event.command and is_glance(m) and not reads_a_file(m) for m in moves)
     if is_look_round and UNKNOWN not in (answer or ""):
-        return f"Only a look round comes in every run, which saves little. {forecast.obstacle}"
+        return f"Only a look round comes in every tick, which saves little. {forecast.obstacle}"
     sound = [one for one in study.observations if not one.failed]
     if forecast.saved < _WORTH_IT * sum(one.requests for one in sound):
         return f"Its steps would save next to nothing. {forecast.obstacle}"

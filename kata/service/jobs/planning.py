@@ -68,7 +68,7 @@ def _offer(profile: Profile, kata: Kata | None, found: Finding) -> str | None:
     """Propose the finding, and return the reason if it cannot be."""
     assert found.spec
     draft = versions.draft(profile, "mined", found.spec, evidence(found), found.examples, {})
-    news = "The kata {name} could take a scheduled job's runs"
+    news = "The kata {name} could take a scheduled job's ticks"
     if kata and kata.version:
         news = "The job of {name} has changed, and a new version fits it"
     offer = proposals.Offer(draft, news, "the job's ticks have changed", found.saves)

@@ -7,7 +7,8 @@ from ...events.prompts import is_silent
 from ...importers import cron_jobs
 from ...jobs.judge import REPLY_FIELD, UNKNOWN, Judge
 from ...jobs.passed import WEEKDAYS, Learned, Passed
-from ...jobs.reading import FIELD, names_in, source
+from ...jobs.reading import FIELD, names_in, parse_template, source
+from ...jobs.values import DAY_HOURS, WEEK_HOURS
 from ...miner.jobs import observing
 from ...miner.jobs.plans import TICKS_STUDIED
 from ...miner.jobs.tick_replay import TickReplay
@@ -24,7 +25,6 @@ from .outlook import Outlook
 
 _LINES_SHOWN = 12  # of one result
 _LINE_CHARS = 200
-_TITLE_CHARS = 60
 _CHECKS_SHOWN = 3  # of the spot checks that disagreed
 
 
@@ -33,25 +33,23 @@ def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | 
     if not (rule := version.spec.job_rule):
         return None
     with profile.store.read() as db:
-        _, recent, learned = job_rules.studied(db, job_rules.Of(kata.id, version.number)) or (
-            job_rules.Studied()
-        )
+        studied = job_rules.studied(db, job_rules.Of(kata.id, version.number))
         seen = outlook.of_version(db, kata.id, version.number)
+    assert studied
     assert seen
-    judge = Judge(rule, learned, recent)
+    judge = Judge(rule, studied.learned, studied.recent)
     handled = [one for one in job_edits.newest_ticks(profile, rule) if not one.tick.answered]
     replays = [TickReplay(version.spec, record) for record in handled[-TICKS_STUDIED:]]
     job = cron_jobs.read(profile.home).get(rule.job)
     words = redact(job.words) if job else "".join(one.turn.message for one in handled[-1:])
-    title = one_line(redact(job and job.name) or " ".join(words.split()) or rule.job, _TITLE_CHARS)
     figures = job_list.for_review(profile, kata, version)
     checks = seen.disagreed[-_CHECKS_SHOWN:]
     disagreed = [f"{profile.moment(at):%Y-%m-%d}: {text}" for at, text in checks]
     return {
         "job": rule.job,
-        "name": title,
+        "name": figures["name"],
         "words": words,
-        "consent": _consent(title, bool(version.spec.steps)),
+        "consent": _consent(figures["name"], bool(version.spec.steps)),
         "wake_on": list(rule.wake_on),
         "wake_if": list(map(str, rule.wake_if)),
         "reply": rule.reply,
@@ -128,10 +126,13 @@ def _lines(usual: Usual, passed: Passed, rule: JobRule) -> list[str]:
 
     def text(template: str) -> str:
         line = FIELD.sub(lambda found: value(found[1]) if found[1] else found[0][0], template)
-        return one_line(line, _LINE_CHARS * (1 + len(names_in([((template,),)]))))
+        return one_line(line, _LINE_CHARS * (1 + len(names(template))))
+
+    def names(template: str) -> tuple[str, ...]:
+        return parse_template(template)[1]
 
     templates = list(chain.from_iterable(usual))
-    telling = sorted(range(len(templates)), key=lambda at: not names_in([((templates[at],),)]))
+    telling = sorted(range(len(templates)), key=lambda at: not names(templates[at]))
     lines = [text(templates[at]) for at in sorted(telling[:_LINES_SHOWN])]
     if more := len(templates) - len(lines):
         lines.append(f"(and {count(more, 'more line')}, which the kata's file holds)")
@@ -144,7 +145,7 @@ def _sentences(judge: Judge, seen: Outlook, spot_check_every: int) -> Iterator[s
     """Yield the rest of what an owner should know of when the model is woken."""
     learned = judge.learned
     if not _answers(judge):
-        yield seen.obstacle or "The model gets every run."
+        yield seen.obstacle or "The model gets every tick."
     elif judge.words_decide:
         yield "Otherwise, and after any failure, it wakes the model."
     else:
@@ -162,15 +163,15 @@ def _sentences(judge: Judge, seen: Outlook, spot_check_every: int) -> Iterator[s
             "model has made that step itself after the same results, and at the same time of day."
         )
     if spot_check_every and _answers(judge):
-        yield f"About one calm run in {spot_check_every} goes to the model as a spot check."
+        yield f"About one calm tick in {spot_check_every} goes to the model as a spot check."
 
 
 def _models_times(learned: Learned) -> str:
     if learned.is_frequent:
-        return "The model also gets the first run of each day."
+        return "The model also gets the first tick of each day."
     return (
         "The model also gets the first and last day of a month, a day whose number is in the "
-        "job's words, and any run whose results hold a date ahead."
+        "job's words, and any tick whose results hold a date ahead."
     )
 
 
@@ -178,15 +179,22 @@ def _conditions(passed: Passed) -> Iterator[str]:
     times = passed.times
     if passed.wakes_on_change:
         yield "The model has spoken when the results changed, so every change wakes it."
-    daily = [hour for hour in range(24) if {*range(hour, 7 * 24, 24)} <= {*times.own_hours}]
+    own_hours = set(times.own_hours)
+    daily = [
+        hour for hour in range(DAY_HOURS) if {*range(hour, WEEK_HOURS, DAY_HOURS)} <= own_hours
+    ]
     own = [f"{hour:02}:00" for hour in daily]
-    own += [f"{WEEKDAYS[h // 24]} {h % 24:02}:00" for h in times.own_hours if h % 24 not in daily]
+    for day, hour in (divmod(one, DAY_HOURS) for one in times.own_hours):
+        if hour not in daily:
+            own.append(f"{WEEKDAYS[day]} {hour:02}:00")
     if own:
         yield f"The model does something else in the hour from {_some(own)}, so it keeps those."
-    yield (
-        f"It has given this answer in {len(times.hours)} of the day's 24 hours and on "
-        f"{len(times.weekdays)} of 7 weekdays. It is asked first in any other."
-    )
+    if len(times.hours) < DAY_HOURS or len(times.weekdays) < len(WEEKDAYS):
+        yield (
+            "The model gets the first tick in any hour, and on any weekday, in which it has not "
+            f"yet given this answer. So far it has in {count(len(times.hours), 'hour')} of the "
+            f"day, and on {count(len(times.weekdays), 'weekday')}."
+        )
 
 
 def _some(texts: Sequence[str]) -> str:
@@ -215,11 +223,11 @@ def _counts(seen: Outlook) -> dict[str, int]:
 
 def _rehearsed(seen: Outlook) -> str:
     if not seen.ticks:
-        return "No run of the job as it was learned is recorded."
-    runs = f"Of the last {count(seen.ticks, 'run')} that the model handled"
-    text = f"{runs}, Kata would have answered {seen.answered or 'none'}."
+        return "No tick of the job as it was learned is recorded."
+    ticks = f"Of the last {count(seen.ticks, 'tick')} that the model handled"
+    text = f"{ticks}, Kata would have answered {seen.answered or 'none'}."
     if not seen.news:
-        return f"{text} The model had news in none."
+        return f"{text} The model had nothing to report in any."
     wake = {1: "that one wakes it", 2: "both wake it"}.get(seen.news, "all of them wake it")
     outcome = f"this rule would have hidden {seen.hidden}" if seen.hidden else wake
     return f"{text} The model had news in {seen.news}; {outcome}."
