@@ -13,6 +13,7 @@ from .history import MESSAGE_CHARS
 
 _OBJECT_WORDS = 3  # that a name takes after its verb
 _TOPIC_WORDS = 4  # that group requests which have no verb
+_REQUEST_WORDS = 2  # that group requests which have one: the verb and the start of its object
 _PLAIN = re.compile(r"[a-z]{2,15}|[A-Z]{2,5}s?")  # not a name, a number or an address
 _ARTICLES = ("a", "all", "an", "my", "our", "the", "this", "today's")
 _SKIPPED = re.compile(
@@ -67,7 +68,7 @@ def topic(message: str, *, is_first: bool, has_calls: bool) -> str:
     It is empty for a message that asks for nothing, such as a question about an earlier answer.
     """
     if phrase := _phrase(message):
-        return " ".join(phrase[:2])
+        return " ".join(phrase[:_REQUEST_WORDS])
     said = re.findall(r"[^\W\d_]+", message[:MESSAGE_CHARS].lower())
     is_follow_up = not is_first and said and _QUESTION.fullmatch(said[0])
     return " ".join(said[:_TOPIC_WORDS]) if has_calls and not is_follow_up else ""

@@ -12,10 +12,12 @@ from ..templating.inputs import input_schema
 from ..templating.rendering import preview_step
 
 CHARS_PER_TOKEN = 4
+_SIGNATURE_CHARS = 16
 Head = tuple[str, ...]  # the tool, then whatever its command runs
 
 
 def head_of(tool: str, args: Args) -> Head:
+    """Return the call's tool, and then the programs that its command runs."""
     command = args.get(effects.shell_argument(tool) or "")
     if not isinstance(command, str):
         return (tool,)
@@ -34,12 +36,12 @@ def step_heads(spec: Spec) -> list[Head]:
 
 
 def signature(spec: Spec) -> str:
-    """What it always runs, chained or not. Arguments and optional steps may change."""
+    """Return a digest of what the spec always runs. Arguments and options may change."""
     always = (one for one, step in zip(step_heads(spec), spec.steps, strict=True) if not step.when)
-    return digest([run for one in always for run in one[1:] or one])[:16]
+    return digest([run for one in always for run in one[1:] or one])[:_SIGNATURE_CHARS]
 
 
 def schema_tokens(spec: Spec) -> int:
-    """An estimate of what the kata's tool definition adds to every request."""
+    """Estimate what the kata's tool definition adds to every request."""
     tool = {"name": f"kata_{spec.name}", "description": spec.description}
     return len(json.dumps({**tool, "parameters": input_schema(spec)})) // CHARS_PER_TOKEN

@@ -11,7 +11,7 @@ from ..templating.inference.slots import InferenceContext
 from ..templating.inference.sources import USUALLY
 from ..templating.inference.steps import Blocks, templates
 from ..templating.matching import run_of
-from ..templating.rewrite import as_optional, list_input, picks
+from ..templating.rewrite import as_optional, input_names, list_input, picks, references
 from .findings import Objection, Reason
 from .history import History, TurnSymbols, is_general
 from .objections import is_tied
@@ -198,7 +198,7 @@ class _Template:
         """Return the sample after the step that gives most moves with fewest inputs."""
         rivals = []
         for step in templates(sample, study):
-            if is_optional and not as_optional(step, self._steps):
+            if _is_unrolled(step, sample) or (is_optional and not as_optional(step, self._steps)):
                 continue
             if _is_real(step, after := _after(sample, step)):
                 rivals.append(after)
@@ -294,6 +294,17 @@ def _is_real(step: Step, after: Occurrences) -> bool:
     kind = after[0].trace.moves[-1][0].kind
     lists = {frozenset(m.identity for m in one.start.turn_moves if m.kind == kind) for one in after}
     return len(lists) > 1 or len(after) == 1 or not list_input(step)
+
+
+def _is_unrolled(step: Step, blocks: Blocks) -> bool:
+    """Return whether it only repeats the step before for another item, which is a loop's work."""
+    for one, own in blocks.items():
+        before = one.trace.moves[-1] if one.steps else ()
+        if before and before[-1].kind == own[0].kind:
+            older = (source for source in references(step) if source.step < len(one.steps) - 1)
+            is_by_position = any(isinstance(part, int) for source in older for part in source.path)
+            return is_by_position or not set(input_names(step)) <= one.trace.inputs.keys()
+    return False
 
 
 def _settled(occurrences: Occurrences, need: int) -> Occurrences:

@@ -27,6 +27,9 @@ _LOOKS = (
     ("name", r"[\w.-]+"),
 )
 _EXAMPLE_CHARS = 60  # every request pays for them
+_HINT_CHARS, _NAME_CHARS = 40, 64  # of an input's name: at first, and when made unique
+_READ_CHARS = 200  # of a value, that show what it looks like
+_SCHEMA_DEPTH = 4
 _USES = {
     "read_file": "to read",
     "write_file": "to write",
@@ -42,34 +45,36 @@ _FIRST_VALUES = {
 
 
 def named(spec: Spec, examples: Sequence[Args], intent: Sequence[str]) -> Spec:
-    """Return the spec with names in place of those that inference gave."""
+    """Return the spec with names in place of those that inference gave.
+
+    Inputs that get the same name and had the same values in every example become one.
+    """
     heads = step_heads(spec)
-    names: dict[str, str] = {}
-    columns: dict[str, list[Json]] = {}
-    parameters = []
-    first: dict[str, tuple[Input, Step, Head]] = {}
+    names: dict[str, str] = {}  # the new name for each old one
+    values_of: dict[str, list[Json]] = {}  # by new name
+    first_use: dict[str, tuple[Input, Step, Head]] = {}  # by new name
+    switches = []
     for step, head in zip(spec.steps, heads, strict=True):
-        for old in input_names(step):
-            values = [inputs.get(old) for inputs in examples]
-            if old in names:
-                continue
+        for old in (name for name in input_names(step) if name not in names):
             if old == step.when:
-                names[old] = _unused(f"with_{subject(step, head, heads[0])}", [old], head, columns)
-                columns[names[old]] = [old]
-                parameters.append(_switch(names[old], head))
-                continue
-            names[old] = _unused(_input_name(old, values, head), values, head, columns)
-            if names[old] not in columns:
-                columns[names[old]] = values
-                first[names[old]] = Input(old), step, head
-    parameters += (_parameter(names, *place, columns[name]) for name, place in first.items())
+                values: list[Json] = [old]  # so that no two switches become one
+                wanted = f"with_{subject(step, head, heads[0])}"
+                names[old] = _unused(wanted, values, head, values_of)
+                switches.append(_switch(names[old], head))
+            else:
+                values = [inputs.get(old) for inputs in examples]
+                names[old] = _unused(_input_name(old, values, head), values, head, values_of)
+                first_use.setdefault(names[old], (Input(old), step, head))
+            values_of[names[old]] = values
+    others = [_parameter(names, *use, values_of[name]) for name, use in first_use.items()]
+    inputs = tuple(sorted([*switches, *others], key=lambda parameter: not parameter.required))
     spec = rewritten(spec, lambda e: Input(names[e.input_name]) if e.input_name else e)
     name, description = titled(spec, heads, intent)
-    inputs = tuple(sorted(parameters, key=lambda parameter: not parameter.required))
     return replace(spec, name=name, description=description, inputs=inputs)
 
 
 def _input_name(old: str, values: Sequence[Json], head: Head) -> str:
+    """Return a name from inference's hint, or else from what the step is about."""
     hint = old.partition("@")[0]
     is_list, hint = hint.endswith("*"), hint.removesuffix("*")
     if hint == "workdir":
@@ -77,31 +82,34 @@ def _input_name(old: str, values: Sequence[Json], head: Head) -> str:
     elif hint.startswith("$"):
         flat = [item for value in values for item in value] if is_list else values
         hint = _shell_name(hint[1:], [str(value) for value in flat], head)
-    name = (
-        "_".join(words(hint))[:40]
-        or ([w for w in head_words(head) if w not in FILLER] or ["item"])[-1]
-    )
+    name = "_".join(words(hint))[:_HINT_CHARS] or _noun(head) or "item"
     name = name if name[0].isalpha() else f"value_{name}"
     return plural(name) if is_list else name
 
 
+def _noun(head: Head) -> str:
+    """Return the last telling word of a step, such as `order` in `get_order_details`."""
+    return next((word for word in reversed(head_words(head)) if word not in FILLER), "")
+
+
 def _shell_name(option: str, values: Sequence[str], head: Head) -> str:
-    if option.startswith("--") and len(option) > 2:
+    """Name a value in a command: after the option before it, or else after how it looks."""
+    if option.startswith("--") and option != "--":
         return option
-    look = next(
-        (n for n, form in _LOOKS if all(re.fullmatch(form, v[:200]) for v in values)), "text"
-    )
-    if option in _OPTIONS and (look == "number") == (option == "-n"):
+    starts = [value[:_READ_CHARS] for value in values]
+    looks = (name for name, form in _LOOKS if all(re.fullmatch(form, text) for text in starts))
+    look = next(looks, "text")
+    if option in _OPTIONS and (look == "number") == (option == "-n"):  # only `-n` takes a number
         return _OPTIONS[option]
     return _FIRST_VALUES.get(head[-1], look) if look in ("name", "text") else look
 
 
 def _unused(name: str, values: list[Json], head: Head, taken: dict[str, list[Json]]) -> str:
     """Return the name, or a longer one if an input with other values has it."""
-    noun = ([word for word in head_words(head) if word not in FILLER] or ["other"])[-1]
+    noun = _noun(head) or "other"
     qualified = [f"{noun}_{name}"] if noun[0].isalpha() and noun not in name else []
     choices = (name, *qualified, *(f"{nth}_{name}" for nth in (*ORDINALS, len(taken))))
-    return next(choice[-64:] for choice in choices if taken.get(choice, values) == values)
+    return next(choice[-_NAME_CHARS:] for choice in choices if taken.get(choice, values) == values)
 
 
 def _switch(name: str, head: Head) -> Parameter:
@@ -116,18 +124,23 @@ def _doing(head: Head) -> str:
 def _parameter(
     names: Mapping[str, str], old: Input, step: Step, head: Head, values: list[Json]
 ) -> Parameter:
-    name, given = names[old.name], [value for value in values if value is not None]
-    schema = _schema(given) | ({"maxItems": step.cap} if step.each == old else {})
-    shown = (_first_items(v) if isinstance(v, list) else v for v in given if v)
-    example = min(
-        (json.dumps(v, ensure_ascii=False) for v in shown),
-        key=lambda text: len(text) > _EXAMPLE_CHARS,
-        default="",
-    )
-    example = example if len(example) <= 2 * _EXAMPLE_CHARS else example[:_EXAMPLE_CHARS] + "…"
+    given = [value for value in values if value is not None]
+    schema = _schema(given)
+    if step.each == old:
+        schema["maxItems"] = step.cap
     text = _meaning(names, old, step, head)
-    text += f", such as {example}." if example and is_quotable(example) else "."
-    return Parameter(name, schema, text, len(given) == len(values) and SOUGHT not in old.name)
+    if (example := _example(given)) and is_quotable(example):
+        text += f", such as {example}"
+    is_required = len(given) == len(values) and SOUGHT not in old.name
+    return Parameter(names[old.name], schema, f"{text}.", is_required)
+
+
+def _example(values: Sequence[Json]) -> str:
+    """Return the first short value as JSON, or else the first, cut if it is very long."""
+    shown = (_first_items(v) if isinstance(v, list) else v for v in values if v)
+    texts = [json.dumps(value, ensure_ascii=False) for value in shown]
+    text = min(texts, key=lambda text: len(text) > _EXAMPLE_CHARS, default="")
+    return text if len(text) <= 2 * _EXAMPLE_CHARS else f"{text[:_EXAMPLE_CHARS]}…"
 
 
 def _first_items(items: list[Json]) -> list[Json]:
@@ -136,6 +149,7 @@ def _first_items(items: list[Json]) -> list[Json]:
 
 
 def _meaning(names: Mapping[str, str], old: Input, step: Step, head: Head) -> str:
+    """Return what an input is for, in the words of the step that first uses it."""
     what, doing = names[old.name].replace("_", " "), _doing(head)
     use = _USES.get(step.tool, f"with which to {doing}" if head[1:] or acts(step) else "to look up")
     if old.name.endswith(SOUGHT):
@@ -159,9 +173,10 @@ def _meaning(names: Mapping[str, str], old: Input, step: Step, head: Head) -> st
 
 
 def _schema(values: Sequence[Json], depth: int = 0) -> dict[str, Json]:
+    """Return the JSON Schema that the values share. It is empty where their types differ."""
     kinds = {type_of(value) for value in values}
     kinds = {"number"} if kinds == {"integer", "number"} else kinds
-    if len(kinds) != 1 or depth > 4:
+    if len(kinds) != 1 or depth > _SCHEMA_DEPTH:
         return {}
     schema: dict[str, Json] = {"type": kinds.pop()}
     if schema["type"] == "array":

@@ -16,6 +16,8 @@ from .history import FILE_TOOLS, is_general
 
 _ID_CHARS = 5  # a shorter text turns up in two results by chance
 _FEWEST_ALIKE = 3  # occurrences that make a group of their own, or a rule about an answer
+_BLEND_WEIGHT = 3  # inputs that only change together, which then are several routines' constants
+_UNGIVEN_WEIGHT = 2  # of such an input, if nobody had given the model its value
 _BROWSER = "browser_"  # in the names of Hermes's tools for a browser, and of MCP servers' too
 _WEB_TOOLS = frozenset({"web_search", "web_extract"})
 Occurrences = Sequence[Occurrence]
@@ -24,10 +26,10 @@ Occurrences = Sequence[Occurrence]
 def is_tied(occurrences: Occurrences) -> bool:
     """Return the spec's coherence: the last step has a fixed argument, or shares data."""
     values = occurrences[0].steps[-1].args.values()
-    fixed = fixed_inputs(occurrences)
+    fixed = _fixed_inputs(occurrences)
     if not values or any(v.is_constant or v.joined or v.input_name in fixed for v in values):
         return True
-    return shares_data(occurrences)
+    return _shares_data(occurrences)
 
 
 def is_coherent(steps: Sequence[Step]) -> bool:
@@ -36,23 +38,19 @@ def is_coherent(steps: Sequence[Step]) -> bool:
     return len(steps) > 1 and not has_option and all(step.args for step in steps[1:])
 
 
-def fixed_inputs(occurrences: Occurrences) -> set[str]:
+def _fixed_inputs(occurrences: Occurrences) -> set[str]:
     """Return the inputs that had the same value every time."""
     given = occurrences[0].trace.inputs.items()
     return {n for n, v in given if all(one.trace.inputs.get(n) == v for one in occurrences)}
 
 
-def shares_data(occurrences: Occurrences) -> bool:
+def _shares_data(occurrences: Occurrences) -> bool:
     """Return whether the last step uses an earlier input or result, or is about the same thing."""
     *before, step = occurrences[0].steps
-    earlier = {name for one in before for name in _inputs(one)}
-    if uses_result(step) or earlier & _inputs(step):
+    earlier = {name for one in before for name in input_names(one)}
+    if uses_result(step) or earlier & set(input_names(step)):
         return True
-    return all(_is_about_the_same(one, _inputs(step), earlier) for one in occurrences)
-
-
-def _inputs(step: Step) -> set[str]:
-    return set(input_names(step))
+    return all(_is_about_the_same(one, set(input_names(step)), earlier) for one in occurrences)
 
 
 def _is_about_the_same(one: Occurrence, own: set[str], earlier: set[str]) -> bool:
@@ -83,8 +81,10 @@ def unblended(occurrences: Occurrences) -> list[set[Occurrence]]:
         is_split = len(alike) > 1 and min(map(len, alike.values())) >= _FEWEST_ALIKE
         if is_split and None not in values.values():
             is_given = any(one.start.context.knew(value) for one, value in values.items())
-            weights[frozenset(map(frozenset, alike.values()))] += 1 if is_given else 2
-    split = next((split for split, weight in weights.items() if weight > 2), frozenset())
+            weights[frozenset(map(frozenset, alike.values()))] += 1 if is_given else _UNGIVEN_WEIGHT
+    split = next(
+        (split for split, weight in weights.items() if weight >= _BLEND_WEIGHT), frozenset()
+    )
     return sorted(map(set, split), key=lambda group: min(map(occurrences.index, group)))
 
 
@@ -108,7 +108,7 @@ def _is_browsing(steps: Sequence[Step]) -> bool:
 
 def _is_habit(occurrences: Occurrences) -> bool:
     """Return whether it only looks at what the caller names, or edits that and looks."""
-    steps, fixed = occurrences[0].steps, fixed_inputs(occurrences)
+    steps, fixed = occurrences[0].steps, _fixed_inputs(occurrences)
     moves = [move for one in occurrences for move in one.trace.done]
     about = [set() if step.when else set(_subjects(step)) - fixed for step in steps]
     open_steps = [step for step, own in zip(steps, about, strict=True) if own]
@@ -182,4 +182,5 @@ def decision(spec: Spec, fitted: Sequence[Trace], others: Sequence[Trace]) -> Ob
 
 
 def _answer(trace: Trace, step: int) -> set[str]:
+    """Return the lines and table cells of a step's results."""
     return set(re.split(r"\n| \| ", "\n".join(move.answer for move in trace.moves[step])))

@@ -27,11 +27,13 @@ from .following import part_json, read_part, read_select
 from .inputs import TYPES, conformed
 from .kinds import read_expression, read_reference, to_json
 
-MAX_DEPTH = 64
+_MAX_DEPTH = 64
 MAX_STEPS = 100
 MAX_TIMEOUT_S = 3600
-MAX_CHARS = 1_000_000
-NAME = re.compile(r"[a-z][a-z0-9_]{0,58}")  # with `kata_`, the 64 characters that providers allow
+_MAX_CHARS = 1_000_000
+NAME_CHARS = 59  # with `kata_`, the 64 characters that providers allow
+NAME = re.compile(rf"[a-z][a-z0-9_]{{0,{NAME_CHARS - 1}}}")
+_EXIT_CODES = (-255, 255)
 INPUT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
 _CURSOR_NAME = re.compile(r"[\w$.\[\]-]{1,64}")
@@ -39,6 +41,7 @@ _ABSOLUTE = re.compile(r"~|(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\0]{0,4096}")
 
 
 def spec_to_json(spec: Spec) -> dict[str, Json]:
+    """Return the spec as the JSON of a kata file. Fields with their default are left out."""
     inputs = [
         {"name": p.name, "description": p.description, "schema": p.schema, "required": p.required}
         for p in spec.inputs
@@ -117,22 +120,23 @@ def spec_from_json(data: Json) -> Spec:
 
 
 def _check_size(root: Field) -> None:
+    """Refuse data that is too deep or too long, before anything recurses into it."""
     level = [root.value]
-    for _ in range(MAX_DEPTH):
+    for _ in range(_MAX_DEPTH):
         nested = (
             v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
         )
         level = [child for children in nested for child in children]
-        if len(level) > MAX_CHARS:
-            root.refuse(f"is longer than {MAX_CHARS:,} characters")
+        if len(level) > _MAX_CHARS:
+            root.refuse(f"is longer than {_MAX_CHARS:,} characters")
     if level:
-        root.refuse(f"nests more than {MAX_DEPTH} deep")
+        root.refuse(f"nests more than {_MAX_DEPTH} deep")
     try:
         size = len(json.dumps(root.value, allow_nan=False))
     except (ValueError, TypeError):
         root.refuse("holds a value that JSON cannot carry, such as NaN")
-    if size > MAX_CHARS:
-        root.refuse(f"is longer than {MAX_CHARS:,} characters")
+    if size > _MAX_CHARS:
+        root.refuse(f"is longer than {_MAX_CHARS:,} characters")
 
 
 def _parameter(field: Field) -> Parameter:
@@ -210,7 +214,7 @@ def _end(field: Field) -> EmptyEnd | FailureEnd:
         return EmptyEnd(field["empty"].each(read_part))
     field.only("says", "exit_code")
     return FailureEnd(
-        field["says"].text(), field.get("exit_code", lambda c: c.between(-255, 255), None)
+        field["says"].text(), field.get("exit_code", lambda c: c.between(*_EXIT_CODES), None)
     )
 
 

@@ -5,7 +5,7 @@ from histories import call, reviews, sh, syncs, turn
 
 from kata.miner.identity import schema_tokens
 from kata.miner.mining import mine
-from kata.miner.titles import plural, singular
+from kata.miner.titles import plural
 from kata.model.spec import Rules
 
 
@@ -13,7 +13,7 @@ def spec_of(history):
     return mine(history, Rules())[0].spec
 
 
-def test_the_description_starts_with_the_gist_and_shows_what_is_fixed():
+def test_the_description_starts_with_the_purpose_and_shows_what_is_fixed():
     spec = spec_of(syncs())
     assert spec.description == (
         "Use when asked to sync notes. Runs `git add -A`, "
@@ -53,6 +53,7 @@ def test_without_a_shared_request_the_steps_give_the_name():
     assert spec.description.startswith("Git add, commit and push in one call. Use when you would")
 
 
-@pytest.mark.parametrize("word", ["match", "branch", "address", "box", "entry", "cache", "order"])
-def test_a_list_is_named_in_the_plural_and_its_item_in_the_singular(word):
-    assert (singular(plural(word)), singular(word)) == (word, word)
+def test_a_list_is_named_in_the_plural():
+    words = ["match", "address", "box", "entry", "day", "order", "orders"]
+    expected = ["matches", "addresses", "boxes", "entries", "days", "orders", "orders"]
+    assert list(map(plural, words)) == expected

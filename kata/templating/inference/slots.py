@@ -182,7 +182,8 @@ def _is_id(column: Column, value: Json) -> bool:
 def _may_be_chance(column: Column) -> bool:
     """Say whether a value may have stayed the same only because the examples were alike."""
     is_trivial = sum(len(str(leaf)) for leaf in leaves(column.first)) < _TELLING_CHARS
-    is_open = column.study.eager or _is_id(column, column.first)
+    is_given = any(column.first in values.values() for values in column.given.values())
+    is_open = column.study.eager or is_given or _is_id(column, column.first)
     return is_open and not is_trivial
 
 
