@@ -22,6 +22,7 @@ _ASSIGNMENT = re.compile(r"\w+=")
 _STDERR = (("2>&", "1"), ("2>", "/dev/null"))
 _FALLBACKS = (["||", "true"], ["||", ":"], ["||", "echo"])
 _SYMBOL_CHARS = 80
+_VERB_REACH = 2  # words after a program, as in `gh pr list`
 # How much of a failure a wording hides.
 HIDES_NOTHING, HIDES_MESSAGE, HIDES_EXIT_CODE = range(3)
 
@@ -53,6 +54,7 @@ def links(command: str) -> tuple[Link, ...]:
 
 
 def _outermost(command: str) -> Iterator[Token]:
+    """Yield the command's tokens, without those inside another."""
     end = 0
     for token in sorted(parse(command).tokens, key=lambda token: (token.start, -token.end)):
         if token.start >= end:
@@ -61,6 +63,7 @@ def _outermost(command: str) -> Iterator[Token]:
 
 
 def _split(command: str) -> list[list[Token]]:
+    """Return the tokens of each link. From a block or a setting on, the rest is one link."""
     found: list[list[Token]] = [[]]
     is_open = "$?" in command
     for token in _outermost(command):
@@ -113,6 +116,7 @@ def _fallback(tokens: Sequence[Token]) -> int:
 
 
 def _read(text: str) -> Link:
+    """Return what a command without manner does: its symbol and its values."""
     read, form = calls(text), canonical(text)
     nested = {command for token in read.script.tokens for command in token.commands}
     run = [c for c in read.own if c.words and not c.wraps and c.command not in nested]
@@ -152,7 +156,7 @@ def _symbol(call: Invocation) -> str:
     after = [word.value for word in call.words[call.words.index(file) if file else 0 :][1:]]
     if call.program in _TASK_RUNNERS:  # `make -j 4 test` is `make test`
         after = [word for word in after if not word.startswith("-") and not word.isdigit()]
-    for count, word in enumerate(after[:2], 1):
+    for count, word in enumerate(after[:_VERB_REACH], 1):
         if not word.isalpha():
             break
         if is_verb(word) and call.program not in _TEXT_TAKERS:

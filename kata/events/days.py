@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-MOST_DAYS_BACK = 31
+_MOST_DAYS_BACK = 31
 _DAYS = (
     *(f"%Y{mark}%m{mark}%d" for mark in ("-", "/", "", "_", ".")),
     *(f"{a}{mark}{b}{mark}%Y" for a, b in (("%d", "%m"), ("%m", "%d")) for mark in "-/."),
@@ -14,6 +14,7 @@ _DAYS = (
 )
 _MONTHS = ("%Y-%m", "%Y/%m", "%Y_%m", "%Y%m", "%B %Y")
 SPELLINGS = (*_DAYS, *_MONTHS, "%Y")
+_NO_DAY = r"(?![-/_.]\d\d(?!\d))"  # a month that a day follows is part of some other date
 
 
 class Dated(NamedTuple):
@@ -25,6 +26,7 @@ Parts: TypeAlias = tuple[str | Dated, ...]
 
 
 def spelled(today: date, back: int, spelling: str) -> str:
+    """Return the date some days before today, in this spelling."""
     day = today - timedelta(back)
     return day.strftime(spelling.replace("%-d", str(day.day)))
 
@@ -63,15 +65,16 @@ def common(texts: Sequence[tuple[str, date]]) -> Parts | None:
 
 @lru_cache(maxsize=64)
 def _recent(today: date) -> dict[str, Dated]:
+    """Return each way to write a recent day, with what it means."""
     found: dict[str, Dated] = {}
-    for back in range(MOST_DAYS_BACK + 1):
+    for back in range(_MOST_DAYS_BACK + 1):
         for spelling in _DAYS:
             found.setdefault(spelled(today, back, spelling), Dated(back, spelling))
     return found
 
 
 def _cut(parts: Parts, text: str, meaning: Dated) -> Parts:
-    # A month that a day follows is part of some other date.
+    """Return the parts with `meaning` wherever `text` stands alone in one."""
     after = "" if meaning.spelling in _DAYS else _NO_DAY
     alone = re.compile(rf"(?<!\d){re.escape(text)}(?!\d){after}")
     cut: list[str | Dated] = []
@@ -79,6 +82,3 @@ def _cut(parts: Parts, text: str, meaning: Dated) -> Parts:
         first, *rest = alone.split(part) if isinstance(part, str) else [part]
         cut += [first, *(piece for later in rest for piece in (meaning, later))]
     return tuple(part for part in cut if part)
-
-
-_NO_DAY = r"(?![-/_.]\d\d(?!\d))"

@@ -75,6 +75,7 @@ _EXIT_CODES = {
 }
 _MESSAGES, _CODES = ("message", "detail", "title"), ("status", "code", "statusCode", "status_code")
 _ERROR_CHARS = 200
+_HEAD_CHARS = 2000  # of a page, in which its title is sought
 _ERROR_KEYS = 5  # an error's body is small; a record that has a `message` is not
 
 
@@ -126,13 +127,19 @@ def retry_after(said: str) -> float:
 def is_error_body(body: Json) -> bool:
     """Say whether a server sent an error in place of what was asked for."""
     if isinstance(body, str):
-        title = _TITLE.search(body, 0, 2000)
-        said = title[1] if title else body.strip()
-        is_brief = len(said) <= _ERROR_CHARS and "\n" not in said
-        complains = not title and (_COMPLAINT.match(said) or _OUTAGE.match(said))
-        return bool(_HEADERS.match(body) or (is_brief and (complains or _STATUS.fullmatch(said))))
-    if not isinstance(body, dict):
-        return False
+        return _is_error_text(body)
+    return isinstance(body, dict) and _is_error_object(body)
+
+
+def _is_error_text(body: str) -> bool:
+    title = _TITLE.search(body, 0, _HEAD_CHARS)
+    said = title[1] if title else body.strip()
+    is_brief = len(said) <= _ERROR_CHARS and "\n" not in said
+    complains = not title and (_COMPLAINT.match(said) or _OUTAGE.match(said))
+    return bool(_HEADERS.match(body) or (is_brief and (complains or _STATUS.fullmatch(said))))
+
+
+def _is_error_object(body: dict[str, Json]) -> bool:
     if body.get("ok") is False or body.get("success") is False:
         return True
     if len(body) > _ERROR_KEYS:

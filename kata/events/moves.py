@@ -16,7 +16,7 @@ from .reading import Event, events_of
 from .results import readable
 
 MAX_DETOURS = 6  # between two steps; after more, the agent has turned to other work
-MAX_PAUSE_S = 300  # the spec's
+_MAX_PAUSE_S = 300  # the spec's
 QUIET = '{"output": "", "exit_code": 0}'
 # Tools that only the agent can call. The first are asides; the others end a routine.
 _ASIDES = ("todo", "todo_list", "memory", "session_search", "tool_search", "tool_describe")
@@ -31,11 +31,11 @@ class Move:
     event: Event
     call: Call  # as if it had been made alone
     at: int
-    peers: int  # the moves of its request, itself included
+    request_size: int  # the moves of its request, itself included
     is_retry: bool
     is_late: bool  # a long pause came before it
     rest: str | None  # the whole chain, if it is the first of several links
-    is_doubt: bool = False  # a look between an action and its retry
+    is_between_tries: bool = False  # a lookup between an action and its retry
 
     @cached_property
     def is_detour(self) -> bool:
@@ -47,12 +47,8 @@ class Move:
 
     @cached_property
     def may_be_step(self) -> bool:
-        is_meant = not self.is_retry and not self.is_doubt
+        is_meant = not self.is_retry and not self.is_between_tries
         return self.call.ok and is_meant and is_compilable(self.call.tool)
-
-    @cached_property
-    def attempt(self) -> Hashable:
-        return sameness.attempt(self.event)
 
     @cached_property
     def is_check(self) -> bool:
@@ -60,20 +56,22 @@ class Move:
 
     @cached_property
     def identity(self) -> Hashable:
-        """Two moves share this if they are the same call."""
+        """Return a value that two moves share if they are the same call."""
         return sameness.identity(self.event)
 
     @cached_property
     def kind(self) -> str:
-        """Moves share this if one step might give them, each with its own values."""
+        """Return a text that moves share if one step might give them with other values."""
         return sameness.kind(self.event)
 
     @cached_property
     def answer(self) -> str:
+        """Return the texts and numbers of its result, as lower-case lines."""
         return text_of(readable(self.call.result))
 
 
 def is_compilable(tool: str) -> bool:
+    """Say whether a kata can call the tool."""
     return tool not in _AGENTS_OWN and not tool.startswith("kata_")
 
 
@@ -88,25 +86,36 @@ def moves_of(
     """Return the calls' moves. Pass `pauses=False` for an example, which lacks its detours."""
     calls = unpaged(calls)
     chains = [events_of(call, tool_effects) for call in calls]
-    peers = Counter(event.call.request for chain in chains for event in chain)
+    sizes = Counter(event.call.request for chain in chains for event in chain)
     found: list[Move] = []
     since_action: list[Hashable] = []
     for before, call, chain in zip((*calls[:1], *calls), calls, chains, strict=False):
-        is_late = pauses and call.at - call.duration_ms / 1000 - before.at > MAX_PAUSE_S
+        is_late = pauses and call.at - call.duration_ms / 1000 - before.at > _MAX_PAUSE_S
         for event in chain:
             is_retry = (attempt := sameness.attempt(event)) in since_action
             if is_retry and not event.is_lookup and not sameness.is_check(event):
-                looks = takewhile(lambda move: move.event.is_lookup, reversed(found))
-                for look in list(looks):
-                    found[look.at] = replace(look, is_doubt=True)
-            alone = _alone(event, calls[0].folder, is_last=event is chain[-1])
+                _mark_between_tries(found)
             is_first = event is chain[0]
-            late, rest = is_late and is_first, event.rest if is_first and chain[1:] else None
-            found.append(Move(event, alone, len(found), peers[call.request], is_retry, late, rest))
-            if found[-1].may_be_step:
+            move = Move(
+                event,
+                _alone(event, calls[0].folder, is_last=event is chain[-1]),
+                at=len(found),
+                request_size=sizes[call.request],
+                is_retry=is_retry,
+                is_late=is_late and is_first,
+                rest=event.rest if is_first and len(chain) > 1 else None,
+            )
+            found.append(move)
+            if move.may_be_step:
                 earlier = since_action[-_RETRY_REACH:] if event.is_lookup else []
                 since_action = [*earlier, attempt]
     return found
+
+
+def _mark_between_tries(moves: list[Move]) -> None:
+    """Mark the closing lookups as no steps: the agent only looked whether its action worked."""
+    for look in list(takewhile(lambda move: move.event.is_lookup, reversed(moves))):
+        moves[look.at] = replace(look, is_between_tries=True)
 
 
 def _alone(event: Event, home: str | None, *, is_last: bool) -> Call:

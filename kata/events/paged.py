@@ -20,6 +20,7 @@ class Paged(Call):
 
 
 def cursor_in(tool: str, args: Args, text: str) -> Json:
+    """Return what leads to the result's next page, or None."""
     return next((gap.cursor for gap in read_result(tool, args, text).gaps if gap.cursor), None)
 
 
@@ -50,6 +51,7 @@ def unpaged(calls: Sequence[Call]) -> list[Call]:
 
 
 def _continued(first: Call, call: Call) -> Paged | None:
+    """Return the two calls as one, if the second asks for the first's next page."""
     if call.tool == "read_file" or not first.ok or "[" not in first.result:
         return None
     if (cursor := cursor_in(first.tool, first.args, first.result)) is None:
@@ -65,5 +67,6 @@ def _continued(first: Call, call: Call) -> Paged | None:
 
 
 def _plain(tool: str, args: Args) -> Args:
+    """Return the arguments with a command as its words, so that quoting is no matter."""
     name = effects.shell_argument(tool)
     return {k: [w.value for w in shell.words(str(v))] if k == name else v for k, v in args.items()}

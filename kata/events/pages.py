@@ -24,7 +24,8 @@ _LIMIT_IN_TEXT = re.compile(r"(?:[?&]|--)(?:limit|per.?page|page.?size|max.?resu
 _LINK = re.compile(r'^[Ll]ink: <.{1,2000}>; rel="next"', re.MULTILINE)
 _SHOWING = re.compile(r"^\W{0,3}[Ss]howing (?:\d+-|first )?(\d{1,9}) of (\d{1,9})\b", re.MULTILINE)
 _URL = re.compile(r"https?://[^\s#]+")
-_DEEPEST = 4
+_DEEPEST = 4  # levels of objects, in which a page's fields are sought
+_ARGUMENT_CHARS = 4000  # that are searched for a limit or a cursor
 
 
 class More(NamedTuple):
@@ -37,27 +38,33 @@ def more_in(document: Json, args: Args) -> More | None:
     """Say what follows a page: by its own word, else by its totals, else by whether it is full."""
     if isinstance(document, str):
         shown = _SHOWING.search(document)
-        return (
-            More() if _LINK.search(document) or (shown and int(shown[1]) < int(shown[2])) else None
-        )
+        is_part = shown and int(shown[1]) < int(shown[2])
+        return More() if is_part or _LINK.search(document) else None
     objects = list(_objects(document))
     fields = {_folded(key): value for one in reversed(objects) for key, value in one.items()}
     lists = [value for one in objects for value in one.values() if isinstance(value, list)]
     items = document if isinstance(document, list) else max(lists, key=len, default=None)
     if items is None:
         return None
-    said = [fields[key] for key in _MORE if isinstance(fields.get(key), bool)]
-    said += [not fields["islast"]] if isinstance(fields.get("islast"), bool) else []
     cursors = [_cursor(key, fields[key], fields) for key in _CURSORS if key in fields]
     cursor = next(filter(None, cursors), None)
+    claims = [fields[key] for key in _MORE if isinstance(fields.get(key), bool)]  # that it goes on
+    if isinstance(fields.get("islast"), bool):
+        claims.append(not fields["islast"])
     page, pages = _whole(fields, "page", "currentpage"), _whole(fields, *_PAGES)
     if page is not None and pages is not None:
-        said, cursor = [*said, page < pages], cursor or page + 1
-    if any(said):
+        claims.append(page < pages)
+        cursor = cursor or page + 1
+    if any(claims):
         last = items[-1].get("id") if items and isinstance(items[-1], dict) else None
         return More(cursor or fields.get("endcursor") or fields.get("cursor") or last)
-    if said or cursors:
-        return More(cursor) if cursor and not said else None
+    if claims or cursors:
+        return More(cursor) if cursor and not claims else None
+    return _by_count(items, fields, args)
+
+
+def _by_count(items: list[Json], fields: Args, args: Args) -> More | None:
+    """Say what follows a page that does not tell: by its total, else by whether it is full."""
     names = (*_TOTALS, "total") if _counts(fields, items) else _TOTALS
     if (total := _whole(fields, *names)) is not None:
         reached = (_whole(fields, "offset", "startat") or 0) + len(items)
@@ -69,9 +76,12 @@ def _counts(fields: Args, items: list[Json]) -> bool:
     """Say whether `total` counts items. In an order, say, it is the sum of their prices."""
     if any(key in fields for key in (*_LIMITS, "offset", "startat", "page")):
         return True
-    first = items[0] if items and isinstance(items[0], dict) else {"": 0}
-    amounts = (type(v) in (int, float) for k, v in first.items() if k not in ("id", "number"))
-    return len(fields) == 2 and not any(amounts)
+    is_bare = len(fields.keys() - {"total"}) == 1  # it has only the list beside the total
+    if not (is_bare and items and isinstance(items[0], dict)):
+        return False
+    return not any(
+        type(v) in (int, float) for k, v in items[0].items() if k not in ("id", "number")
+    )
 
 
 def _objects(value: Json, depth: int = 0) -> Iterator[dict[str, Json]]:
@@ -86,6 +96,7 @@ def _folded(key: str) -> str:
 
 
 def _whole(fields: Args, *keys: str) -> int | None:
+    """Return the first of these fields that is a whole number."""
     return next((fields[key] for key in keys if type(fields.get(key)) is int), None)
 
 
@@ -98,8 +109,11 @@ def _cursor(key: str, value: Json, fields: Args) -> Json:
 
 
 def _limit(args: Args) -> int | None:
+    """Return how many items the call asked for, if it said."""
     named = _whole({_folded(key): value for key, value in args.items()}, *_LIMITS)
-    written = _LIMIT_IN_TEXT.search(str(args.get("command") or args.get("url") or "")[:4000])
+    written = _LIMIT_IN_TEXT.search(
+        str(args.get("command") or args.get("url") or "")[:_ARGUMENT_CHARS]
+    )
     return int(written[1]) if written and named is None else named
 
 
@@ -125,6 +139,7 @@ def next_page(tool: str, args: Args, paging: Paging, cursor: Json) -> Args | Non
 
 
 def _address(url: Json, paging: Paging, cursor: str) -> str | None:
+    """Return the address of the page at the cursor, or None if the value is no address."""
     if paging.place == "option" or not isinstance(url, str) or not _URL.fullmatch(url):
         return None
     if paging.place == "url":  # never to another server, which would get the call's credentials
@@ -136,10 +151,10 @@ def _address(url: Json, paging: Paging, cursor: str) -> str | None:
 
 
 def pagings(args: Args) -> Iterator[Paging]:
-    """Give each way in which these arguments might carry a cursor."""
+    """Yield each way in which these arguments might carry a cursor."""
     for name, value in args.items():
         yield Paging("argument", name)
-        text = value[:4000] if isinstance(value, str) else ""
+        text = value[:_ARGUMENT_CHARS] if isinstance(value, str) else ""
         yield from (Paging("query", key) for key in re.findall(r"[?&]([\w$.-]{1,64})=", text))
         yield from (Paging("option", key) for key in re.findall(r" (--?[\w-]{1,60})", text))
     yield Paging("url")

@@ -30,6 +30,7 @@ SILENT = "[SILENT]"
 _SILENT_LINES = (SILENT, "SILENT", "NO_REPLY", "NO REPLY")
 ISSUED = "call_kata_"  # starts the id of a call that a job's kata issued in the model's place
 STAND_IN = "kata"  # the model's name in a response that Kata gave
+_ZONE_STEP_S, _FURTHEST_ZONE_S = 15 * 60, 14 * 3600
 
 
 class Prompt(NamedTuple):
@@ -46,14 +47,14 @@ def job_of(session: str) -> str | None:
 
 
 def utc_offset_of(session: str, started: float) -> int | None:
-    """Hermes names a tick's session after the owner's clock, which gives their time zone."""
+    """Return the owner's offset from UTC. Hermes names a tick's session after their clock."""
     found = _SESSION.fullmatch(session)
     try:
         named = datetime.strptime(f"{found and found[2]}+0000", "%Y%m%d_%H%M%S%z")
     except ValueError:
         return None
-    offset = round((named.timestamp() - started) / 900) * 900
-    return offset if abs(offset) <= 14 * 3600 else None
+    offset = round((named.timestamp() - started) / _ZONE_STEP_S) * _ZONE_STEP_S
+    return offset if abs(offset) <= _FURTHEST_ZONE_S else None
 
 
 def parted(message: str, words: str | None = None, *, of_job: bool = False) -> Prompt:

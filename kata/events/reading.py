@@ -36,7 +36,7 @@ class Event:
 
     @property
     def key(self) -> Hashable:
-        """Two events share this if they have the same arguments and folder, manner aside."""
+        """Return a value that events share if arguments and folder agree, manner aside."""
         return self.symbol, self.values, self.settings, None if self.is_anchored else self.folder
 
 
@@ -59,11 +59,12 @@ def folder_after(call: Call) -> str | None:
     command = call.args.get(effects.shell_argument(call.tool) or "")
     if not isinstance(command, str) or "cd" not in command or not call.ok:
         return call.folder
-    moves = [folder for link, folder in _placed(call, command) if not link.values]
-    return moves[-1] if moves else call.folder
+    folders = [folder for link, folder in _placed(call, command) if not link.values]
+    return folders[-1] if folders else call.folder
 
 
 def _named(args: Args, folder: str) -> tuple[Hashable, ...]:
+    """Return named arguments as comparable pairs, with `path` in full."""
     given = dict(args)
     if isinstance(given.get("path"), str):
         given["path"] = normal(given["path"], folder)
@@ -71,6 +72,7 @@ def _named(args: Args, folder: str) -> tuple[Hashable, ...]:
 
 
 def _placed(call: Call, command: str) -> Iterator[tuple[Link, str]]:
+    """Yield each link of a command with the folder in which it acts."""
     folder, workdir = call.folder or ".", call.args.get("workdir")
     if isinstance(workdir, str) and workdir:
         folder = normal(workdir, folder)

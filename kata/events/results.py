@@ -50,6 +50,8 @@ _ORNAMENT = re.compile(  # emphasis, a banner, a message from make, or a rule
 
 
 class Lack(Enum):
+    """The way in which a result is not whole. Each value ends a sentence about it."""
+
     PAGE = "is only part of a longer list; there is more"
     END = "was cut short by Hermes"
     MIDDLE = "had its middle cut out by Hermes"
@@ -77,12 +79,12 @@ class Result:
 
     @cached_property
     def raw(self) -> Json:
-        """This is the JSON that the tool sent, or else its text, without Hermes's additions."""
+        """Return the JSON that the tool sent, or else its text, without Hermes's additions."""
         return _decoded(self.text)
 
     @cached_property
     def value(self) -> Json:
-        """This is what references see. It is the same whichever way Hermes chose to print it."""
+        """Return what references see. It is the same whichever way Hermes chose to print it."""
         return _in_one_form(self.raw)
 
     @property
@@ -92,7 +94,7 @@ class Result:
 
     @cached_property
     def failure(self) -> str | None:
-        """This says why the tool reports a failure. It is None if the tool reports none."""
+        """Return why the tool reports a failure, or None if it reports none."""
         failure = _failure(self.raw)
         if failure and self.exit_code:
             place, body = _body(self.raw)
@@ -103,7 +105,7 @@ class Result:
 
     @cached_property
     def error(self) -> str | None:
-        """This is what a server sent in place of an answer, though the tool succeeded."""
+        """Return what a server sent in place of an answer, though the tool succeeded."""
         return _error(self.tool, self.args, self.raw)
 
     @property
@@ -112,6 +114,7 @@ class Result:
 
     @cached_property
     def gaps(self) -> tuple[Gap, ...]:
+        """Return each place where something is missing."""
         return (*_cuts(self.value), *_pages(self.tool, self.args, self.value))
 
     @property
@@ -119,11 +122,8 @@ class Result:
         return not self.gaps
 
     @property
-    def is_masked(self) -> bool:
-        return any(has_mask(text) for _, text in texts(self.value))
-
-    @property
     def said(self) -> str:
+        """Return every text in the result, one to a line."""
         return "\n".join(text for _, text in texts(self.value))
 
 
@@ -175,6 +175,7 @@ def _cuts(value: Json) -> Iterator[Gap]:
 
 
 def _pages(tool: str, args: Args, value: Json) -> Iterator[Gap]:
+    """Yield the gaps of a result that is one page of several."""
     fields = value if isinstance(value, dict) else {}
     if tool == "search_files":
         found = fields.get("matches") or fields.get("files") or fields.get("counts") or []
@@ -278,6 +279,7 @@ def _failure(value: Json) -> str | None:
 
 
 def _in_one_form(value: Json) -> Json:
+    """Undo the ways in which Hermes's file tools vary their output."""
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("matches_text"), str):

@@ -4,8 +4,8 @@ Two events are the same if their arguments are equal, manner aside (see `manner.
 exception is a lookup that names the same thing with other options. A check, such as a test run,
 is never that exception.
 
-Two wider questions serve only to find routines and to hold them back: which events one step might
-give with other values (`kind`), and which are a second try (`attempt`).
+Wider questions serve only to find routines and plans: which events one step might give with other
+values (`kind`), and which are a second try (`attempt` in a routine, `is_repeat` in a job's tick).
 """
 
 import re
@@ -136,6 +136,7 @@ def _file_read(event: Event) -> str | None:
 
 
 def _has_free_options(event: Event) -> bool:
+    """Say whether the event only shows something, so that its options may differ."""
     if event.command is None or not event.is_lookup:
         return False
     only_shows = event.effect is Effect.READ or event.symbol.rpartition(" ")[2] in SHOWING

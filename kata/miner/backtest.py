@@ -110,9 +110,10 @@ def _best_hits(specs: Sequence[Spec], starts: Sequence[Start]) -> Sequence[Hit]:
 
 
 def _hit(start: Start, one: Trace, kata: str) -> Hit:
+    """Return a trace as a hit. It saves all but one of the requests that it takes whole."""
     taken = one.taken
     made = Counter(move.call.request for move in taken)
-    whole = {move.call.request for move in taken if made[move.call.request] == move.peers}
+    whole = {move.call.request for move in taken if made[move.call.request] == move.request_size}
     begin, end = taken[0].at, taken[-1].at + 1
     is_tidy = end - begin == len(taken) and len(whole) == len(made)
     return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_tidy)
@@ -142,6 +143,7 @@ def _calls(hit: Hit) -> Sequence[Call]:
 
 
 def _hit_saving(hit: Hit) -> _Saving:
+    """Return what the hit saves. Its first request is still made, so the last ones count."""
     by_request = {move.call.request: move for move in hit.trace.taken}
     spared = list(by_request.values())[-hit.saves :]
     spent = sum(tokens(replace(hit.start, first=move)) for move in spared)

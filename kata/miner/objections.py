@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..events.manner import without_manner
-from ..model.history import Json, is_scalar, leaves
 from ..model.spec import Spec, Step
 from ..templating.inference.occurrences import Occurrence
 from ..templating.inference.slots import key_of
@@ -14,7 +13,6 @@ from ..templating.rewrite import input_names, uses_result, walk
 from .findings import Objection, Reason
 from .history import FILE_TOOLS, is_general
 
-_ID_CHARS = 5  # a shorter text turns up in two results by chance
 _FEWEST_ALIKE = 3  # occurrences that make a group of their own, or a rule about an answer
 _BLEND_WEIGHT = 3  # inputs that only change together, which then are several routines' constants
 _UNGIVEN_WEIGHT = 2  # of such an input, if nobody had given the model its value
@@ -25,11 +23,12 @@ Occurrences = Sequence[Occurrence]
 
 def is_tied(occurrences: Occurrences) -> bool:
     """Return the spec's coherence: the last step has a fixed argument, or shares data."""
-    values = occurrences[0].steps[-1].args.values()
-    fixed = _fixed_inputs(occurrences)
+    *before, step = occurrences[0].steps
+    values, fixed = step.args.values(), _fixed_inputs(occurrences)
     if not values or any(v.is_constant or v.joined or v.input_name in fixed for v in values):
         return True
-    return _shares_data(occurrences)
+    earlier = {name for one in before for name in input_names(one)}
+    return uses_result(step) or not earlier.isdisjoint(input_names(step))
 
 
 def is_coherent(steps: Sequence[Step]) -> bool:
@@ -42,29 +41,6 @@ def _fixed_inputs(occurrences: Occurrences) -> set[str]:
     """Return the inputs that had the same value every time."""
     given = occurrences[0].trace.inputs.items()
     return {n for n, v in given if all(one.trace.inputs.get(n) == v for one in occurrences)}
-
-
-def _shares_data(occurrences: Occurrences) -> bool:
-    """Return whether the last step uses an earlier input or result, or is about the same thing."""
-    *before, step = occurrences[0].steps
-    earlier = {name for one in before for name in input_names(one)}
-    if uses_result(step) or earlier & set(input_names(step)):
-        return True
-    return all(_is_about_the_same(one, set(input_names(step)), earlier) for one in occurrences)
-
-
-def _is_about_the_same(one: Occurrence, own: set[str], earlier: set[str]) -> bool:
-    """Return whether the step's inputs are in an earlier result, or an earlier value in its own."""
-    inputs = one.trace.inputs
-    if not (given := _ids([inputs.get(name) for name in own])):
-        return False
-    *results, result = map(one.trace.scope.result, range(len(one.steps)))
-    before = _ids([*map(inputs.get, earlier), *filter(is_scalar, results)])
-    return given <= _ids(results) or bool((before - given) & _ids(result))
-
-
-def _ids(value: Json) -> set[str]:
-    return {leaf for leaf in leaves(value) if isinstance(leaf, str) and len(leaf) >= _ID_CHARS}
 
 
 def unblended(occurrences: Occurrences) -> list[set[Occurrence]]:

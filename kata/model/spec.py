@@ -49,27 +49,27 @@ class Expression:
 
     @property
     def literal(self) -> Json:
-        """This is a constant's value, and otherwise None."""
+        """Return a constant's value, and otherwise None."""
         return None
 
     @property
     def input_name(self) -> str | None:
-        """This names the input whose whole value the expression is."""
+        """Return the name of the input whose whole value the expression is."""
         return None
 
     @property
     def reference(self) -> Reference | None:
-        """This is the part of an earlier result that the expression is."""
+        """Return the part of an earlier result that the expression is."""
         return None
 
     @property
     def picks(self) -> Path:
-        """This is the path that it follows into a result or an item."""
+        """Return the path that it follows into a result or an item."""
         return ()
 
     @property
     def joined(self) -> Concatenation | None:
-        """This is the expression as a text that is joined from parts."""
+        """Return the expression as a text that is joined from parts."""
         return None
 
 
@@ -159,12 +159,15 @@ class Item(Expression):
         return self.path
 
 
+Syntax: TypeAlias = Literal["text", "shell", "url"]
+
+
 @dataclass(frozen=True, slots=True)
 class Concatenation(Expression):
     """Text joined from parts. Each part that is no constant is escaped for `syntax`."""
 
     parts: tuple[Expression, ...]
-    syntax: Literal["text", "shell", "url"] = "text"
+    syntax: Syntax = "text"
 
     @property
     def joined(self) -> Concatenation:
@@ -239,6 +242,8 @@ class Parameter:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One tool call, or one for each item of a list, with what limits it."""
+
     tool: str
     args: Mapping[str, Expression]
     effect: Effect = Effect.UNKNOWN
@@ -258,6 +263,8 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Spec:
+    """One version of a kata."""
+
     name: str  # without the `kata_` that its tool carries
     description: str
     inputs: tuple[Parameter, ...]
@@ -281,6 +288,8 @@ MAX_EXAMPLES = 12  # enough to validate and review on, and few enough to keep wi
 
 @dataclass(frozen=True, slots=True)
 class Rules:
+    """The owner's settings, as far as mining and validation need them."""
+
     min_support: int = 3
     min_confidence: float = 0.75
     max_steps: int = 8

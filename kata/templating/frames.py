@@ -10,11 +10,11 @@ from .. import shell
 from ..events.manner import plainest
 
 Frame = tuple[str, ...]  # the literal texts; one hole lies between each two
-MAX_TOKENS = 200
+_MAX_TOKENS = 200
 # An address, a date or an id is one coarse token, and several fine ones.
 COARSE = re.compile(r"[\w@#+-]+(?:[.:'][\w@#+-]+)*|.", re.DOTALL)
 FINE = re.compile(r"[^\W_]+|.", re.DOTALL)
-_MARKS = "\ue001"
+_HOLE = "\ue001"  # a character of no text, which stands in for a value
 
 
 def split(frame: Frame, text: str) -> list[str] | None:
@@ -36,12 +36,12 @@ def split(frame: Frame, text: str) -> list[str] | None:
 def shared_frames(texts: Sequence[str], tokens: re.Pattern[str]) -> list[Frame]:
     """Return what the texts have in common: at their ends, and then also in between."""
     rows = [tuple(tokens.findall(text)) for text in texts]
-    start = _common(rows)
-    end = _common([row[start:][::-1] for row in rows])
+    start = common_start(rows)
+    end = common_start([row[start:][::-1] for row in rows])
     first = rows[0]
     head, tail = "".join(first[:start]), "".join(first[len(first) - end :])
     middles = [row[start : len(row) - end] for row in rows]
-    inner = _inner(middles) if max(map(len, middles)) <= MAX_TOKENS else []
+    inner = _inner(middles) if max(map(len, middles)) <= _MAX_TOKENS else []
     frames = [(head, tail), (head, *inner, tail)]
     return [frame for frame in dict.fromkeys(frames) if any(frame)]
 
@@ -54,7 +54,8 @@ def differing(one: object, other: object) -> list[str]:
     return [value for frame in frames for value in split(frame, one) or ()]
 
 
-def _common(rows: Sequence[Sequence[str]]) -> int:
+def common_start(rows: Sequence[Sequence[str]]) -> int:
+    """Count the tokens, or the characters, with which all rows begin."""
     shortest = min(map(len, rows))
     return next((i for i in range(shortest) if any(r[i] != rows[0][i] for r in rows)), shortest)
 
@@ -67,8 +68,8 @@ def _inner(rows: Sequence[tuple[str, ...]]) -> list[str]:
         if not kept:
             return []
         kept &= _in_both(first, row)
-    marked = "".join(token if i in kept else _MARKS for i, token in enumerate(first))
-    return [run for run in marked.split(_MARKS) if run]
+    marked = "".join(token if i in kept else _HOLE for i, token in enumerate(first))
+    return [run for run in marked.split(_HOLE) if run]
 
 
 @lru_cache(maxsize=1024)
@@ -90,6 +91,7 @@ class Slot:
 
 @lru_cache(maxsize=4096)
 def slots(command: str) -> tuple[Slot, ...]:
+    """Return the places of a command's values. A program and its subcommands are none."""
     found, before = [], ""
     named = {word for head in shell.heads(command) for word in head.split()[1:]}
     for word in shell.words(command):
@@ -101,7 +103,7 @@ def slots(command: str) -> tuple[Slot, ...]:
 
 def _slot(word: shell.Word, before: str) -> Slot | None:
     """Return the whole word as a slot if it can be one, or else its part after `=` or `/`."""
-    cuts = [cut.end() for cut in re.finditer("[=/]", word.value[:MAX_TOKENS])]
+    cuts = [cut.end() for cut in re.finditer("[=/]", word.value[:_MAX_TOKENS])]
     for start in (0, *cuts):
         if span := word.span(start, len(word.value)):
             label = word.value[: start - 1] if start and word.value[0] == "-" else before
@@ -119,7 +121,7 @@ def split_command(frame: Frame, command: str) -> list[str] | None:
     """Return the values in a shell frame's holes, whatever the command's quoting and manner."""
     found = _split_words(frame, command)
     if found is None:
-        plain = tuple(plainest(_MARKS.join(frame)).split(_MARKS))
+        plain = tuple(plainest(_HOLE.join(frame)).split(_HOLE))
         if len(plain) == len(frame):
             return _split_words(plain, plainest(command))
     return found
@@ -140,6 +142,7 @@ def _word_values(command: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _word_frames(frame: Frame) -> list[Frame] | None:
-    words = shell.words(_MARKS.join(frame))
-    model = [tuple(word.value.split(_MARKS)) for word in words]
+    """Return a frame for each word of a command's frame, or None if a hole is in no word."""
+    words = shell.words(_HOLE.join(frame))
+    model = [tuple(word.value.split(_HOLE)) for word in words]
     return model if sum(len(one) - 1 for one in model) == len(frame) - 1 else None

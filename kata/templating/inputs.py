@@ -11,6 +11,7 @@ from ..model.text import as_boolean
 
 MAX_INPUT_CHARS = 1_000_000
 MAX_INPUT_DEPTH = 32
+QUOTED_CHARS = 80  # of a name or a value that an error repeats
 TYPES: Mapping[str, tuple[type, ...]] = {
     "boolean": (bool,),
     "integer": (int,),
@@ -77,7 +78,7 @@ def checked_inputs(spec: Spec, inputs: Args) -> Args:
     names = [p.name for p in spec.inputs]
     if unknown := [name for name in inputs if name not in names]:
         takes = ", ".join(names) or "no inputs"
-        reason = f"there is no input {str(unknown[0])[:80]!r}; this kata takes {takes}"
+        reason = f"there is no input {str(unknown[0])[:QUOTED_CHARS]!r}; this kata takes {takes}"
         raise StopError(Status.BAD_INPUT, reason)
     checked = {}
     try:
@@ -95,7 +96,7 @@ def checked_inputs(spec: Spec, inputs: Args) -> Args:
 def conformed(value: Json, schema: Mapping[str, Json], name: str, depth: int = 0) -> Json:
     """Return the value as the schema's type, or raise a ValueError that starts with its name."""
     if depth > MAX_INPUT_DEPTH:
-        raise ValueError(f"{name[:80]} nests more than {MAX_INPUT_DEPTH} deep")
+        raise ValueError(f"{name[:QUOTED_CHARS]} nests more than {MAX_INPUT_DEPTH} deep")
     if isinstance(value, str) and len(value) > MAX_INPUT_CHARS:
         raise ValueError(f"{name} is longer than {MAX_INPUT_CHARS:,} characters")
     if "type" in schema:
@@ -120,6 +121,7 @@ def conformed(value: Json, schema: Mapping[str, Json], name: str, depth: int = 0
 
 
 def _typed(value: Json, wanted: str, name: str) -> Json:
+    """Return the value as this type. Models often send a number or a list as text."""
     if wanted == "string" and type_of(value) in ("integer", "number"):
         return str(value)
     may_be_switch = wanted == "boolean" and isinstance(value, str | int)
@@ -129,7 +131,9 @@ def _typed(value: Json, wanted: str, name: str) -> Json:
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):
-            raise ValueError(f"{name} must be of type {wanted}, not {value[:40]!r}") from None
+            raise ValueError(
+                f"{name} must be of type {wanted}, not {value[:QUOTED_CHARS]!r}"
+            ) from None
     if wanted == "integer" and isinstance(value, float) and value.is_integer():
         return int(value)
     if type_of(value) != wanted and (wanted, type_of(value)) != ("number", "integer"):

@@ -1,7 +1,8 @@
 """Each kind of expression has one class here, for its rendering, matching, wording and JSON.
 
-To add one, write here a frozen dataclass that extends `Expression`, a class that extends `Kind`,
-and a row in `KINDS`.
+To add a kind, write three things in this file: a frozen dataclass that extends `Expression`, a
+class that extends `Kind`, and a row in `KINDS`. The dataclasses of the kinds that other packages
+build stand in `model/spec.py`.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from urllib.parse import quote, unquote
 
 from .. import shell
 from ..events.days import SPELLINGS, spelled
+from ..events.results import readable
 from ..model.errors import InvalidError
 from ..model.history import Args, Json, is_scalar
 from ..model.run import Flow, Status, StopError
@@ -46,7 +48,6 @@ from .following import (
 )
 from .frames import split, split_command
 from .inputs import type_of
-from .views import readable
 
 Rewrite = Callable[[Expression], Expression]
 UNKNOWN = object()  # a value that only a run can tell
@@ -140,19 +141,24 @@ class Kind(ABC, Generic[_E]):
     keys: tuple[str, ...]  # the JSON fields that name this kind
 
     @abstractmethod
-    def render(self, e: _E, values: Values) -> Json: ...
+    def render(self, e: _E, values: Values) -> Json:
+        """Return its value in a run, or `UNKNOWN` in a preview that cannot tell."""
 
     @abstractmethod
-    def bind(self, e: _E, value: Json, binding: Binding) -> bool: ...
+    def bind(self, e: _E, value: Json, binding: Binding) -> bool:
+        """Say whether it can give a recorded value, and note the inputs for that."""
 
     @abstractmethod
-    def words(self, e: _E) -> str: ...
+    def words(self, e: _E) -> str:
+        """Return it as a reviewer reads it."""
 
     @abstractmethod
-    def to_json(self, e: _E) -> Json: ...
+    def to_json(self, e: _E) -> Json:
+        """Return it as it stands in a kata file."""
 
     @abstractmethod
-    def read(self, field: Field, key: str) -> _E: ...
+    def read(self, field: Field, key: str) -> _E:
+        """Read it from a field of a kata file, which has this one of its `keys`."""
 
     def inner(self, e: _E) -> Iterable[Expression]:
         return ()
@@ -257,7 +263,7 @@ class _Day(Kind[Day]):
 
 
 class _Pathed(Kind[_P]):
-    """A selection in a path counts as the input that it compares with."""
+    """A kind with a path. A selection in it counts as the input that it compares with."""
 
     def inner(self, e: _P) -> Iterable[Expression]:
         return (Input(part.input) for part in e.path if isinstance(part, Select))
@@ -280,7 +286,7 @@ class _Reference(_Pathed[Reference]):
         return values.note(found, step=e.step)
 
     def bind(self, e: Reference, value: Json, binding: Binding) -> bool:
-        """An input that only selects is read off the item that gave the value."""
+        """Read an input that only selects off the item that gave the value."""
         at, part = next(((i, p) for i, p in enumerate(e.path) if isinstance(p, Select)), (0, None))
         if part is None or part.input in binding.inputs:
             return True
@@ -558,6 +564,7 @@ def rewrite(expression: Expression, fn: Rewrite) -> Expression:
 
 
 def renamed(name: str, fn: Rewrite) -> str:
+    """Return the name that a rewrite gives to an input."""
     new = fn(Input(name)).input_name
     return name if new is None else new
 

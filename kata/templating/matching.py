@@ -13,6 +13,7 @@ from functools import cached_property
 from .. import effects
 from ..events.manner import is_manner, plainest
 from ..events.moves import Move, moves_of, within_reach
+from ..events.results import readable
 from ..model.history import Args, Call, Json, leaves
 from ..model.run import Status, StopError
 from ..model.spec import Spec, Step
@@ -21,16 +22,11 @@ from .following import folded, sought_in
 from .kinds import Binding, Scope, bind, plain
 from .rendering import is_found, normal_end, render
 from .rewrite import input_names, is_left_out, list_input, references
-from .views import readable
 
 # Where several values of an input would give the same calls: whether the caller had this one.
 Known = Callable[[Json], bool]
 SOUGHT_CHARS = range(3, 201)  # the length of a text by which a user names an item
 _UNTELLING = ("yes", "true", "false", "none")
-
-
-def _anything(_: Json) -> bool:
-    return True
 
 
 @dataclass(frozen=True)
@@ -61,6 +57,7 @@ class Trace:
 
     @cached_property
     def done(self) -> frozenset[Move]:
+        """Return the moves that its steps took."""
         return frozenset(move for step in self.moves for move in step)
 
     @property
@@ -86,12 +83,13 @@ def match(spec: Spec, calls: Sequence[Call]) -> Args | None:
     return one.inputs if one.succeeded and len(one.done) == len(moves) else None
 
 
-def trace(spec: Spec, moves: Sequence[Move], known: Known = _anything) -> Trace:
+def trace(spec: Spec, moves: Sequence[Move], known: Known = lambda _: True) -> Trace:
     """Follow the spec through the moves, reading its inputs off them."""
     return followed(Trace(Scope(spec, {}, day_of(moves)), Position(moves)), spec, known)
 
 
 def followed(so_far: Trace, spec: Spec, known: Known) -> Trace:
+    """Return the trace after all the spec's steps, or as far as the moves follow them."""
     while so_far.status is Status.OK and len(so_far.steps) < len(spec.steps):
         so_far = advance(so_far, spec, known)
     return so_far
@@ -123,6 +121,7 @@ def _is_in_time(step: Step, so_far: Trace, taken: Sequence[Move]) -> bool:
 
 
 def _follow(index: int, scope: Scope, replay: Replay) -> tuple[tuple[Call, ...], Status]:
+    """Render a step and take its calls from the record. Return them, and how the step ended."""
     try:
         actions = render(index, scope)
     except StopError:
@@ -177,18 +176,17 @@ def _read(step: Step, move: Move, so_far: Trace, spec: Spec, inputs: Args) -> Bi
 
 
 def _wordings(move: Move, so_far: Trace, links: int) -> Iterator[Args]:
+    """Yield the move's arguments in each wording. `links` says how long a chain the step has."""
     if move.event.command is None:
         yield from (move.call.args, move.event.call.args)
         return
-    name, args = (
-        effects.shell_argument(move.call.tool),
-        {"workdir": move.event.folder, **move.call.args},
-    )
-    texts = (move.event.command, move.event.given, move.rest, move.event.call.args[name or ""])
-    yield from ({**args, name or "": text} for text in dict.fromkeys(texts) if text)
-    ahead = [m for m in so_far.left if m.at >= move.at and m.event.command is not None][:links]
+    name = effects.shell_argument(move.call.tool) or ""
+    args = {"workdir": move.event.folder, **move.call.args}
+    texts = (move.event.command, move.event.given, move.rest, move.event.call.args[name])
+    yield from ({**args, name: text} for text in dict.fromkeys(texts) if text)
     if links > 1:
-        yield {**args, **chained(ahead)}
+        ahead = [m for m in so_far.left if m.at >= move.at and m.event.command is not None]
+        yield {**args, **chained(ahead[:links])}
 
 
 def run_of(first: Move, so_far: Trace) -> list[Move]:
@@ -210,6 +208,7 @@ def _listed(step: Step, name: str, so_far: Trace, spec: Spec, near: Sequence[Mov
 
 
 def _gives(step: Step, move: Move) -> bool:
+    """Say whether the move has the step's constant arguments."""
     fixed = ((name, e.literal) for name, e in step.args.items() if e.is_constant)
     compared = ((n, v) for n, v in fixed if n != "workdir" and not is_manner(step.tool, n))
     return all(move.call.args.get(name, value) == value for name, value in compared)
@@ -223,9 +222,8 @@ def _sought(step: Step, first: Move, so_far: Trace, scope: Scope, known: Known) 
     calls, field = [move.call for move in run_of(first, so_far)], step.until.field
     with suppress(StopError, TypeError):  # rendering will say what is wrong with the list
         if len(calls) < len(scope.resolve(items)):
-            for value in filter(
-                known, only_in_last(calls, field) if field else telling(calls, scope)
-            ):
+            candidates = only_in_last(calls, field) if field else telling(calls, scope)
+            for value in filter(known, candidates):
                 return {step.until.input: value}
     return {}
 

@@ -1,18 +1,17 @@
-"""Turning a step's expressions into the arguments of its calls."""
+"""Turns a step's expressions into the arguments of its calls."""
 
 from dataclasses import dataclass
 from datetime import date
 
 from ..events.faults import is_fault
 from ..events.results import Result
-from ..model.history import Args, Json, leaves
+from ..model.history import Args, Json
 from ..model.run import Action, Flow, Status, StopError
 from ..model.spec import EmptyEnd, Expectation, FailureEnd, Spec
 from .describe import describe, describe_end, describe_expectation
 from .following import UnresolvedError, folded, follow, sought_in
 from .inputs import TYPES, checked_inputs, type_of
-from .kinds import UNKNOWN, Values
-from .kinds import Scope as Scope
+from .kinds import UNKNOWN, Scope, Values
 from .rewrite import is_left_out
 
 
@@ -72,11 +71,12 @@ def _ends(end: EmptyEnd | FailureEnd, result_text: str, inputs: Args) -> bool:
             return False
     if not failed or end.exit_code not in (None, result.exit_code):
         return False
-    said = "\n".join(leaf for leaf in leaves(value) if isinstance(leaf, str))
+    said = result.said
     return end.says in said and not is_fault(said) if end.says else not said.strip()
 
 
 def _check(expected: Expectation, scope: Scope) -> None:
+    """Stop the run if an earlier result is not as it was in every example."""
     value = scope.resolve(expected.of)
     if not isinstance(value, TYPES[expected.type]):
         found = f"it is of type {type_of(value)}"
@@ -89,6 +89,7 @@ def _check(expected: Expectation, scope: Scope) -> None:
 
 
 def _actions(index: int, known: Values) -> list[Preview]:
+    """Return a step's calls, as far as `known` can tell their values."""
     step, inputs = known.scope.spec.steps[index], known.scope.inputs
     given = {
         name: value

@@ -8,7 +8,7 @@ from .. import effects
 from ..model.history import Example
 from ..model.run import Action, StopError
 from ..model.spec import Effect, Expression, Spec, worst
-from .describe import describe
+from .kinds import describe
 from .rendering import preview_step
 
 _FILE_WRITERS = ("write_file", "patch")
@@ -84,6 +84,7 @@ def _script_written(spec: Spec, index: int) -> str | None:
 
 
 def _may_be(path: Expression | None, script: str) -> bool:
+    """Say whether a step's `path` could name the script."""
     if not (path and path.is_constant) or any(mark in script for mark in _ANY_FILE):
         return True
     return basename(str(path.literal)) == basename(script)

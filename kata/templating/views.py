@@ -1,19 +1,26 @@
-"""The ways to read a result: Hermes's own formats undone, and text seen as lists or records."""
+"""Views: a text or an object, read as a list, records, a number or one word."""
 
 import json
 import math
 import re
 from collections.abc import Callable, Mapping
 
-from ..events.results import readable as readable
 from ..model.history import Json
+from .inputs import QUOTED_CHARS
 
-MAX_DEPTH = 20
+_MAX_DEPTH = 20
+_MAX_CHARS = 1_000_000
 _KEY = re.compile(r"([\w][\w .-]{0,63}):(?: +|$)")
+_ESCAPED = re.compile(r'(?=.*\\[23][0-7]{2})("?)((?:[^"\\]|\\[0-3][0-7]{2}|\\[tnr"\\])+)\1')
+_BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.)]) +")
+_URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"'`\\]+")
+_TOKEN = re.compile(r"[^\s<>\"'`(),;:\[\]]+")
+_NEXT_WORD = re.compile(r"[ \t]{0,200}[\"'`(<\[]?([^\s\"'`(),;<>\[\]]+)")
+_FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,4}\Z")
 _Line = tuple[int, str]  # indentation, text
 
 
-def records(text: str) -> Json:
+def _records(text: str) -> Json:
     """Return the list or object that the text spells out, or raise ValueError."""
     lines = [(len(s) - len(s.lstrip()), s.strip()) for s in text.split("\n") if s.strip()]
     value = _block(lines, 0) if lines else []
@@ -23,8 +30,8 @@ def records(text: str) -> Json:
 
 
 def _block(lines: list[_Line], depth: int) -> Json:
-    if depth > MAX_DEPTH:
-        raise ValueError(f"its records nest more than {MAX_DEPTH} deep")
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"its records nest more than {_MAX_DEPTH} deep")
     indent, first = lines[0]
     if _is_bullet(first):
         return [_item(entry, depth) for entry in _record_entries(lines, indent, bullets=True)]
@@ -38,6 +45,7 @@ def _is_bullet(text: str) -> bool:
 
 
 def _record_entries(lines: list[_Line], indent: int, *, bullets: bool) -> list[list[_Line]]:
+    """Part a block's lines into its items, or into its fields."""
     entries: list[list[_Line]] = []
     for line in lines:
         if line[0] <= indent and (_is_bullet(line[1]) if bullets else _KEY.match(line[1])):
@@ -48,7 +56,9 @@ def _record_entries(lines: list[_Line], indent: int, *, bullets: bool) -> list[l
 
 def _item(entry: list[_Line], depth: int) -> Json:
     indent, text = entry[0]
-    lines = [(indent + 2, text[2:].strip()), *entry[1:]] if text != "-" else entry[1:]
+    lines = entry[1:]
+    if text != "-":  # the item begins on the bullet's line
+        lines = [(indent + len("- "), text.removeprefix("- ").strip()), *lines]
     return _block(lines, depth + 1) if lines else ""
 
 
@@ -65,15 +75,6 @@ def _scalar(text: str) -> Json:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return text[1:-1].replace("''", "'") if text[0] == "'" else text[1:-1]
     return text
-
-
-MAX_VIEW_CHARS = 1_000_000
-_ESCAPED = re.compile(r'(?=.*\\[23][0-7]{2})("?)((?:[^"\\]|\\[0-3][0-7]{2}|\\[tnr"\\])+)\1')
-_BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.)]) +")
-_URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"'`\\]+")
-_TOKEN = re.compile(r"[^\s<>\"'`(),;:\[\]]+")
-_NEXT_WORD = re.compile(r"[ \t]{0,200}[\"'`(<\[]?([^\s\"'`(),;<>\[\]]+)")
-_FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,4}\Z")
 
 
 def _unescaped(name: str) -> str:
@@ -107,7 +108,7 @@ def _urls(text: str) -> list[str]:
 
 def _paths(text: str) -> list[str]:
     tokens = (_unescaped(token.rstrip(".")) for token in _TOKEN.findall(_URL.sub(" ", text)))
-    return list(dict.fromkeys(t for t in tokens if "/" in t or _FILE_NAME.search(t[-7:])))
+    return list(dict.fromkeys(t for t in tokens if "/" in t or _FILE_NAME.search(t)))
 
 
 def _after(text: str, label: str) -> str:
@@ -122,7 +123,7 @@ def _after(text: str, label: str) -> str:
             found.add(word[1].rstrip(".:!?"))
             at = word.end()
     if len(found - {""}) != 1:
-        raise ValueError(f"{len(found - {''})} different words follow {label[:80]!r}")
+        raise ValueError(f"{len(found - {''})} different words follow {label[:QUOTED_CHARS]!r}")
     return max(found)
 
 
@@ -134,18 +135,18 @@ def _number(text: str) -> int | float:
 
 
 # In order of preference, where several reach the same value.
-TEXT_VIEWS: Mapping[str, Callable[[str], Json]] = {
+_TEXT_VIEWS: Mapping[str, Callable[[str], Json]] = {
     "text": lambda text: _unescaped(text.strip()),
     "number": _number,
     "json": json.loads,
     "lines": _lines,
     "entries": _entries,
-    "records": records,
+    "records": _records,
     "urls": _urls,
     "paths": _paths,
     "words": lambda text: [*map(_unescaped, text.split())],
 }
-VIEWS = (*TEXT_VIEWS, "pairs")
+VIEWS = (*_TEXT_VIEWS, "pairs")
 
 
 def viewed(name: str, value: Json, argument: Json = None) -> Json:
@@ -158,11 +159,11 @@ def viewed(name: str, value: Json, argument: Json = None) -> Json:
         return []  # tools that print records print an empty list as JSON
     if name in ("pairs", "first") or isinstance(value, dict | list | bool) or value is None:
         raise ValueError(f"it cannot be read as {name}")
-    if len(text := str(value)) > MAX_VIEW_CHARS:
-        raise ValueError(f"it is longer than {MAX_VIEW_CHARS:,} characters")
+    if len(text := str(value)) > _MAX_CHARS:
+        raise ValueError(f"it is longer than {_MAX_CHARS:,} characters")
     if name == "after":
         return _after(text, argument)
     try:
-        return TEXT_VIEWS[name](text)
+        return _TEXT_VIEWS[name](text)
     except (ValueError, RecursionError):
         raise ValueError(f"it cannot be read as {name}") from None

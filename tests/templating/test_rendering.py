@@ -20,8 +20,9 @@ from kata.model.spec import (
     Spec,
     Step,
 )
+from kata.templating.kinds import Scope
 from kata.templating.matching import match
-from kata.templating.rendering import Scope, preview, render
+from kata.templating.rendering import preview, render
 from kata.templating.rewrite import rewritten
 
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kata.templating.views import VIEWS, readable, viewed
+from kata.events.results import readable
+from kata.templating.views import VIEWS, viewed
 
 
 @pytest.mark.parametrize(

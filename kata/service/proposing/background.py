@@ -22,9 +22,12 @@ _START = (
     "from kata.service.proposing.background import main; main(*sys.argv[2:])"
 )
 _PASSED_ON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "TZ")  # and no key of the agent's
+_FULL_WAIT_S = 60  # for another miner, whose work would not do in place of a full one
 
 
 class Background:
+    """Starts the mining process of a profile, one at a time."""
+
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._child: subprocess.Popen[bytes] | None = None
@@ -35,6 +38,7 @@ class Background:
         return self._child is not None and self._child.poll() is None
 
     def start_if_news(self, wait_s: float) -> None:
+        """Start mining if the turns that wait could change anything."""
         from ..recording import keeping
         from . import pacing
 
@@ -75,6 +79,7 @@ class Background:
 
 
 def main(database: str, written: str, full: str) -> None:
+    """Do what is due. This is the mining process."""
     locks.give_way()
     from . import maintenance  # here, so that the agent's process never pays for the import
 
@@ -82,5 +87,7 @@ def main(database: str, written: str, full: str) -> None:
     if Path(database).exists():
         with suppress(ConflictError):  # the miner that holds the lock takes the new turns too
             maintenance.catch_up(
-                Profile(Path(database), lambda: settings), full=bool(full), wait_s=60 if full else 0
+                Profile(Path(database), lambda: settings),
+                full=bool(full),
+                wait_s=_FULL_WAIT_S if full else 0,
             )

@@ -73,7 +73,7 @@ def _replayed(
         scratch = Profile(Path(folder, "plugin-data", "kata", "data.db"), lambda: settings)
         with closing(scratch.store):
             importing.keep(scratch, train, importing.Imported())
-            maintenance.find_katas(scratch)
+            maintenance.find_routines(scratch)
             tools = recommended(scratch)[:top]
             jobs = _rehearsed(scratch, unaided)
     names = _Names(profile)
@@ -105,7 +105,7 @@ def _identity(spec: Spec) -> str:
 
 
 def _rehearsed(trained: Profile, later: Iterable[Turn]) -> list[tuple[Spec, list[Rehearsed]]]:
-    """Return each version of each job's kata, with its ticks. `trained` is a scratch profile."""
+    """Return each version of each job's kata, with its ticks. Earlier ticks are `trained`'s."""
     settings = trained.settings()
     rules = validation.rules(settings)
     by_job: dict[JobRule, list[RecordedTick]] = {}

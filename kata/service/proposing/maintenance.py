@@ -34,6 +34,8 @@ _KEY_CHARS = 12  # of a digest, which then fit a counter
 
 @dataclass(frozen=True, slots=True)
 class _Watched:
+    """An active kata that is a tool."""
+
     kata: int
     version: Version
     schema_tokens: int
@@ -73,10 +75,9 @@ def catch_up(
             full, mined = False, through
 
 
-def find_katas(scratch: Profile) -> None:
-    """Make only the proposals, for routines and for jobs."""
+def find_routines(scratch: Profile) -> None:
+    """Propose the routines in a scratch profile, and do nothing else that is due."""
     _mine(scratch, validation.rules(scratch.settings()), 0, None, is_forced=True)
-    planning.catch_up(scratch, 0)
 
 
 def _mine(
@@ -172,7 +173,7 @@ class _Note:
         return cls(int(turn.id), turn.conversation, costs, fits, learned)
 
     def save(self, db: Db) -> int:
-        """Return the most conversations that no longer fit a kata which this turn does not."""
+        """Store the note. Return the most conversations that have left a kata which it leaves."""
         most = 0
         self.learned.save(db)
         for kata_id, tokens in self.schema_tokens.items():

@@ -9,6 +9,7 @@ from ...model.text import one_line
 from ...store import held_back, katas, turns
 from ...store.database import Db
 from ...store.katas import Kata, State
+from ...templating.inputs import QUOTED_CHARS
 from ..lifecycle import validation, versions
 from ..lifecycle.proposals import drafted
 from ..lifecycle.versions import version_of
@@ -68,6 +69,7 @@ def _propose(profile: Profile, actor: str, finding: Finding, subject: str) -> Ka
 
 
 def _turns(profile: Profile, db: Db, which: str | None) -> list[Turn]:
+    """Return the turn that the owner means, after those that came before it."""
     if which and which.isascii() and which.isdigit() and len(which) <= _TURN_DIGITS:
         number: int | None = int(which)
     else:
@@ -76,7 +78,7 @@ def _turns(profile: Profile, db: Db, which: str | None) -> list[Turn]:
             number = turns.last_with_calls(db, live_lineage(profile.home / "state.db", which))
     found = list(turns.load(db, turns.with_context(db, number or 0, CONTEXT_TURNS)))
     if not found:
-        where = f' as "{one_line(which, 80)}"' if which else " yet"
+        where = f' as "{one_line(which, QUOTED_CHARS)}"' if which else " yet"
         raise NotFoundError(
             f"No turn with several tool calls is recorded{where}. "
             "Let the agent do the routine once, or find a past turn with `search WORDS`."

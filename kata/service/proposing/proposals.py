@@ -87,10 +87,10 @@ def mine_all(profile: Profile, rules: Rules) -> None:
     """Bring every proposal, and the list of what is not proposed, in line with history."""
     history, known = stored_history(profile, rules), _known_katas(profile)
     decided = [one.shown.spec for one in known if not one.needs_a_kata]
-    settling = _Settling(profile, known)
-    held = settling.settle(findings(history, rules, decided))
+    proposer = _Proposer(profile, known)
+    held = proposer.store_all(findings(history, rules, decided))
     kept = {line.turn for line in history.lines}
-    for one in settling.unclaimed:
+    for one in proposer.unclaimed:
         # A proposal stays when its history has merely expired.
         if one.is_proposal and (own := one.examples()) and all(e.turn in kept for e in own):
             withdraw(profile, one.kata, is_sound=True)
@@ -104,14 +104,14 @@ def mine_new(profile: Profile, rules: Rules, after_turn: int) -> None:
     history, known = stored_history(profile, rules), _known_katas(profile)
     new = {line for line in history.lines if int(line.turn) > after_turn}
     standing = [one.shown.spec for one in known if one.is_proposal or not one.needs_a_kata]
-    settling = _Settling(profile, known, is_partial=True)
-    held = settling.settle(findings(history, rules, standing, new))
+    proposer = _Proposer(profile, known, is_partial=True)
+    held = proposer.store_all(findings(history, rules, standing, new))
     with profile.store.write() as db:
-        held_back.remove_in(db, settling.proposed_in)
+        held_back.remove_in(db, proposer.proposed_in)
         held_back.add(db, profile.clock(), [explained(found, rules) for found in held])
 
 
-class _Settling:
+class _Proposer:
     """Stores findings as they come. Each known kata takes at most one."""
 
     def __init__(self, profile: Profile, known: Sequence[_Known], is_partial: bool = False) -> None:
@@ -119,8 +119,8 @@ class _Settling:
         self.unclaimed = list(known)
         self.proposed_in: set[str] = set()  # the turns of the new proposals' examples
 
-    def settle(self, found: Iterable[Finding]) -> list[Finding]:
-        """Return the findings that stay held back."""
+    def store_all(self, found: Iterable[Finding]) -> list[Finding]:
+        """Store each finding, and return those that stay held back."""
         held = []
         for finding in map(_mendable, found):
             if finding.held_back and finding.held_back.reason is not Reason.KNOWN:
@@ -161,7 +161,7 @@ class _Settling:
 
 
 def _mendable(found: Finding) -> Finding:
-    """A secret holds nothing back where the owner can put a variable in its place."""
+    """Release a finding with a secret, if the owner can put a variable in its place."""
     is_secret = found.held_back and found.held_back.reason is Reason.SECRET
     if is_secret and found.spec and secrets_held(found.spec):
         return replace(found, held_back=None)
@@ -178,6 +178,7 @@ def _with_free_name(profile: Profile, found: Finding) -> Finding:
 
 
 def _runs(spec: Spec, *, optional: bool) -> set[str]:
+    """Return the tools and programs that a spec runs, with its optional steps or without."""
     steps = zip(step_heads(spec), spec.steps, strict=True)
     return {run for head, step in steps if optional or not step.when for run in head[1:] or head}
 
@@ -201,7 +202,7 @@ def _same(found: Finding, among: Sequence[_Known]) -> _Known | None:
 
 
 def _is_part(examples: Sequence[Example], whole: Finding) -> bool:
-    """A proposal that turns out to be a part gives its place to the whole."""
+    """Return whether all of a proposal's examples lie inside those of a longer finding."""
     calls = {(one.turn, call.id) for one in whole.examples for call in one.calls}
     return bool(examples) and all((e.turn, c.id) in calls for e in examples for c in e.calls)
 
@@ -216,7 +217,7 @@ def _fits_most(spec: Spec, examples: Sequence[Example]) -> bool:
 
 
 def _does_all_of(spec: Spec, finding: Finding) -> bool:
-    """Runs that ended with nothing to do are no examples, so normal ends are compared too."""
+    """Return whether the spec gives the finding's examples, and has its normal ends."""
     ours, theirs = (
         {end for step in one.steps for end in step.ends} for one in (spec, finding.spec or spec)
     )

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import islice, product, takewhile
+from itertools import islice, product
 from typing import Literal
 from urllib.parse import unquote
 
@@ -18,8 +18,18 @@ from ... import shell
 from ...events import days
 from ...events.manner import plainest
 from ...model.history import Json, is_scalar, leaves
-from ...model.spec import Concatenation, Constant, Day, Expression, Input, Item, ListOf, ObjectOf
-from ..frames import COARSE, FINE, Frame, Slot, around, shared_frames, slots, split
+from ...model.spec import (
+    Concatenation,
+    Constant,
+    Day,
+    Expression,
+    Input,
+    Item,
+    ListOf,
+    ObjectOf,
+    Syntax,
+)
+from ..frames import COARSE, FINE, Frame, Slot, around, common_start, shared_frames, slots, split
 from . import sources
 from .occurrences import holds
 from .sources import Row
@@ -142,14 +152,9 @@ def _guesses(column: Column) -> Iterator[Guess]:
     if is_fixed and not _may_be_chance(column):
         yield fixed[0]
     for expression, theirs in column.given.items():
-        yield Guess(expression, column.where(lambda row, v: _is(column, theirs.get(row), v)))  # noqa: B023
-    is_text = column.form == "text"
-    for source, rows in sources.derived(column.values, column.given, column.name, is_text):
-        is_chance = is_fixed and not column.study.eager and sources.is_mention(source)
-        values = (column.values[row] for row in rows)
-        if not is_chance and sources.takes_whole_values(source, values, column.in_prose):
-            yield Guess(source, rows)
-    yield from (one for one in fixed if not is_fixed and _sets_apart(column, one))
+        rows = {row for row, value in column.values.items() if _is(column, theirs.get(row), value)}
+        yield Guess(expression, rows)
+    yield from _referenced(column, is_fixed)
     yield from _structured(column)
     yield from _composed(column)
     yield from _framed(column)
@@ -163,6 +168,16 @@ def _guesses(column: Column) -> Iterator[Guess]:
             if not _is_id(column, value) or r.occurrence.can_supply(value, r.move)
         )
         yield replace(one, rows=set(own))
+
+
+def _referenced(column: Column, is_fixed: bool) -> Iterator[Guess]:
+    """Explain the values as parts of an earlier result, or of a loop's item."""
+    is_text = column.form == "text"
+    for source, rows in sources.derived(column.values, column.given, column.name, is_text):
+        is_chance = is_fixed and not column.study.eager and sources.is_mention(source)
+        values = (column.values[row] for row in rows)
+        if not is_chance and sources.takes_whole_values(source, values, column.in_prose):
+            yield Guess(source, rows)
 
 
 def _is(column: Column, ours: Json, value: Json) -> bool:
@@ -185,15 +200,6 @@ def _may_be_chance(column: Column) -> bool:
     is_given = any(column.first in values.values() for values in column.given.values())
     is_open = column.study.eager or is_given or _is_id(column, column.first)
     return is_open and not is_trivial
-
-
-def _sets_apart(column: Column, fixed: Guess) -> bool:
-    """Say whether a value that only some occurrences share may be what makes their routine."""
-    value = fixed.expression.literal
-    is_named = column.form == "value" and all(
-        row.occurrence.start.said(value) for row in fixed.rows
-    )
-    return isinstance(value, str) and not _is_id(column, value) and not is_named
 
 
 def _inputs(column: Column, is_fixed: bool) -> Iterator[Guess]:
@@ -264,20 +270,25 @@ def _shape(command: str) -> Hashable:
     return len(slots(command)), shell.canonical("1".join(around(command, slots(command))))
 
 
-def _joined(
-    frame: Frame, holes: Sequence[Expression], syntax: Literal["text", "shell", "url"] = "text"
-) -> Expression:
+def _joined(frame: Frame, holes: Sequence[Expression], syntax: Syntax) -> Expression:
     """Return the frame's texts and its holes as one expression."""
     parts: list[Expression] = [Constant(frame[0])]
     for hole, literal in zip(holes, frame[1:], strict=True):
-        if hole.joined and hole.joined.syntax == syntax == "text":
-            parts += hole.joined.parts
-        else:
-            parts.append(hole)
-        parts.append(Constant(literal))
-    kept = tuple(part for part in parts if part != Constant("")) or (Constant(""),)
-    is_lone = len(kept) == 1 and kept[0].is_fixed
-    return kept[0] if is_lone else Concatenation(kept, syntax)
+        parts += [hole, Constant(literal)]
+    return _concatenated(parts, syntax)
+
+
+def _concatenated(parts: Iterable[Expression], syntax: Syntax = "text") -> Expression:
+    """Join the parts, without empty ones, and without a plain text inside another."""
+    flat: list[Expression] = []
+    for part in parts:
+        if part.joined and part.joined.syntax == syntax == "text":
+            flat += part.joined.parts
+        elif part != Constant(""):
+            flat.append(part)
+    if not flat:
+        return Constant("")
+    return flat[0] if len(flat) == 1 and flat[0].is_fixed else Concatenation(tuple(flat), syntax)
 
 
 def _texts(column: Column) -> dict[Row, str]:
@@ -291,7 +302,7 @@ def _dated(column: Column) -> Iterator[Guess]:
     texts = _texts(column)
     if parts := days.common([(text, row.move.call.moment.date()) for row, text in texts.items()]):
         each = [Constant(part) if isinstance(part, str) else Day(*part) for part in parts]
-        yield Guess(_joined(("",) * (len(each) + 1), each), texts.keys())
+        yield Guess(_concatenated(each), texts.keys())
 
 
 def _composed(column: Column) -> Iterator[Guess]:
@@ -301,23 +312,25 @@ def _composed(column: Column) -> Iterator[Guess]:
         return  # a frame knows how to escape for it
     found: dict[Expression, dict[Row, str]] = defaultdict(dict)
     for row, text in texts.items():
-        today = row.move.call.moment.date()
-        dates = (part for part in days.dated(text, today) if isinstance(part, days.Dated))
-        known = {Day(*day): days.spelled(today, *day) for day in dates if day.back <= 1}
-        for inner, value in (*known.items(), *((e, v.get(row)) for e, v in column.given.items())):
-            if (
-                is_scalar(value)
-                and len(str(value)) >= _TELLING_CHARS
-                and holds(text.lower(), value)
-            ):
-                found[inner][row] = str(value)
+        for inner, value in _known_values(row, text, column.given).items():
+            if len(value) >= _TELLING_CHARS and holds(text.lower(), value):
+                found[inner][row] = value
     for inner, values in found.items():
         cut = {row: texts[row].partition(value) for row, value in values.items()}
         sides = (column.part({row: cut[row][at] for row in cut}, at) for at in (0, 2))
         for way in filled(sides, [row for row in cut if cut[row][1]], column.given):
             if not any(part.input_name and part in way.new for part in way.parts):
-                parts = (way.parts[0], inner, way.parts[1])
-                yield replace(way, expression=_joined(("",) * 4, parts))
+                yield replace(way, expression=_concatenated([way.parts[0], inner, way.parts[1]]))
+
+
+def _known_values(row: Row, text: str, given: Given) -> dict[Expression, str]:
+    """Return the text's dates of today or yesterday, and the row's inputs so far."""
+    today = row.move.call.moment.date()
+    dates = (part for part in days.dated(text, today) if isinstance(part, days.Dated))
+    known: dict[Expression, str] = {
+        Day(*day): days.spelled(today, *day) for day in dates if day.back <= 1
+    }
+    return known | {e: str(own[row]) for e, own in given.items() if is_scalar(own.get(row))}
 
 
 def _framed(column: Column) -> Iterator[Guess]:
@@ -327,7 +340,8 @@ def _framed(column: Column) -> Iterator[Guess]:
         return
     for frame, is_coarse in _frames(texts, column.study).items():
         is_url = bool(re.match(r"https?://[^/?#]+[/?]", frame[0]))
-        holes = {row: got for row, text in texts.items() if all(got := split(frame, text) or [""])}
+        cut = {row: split(frame, text) for row, text in texts.items()}
+        holes = {row: got for row, got in cut.items() if got and all(got)}
         columns = (
             column.part(
                 {row: unquote(got[at]) if is_url else got[at] for row, got in holes.items()},
@@ -350,10 +364,9 @@ def _frames(texts: Mapping[Row, str], study: InferenceContext) -> dict[Frame, bo
     if len(distinct) == 1 and not study.eager:
         return {}
     # With a pair's frame as well, one odd value does not hide what the others share.
-    samples = [
-        distinct[:_FRAME_SAMPLE],
-        *([distinct[:2], distinct[-2:]] if study.need < len(texts) else []),
-    ]
+    samples = [distinct[:_FRAME_SAMPLE]]
+    if study.need < len(texts):
+        samples += [distinct[:2], distinct[-2:]]
     frames = {
         frame: tokens is COARSE
         for tokens in (FINE, COARSE)
@@ -361,6 +374,7 @@ def _frames(texts: Mapping[Row, str], study: InferenceContext) -> dict[Frame, bo
         for frame in (shared_frames(sample, tokens) if len(sample) > 1 else ())
     }
     around_known = dict.fromkeys(_around_known(next(iter(texts)), distinct), False) | frames
+    # The frames that cut through an address, a date or an id are tried last.
     return dict(sorted(around_known.items(), key=lambda pair: pair[0] in frames and not pair[1]))
 
 
@@ -372,7 +386,7 @@ def _around_known(row: Row, texts: Sequence[str]) -> list[Frame]:
     text = texts[0]
     if " " in text or len(text) > _WORD_CHARS:
         return []
-    head, tail = _shared(texts), _shared([one[::-1] for one in texts])
+    head, tail = common_start(texts), common_start([one[::-1] for one in texts])
     cuts = [0, *(run.end() for run in re.finditer(r"[^\W\d_]+|\d+|.", text))]
     starts, ends = [c for c in cuts if c <= head], [c for c in cuts if c >= len(text) - tail]
     for a, b in sorted(
@@ -383,11 +397,6 @@ def _around_known(row: Row, texts: Sequence[str]) -> list[Frame]:
         if is_word and (row.occurrence.has_read(hole, row.move) or row.occurrence.start.said(hole)):
             return [(text[:a], text[b:])] if hole != text else []
     return []
-
-
-def _shared(texts: Sequence[str]) -> int:
-    """Count the characters with which all the texts begin."""
-    return len([*takewhile(lambda same: len(set(same)) == 1, zip(*texts, strict=False))])
 
 
 def _url_name(before: str) -> str:

@@ -9,6 +9,7 @@ from ... import effects
 from ...events import manner
 from ...events.chains import HIDES_EXIT_CODE
 from ...events.moves import Move, moves_of
+from ...events.results import readable
 from ...model.history import Args, Call, Json, Turn, leaves
 from ...model.run import StopError
 from ...model.spec import Constant, Each, Effect, Input, Item, Path, Reference, Select, Step, View
@@ -16,7 +17,6 @@ from ..following import UnresolvedError, folded, follow
 from ..frames import differing, slots
 from ..matching import only_in_last, telling
 from ..rewrite import expressions, input_names, rewritten_step
-from ..views import readable
 from . import sources
 from .occurrences import MAX_LOOP, Occurrence, Start, Transcript
 from .slots import ABSENT, Column, Form, Given, InferenceContext, filled, key_of
