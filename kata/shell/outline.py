@@ -32,30 +32,19 @@ class Word:
     _shift: int = field(repr=False, compare=False)
     _places: Places = field(repr=False, compare=False)
 
-    def source_offset(self, offset: int) -> int:
-        """Return where the character at this offset of `value` begins in the source."""
-        for piece in self._pieces:
-            if offset < len(piece.text):
-                return piece.start + offset
-            offset -= len(piece.text)
-        return self._pieces[-1].end if self._pieces else min(self.start + offset, self.end)
-
-    def span(self, start: int, end: int) -> tuple[int, int] | None:
-        """Return the source to replace with a hole for `value[start:end]`, keeping quotes balanced.
+    def span_from(self, start: int) -> tuple[int, int] | None:
+        """Return the source to replace with a hole for `value[start:]`, keeping quotes balanced.
 
         Return None if that text holds an expansion, or if `fill` would refuse it there.
         """
-        text = self.value[start:end]
+        text = self.value[start:]
         if not self.fillable or refusal(self._whole, self._places, self._shift + start, text):
             return None
-        covered = list(self._covering(start, end))
-        if not covered or any(piece.kind is not PieceKind.TEXT for piece in covered):
+        left, covered = self._pieces_from(start)
+        if any(piece.kind is not PieceKind.TEXT for piece in covered):
             return None
         first, last = covered[0], covered[-1]
-        left = self.source_offset(start)
-        right = self.source_offset(end - 1) + 1 if text else left
-        if len(last.text) != last.end - last.start:
-            right = last.end
+        right = last.end
         if first.quote == last.quote:
             return left, right
         if first.quote in _QUOTES:
@@ -63,20 +52,18 @@ class Word:
                 return None
             left -= len(first.quote)
         if last.quote in _QUOTES:
-            if right != last.end or self._continues(last, 1):
+            if self._continues(last, 1):
                 return None
             right += 1
         return left, right
 
-    def _covering(self, start: int, end: int) -> Iterator[Piece]:
-        offset = 0
-        for piece in self._pieces:
-            after = offset + len(piece.text)
-            if (offset < end and start < after) or offset <= start == end <= after:
-                yield piece
-                if start == end:
-                    return
-            offset = after
+    def _pieces_from(self, offset: int) -> tuple[int, list[Piece]]:
+        """Return where an offset of `value` lies in the source, and the pieces from there on."""
+        for index, piece in enumerate(self._pieces):
+            if offset < len(piece.text):
+                return piece.start + offset, [one for one in self._pieces[index:] if one.text]
+            offset -= len(piece.text)
+        return self._pieces[-1].end, [self._pieces[-1]]
 
     def _continues(self, piece: Piece, side: int) -> bool:
         """Say whether the piece's quotes go on to its neighbour on that side."""

@@ -105,7 +105,7 @@ def _slot(word: shell.Word, before: str) -> Slot | None:
     """Return the whole word as a slot if it can be one, or else its part after `=` or `/`."""
     cuts = [cut.end() for cut in re.finditer("[=/]", word.value[:_MAX_TOKENS])]
     for start in (0, *cuts):
-        if span := word.span(start, len(word.value)):
+        if span := word.span_from(start):
             label = word.value[: start - 1] if start and word.value[0] == "-" else before
             return Slot(word.value[start:], *span, label)
     return None

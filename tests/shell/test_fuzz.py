@@ -40,7 +40,7 @@ def test_cutting_a_word_out_and_filling_it_back_keeps_the_command(seed):
     for _ in range(500):
         command = "echo " + "".join(rng.choices(ATOMS, k=rng.randint(1, 8)))
         for word in words(command):
-            if span := word.span(0, len(word.value)):
+            if span := word.span_from(0):
                 try:
                     again = fill([command[: span[0]], Hole(word.value), command[span[1] :]])
                 except UnsafeValueError:

@@ -4,9 +4,9 @@ from kata.shell import Hole, canonical, fill, heads, words
 
 
 def cut(command, value, text):
-    """The command with `text`, inside the word that has `value`, replaced by a hole."""
+    """The command with `text`, at the end of the word that has `value`, replaced by a hole."""
     word = next(word for word in words(command) if word.value == value)
-    span = word.span(value.index(text), value.index(text) + len(text))
+    span = word.span_from(len(value) - len(text))
     return span and fill([command[: span[0]], Hole("x y"), command[span[1] :]])
 
 
@@ -40,22 +40,22 @@ def test_a_command_that_cannot_be_read_has_no_words():
 
 def test_offsets_in_the_value_map_to_the_source():
     word = words('x a"b\\"c"')[1]
-    assert [word.source_offset(index) for index in range(5)] == [2, 4, 5, 7, 8]
+    assert [word.span_from(index) for index in range(4)] == [(2, 9), (4, 8), (5, 8), (7, 8)]
 
 
 @pytest.mark.parametrize(
     ("command", "value", "text", "expected"),
     [
-        ("echo 'fix bug 7'", "fix bug 7", "bug", "echo 'fix x y 7'"),
+        ("echo 'fix bug 7'", "fix bug 7", "bug 7", "echo 'fix x y'"),
         ("echo 'it'\\''s'", "it's", "it's", "echo 'x y'"),
         ('echo a"b c"', "ab c", "ab c", "echo 'x y'"),
-        ("echo a\\ b.md", "a b.md", "a b", "echo 'x y'.md"),
+        ("echo a\\ b.md", "a b.md", "a b.md", "echo 'x y'"),
         ("echo ''", "", "", "echo 'x y'"),
-        ("ls src/*.py", "src/*.py", "src", "ls 'x y'/*.py"),
+        ("ls */src", "*/src", "src", "ls */'x y'"),
         ("ls --sort=size", "--sort=size", "size", "ls --sort='x y'"),
-        ("ls --sort=size", "--sort=size", "sort", None),
+        ("ls --sort=size", "--sort=size", "sort=size", None),
         ("ls src/*.py", "src/*.py", "*.py", None),
-        ('echo a"b c"', "ab c", "ab", None),
+        ('echo "a b"c', "a bc", "bc", None),
         ("sed -n 1,5p", "1,5p", "p", None),
     ],
 )
@@ -64,7 +64,7 @@ def test_a_hole_is_cut_with_quotes_balanced_or_not_at_all(command, value, text, 
 
 
 def test_only_the_numbers_of_a_sed_program_can_be_cut():
-    assert words("sed -n '10,20p' f")[2].span(3, 5) == (11, 13)
+    assert words("sed -n '/a/,+20' f")[2].span_from(5) == (13, 15)
 
 
 @pytest.mark.parametrize(
