@@ -26,12 +26,18 @@ def diagnose() -> Iterator[Diagnosis]:
         yield Diagnosis("host", f"{hermes} lacks {', '.join(lacking)}", _UPDATE)
     else:
         yield Diagnosis("host", f"{hermes} has all that Kata needs")
-    known, has_hook = (optional("hermes_cli.plugins", name) for name in ("VALID_HOOKS", "has_hook"))
-    if silent := [h for h in HOOKS if (known and h not in known) or (has_hook and not has_hook(h))]:
+    if silent := [hook for hook in HOOKS if not _is_called(hook)]:
         yield Diagnosis("hooks", f"Hermes will not call {', '.join(silent)}", _UPDATE)
     else:
         yield Diagnosis("hooks", "all are registered")
     yield _dashboard()
+
+
+def _is_called(hook: str) -> bool:
+    """Return whether Hermes knows the hook and has a callback for it, as far as it will say."""
+    known = optional("hermes_cli.plugins", "VALID_HOOKS")
+    has_hook = optional("hermes_cli.plugins", "has_hook")
+    return (not known or hook in known) and (not has_hook or has_hook(hook))
 
 
 def _dashboard() -> Diagnosis:

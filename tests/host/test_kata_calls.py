@@ -198,7 +198,9 @@ def test_interrupt_between_steps_stops_before_the_next_is_issued(host):
 )
 def test_owner_is_asked_before_the_agent_gives_an_owners_command(host, command, asks):
     directives = host.fire("pre_tool_call", tool_name="terminal", args={"command": command})
-    assert [directive["action"] for directive in directives if directive] == ["approve"] * asks
+    assert [directive["action"] for directive in directives if directive] == (
+        ["approve"] if asks else []
+    )
 
 
 @pytest.mark.parametrize(
@@ -221,7 +223,7 @@ def test_a_kata_never_stands_in_for_a_tool_with_a_like_name(host, sent, written,
     answers = host.fire(
         "pre_tool_call", tool_name=repaired, args={}, session_id="s", tool_call_id="c"
     )
-    assert [answer["action"] for answer in answers] == ["block"] * blocked
+    assert [answer["action"] for answer in answers] == (["block"] if blocked else [])
 
 
 def test_question_shows_what_follows_a_long_value(host):

@@ -1,4 +1,4 @@
-"""Words by what they mean, and the phrases that make them an instruction to a model.
+"""Lists words by what they mean, and the phrases that make them an instruction to a model.
 
 Each meaning lists English first, then Spanish, Portuguese, French, Italian, German, Dutch, Polish,
 Turkish, Russian, Arabic, Hindi, Chinese, Japanese and Korean, as far as a phrase needs them.
