@@ -5,6 +5,7 @@ script for a model and a clock that runs fast.
 """
 
 import json
+import logging
 import random
 import sys
 import textwrap
@@ -127,6 +128,7 @@ def tell_of_routine(host: StandIn) -> None:
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)  # Kata also logs each notice, and the story shows those
     with TemporaryDirectory(prefix="kata-demo-") as scratch:
         folder = Path(scratch, "project")
         (folder / "src").mkdir(parents=True)
