@@ -120,6 +120,7 @@ def is_literal(spec: Spec, inputs: Args, calls: Sequence[Call]) -> bool:
 
 
 def _outcome(check: Callable[[_Subject], str], subject: _Subject) -> Check:
+    """Run a check. It returns what it found, or raises to fail or to be skipped."""
     name = check.__name__.lstrip("_")
     try:
         return Check(name, "pass", check(subject))

@@ -83,6 +83,7 @@ def _placed(call: Call, command: str) -> Iterator[tuple[Link, str]]:
 
 
 def _event(call: Call, name: str, link: Link, folder: str, table: Mapping[str, Effect]) -> Event:
+    """Return the event for one link of a command. `name` is the command's argument."""
     effect = effects.classify(call.tool, {**call.args, name: link.text}, table)
     asked = link.symbol.partition(" ")[2]  # a program's name is no verb, but what follows may be
     looks = is_lookup("" if "|" in asked or ">" in link.text else asked, effect)

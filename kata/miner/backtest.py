@@ -36,7 +36,7 @@ class Hit(NamedTuple):
     begin: int
     end: int
     saves: int  # requests
-    is_tidy: bool  # its requests made these moves and no others
+    is_exact: bool  # its requests made these very calls and no others
 
 
 class _Saving(NamedTuple):
@@ -46,6 +46,7 @@ class _Saving(NamedTuple):
     requests: int
     tokens: int
     is_measured: bool  # history has the token counts of those requests
+    has_reply: bool = False  # one of them is a tick's last, which calls no tool
 
 
 def replay(
@@ -59,43 +60,46 @@ def replay(
     Every spec has a name of its own.
     """
     turns = list(turns)
-    requests = sum(turn.requests for turn in turns)
     loaded = conversations_of(turns, tool_effects or {}).values()
     starts = [conversation.starts(turn) for conversation in loaded for turn in conversation.turns]
     hits = [hit for own in starts for hit in _best_hits(specs, own)]
     ticks = [(spec.name, tick) for spec, own in jobs for tick in own if tick.saves]
-    counted = [_hit_saving(hit) for hit in hits if hit.is_tidy]
+    counted = [_hit_saving(hit) for hit in hits if hit.is_exact]
     counted += [_tick_saving(kata, tick) for kata, tick in ticks]
-    reworded = [_hit_saving(hit) for hit in hits if not hit.is_tidy]
-    every = [*counted, *reworded]
-
-    saved = _requests(counted)
-    replies = len([tick for _, tick in ticks if tick.reply is not None])
-    tool_requests = requests - len(turns)
-    schemas = sum(map(schema_tokens, specs)) * (requests - _requests(every))
+    reworded = [_hit_saving(hit) for hit in hits if not hit.is_exact]
     missed = [tick for _, own in jobs for tick in own if tick.is_missed or tick.has_strayed]
-    follow_through = {spec.name: _completed(spec, chain.from_iterable(starts)) for spec in specs}
-    for spec, own in jobs:
-        follow_through[spec.name] = _share([tick.saves > 0 for tick in own])
+    shares = {spec.name: _completed(spec, chain.from_iterable(starts)) for spec in specs}
+    shares |= {spec.name: _share([tick.saves > 0 for tick in own]) for spec, own in jobs}
     return {
         "assumption": ASSUMPTION,
+        **_totals(specs, turns, counted, reworded),
+        "missed_ticks": len(missed),
+        "per_kata": {name: _kata_json(name, counted, share) for name, share in shares.items()},
+        "katas": {spec.name: spec_to_json(spec) for spec in (*specs, *(s for s, _ in jobs))},
+        "hits": [_hit_json(hit) for hit in hits if hit.is_exact],
+        "ticks": [_tick_json(kata, tick) for kata, tick in ticks],
+    }
+
+
+def _totals(
+    specs: Sequence[Spec], turns: Sequence[Turn], counted: list[_Saving], reworded: list[_Saving]
+) -> dict[str, Json]:
+    """Return the saved requests and tokens. Reworded hits count only in the tokens."""
+    requests, saved = sum(turn.requests for turn in turns), _requests(counted)
+    tool_requests = requests - len(turns)
+    saved_tool_requests = saved - len([saving for saving in counted if saving.has_reply])
+    every = counted + reworded
+    schemas = sum(map(schema_tokens, specs)) * (requests - _requests(every))
+    return {
         "saved": saved,
-        "saved_tool_requests": saved - replies,
+        "saved_tool_requests": saved_tool_requests,
         "reworded": _requests(reworded),
         "tool_requests": tool_requests,
         "all_requests": requests,
-        "percent_of_tool_requests": _percent(saved - replies, tool_requests),
+        "percent_of_tool_requests": _percent(saved_tool_requests, tool_requests),
         "percent_of_all_requests": _percent(saved, requests),
         "net_tokens": sum(saving.tokens for saving in every) - schemas,
         "tokens_measured": bool(every) and all(saving.is_measured for saving in every),
-        "missed_ticks": len(missed),
-        "per_kata": {
-            name: _kata_json([saving for saving in counted if saving.kata == name], share)
-            for name, share in follow_through.items()
-        },
-        "katas": {spec.name: spec_to_json(spec) for spec in (*specs, *(s for s, _ in jobs))},
-        "hits": [_hit_json(hit) for hit in hits if hit.is_tidy],
-        "ticks": [_tick_json(kata, tick) for kata, tick in ticks],
     }
 
 
@@ -103,7 +107,7 @@ def _best_hits(specs: Sequence[Spec], starts: Sequence[Start]) -> Sequence[Hit]:
     """Return the hits in one turn that save most without overlapping."""
 
     def worth(hit: Hit) -> float:
-        return hit.saves if hit.is_tidy else hit.saves * _REWORDED_WEIGHT
+        return hit.saves if hit.is_exact else hit.saves * _REWORDED_WEIGHT
 
     firsts = [start for start in starts if not start.first.is_retry]
     return best_of([h for spec in specs for start in firsts for h in _fits(spec, start)], worth)[1]
@@ -115,8 +119,8 @@ def _hit(start: Start, one: Trace, kata: str) -> Hit:
     made = Counter(move.call.request for move in taken)
     whole = {move.call.request for move in taken if made[move.call.request] == move.request_size}
     begin, end = taken[0].at, taken[-1].at + 1
-    is_tidy = end - begin == len(taken) and len(whole) == len(made)
-    return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_tidy)
+    is_exact = end - begin == len(taken) and len(whole) == len(made)
+    return Hit(start, one, kata, begin, end, max(0, len(whole) - 1), is_exact)
 
 
 def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
@@ -127,9 +131,9 @@ def _fits(spec: Spec, start: Start) -> Iterator[Hit]:
             return
         hit = _hit(start, one, spec.name)
         if one.succeeded and hit.saves and start.context.shows(dict(one.inputs)):
-            is_tidy = hit.is_tidy and is_literal(spec, one.inputs, _calls(hit))
-            yield hit._replace(is_tidy=is_tidy)
-            if is_tidy:
+            is_exact = hit.is_exact and is_literal(spec, one.inputs, _calls(hit))
+            yield hit._replace(is_exact=is_exact)
+            if is_exact:
                 return
         moves = moves[: hit.end - 1 - start.first.at]
 
@@ -153,7 +157,7 @@ def _hit_saving(hit: Hit) -> _Saving:
 def _tick_saving(kata: str, one: Rehearsed) -> _Saving:
     measured = one.turn.tick and one.turn.tick.tokens
     each = measured / one.turn.requests if measured else ASSUMED_TOKENS
-    return _Saving(kata, one.saves, round(one.saves * each), bool(measured))
+    return _Saving(kata, one.saves, round(one.saves * each), bool(measured), one.reply is not None)
 
 
 def _requests(savings: Iterable[_Saving]) -> int:
@@ -174,8 +178,9 @@ def _share(outcomes: list[bool]) -> float:
     return round(outcomes.count(True) / max(1, len(outcomes)), 2)
 
 
-def _kata_json(savings: Sequence[_Saving], follow_through: float) -> Json:
-    return {"hits": len(savings), "saved": _requests(savings), "follow_through": follow_through}
+def _kata_json(kata: str, savings: Sequence[_Saving], follow_through: float) -> Json:
+    own = [saving for saving in savings if saving.kata == kata]
+    return {"hits": len(own), "saved": _requests(own), "follow_through": follow_through}
 
 
 def _hit_json(hit: Hit) -> Json:

@@ -194,10 +194,12 @@ class _Template:
         order = [one.start for one in blocks]
         return sorted(after, key=lambda one: order.index(one.start))
 
-    def _best(self, sample: Blocks, study: InferenceContext, is_optional: bool) -> list[Occurrence]:
+    def _best(
+        self, sample: Blocks, inference: InferenceContext, is_optional: bool
+    ) -> list[Occurrence]:
         """Return the sample after the step that gives most moves with fewest inputs."""
         rivals = []
-        for step in templates(sample, study):
+        for step in templates(sample, inference):
             if _is_unrolled(step, sample) or (is_optional and not as_optional(step, self._steps)):
                 continue
             if _is_real(step, after := _after(sample, step)):
@@ -308,7 +310,11 @@ def _is_unrolled(step: Step, blocks: Blocks) -> bool:
 
 
 def _settled(occurrences: Occurrences, need: int) -> Occurrences:
-    """Keep those that did several things. An option needs enough of them with it, and without."""
+    """Return the occurrences that made several moves, or nothing if a step has too few.
+
+    An optional step needs enough conversations with it. Where too few went without it, those few
+    are dropped.
+    """
     kept = [one for one in occurrences if len(one.trace.done) > 1]
     steps = range(len(kept[0].steps) if kept else 0)
     for index in steps:

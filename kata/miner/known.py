@@ -72,6 +72,7 @@ class KnownKatas:
         return [run for run in self._runs[line] if not run.positions.isdisjoint(positions)]
 
     def _followed(self, line: TurnSymbols) -> list[_Run]:
+        """Return each place in the turn where the agent did by hand what a known kata does."""
         runs = []
         for start in self._history.starts(line):
             for spec in self._by_first_symbol.get(start.first.event.symbol, ()):

@@ -52,6 +52,7 @@ def at_places(history: History, places: Sequence[Place], rules: Rules) -> Findin
 
 
 def _finding(occurrences: Sequence[Occurrence], rules: Rules) -> Finding:
+    """Return the occurrences as a finding, with no test of support or fit."""
     spec = compiled(occurrences, rules)
     traces = {one.start: one.start.follow(spec) or one.trace for one in occurrences}
     found = finding_of(guarded(spec, list(traces.values())), traces, rules)
@@ -65,7 +66,7 @@ def _followed(start: Start, rules: Rules) -> Occurrence:
         ahead = within_reach(one.trace.left, one.trace.last)
         if not (move := next((m for m in ahead if m.may_be_step and m.at > one.trace.last), None)):
             break
-        steps = templates({one: run_of(move, one.trace)}, InferenceContext(1, eager=True))
+        steps = templates({one: run_of(move, one.trace)}, InferenceContext(1, is_one_example=True))
         afters = filter(None, map(one.after, steps))
         if not (after := max(afters, key=lambda after: len(after.trace.done), default=None)):
             break

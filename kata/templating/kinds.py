@@ -139,6 +139,7 @@ class Kind(ABC, Generic[_E]):
     """What Kata can do with one kind of expression."""
 
     keys: tuple[str, ...]  # the JSON fields that name this kind
+    origin = "input"  # as `runs` labels it
 
     @abstractmethod
     def render(self, e: _E, values: Values) -> Json:
@@ -150,7 +151,7 @@ class Kind(ABC, Generic[_E]):
 
     @abstractmethod
     def words(self, e: _E) -> str:
-        """Return it as a reviewer reads it."""
+        """Return it as a reviewer reads it. A value that is filled in stands in brackets."""
 
     @abstractmethod
     def to_json(self, e: _E) -> Json:
@@ -171,7 +172,7 @@ class Kind(ABC, Generic[_E]):
 
     def runs(self, e: _E) -> Iterable[dict[str, Json]]:
         """Return its words in runs of one origin, so that fixed text cannot pass for an input."""
-        return [{"kind": "input", "text": self.words(e)}]
+        return [{"kind": self.origin, "text": self.words(e)[1:-1]}]
 
     def known(self, e: _E, binding: Binding) -> Json:
         """Return its value if that is settled before the call is read, or else None."""
@@ -220,9 +221,6 @@ class _Input(Kind[Input]):
     def words(self, e: Input) -> str:
         return f"{{{e.name}}}"
 
-    def runs(self, e: Input) -> Iterable[dict[str, Json]]:
-        return [{"kind": "input", "text": e.name}]
-
     def to_json(self, e: Input) -> Json:
         return {"input": e.name}
 
@@ -232,6 +230,7 @@ class _Input(Kind[Input]):
 
 class _Day(Kind[Day]):
     keys = ("days_back", "spelling")
+    origin = "day"
 
     def render(self, e: Day, values: Values) -> Json:
         return spelled(values.scope.day, e.back, e.spelling) if values.has_inputs else UNKNOWN
@@ -249,9 +248,6 @@ class _Day(Kind[Day]):
         for code, shown in letters.items():
             spelling = spelling.replace(f"%{code}", shown)
         return f"<{day} as {spelling}>"
-
-    def runs(self, e: Day) -> Iterable[dict[str, Json]]:
-        return [{"kind": "day", "text": self.words(e)[1:-1]}]
 
     def to_json(self, e: Day) -> Json:
         return {"days_back": e.back, "spelling": e.spelling}
@@ -320,6 +316,7 @@ class _Reference(_Pathed[Reference]):
 
 class _Item(_Pathed[Item]):
     keys = ("item",)
+    origin = "item"
 
     def render(self, e: Item, values: Values) -> Json:
         if values.item is UNKNOWN:
@@ -338,9 +335,6 @@ class _Item(_Pathed[Item]):
 
     def words(self, e: Item) -> str:
         return f"<item{''.join(map(part_words, e.path))}>"
-
-    def runs(self, e: Item) -> Iterable[dict[str, Json]]:
-        return [{"kind": "item", "text": self.words(e)[1:-1]}]
 
     def to_json(self, e: Item) -> Json:
         return {"item": [*map(part_json, e.path)]}
@@ -368,6 +362,7 @@ class _Concatenation(Kind[Concatenation]):
             raise values.refusal(f"a value is unsafe in {describe(e)}: {error}") from None
 
     def _piece(self, part: Expression, syntax: str, values: Values) -> str | shell.Hole:
+        """Return a part as fixed text, or as a hole that will be escaped."""
         if isinstance(part, Constant):
             return str(part.value)
         placeholders = values.placeholders
@@ -384,6 +379,7 @@ class _Concatenation(Kind[Concatenation]):
         return shell.Hole(quote(text, safe="/" if isinstance(part, Day) else "", errors="replace"))
 
     def bind(self, e: Concatenation, value: Json, binding: Binding) -> bool:
+        """Cut the value at the fixed parts, and bind each other part to what lies between."""
         if not isinstance(value, str):
             return False
         frame, holes = [""], []

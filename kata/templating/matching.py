@@ -26,7 +26,7 @@ from .rewrite import input_names, is_left_out, list_input, references
 # Where several values of an input would give the same calls: whether the caller had this one.
 Known = Callable[[Json], bool]
 SOUGHT_CHARS = range(3, 201)  # the length of a text by which a user names an item
-_UNTELLING = ("yes", "true", "false", "none")
+_COMMON_VALUES = ("yes", "true", "false", "none")  # which nobody searches for
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ def _sought(step: Step, first: Move, so_far: Trace, scope: Scope, known: Known) 
     calls, field = [move.call for move in run_of(first, so_far)], step.until.field
     with suppress(StopError, TypeError):  # rendering will say what is wrong with the list
         if len(calls) < len(scope.resolve(items)):
-            candidates = only_in_last(calls, field) if field else telling(calls, scope)
+            candidates = only_in_last(calls, field) if field else stop_values(calls, scope)
             for value in filter(known, candidates):
                 return {step.until.input: value}
     return {}
@@ -235,9 +235,9 @@ def only_in_last(calls: Sequence[Call], field: tuple[str, ...]) -> list[Json]:
     return [value for value in last if folded(value) not in seen]
 
 
-def telling(calls: Sequence[Call], scope: Scope) -> list[Json]:
+def stop_values(calls: Sequence[Call], scope: Scope) -> list[Json]:
     """Return texts that could have ended a search at the last call, as no earlier one held them."""
     earlier = [dict(scope.inputs), *map(scope.result, range(len(scope.spec.steps)))]
-    seen = {*map(folded, leaves(earlier)), *_UNTELLING}
+    seen = {*map(folded, leaves(earlier)), *_COMMON_VALUES}
     texts = (v for v in only_in_last(calls, ()) if isinstance(v, str) and len(v) in SOUGHT_CHARS)
     return [text for text in texts if folded(text) not in seen]

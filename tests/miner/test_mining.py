@@ -365,6 +365,34 @@ def test_an_id_from_the_user_s_message_is_an_input_though_it_never_changed():
     ]
 
 
+def test_a_loop_s_item_may_be_a_part_of_a_value():
+    def tails(*names):
+        logs = (call("tail_log", "fine", file=f"logs/{name}.log") for name in names)
+        return turn(call("list_services", {"services": list(names)}), *logs)
+
+    spec = only([tails("web", "mail"), tails("shop", "cart", "tax"), tails("auth", "feed")])
+    assert calls(spec) == ["list_services()", 'tail_log(file="logs/<item>.log")']
+
+
+def test_a_reference_may_stand_inside_an_object():
+    def close(number):
+        found = call("find_ticket", {"key": f"OPS-{number}"}, status="open")
+        return turn(found, call("update_ticket", {}, change={"key": f"OPS-{number}", "to": "done"}))
+
+    spec = only([close(101), close(202), close(303)])
+    assert calls(spec)[1] == 'update_ticket(change={key: <step 1.key>, to: "done"})'
+
+
+def test_an_optional_lookup_takes_an_input_though_its_few_examples_agree_on_it():
+    def trip(city, *more):
+        tools = ("get_hotels", "get_trains", *more)
+        return turn(*(call(tool, "some", city=city) for tool in tools), message=f"Plan {city}")
+
+    history = [trip(city) for city in ("Oslo", "Lima", "Rome", "Bern")]
+    history += [trip("Paris", "get_restaurants") for _ in range(3)]
+    assert calls(only(history))[-1] == "get_restaurants(city={city})"
+
+
 def test_a_step_that_followed_only_one_answer_is_a_decision():
     def check(state, *then):
         return turn(call("check_radio", f"Radio: {state}"), *then)

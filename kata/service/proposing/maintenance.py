@@ -189,7 +189,7 @@ class _Note:
 
 
 def _reclassify(profile: Profile) -> None:
-    """A change to `tool_effects` changes what the owner would approve, so it is a revision."""
+    """Offer a revision of each kata whose effects a change to `tool_effects` has changed."""
     effects = validation.tool_effects(profile.settings())
     with profile.store.read() as db:
         alive = [kata for kata, _ in katas.summaries(db) if kata.status is not State.REJECTED]

@@ -51,11 +51,11 @@ Form = Literal["value", "text", "command", "code"]  # "text" is a part of a long
 
 @dataclass(frozen=True, slots=True)
 class InferenceContext:
-    """What is asked of a template, and what is known beyond its occurrences."""
+    """What is asked of a template."""
 
     need: int  # occurrences that it must explain
-    eager: bool = False  # there is one example, so whatever the user said is taken to vary
-    listed: bool = False  # the step loops over a list that the caller gives
+    is_one_example: bool = False  # then whatever the user said is taken to vary
+    is_list_loop: bool = False  # the step loops over a list that the caller gives
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Column:
 
     name: str  # of an input that stood here
     values: Mapping[Row, Json]
-    study: InferenceContext
+    inference: InferenceContext
     form: Form = "value"
     given: Given = field(default_factory=dict)
     in_prose: bool = False  # it is a part of a text that has other words
@@ -75,7 +75,7 @@ class Column:
         form: Form = "value" if isinstance(self.first, dict | list) else "text"
         is_part_of_text = form == "text" and self.form != "command"
         in_prose = self.in_prose or (is_part_of_text and " " in str(self.first).strip())
-        return Column(f"{hint or name}@{place}.{label}", values, self.study, form, {}, in_prose)
+        return Column(f"{hint or name}@{place}.{label}", values, self.inference, form, {}, in_prose)
 
     @property
     def first(self) -> Json:
@@ -89,7 +89,9 @@ class Column:
         alike: dict[Hashable, dict[Row, Json]] = defaultdict(dict)
         for row, value in self.values.items():
             alike[key(value)][row] = value
-        found = (group for name, group in alike.items() if name and len(group) >= self.study.need)
+        found = (
+            group for name, group in alike.items() if name and len(group) >= self.inference.need
+        )
         return sorted(found, key=len, reverse=True)[: _WAYS - 1]
 
 
@@ -126,11 +128,11 @@ def _best(column: Column) -> list[Guess]:
     """Return each guess that explains occurrences which no surer one does."""
     kept: list[Guess] = []
     for guess in _guesses(column):
-        if len(guess.rows) < column.study.need:
+        if len(guess.rows) < column.inference.need:
             continue
         unexplained = {row.occurrence for row in column.values if row not in guess.rows}
         rows = {row for row in guess.rows if row.occurrence not in unexplained}
-        is_enough = len({row.occurrence for row in rows}) >= column.study.need
+        is_enough = len({row.occurrence for row in rows}) >= column.inference.need
         if is_enough and not any(rows <= other.rows for other in kept):
             kept.append(replace(guess, rows=rows))
             if not unexplained:
@@ -174,7 +176,7 @@ def _referenced(column: Column, is_fixed: bool) -> Iterator[Guess]:
     """Explain the values as parts of an earlier result, or of a loop's item."""
     is_text = column.form == "text"
     for source, rows in sources.derived(column.values, column.given, column.name, is_text):
-        is_chance = is_fixed and not column.study.eager and sources.is_mention(source)
+        is_chance = is_fixed and not column.inference.is_one_example and sources.is_mention(source)
         values = (column.values[row] for row in rows)
         if not is_chance and sources.takes_whole_values(source, values, column.in_prose):
             yield Guess(source, rows)
@@ -198,7 +200,7 @@ def _may_be_chance(column: Column) -> bool:
     """Say whether a value may have stayed the same only because the examples were alike."""
     is_trivial = sum(len(str(leaf)) for leaf in leaves(column.first)) < _TELLING_CHARS
     is_given = any(column.first in values.values() for values in column.given.values())
-    is_open = column.study.eager or is_given or _is_id(column, column.first)
+    is_open = column.inference.is_one_example or is_given or _is_id(column, column.first)
     return is_open and not is_trivial
 
 
@@ -207,9 +209,9 @@ def _inputs(column: Column, is_fixed: bool) -> Iterator[Guess]:
     counts = Counter(key_of(value) for value in column.values.values() if value is not Ellipsis)
     usual = max(counts.values(), default=0)  # the rows that have the commonest value
     odd = len(column.values) - usual
-    if is_fixed and _is_id(column, column.first) and not column.study.eager:
+    if is_fixed and _is_id(column, column.first) and not column.inference.is_one_example:
         rows = column.where(lambda r, v: r.occurrence.start.context.knew(v))
-    elif odd < column.study.need <= usual and ... not in column.values.values():
+    elif odd < column.inference.need <= usual and ... not in column.values.values():
         rows = column.where(
             lambda row, value: row.occurrence.start.said(value)
         )  # it hardly changed
@@ -221,7 +223,7 @@ def _inputs(column: Column, is_fixed: bool) -> Iterator[Guess]:
     firsts = {row.occurrence: value for row, value in reversed(list(column.values.items()))}
     steady = column.where(lambda row, value: value == firsts[row.occurrence])
     yield Guess(Input(column.name), rows & steady, {Input(column.name): column.values})
-    if column.study.listed:
+    if column.inference.is_list_loop:
         # A phrase that nothing shows was written between the loop's calls, not before them.
         listed = column.where(
             lambda row, value: (
@@ -336,9 +338,9 @@ def _known_values(row: Row, text: str, given: Given) -> dict[Expression, str]:
 def _framed(column: Column) -> Iterator[Guess]:
     """Explain a text as fixed words around values, as `TODO({pattern})` is."""
     texts = {} if column.name.endswith("~") else _texts(column)
-    if len({row.occurrence for row in texts}) < column.study.need:
+    if len({row.occurrence for row in texts}) < column.inference.need:
         return
-    for frame, is_coarse in _frames(texts, column.study).items():
+    for frame, is_coarse in _frames(texts, column.inference).items():
         is_url = bool(re.match(r"https?://[^/?#]+[/?]", frame[0]))
         cut = {row: split(frame, text) for row, text in texts.items()}
         holes = {row: got for row, got in cut.items() if got and all(got)}
@@ -358,14 +360,14 @@ def _framed(column: Column) -> Iterator[Guess]:
                 )
 
 
-def _frames(texts: Mapping[Row, str], study: InferenceContext) -> dict[Frame, bool]:
+def _frames(texts: Mapping[Row, str], inference: InferenceContext) -> dict[Frame, bool]:
     """Return frames to try, and whether each keeps addresses, dates and ids in one piece."""
     distinct = list(dict.fromkeys(texts.values()))
-    if len(distinct) == 1 and not study.eager:
+    if len(distinct) == 1 and not inference.is_one_example:
         return {}
     # With a pair's frame as well, one odd value does not hide what the others share.
     samples = [distinct[:_FRAME_SAMPLE]]
-    if study.need < len(texts):
+    if inference.need < len(texts):
         samples += [distinct[:2], distinct[-2:]]
     frames = {
         frame: tokens is COARSE

@@ -15,7 +15,7 @@ from ...model.run import StopError
 from ...model.spec import Constant, Each, Effect, Input, Item, Path, Reference, Select, Step, View
 from ..following import UnresolvedError, folded, follow
 from ..frames import differing, slots
-from ..matching import only_in_last, telling
+from ..matching import only_in_last, stop_values
 from ..rewrite import expressions, input_names, rewritten_step
 from . import sources
 from .occurrences import MAX_LOOP, Occurrence, Start, Transcript
@@ -29,14 +29,14 @@ _MOST_VALUES = 20  # of a call, that are sought in such a list
 Blocks = Mapping[Occurrence, Sequence[Move]]
 
 
-def templates(blocks: Blocks, study: InferenceContext) -> Iterator[Step]:
+def templates(blocks: Blocks, inference: InferenceContext) -> Iterator[Step]:
     """Yield steps that may give the moves: one call, a loop over a result, or one over an input."""
     firsts = [Row(one, block[0], is_repeated=len(block) > 1) for one, block in blocks.items()]
-    yield from _calls(firsts, study)
+    yield from _calls(firsts, inference)
     if any(len(block) > 1 for block in blocks.values()):
-        yield from _result_loops(blocks, study)
+        yield from _result_loops(blocks, inference)
         rows = [Row(one, move) for one, block in blocks.items() for move in block[:MAX_LOOP]]
-        for step in _calls(rows, replace(study, listed=True)):
+        for step in _calls(rows, replace(inference, is_list_loop=True)):
             if loop := _over_input(step, len(rows[0].occurrence.steps)):
                 yield loop
 
@@ -83,7 +83,7 @@ def _after_surest(
     return []
 
 
-def _calls(rows: Sequence[Row], study: InferenceContext) -> Iterator[Step]:
+def _calls(rows: Sequence[Row], inference: InferenceContext) -> Iterator[Step]:
     """Yield steps that give one call for each row, or for as many rows as they can."""
     index, tool = len(rows[0].occurrence.steps), rows[0].move.call.tool
     given: Given = {
@@ -99,7 +99,7 @@ def _calls(rows: Sequence[Row], study: InferenceContext) -> Iterator[Step]:
             Column(
                 f"{name}@{index}.{name}",
                 {row: own.get(name, ...) for row, own in args.items()},
-                study,
+                inference,
                 _form(tool, name),
             )
             for name in valued
@@ -204,7 +204,7 @@ def _over_selections(step: Step, index: int) -> Step | None:
     return replace(step, each=each, cap=MAX_LOOP)
 
 
-def _result_loops(blocks: Blocks, study: InferenceContext) -> Iterator[Step]:
+def _result_loops(blocks: Blocks, inference: InferenceContext) -> Iterator[Step]:
     """Yield loops over the lists in earlier results that most often held the moves' values."""
     votes = Counter(
         found
@@ -214,10 +214,10 @@ def _result_loops(blocks: Blocks, study: InferenceContext) -> Iterator[Step]:
     )
     best = sorted(votes, key=lambda found: (-votes[found], sources.cost(found.path), found.step))
     for values in best[:_MOST_TRIED]:
-        yield from _loops_over(values, blocks, study)
+        yield from _loops_over(values, blocks, inference)
 
 
-def _loops_over(values: Reference, blocks: Blocks, study: InferenceContext) -> Iterator[Step]:
+def _loops_over(values: Reference, blocks: Blocks, inference: InferenceContext) -> Iterator[Step]:
     """Yield loops over the list with these values: all of it, until a find, or its first few."""
     last = max(at for at, part in enumerate(values.path) if part == Each())
     is_nested = Each() in values.path[:last]
@@ -228,7 +228,7 @@ def _loops_over(values: Reference, blocks: Blocks, study: InferenceContext) -> I
     stopped = [own for own, size in paired if 1 < len(own) < size]
     ends = Counter(until for own in stopped for until in dict.fromkeys(_sought(own)))
     sizes = {len(own) for own, size in paired if 0 < len(own) < size}
-    for step in _calls(rows, study):
+    for step in _calls(rows, inference):
         if not any(part.is_item for part in expressions(step)):
             continue
         loop = replace(step, each=each, cap=MAX_LOOP)
@@ -284,5 +284,5 @@ def _sought(rows: Sequence[Row]) -> Iterator[Select]:
         for path in [(key, inner) for inner in field[0]] if is_table else [(key,)]:
             found = set(map(folded, only_in_last(calls, path)))
             yield from (Select(path, name) for name in inputs if folded(inputs[name]) in found)
-    if any(map(occurrence.start.said, telling(calls, occurrence.trace.scope))):
+    if any(map(occurrence.start.said, stop_values(calls, occurrence.trace.scope))):
         yield Select((), f"stop_at@{len(occurrence.steps)}{SOUGHT}")
