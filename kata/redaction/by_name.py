@@ -230,7 +230,7 @@ def _value_before(text: str, mention: Mention) -> SecretSpan | None:
 
 
 def _later_in_line(text: str, mention: Mention, end: int) -> Iterator[SecretSpan]:
-    """Where no rule knows the syntax, find what could be nothing but a credential."""
+    """Find what could be nothing but a credential, where no rule knows the syntax."""
     name = mention.name
     for found in compiled(WORD_START + LOOSE_WORD).finditer(text, mention.end, end + len(".x")):
         label = text[max(0, found.start() - _LABEL_CHARS) : found.start()]

@@ -49,6 +49,7 @@ def test_one_command_in_five_wordings_is_one_step_that_hides_no_failure():
         ("Run /home/owner/bin/health.sh", "health"),
         ("Check https://www.example.org/status for an outage", "check_example_outage"),
         ("On the 1st, remind me of the rent", "remind_rent"),
+        ("Sync the sheet, and give me one line on it", "sync_sheet"),
         ("检查订单", "job_0a1b2c3d4e5f"),
     ],
 )

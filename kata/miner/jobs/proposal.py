@@ -31,6 +31,7 @@ _BETTER = 1 / 5  # of a job's requests must be saved by a new version, on top of
 _KEEPS_ON = 5  # ticks in a row with further calls show that the job has grown
 _NAME_WORDS, _NAME_CHARS, _TITLE_CHARS = 4, 48, 80
 _FOLDERS = re.compile(r"(?:https?://(?:www\.)?|(?<!\w)[~.]*/(?:[^\s/]+/)*)")
+_CLAUSE_END = re.compile(r"[,;:] | and | then ")
 _FILLERS = re.compile(
     r"['\u2019]s\b|\.[a-z]{1,4}\b(?:/\S*)?|\b(?:\d\w*|an?|and|any|are|as|at|bash|do|execute|for|from"
     r"|i|if|in|is|it|me|my|of|on|please|python3?|run|tell|that|the|to|up|when|whom?|you|your)\b"
@@ -176,9 +177,11 @@ def _first_line(words: str) -> str:
 
 
 def _name(title: str) -> str:
-    """Return the first telling words of a title. Of a path, only the file's name tells."""
+    """Return the telling words of a title's first clause. Of a path, only the file's name tells."""
     sentence = _FOLDERS.sub(" ", title.partition(". ")[0].lower())
-    words = re.findall(r"[a-z][a-z0-9]*", _FILLERS.sub(" ", sentence))
+    parts = (_FILLERS.sub(" ", one) for one in (*_CLAUSE_END.split(sentence), sentence))
+    clauses = [re.findall(r"[a-z][a-z0-9]*", one) for one in parts]
+    words = next((clause for clause in clauses if len(clause) > 1), clauses[-1])
     return "_".join(words[:_NAME_WORDS])[:_NAME_CHARS].strip("_")
 
 

@@ -189,12 +189,13 @@ def _conditions(passed: Passed) -> Iterator[str]:
             own.append(f"{WEEKDAYS[day]} {hour:02}:00")
     if own:
         yield f"The model does something else in the hour from {_some(own)}, so it keeps those."
-    if len(times.hours) < DAY_HOURS or len(times.weekdays) < len(WEEKDAYS):
+    if hours := DAY_HOURS - len(times.hours):
         yield (
-            "The model gets the first tick in any hour, and on any weekday, in which it has not "
-            f"yet given this answer. So far it has in {count(len(times.hours), 'hour')} of the "
-            f"day, and on {count(len(times.weekdays), 'weekday')}."
+            f"In {count(hours, 'hour')} of the day the model has not yet given this answer, so it "
+            "is asked first there."
         )
+    if days := [name for day, name in enumerate(WEEKDAYS) if day not in times.weekdays]:
+        yield f"The model is asked first on weekdays that are new to it: {', '.join(days)}."
 
 
 def _some(texts: Sequence[str]) -> str:
