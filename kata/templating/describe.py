@@ -20,7 +20,6 @@ from ..model.spec import (
 from ..model.text import count
 from .issuing import checked_download
 from .kinds import describe as describe
-from .kinds import plain as plain
 from .rewrite import expressions, is_left_out, walk
 
 _TYPES = {"string": "text", "number": "a number", "array": "a list", "object": "an object"}
