@@ -160,7 +160,7 @@ class TickRun:
             self._calls = {ISSUED + uuid.uuid4().hex[:_ID_DIGITS]: action for action in calls}
             return messages.calling({id: self._addressed(one) for id, one in self._calls.items()})
         outcome = self._judge.decide(run.run)
-        self._close(run, outcome.remark, is_answered=outcome.reply is not None)
+        self._close(run, outcome.reason, is_answered=outcome.reply is not None)
         return None if outcome.reply is None else messages.saying(outcome.reply)
 
     def _most_requests(self) -> int:
@@ -199,9 +199,9 @@ class TickRun:
         if calls:
             run.give([self._results.pop(call_id) for call_id in calls])
 
-    def _close(self, run: GuardedRun, remark: str, *, is_answered: bool) -> None:
+    def _close(self, run: GuardedRun, reason: str, *, is_answered: bool) -> None:
         self._run = None
-        run.close(remark, self._saved_requests(run, is_answered), is_answered=is_answered)
+        run.close(reason, self._saved_requests(run, is_answered), is_answered=is_answered)
         self.is_answered = is_answered
         if self._requests and not is_answered:
             self._owed_runs = [run.id]

@@ -122,10 +122,14 @@ def test_damage_deep_in_the_file_is_found_by_doctor(host):
 
 
 def test_filesystem_without_wal_works_and_doctor_says_so(host, monkeypatch):
-    def without_shared_memory(path):
-        return sqlite3.connect(f"file:{path}?vfs=unix-dotfile", uri=True, check_same_thread=False)
+    connect = sqlite3.connect
 
-    monkeypatch.setattr("kata.store.database._plain", without_shared_memory)
+    def without_shared_memory(path, **options):
+        if path == host.runtime.profile.store.path:
+            return connect(f"file:{path}?vfs=unix-dotfile", uri=True, **options)
+        return connect(path, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", without_shared_memory)
     host.runtime.profile.store = Store(host.runtime.profile.store.path)
     (kata,) = host.teach()
     host.approve(1, "as", "todo")

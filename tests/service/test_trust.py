@@ -36,7 +36,7 @@ def test_trusted_kata_runs_unasked_for_the_agent_and_in_a_shell(host, sent):
     host.kata("run", "notify", "text=two")
     assert (host.questions, sent) == ([], ["one", "two"])
     assert [kata["trusted"] for kata in host.kata("list")["katas"]] == [True]
-    assert "effect unknown, trusted" in host.chat("list")
+    assert "has unknown effects, trusted" in host.chat("list")
 
 
 def test_untrust_brings_back_the_question_which_names_trust(host, sent):

@@ -25,7 +25,7 @@ _SHOWN_CHARS = 300
 
 class TickOutcome(NamedTuple):
     reply: str | None  # None wakes the model
-    remark: str  # a sentence for the run's record: what Kata answered, or what woke the model
+    reason: str  # for the run's record: what Kata answered, or what woke the model
 
 
 class LiveJudge:
@@ -63,18 +63,18 @@ class LiveJudge:
         """Return the tick's reply, or why the model is woken. Call it once, when the run ended."""
         reading = self._reading(run.steps, len(self._steps))
         outcome: str | Wake
-        if self._halted or not (run.succeeded or reading.fault):
-            outcome = self._halted or Wake(Why.TOLD, ("the steps did not all run",))
+        is_cut_short = self._halted or not (run.succeeded or reading.fault)
+        if is_cut_short:
+            outcome = self._halted or Wake(Why.TOLD, (run.reason or "a step did not run",))
             recent = replace(self._judge.recent, is_waiting=True)
         else:
             every = self._profile.settings().spot_check_every
             outcome, recent = judge.decide(self._judge, reading, every)
         with self._profile.store.write() as db:
             job_rules.save_recent(db, self._of, recent)
-        if isinstance(outcome, Wake):
-            return TickOutcome(None, f"Woke the model, because {outcome}.")
-        said = "with silence" if is_silent(outcome) else code(outcome, _SHOWN_CHARS)
-        return TickOutcome(outcome, f"Answered {said}, with no model request.")
+        reply = None if isinstance(outcome, Wake) else outcome
+        reasons = ["" if is_cut_short else run.reason, _sentence(outcome)]
+        return TickOutcome(reply, "; ".join(filter(None, reasons)))
 
     def _reading(self, lines: Sequence[StepRun], steps: int) -> Reading:
         """Read the results as they would be recorded, so that a mask there is a mask here."""
@@ -88,6 +88,13 @@ class LiveJudge:
         return read_tick(self._judge.rule, self._tick, results, self._now)
 
 
+def _sentence(outcome: str | Wake) -> str:
+    if isinstance(outcome, Wake):
+        return f"Woke the model, because {outcome}."
+    said = "with silence" if is_silent(outcome) else code(outcome, _SHOWN_CHARS)
+    return f"Answered {said}, with no model request."
+
+
 def note_changed_job(profile: Profile, kata: Kata, version: Version, tick: Tick) -> None:
     """Tell the owner, once, that the job is no longer what they approved the kata for."""
     with suppress(StoreError), profile.store.write() as db:
@@ -96,5 +103,5 @@ def note_changed_job(profile: Profile, kata: Kata, version: Version, tick: Tick)
                 db,
                 kata.subject,
                 f"The model has its job back from {kata.name}, because the job's words, skills or "
-                "folder have changed. Kata proposes a new version after a few runs (/kata jobs).",
+                "folder have changed. Kata proposes a new version after a few ticks (/kata jobs).",
             )

@@ -183,15 +183,16 @@ class GuardedRun:
             self._execution.give(why)
 
     def close(
-        self, remark: str = "", saved_requests: int | None = None, *, is_answered: bool = False
+        self, reason: str = "", saved_requests: int | None = None, *, is_answered: bool = False
     ) -> None:
         """Store the run, and give up its lock. It counts as a saving if `saved_requests` is given.
 
-        `is_answered` says that nobody is owed its results any more.
+        A `reason` takes the place of the run's own. `is_answered` says that nobody is owed its
+        results any more.
         """
         with self.held:
             run = self.run
-            run = replace(run, reason="; ".join(filter(None, (run.reason, remark))))
+            run = replace(run, reason=reason or run.reason)
             self._journal.add(*(_unused(*result) for result in self._results.values()))
             self._journal.close(run, partial(self._conclude, run, saved_requests, is_answered))
 
