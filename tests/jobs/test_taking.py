@@ -79,6 +79,18 @@ def health_job(host, seen=tuple((41 + n, 110 + n * 5 % 8) for n in range(8))):
     return job
 
 
+@pytest.mark.parametrize(("schedule", "is_daily"), [("0 8 * * *", True), ("0 8,9 * * 1", False)])
+def test_a_daily_job_that_was_fired_by_hand_is_still_daily(host, schedule, is_daily):
+    prints(host, "none")
+    job = Job(host, "Poll the orders.", "orders", schedule)
+    for _ in range(3):
+        job.tick(POLL, SILENT)
+    host.kata("list")
+    text = host.shell("review", "orders")[1]
+    assert ("the first and last day of a month" in text) is is_daily
+    assert ("the first tick of each day" in text) is not is_daily
+
+
 def test_the_owner_reads_the_rule_and_then_gets_filled_replies(host):
     job = health_job(host)
     reports(host, 96, 120)

@@ -55,9 +55,11 @@ def _better(profile: Profile, kata: Kata | None, job: JobRule, name: str) -> Fin
     rules = validation.rules(profile.settings())
     with profile.store.read() as db:
         in_use = version_of(db, kata, kata.version) if kata and kata.version else None
-        is_current = in_use and in_use.spec.job_rule and in_use.spec.job_rule.setting == job.setting
-        before = studying.stored_study(db, kata, in_use) if kata and in_use and is_current else None
-    if not (kata and in_use and before):
+        rule = in_use.spec.job_rule if in_use else None
+        is_current = rule and rule.setting == job.setting
+        if kata and in_use and is_current:
+            before = studying.stored_study(profile, db, kata, in_use)
+    if not (kata and in_use and is_current):
         return proposal.first_version(records, name, rules)
     if kata.status is State.DISABLED:
         return None

@@ -43,6 +43,14 @@ def ticks_a_day(job: CronJob) -> float | None:
     return _DAY_MINUTES / job.minutes if job.minutes else _cron_rate(job.cron)
 
 
+def is_at_most_daily(job: CronJob) -> bool:
+    """Return whether the schedule never gives two ticks in one day."""
+    if job.minutes:
+        return job.minutes >= _DAY_MINUTES
+    minute, hour, *_ = (*job.cron.split(), "", "")
+    return minute.isdigit() and hour.isdigit()
+
+
 @lru_cache(maxsize=256)
 def _cron_rate(expression: str) -> float | None:
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from ...importers import cron_jobs
 from ...jobs import times
 from ...jobs.reading import Observation
 from ...jobs.study import MOST_OBSERVATIONS, REPLAYED, Disagreement, Study
@@ -18,6 +19,7 @@ from ..lifecycle import job_edits, validation, versions
 from ..lifecycle.proposals import ACTOR
 from ..lifecycle.versions import find, version_of
 from ..profile import Profile
+from . import schedule
 
 _ALARMS_KEPT = 10  # the newest of those that a rule would have hidden
 _SHOWN_VALUES = 4
@@ -57,12 +59,15 @@ def _with_rule(profile: Profile, kata: Kata, version: Version) -> Version:
     return stored or version
 
 
-def stored_study(db: Db, kata: Kata, version: Version) -> Study:
+def stored_study(profile: Profile, db: Db, kata: Kata, version: Version) -> Study:
     """Return a version's rule with the ticks that have been studied so far."""
     rule, of = version.spec.job_rule, Of(kata.id, version.number)
     assert rule
     words = "".join(turn.message for turn in job_ticks.newest(db, rule, 1))
     job = observing.job_of(version.spec, words, job_ticks.starts(db, rule, times.GAPS))
+    scheduled = cron_jobs.read(profile.home).get(rule.job)
+    if scheduled and schedule.is_at_most_daily(scheduled):  # however often it was fired by hand
+        job = job._replace(gap_s=max(job.gap_s, schedule.DAY_S))
     job = job._replace(owner_decides=not job_rules.is_overruled(db, of))
     recent = (job_rules.studied(db, of) or Studied()).recent
     return Study(rule, job, job_rules.observations(db, of), recent)
@@ -80,7 +85,7 @@ def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
         ids = job_ticks.handled_after(db, rule, last_turn, MOST_OBSERVATIONS)
         if stored and not ids:
             return True
-        known = stored_study(db, kata, version)
+        known = stored_study(profile, db, kata, version)
         new = {
             int(turn.id): observing.sample(
                 spec, TickReplay(spec, RecordedTick(turn, effects))
