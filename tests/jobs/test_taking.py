@@ -91,6 +91,15 @@ def test_a_daily_job_that_was_fired_by_hand_is_still_daily(host, schedule, is_da
     assert ("the first tick of each day" in text) is not is_daily
 
 
+def test_the_job_that_ticks_most_often_is_proposed_first(host):
+    prints(host, "none")
+    for name, schedule in (("daily", "0 8 * * *"), ("often", "*/5 * * * *")):
+        job = Job(host, f"Poll the {name} orders.", name, schedule)
+        for _ in range(3):
+            job.tick(POLL, SILENT)
+    assert [kata["name"] for kata in host.kata("list")["katas"]] == ["often", "daily"]
+
+
 def test_the_owner_reads_the_rule_and_then_gets_filled_replies(host):
     job = health_job(host)
     reports(host, 96, 120)

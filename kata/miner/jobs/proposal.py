@@ -199,7 +199,7 @@ def _finding(
         examples=tuple(_example(replay, len(spec.steps)) for replay in shown[-MAX_EXAMPLES:]),
         baseline=_baseline(shown or replays),
         follow_through=plan.follow_through,
-        saves=forecast.saved,
+        saves=forecast.saved / max(1, forecast.ticks),  # in one tick
     )
 
 

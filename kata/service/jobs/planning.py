@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...importers import cron_jobs
+from ...importers.cron_jobs import CronJob
 from ...miner.findings import Finding
 from ...miner.jobs import proposal
 from ...model.rule import JobRule
@@ -14,24 +16,26 @@ from ..lifecycle import job_edits, proposals, validation, versions
 from ..lifecycle.proposals import evidence
 from ..lifecycle.versions import find, version_of
 from ..profile import Profile
-from . import ledger, studying
+from . import ledger, schedule, studying
 
 
 def catch_up(profile: Profile, after_turn: int) -> None:
     """Plan and study each job in which the model has handled a tick since this turn."""
     with profile.store.read() as db:
         jobs = job_ticks.jobs_handled(db, after_turn)
-    named = cron_jobs.read(profile.home)
+    scheduled = cron_jobs.read(profile.home)
     for job in jobs:
         try:
             ledger.tally(profile, job)
-            _settle(profile, job, named[job].name if job in named else "")
+            _settle(profile, scheduled.get(job) or CronJob(job))
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
             # History is anyone's data, and one odd job must not stop the others.
             logging.getLogger("kata").exception("Kata could not study the job %s", job)
 
 
-def _settle(profile: Profile, job: str, name: str) -> None:
+def _settle(profile: Profile, scheduled: CronJob) -> None:
+    """Study the job's kata, and then propose a version, withdraw one, or note why there is none."""
+    job = scheduled.id
     with profile.store.read() as db:
         setting = job_ticks.current_setting(db, job)
         known = [find(db, kata) for kata in job_ticks.katas_of(db, job)]
@@ -39,10 +43,11 @@ def _settle(profile: Profile, job: str, name: str) -> None:
     kata = max(alive, key=lambda one: (one.status is State.ACTIVE, one.id), default=None)
     if kata:
         studying.study_kata(profile, kata.id)
-    found = _better(profile, kata, JobRule(job, setting), name)
+    found = _better(profile, kata, JobRule(job, setting), scheduled.name)
     reason = found if isinstance(found, str) else None
     if isinstance(found, Finding) and not _is_declined(profile, found, known):
-        reason = _offer(profile, kata, found)
+        ticks = (schedule.ticks_a_day(scheduled) or 0) * profile.settings().retention_days
+        reason = _offer(profile, kata, replace(found, saves=found.saves * (ticks or found.support)))
     elif reason and kata and _is_mined_proposal(profile, kata):
         proposals.withdraw(profile, kata)
     with profile.store.write() as db:
