@@ -133,6 +133,9 @@ def _chain(pairs: Sequence[tuple[Step, Head]]) -> list[str]:
         said = {word.removesuffix("s") for phrase in phrases for word in phrase.split()}
         if phrase := _phrase(step, head, said):
             phrases.append(phrase)
+        elif step is pairs[-1][0] and len(head) == 1:
+            last = _before_qualifier(head_words(head))[-1:]  # even a filler, such as `details`
+            phrases += [word for word in last if word.removesuffix("s") not in said]
     is_long = len(phrases) > _NAMED_STEPS or len(" ".join(phrases)) > _CHAIN_CHARS
     if is_long and pairs[1:-1]:
         return _chain([pairs[0], pairs[-1]])
@@ -151,7 +154,7 @@ def _phrase(step: Step, head: Head, said: set[str]) -> str:
         stem = splitext(basename(str(path.literal)))[0]
         own[1:] = _telling_words(stem)[: _SUBJECT_WORDS - 1] or own[1:]
     new = [word for word in own if word.removesuffix("s") not in said and word not in FILLER]
-    if len(head) == 1 and new in ([], own[:1]) and own[-1:] != new:
+    if len(head) == 1 and len(own) > 1 and new == own[:1]:
         new += own[-1:]  # `make payment`, and not `make`
     if step.each and new and new[-1:] != own[:1] and (len(head) == 1 or not said):
         new[-1] = plural(new[-1])
