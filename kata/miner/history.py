@@ -21,7 +21,7 @@ from .identity import CHARS_PER_TOKEN
 MESSAGE_CHARS = 400  # a longer message asks for more than one thing
 FILE_TOOLS = frozenset({"read_file", "write_file", "patch", "search_files"})
 _DIGEST_BYTES = 6
-_CACHED_CHARS = 12_000_000  # of loaded conversations, which take several times that in memory
+_CACHED_CHARS = 8_000_000  # of loaded conversations, which take several times that in memory
 
 
 class Symbol(NamedTuple):

@@ -19,7 +19,7 @@ from .identity import schema_tokens
 from .inferring import Routine, inferred
 from .known import KnownKatas
 from .missed import Miss, reported
-from .objections import against_routine, is_coherent, unblended
+from .objections import against_outline, against_routine, is_coherent, unblended
 from .ranking import Budget, MoveSpan, span_of
 from .scoring import scored
 from .search import Outline, SequenceMatch, search
@@ -229,7 +229,8 @@ class _Choice:
         if candidate.routine:
             return candidate
         outline = candidate.outline
-        routine = inferred(outline, self._history, self._rules)
+        part = None if self._pays(candidate) else against_outline(outline, self._history)
+        routine = part or inferred(outline, self._history, self._rules)
         if isinstance(routine, Objection):
             self._hold(outline, routine)
         elif groups := unblended(routine.occurrences):

@@ -11,7 +11,8 @@ from ..templating.inference.slots import key_of
 from ..templating.matching import Trace
 from ..templating.rewrite import input_names, uses_result, walk
 from .findings import Objection, Reason
-from .history import FILE_TOOLS, is_general
+from .history import FILE_TOOLS, History, is_general
+from .search import Outline, SequenceMatch
 
 _FEWEST_ALIKE = 3  # occurrences that make a group of their own, or a rule about an answer
 _BLEND_WEIGHT = 3  # inputs that only change together, which then are several routines' constants
@@ -71,6 +72,34 @@ def against_routine(occurrences: Occurrences) -> Objection | None:
     left = [_left_out(one) for one in occurrences]
     always = [text for kind, text in left[0].items() if all(kind in own for own in left)]
     return Objection(Reason.PART, about=always[0]) if always else None
+
+
+def against_outline(outline: Outline, history: History) -> Objection | None:
+    """Object to a part of a longer row of commands, before any template is inferred for it.
+
+    A long row that recurs has an outline at each of its moves, and `against_routine` would find
+    each of them to be a part. The symbols show that sooner.
+    """
+    first = outline.matches[0]
+    if (before := _action_before(first)) is None:
+        return None
+    for match in outline.matches:
+        at = _action_before(match)
+        if at is None or match.line.symbols[at].kind != first.line.symbols[before].kind:
+            return None
+    if not (starts := history.starts(first.line)):
+        return None
+    command = starts[before].first.event.command
+    own = (starts[position].first for position in first.positions)
+    acts = any(not move.is_detour and not move.is_check for move in own)
+    return Objection(Reason.PART, about=command) if command and acts else None
+
+
+def _action_before(match: SequenceMatch) -> int | None:
+    """Return the position of the last action before the match, if it is of a general tool."""
+    symbols = match.line.symbols
+    at = next((at for at in reversed(range(match.first)) if not symbols[at].is_detour), None)
+    return at if at is not None and symbols[at].is_general and symbols[at].may_be_step else None
 
 
 def _is_browsing(steps: Sequence[Step]) -> bool:

@@ -7,7 +7,7 @@ moves of one kind, which may turn out to be a loop.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
@@ -21,21 +21,23 @@ _RECURS = 2  # turns; what is too rare to propose is found all the same, so that
 _TYPICAL = 0.5  # the share that ties a general tool to the steps before it
 _STRAY = 0.05  # of the matches; a lookup that fewer make is not worth its words in a schema
 _AHEAD = 1 / 3  # of the matches; a lookup that fewer make after a step belongs before that step
+_SHARED = 20_000  # ways in which a turn holds a sequence, of which each is stored once
+Steps = tuple[tuple[int, ...], ...]
 
 
 class SequenceMatch(NamedTuple):
     """Where a turn holds a sequence: for each step, the positions of its moves."""
 
     line: TurnSymbols
-    steps: tuple[tuple[int, ...], ...]
+    steps: Steps
 
     @property
     def first(self) -> int:
         return self.steps[0][0]
 
     @property
-    def positions(self) -> list[int]:
-        return sorted(chain.from_iterable(self.steps))
+    def positions(self) -> tuple[int, ...]:
+        return _in_order(self.steps)
 
     def call(self, step: int) -> int | None:
         """Return the identity of the step's first move."""
@@ -133,6 +135,7 @@ class _Search:
         Where a kind usually comes together with a nearer lookup, only that order is tried.
         """
         lookups: list[Set[SequenceMatch]] = []
+        tried = _tried_next(outline.matches)
         for near in upcoming:
             for with_lookup in lookups:
                 if len(with_lookup & near.keys()) >= max(
@@ -143,8 +146,11 @@ class _Search:
                 longer = replace(outline, matches=[_extended(*pair) for pair in chosen.items()])
                 if _symbol(chosen).is_detour:
                     lookups.append(chosen.keys())
-                elif (share := _share(chosen, outline)) < outline.least_share:
-                    longer = replace(longer, least_share=share, least_step=longer.size)
+                else:
+                    went_on = tried[_symbol(chosen).kind]
+                    share = (len(went_on) + len(set(chosen) - went_on)) / len(outline.matches)
+                    if share < outline.least_share:
+                        longer = replace(longer, least_share=share, least_step=longer.size)
                 yield longer
 
     def _steps(self, near: Near, before: Outline) -> Iterator[Near]:
@@ -274,20 +280,27 @@ def _symbol(near: Near) -> Symbol:
     return match.line.symbols[positions[0]]
 
 
-def _share(near: Near, outline: Outline) -> float:
-    """Return how often the agent went on to this kind, or tried to."""
-    kind, tried = _symbol(near).kind, 0
-    for match in outline.matches:
-        symbols = match.line.symbols
-        if match in near or any(
-            symbols[at].kind == kind for at in _ahead(symbols, match.positions[-1])
-        ):
-            tried += 1
-    return tried / len(outline.matches)
+def _tried_next(matches: Iterable[SequenceMatch]) -> dict[int, set[SequenceMatch]]:
+    """Return, for each kind, the matches in which the agent went on to it, or tried to."""
+    tried = defaultdict(set)
+    for match in matches:
+        for position in _ahead(match.line.symbols, match.positions[-1]):
+            tried[match.line.symbols[position].kind].add(match)
+    return tried
 
 
 def _extended(match: SequenceMatch, near: Sequence[int]) -> SequenceMatch:
     """Return the match with one more step, which is empty if no move is near."""
     run = _run(match.line.symbols, near[0]) if near else ()
-    taken = match.positions
-    return SequenceMatch(match.line, (*match.steps, tuple(at for at in run if at not in taken)))
+    return SequenceMatch(match.line, _with_run(match.steps, run))
+
+
+@lru_cache(maxsize=_SHARED)
+def _with_run(steps: Steps, run: tuple[int, ...]) -> Steps:
+    taken = _in_order(steps)
+    return (*steps, tuple(at for at in run if at not in taken))
+
+
+@lru_cache(maxsize=_SHARED)
+def _in_order(steps: Steps) -> tuple[int, ...]:
+    return tuple(sorted(chain.from_iterable(steps)))
