@@ -1,7 +1,8 @@
 import json
 import os
+import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -71,6 +72,23 @@ class Host(StandIn):
     def use(self, name, **inputs):
         """The agent calls a kata, in a conversation of its own."""
         return json.loads(self.converse("Go", [(f"kata_{name}", inputs)]).results[0])
+
+    @contextmanager
+    def worker_paused(self):
+        """Keep Kata's thread away from the database."""
+        paused, resumed = threading.Event(), threading.Event()
+
+        def pause():
+            paused.set()
+            resumed.wait()
+
+        self.runtime.worker.later(pause)
+        self.runtime.worker.wake()
+        paused.wait()
+        try:
+            yield
+        finally:
+            resumed.set()
 
     def stored_bytes(self):
         files = (self.home / "plugin-data").rglob("*")

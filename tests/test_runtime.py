@@ -196,7 +196,7 @@ def test_pause_that_a_locked_database_cannot_end_costs_no_other_kata(host):
     def offered():
         return [tool["name"] for tool in offering.current(profile, offering.OfferedTools()).tools]
 
-    with host.runtime._syncing, closing(sqlite3.connect(profile.store.path)) as rival:
+    with host.worker_paused(), closing(sqlite3.connect(profile.store.path)) as rival:
         with profile.store.write() as db:
             db.execute("UPDATE katas SET status = 'suspended' WHERE id = ?", (paused,))
             offers.begin_pause(db, paused, 0)

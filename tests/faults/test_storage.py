@@ -87,7 +87,7 @@ def test_fault_costs_the_agent_nothing(host, fault, fate, request, monkeypatch, 
     host.give(HELLO)
     host.converse("Before", find_todo("auth"))
     host.settle()
-    with host.runtime._syncing:  # so that no connection is open while the fault is made
+    with host.worker_paused():  # so that no connection is open while the fault is made
         host.runtime.profile.store.close()
         broken = fault(host, disk)
         cause = broken.__enter__()
@@ -102,7 +102,7 @@ def test_fault_costs_the_agent_nothing(host, fault, fate, request, monkeypatch, 
     assert cause in json.dumps(host.kata("doctor", status=1))
     assert json.loads(host.shell("status", "--json")[1])[fate] == 2
     assert len(caplog.messages) == len(set(caplog.messages)) > 0
-    with host.runtime._syncing:
+    with host.worker_paused():
         broken.__exit__(None, None, None)
         host.runtime.profile.store.close()
     assert host.katas()[-1] == ("hello", "active")
@@ -112,7 +112,7 @@ def test_fault_costs_the_agent_nothing(host, fault, fate, request, monkeypatch, 
 def test_damage_deep_in_the_file_is_found_by_doctor(host):
     host.teach()
     host.settle()
-    with host.runtime._syncing:
+    with host.worker_paused():
         host.runtime.profile.store.scrub()  # or the WAL may hold a sound copy of the page
         host.runtime.profile.store.close()
         with host.runtime.profile.store.path.open("r+b") as file:
