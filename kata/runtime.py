@@ -219,9 +219,9 @@ class Runtime:
             return context.OWN_TURN
         if not self._offer.has_news or not self._is_users_turn():
             return None
-        from .host import notices
+        from .host import audience
 
-        return notices.told(self.profile, event)
+        return audience.told(self.profile, event)
 
     def on_session_end(self, **event: Any) -> None:
         """End a turn, and wait until it is stored: a one-shot process may leave by `os._exit`."""

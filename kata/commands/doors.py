@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
-from ..host import notices
+from ..host import audience
 from ..host.active_profile import open_profile
-from ..host.notices import DIRECTIVES, inert
+from ..host.audience import DIRECTIVES, inert
 from ..model.errors import KataError
 from ..model.text import printable
 from ..service.lifecycle import offering
@@ -88,7 +88,7 @@ def shell(ctx: Any, background: Background, profile: Profile, words: Sequence[st
     _write(json.dumps(outcome.data, indent=2) if is_json else printable(outcome.text))
     # An owner who never chats hears their news here.
     if ask and not wants_json(words) and profile.store.path.exists():
-        for line in notices.lines(offering.take_news(profile)):
+        for line in audience.lines(offering.take_news(profile)):
             _progress(line)
     return _EXIT_FAILED if outcome.failed else 0
 

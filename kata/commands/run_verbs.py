@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..events.results import Result, readable
+from ..host.audience import inert
 from ..host.callers import shell_caller
-from ..host.notices import inert
 from ..model.errors import InvalidError, KataError, StoreError
 from ..model.history import Args, Json
 from ..model.run import Run, Status, StepRun, Verdict

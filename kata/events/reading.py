@@ -8,9 +8,11 @@ from .. import effects
 from ..effects.files import normal
 from ..model.history import Args, Call
 from ..model.spec import Effect
+from ..redaction.capture import bounded, kept_args, kept_result
 from .chains import HIDES_EXIT_CODE, HIDES_NOTHING, Link, links
 from .lookups import is_lookup
 from .manner import without_manner
+from .results import Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +114,12 @@ def _event(call: Call, name: str, link: Link, folder: str, table: Mapping[str, E
         rest=rest,
         settings=_named(without_manner(call.tool, others), folder) if others else (),
     )
+
+
+def captured(call_id: str, tool: str, args: object, result: object, request: str) -> Call:
+    """Return the call as Kata keeps it. It is not `ok` if its arguments had to be cut."""
+    kept, whole = kept_args(args)
+    text = result if isinstance(result, str) else json.dumps(bounded(result))
+    text, masked = kept_result(text)
+    ok = whole and Result(text, tool, kept).worked
+    return Call(call_id, tool, kept, text, ok, request, masked=masked)

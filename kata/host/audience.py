@@ -1,17 +1,30 @@
-"""Tells who is speaking, and whether it is the owner. A gateway serves many in one process."""
+"""Tells whether the owner will read a reply, and adds Kata's notices to one that they will.
+
+A gateway serves many people in one process, so each turn has its own speaker.
+"""
 
 import os
+import re
+from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from ..events.prompts import job_of
+from ..model.text import one_line, printable
+from ..service.lifecycle import offering
+from ..service.profile import Profile
+from . import context
 from .context import is_withheld, loaded, module
 
 _AT_THE_MACHINE = ("cli", "tui", "desktop", "acp")
 _SENDER: "ContextVar[Speaker | None]" = ContextVar("kata_sender", default=None)
 _NO_SESSION = "yours"  # the name of no session, so that nobody else's turn is found
 _KEYS = ("PLATFORM", "CHAT_ID", "THREAD_ID", "USER_ID")
+# A gateway sends the file that follows MEDIA:, and fetches the image that follows ![.
+DIRECTIVES = re.compile(r"(MEDIA(?=:)|!(?=\[))", re.I)
 
 
 class Speaker(NamedTuple):
@@ -111,3 +124,32 @@ def _home_chat(platform: str) -> str:
 def _bound(name: str) -> str:
     read = loaded("gateway.session_context", "get_session_env")
     return str(read(name, "") or "") if read else ""
+
+
+def inert(text: str) -> str:
+    """Return the text in a form that neither a gateway nor a terminal will act on."""
+    return DIRECTIVES.sub(r"\1 ", printable(text))
+
+
+def told(profile: Profile, event: context.Event) -> str | None:
+    """Return the reply with the waiting notices under it, or None to leave it as it is."""
+    reply, session, platform = event["response_text"], event["session_id"], event["platform"]
+    if not reaches_owner(platform, session, reply):
+        return None
+    job = job_of(session) if platform == "cron" else None
+    take = partial(offering.take_news, profile, job)
+    agent = context.calling_agent(session) if platform == "cli" else None
+    if agent and agent.stream_delta_callback and agent.notice_callback:
+        for line in lines(take()):  # Hermes 0.19 shows no change to a reply that it has streamed
+            agent.notice_callback(SimpleNamespace(text=line, level="info"))
+        return None
+    # Hermes takes the first plugin's text, so Kata's must neither be lost nor undo another's.
+    answers = context.poll("transform_llm_output", **{**event, "turn_id": f"kata-{session}"})
+    texts = [a for a in answers if a == context.OWN_TURN or (a and isinstance(a, str))]
+    if (texts and texts[0] != context.OWN_TURN) or not (news := take()):
+        return None
+    return "\n".join([next(iter(texts[1:]), reply), "", *lines(news)])
+
+
+def lines(news: Sequence[str]) -> list[str]:
+    return [f"[Kata] {inert(one_line(text, offering.NOTICE_CHARS))}" for text in news]

@@ -7,8 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..events.prompts import ISSUED
-from ..events.reading import folder_after
-from ..events.recorded import captured
+from ..events.reading import captured, folder_after
 from ..model.errors import InvalidError
 from ..model.history import Call, Json, Tick, Turn
 from ..model.text import decoded_content, text_of

@@ -14,7 +14,7 @@ _VALUE_CHARS = 200
 _MOST_CALLS = 100
 
 
-class Rung(IntEnum):
+class Closeness(IntEnum):
     """How closely a text matches. The closest comes first."""
 
     PHRASE = 0
@@ -46,15 +46,15 @@ class Query:
         self.phrase = " ".join(map(stem, said))
         self.terms = tuple(dict.fromkeys(map(stem, telling)))
 
-    def match(self, text: str) -> tuple[Rung, int] | None:
+    def match(self, text: str) -> tuple[Closeness, int] | None:
         """Return how closely a `plain` text matches and how many terms it lacks. Less is better."""
         padded = f" {text} "
         missing = sum(f" {term} " not in padded for term in self.terms)
         if missing:
-            return (Rung.SOME_TERMS, missing) if missing < len(self.terms) else None
+            return (Closeness.SOME_TERMS, missing) if missing < len(self.terms) else None
         if f" {self.phrase} " in padded:
-            return Rung.PHRASE, 0
-        return Rung.PROXIMITY if _are_near(self.terms, text) else Rung.TERMS, 0
+            return Closeness.PHRASE, 0
+        return Closeness.PROXIMITY if _are_near(self.terms, text) else Closeness.TERMS, 0
 
 
 def _are_near(terms: Sequence[str], text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ..events.recorded import captured
+from ..events.reading import captured
 from ..events.results import Result
 from ..model.history import Call, Json, Turn
 from ..model.run import Status

@@ -6,15 +6,14 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from ..model.history import Call, Json, Turn
+from ..model.history import ASSUMED_TOKENS, Call, Json, Turn
 from ..model.spec import Effect, Spec
 from ..templating.codec import spec_to_json
 from ..templating.inference.occurrences import Start
+from ..templating.inputs import schema_tokens
 from ..templating.matching import Trace, trace
 from ..validator import is_literal
-from .findings import ASSUMED_TOKENS
 from .history import conversations_of, tokens
-from .identity import schema_tokens
 from .jobs.rehearsal import Rehearsed
 from .ranking import best_of
 

@@ -1,14 +1,19 @@
-"""What the miner finds: routines, and the reasons for which it holds some back."""
+"""Defines what the miner finds: routines, what their steps run, and why some are held back."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ..model.history import Args, Call, Example
+from .. import effects
+from ..events.chains import links
+from ..model.history import Args, Baseline, Call, Example, Place
+from ..model.run import StopError
 from ..model.spec import Spec
+from ..redaction.capture import digest
+from ..templating.rendering import preview_step
 
-ASSUMED_TOKENS = 15_000  # of Hermes's system prompt and tool definitions, where none were measured
 _DOUBT = 0.6  # the spec's: what remains of the doubt about a routine after each conversation
-Place = tuple[str, tuple[tuple[int, ...], ...]]  # a turn's id, and the positions of each step
+_SIGNATURE_CHARS = 16
+Head = tuple[str, ...]  # the tool, then whatever its command runs
 
 
 class Reason(Enum):
@@ -39,16 +44,6 @@ class Objection:
     step: int = 0  # counted from 1
     share: float = 0
     about: str = ""  # a kata's name, a command or a line of a result
-
-
-@dataclass(frozen=True, slots=True)
-class Baseline:
-    """What the routine costs by hand, on average. Unless measured, it is an estimate."""
-
-    requests: float
-    tokens: float
-    seconds: float
-    measured: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,3 +88,28 @@ class Sighting:
 def label(head: tuple[str, ...]) -> str:
     """Return a step in a word: its tool, or for a shell step what its command runs."""
     return ", ".join(head[1:]) or head[0]
+
+
+def head_of(tool: str, args: Args) -> Head:
+    """Return the call's tool, and then the programs that its command runs."""
+    command = args.get(effects.shell_argument(tool) or "")
+    if not isinstance(command, str):
+        return (tool,)
+    runs = [run for link in links(command) for run in link.symbol.split(" | ")]
+    return (tool, *([run for run in runs if run != "cd"] or runs))
+
+
+def step_heads(spec: Spec) -> list[Head]:
+    heads = []
+    for index, step in enumerate(spec.steps):
+        try:
+            heads.append(head_of(step.tool, preview_step(spec, index).args))
+        except StopError:
+            heads.append((step.tool,))
+    return heads
+
+
+def signature(spec: Spec) -> str:
+    """Return a digest of what the spec always runs. Arguments and options may change."""
+    always = (one for one, step in zip(step_heads(spec), spec.steps, strict=True) if not step.when)
+    return digest([run for one in always for run in one[1:] or one])[:_SIGNATURE_CHARS]

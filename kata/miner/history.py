@@ -12,11 +12,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..events.moves import Move, moves_of
-from ..model.history import Turn
+from ..model.history import ASSUMED_TOKENS, Turn
 from ..model.spec import Effect
 from ..templating.inference.occurrences import Start, Transcript
-from .findings import ASSUMED_TOKENS
-from .identity import CHARS_PER_TOKEN
+from ..templating.inputs import CHARS_PER_TOKEN
 
 MESSAGE_CHARS = 400  # a longer message asks for more than one thing
 FILE_TOOLS = frozenset({"read_file", "write_file", "patch", "search_files"})

@@ -13,9 +13,9 @@ from itertools import count
 from ..model.history import Turn
 from ..model.spec import MIN_FIT, NEWS, Rules, Spec
 from ..templating.inference import holdout
+from ..templating.inputs import schema_tokens
 from .findings import Finding, Objection, Reason
 from .history import History, TurnSymbols, support
-from .identity import schema_tokens
 from .inferring import Routine, inferred
 from .known import KnownKatas
 from .missed import Miss, reported

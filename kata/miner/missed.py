@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from ..model.spec import Rules
 from .asking import topic
-from .findings import Finding, Objection, Reason
+from .findings import Finding, Head, Objection, Reason, head_of
 from .history import MESSAGE_CHARS, History, TurnSymbols, support
-from .identity import Head, head_of
 from .ranking import Claims, span_of
 from .search import Outline
 

@@ -12,7 +12,7 @@ from ..templating.inference.steps import SOUGHT
 from ..templating.inputs import type_of
 from ..templating.rewrite import expressions, input_names, rewritten, rewritten_step, walk
 from .asking import is_quotable
-from .identity import Head, step_heads
+from .findings import Head, step_heads
 from .titles import FILLER, ORDINALS, acts, head_words, plural, sketch, subject, titled
 
 _OPTIONS = {"-m": "message", "-b": "branch", "-o": "output", "-d": "data", "-n": "count"}

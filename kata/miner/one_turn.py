@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from ..events.moves import within_reach
 from ..model.errors import InvalidError
-from ..model.history import Turn, leaves
+from ..model.history import Place, Turn, leaves
 from ..model.spec import Rules
 from ..templating.inference.occurrences import Occurrence, Start
 from ..templating.inference.slots import InferenceContext
 from ..templating.inference.steps import templates, values_of
 from ..templating.matching import run_of
 from ..templating.rewrite import expressions
-from .findings import Finding, Objection, Place
+from .findings import Finding, Objection
 from .history import Conversation, History
 from .inferring import inferred
 from .safeguards import guarded

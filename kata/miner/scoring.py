@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from ..model.errors import InvalidError
-from ..model.history import Example, Json
+from ..model.history import Baseline, Example, Json
 from ..model.run import Status
 from ..model.spec import MAX_EXAMPLES, Constant, Rules, Spec
 from ..redaction.redact import has_secret, is_masked
@@ -14,9 +14,8 @@ from ..templating.inference.occurrences import Occurrence, Start
 from ..templating.matching import Trace
 from ..templating.step_effects import code_problems, understated, with_effects
 from .asking import intent
-from .findings import Baseline, Finding, Objection, Reason
+from .findings import Finding, Objection, Reason, step_heads
 from .history import History, tokens
-from .identity import step_heads
 from .inferring import Routine
 from .naming import named
 from .objections import decision

@@ -14,7 +14,7 @@ from ..redaction.redact import is_masked
 from ..templating.codec import NAME_CHARS
 from ..templating.kinds import plain
 from ..templating.rewrite import expressions, walk
-from .identity import Head
+from .findings import Head
 
 _SHORT_NAME_CHARS = 48  # which leaves room for a word that sets a name apart
 _CHAIN_CHARS = 36  # of the steps' words in a name; a longer chain keeps only its ends

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 Json: TypeAlias = Any
 Args: TypeAlias = Mapping[str, Json]
+Place = tuple[str, tuple[tuple[int, ...], ...]]  # a turn's id, and the positions of each step
+ASSUMED_TOKENS = 15_000  # of Hermes's system prompt and tool definitions, where none were measured
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,16 @@ class Call:
     def moment(self) -> datetime:
         """Return when it was made, on the owner's clock."""
         return _on_owners_clock(self.at, self.utc_offset)
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    """What the routine costs by hand, on average. Unless measured, it is an estimate."""
+
+    requests: float
+    tokens: float
+    seconds: float
+    measured: bool
 
 
 def utc_offset(moment: datetime) -> int:

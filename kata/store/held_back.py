@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from sqlite3 import Row
 
-from ..miner.findings import Place
-from ..model.history import Json
+from ..model.history import Json, Place
 from .database import Db, pack, storable
 
 KEPT = 200

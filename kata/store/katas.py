@@ -7,8 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 from sqlite3 import Row
 
-from ..miner.findings import Baseline
-from ..model.history import Call, Example, Json
+from ..model.history import Baseline, Call, Example, Json
 from ..model.spec import Spec
 from ..templating.codec import spec_from_json, spec_to_json
 from .database import Db, pack, storable

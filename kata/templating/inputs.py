@@ -22,6 +22,7 @@ TYPES: Mapping[str, tuple[type, ...]] = {
     "null": (type(None),),
 }
 _SAMPLES: Mapping[str, Json] = {"boolean": True, "integer": 1, "number": 1, "null": None}
+CHARS_PER_TOKEN = 4
 
 
 def type_of(value: Json) -> str:
@@ -153,3 +154,9 @@ def _sample(name: str, schema: Mapping[str, Json]) -> Json:
         fields = schema.get("properties", {})
         return {key: _sample(key, fields.get(key, {})) for key in schema.get("required", ())}
     return _SAMPLES.get(kind, name)
+
+
+def schema_tokens(spec: Spec) -> int:
+    """Estimate what the kata's tool definition adds to every request."""
+    tool = {"name": f"kata_{spec.name}", "description": spec.description}
+    return len(json.dumps({**tool, "parameters": input_schema(spec)})) // CHARS_PER_TOKEN

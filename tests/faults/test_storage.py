@@ -82,7 +82,7 @@ def newer(host, disk):
 )
 def test_fault_costs_the_agent_nothing(host, fault, fate, request, monkeypatch, caplog):
     monkeypatch.setattr("kata.service.running.preparing.WAIT_S", 0.1)
-    monkeypatch.setattr("kata.service.status.condition._DOCTOR_WAIT_S", 0.1)
+    monkeypatch.setattr("kata.service.status.condition.DOCTOR_WAIT_S", 0.1)
     disk = request.getfixturevalue("small_disk") if fate == "dropped_turns" else None
     host.give(HELLO)
     host.converse("Before", find_todo("auth"))
@@ -162,6 +162,6 @@ def test_run_that_ends_under_a_lock_is_written_down_later(host, monkeypatch):
 
 def test_doctor_in_chat_does_not_read_a_large_file_through(host, monkeypatch):
     host.give(HELLO)
-    monkeypatch.setattr("kata.service.status.condition._CHECKED_AT_ONCE_BYTES", 1)
+    monkeypatch.setattr("kata.service.status.condition.CHECKED_AT_ONCE_BYTES", 1)
     assert "too large to check from chat" in host.chat("doctor")
     assert "is sound" in host.shell("doctor")[1]

@@ -233,7 +233,7 @@ def test_an_answered_tick_reads_no_history_and_enters_no_miner(host, job):
     finally:
         sys.setprofile(None)
     assert any(name.endswith("jobs/judge.py") for name in entered)
-    assert [name for name in entered if "/miner/" in name or "store/turns.py" in name] == []
+    assert [name for name in entered if "kata/miner/" in name or "store/turns.py" in name] == []
 
 
 def test_nothing_is_answered_while_recording_is_paused(host, job):

@@ -1,17 +1,17 @@
 import pytest
 
-from kata.learning.text_search import Query, Rung, plain
+from kata.learning.text_search import Closeness, Query, plain
 
 
 @pytest.mark.parametrize(
     ("text", "match"),
     [
-        ("Please ROTATE the keys", (Rung.PHRASE, 0)),
-        ("rotate_the_key", (Rung.PHRASE, 0)),
-        ("which key did we rotate", (Rung.PROXIMITY, 0)),
-        ("rotate " + "x" * 189 + " key", (Rung.PROXIMITY, 0)),
-        ("rotate " + "x" * 190 + " key", (Rung.TERMS, 0)),
-        ("rotate the picture", (Rung.SOME_TERMS, 1)),
+        ("Please ROTATE the keys", (Closeness.PHRASE, 0)),
+        ("rotate_the_key", (Closeness.PHRASE, 0)),
+        ("which key did we rotate", (Closeness.PROXIMITY, 0)),
+        ("rotate " + "x" * 189 + " key", (Closeness.PROXIMITY, 0)),
+        ("rotate " + "x" * 190 + " key", (Closeness.TERMS, 0)),
+        ("rotate the picture", (Closeness.SOME_TERMS, 1)),
         ("the monkey", None),
     ],
     ids=range(7),

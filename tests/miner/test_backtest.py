@@ -3,12 +3,12 @@ from dataclasses import replace
 from histories import call, pull_requests, reviews, sync, syncs, todo, todos, turn
 
 from kata.miner.backtest import replay
-from kata.miner.identity import schema_tokens
 from kata.miner.jobs.rehearsal import Rehearsed
 from kata.miner.mining import mine
 from kata.model.history import Tick, Turn
 from kata.model.spec import Rules
 from kata.templating.codec import spec_to_json
+from kata.templating.inputs import schema_tokens
 
 TODO, SYNC, REVIEW = (mine(history(), Rules())[0].spec for history in (todos, syncs, reviews))
 

@@ -17,8 +17,7 @@ from histories import (
 )
 
 from kata.executor import Executor
-from kata.miner.findings import Objection, Reason
-from kata.miner.identity import signature
+from kata.miner.findings import Objection, Reason, signature
 from kata.miner.mining import mine
 from kata.model.run import Reply, Status
 from kata.model.spec import Effect, FailureEnd, Rules

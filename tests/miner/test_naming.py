@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 from histories import call, reviews, sh, syncs, turn
 
-from kata.miner.identity import schema_tokens
 from kata.miner.mining import mine
 from kata.miner.titles import plural
 from kata.model.spec import Rules
+from kata.templating.inputs import schema_tokens
 
 
 def spec_of(history):

@@ -10,7 +10,7 @@ from routines import kata_file, shell, step
 
 from kata.executor import Executor
 from kata.miner.backtest import replay
-from kata.miner.identity import signature
+from kata.miner.findings import signature
 from kata.miner.mining import mine
 from kata.model.run import Reply
 from kata.model.spec import Rules

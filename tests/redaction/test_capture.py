@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kata.events.recorded import captured
+from kata.events.reading import captured
 from kata.model.history import Tick, Turn
 from kata.redaction.capture import CUT, TEXT_CHARS, kept_result, kept_text, schema_digest
 from kata.redaction.known_secrets import Secrets

@@ -13,13 +13,12 @@ from ...jobs.reading import Observation, names_in
 from ...jobs.study import REPLAYED, Forecast, Study
 from ...jobs.usual import observed, with_usual
 from ...jobs.values import ValueKind
-from ...model.history import Example
+from ...model.history import ASSUMED_TOKENS, Baseline, Example
 from ...model.rule import JobRule
 from ...model.run import Status
 from ...model.spec import MAX_EXAMPLES, Rules, Spec
 from ...model.text import count, one_line
-from ..findings import ASSUMED_TOKENS, Baseline, Finding
-from ..identity import step_heads
+from ..findings import Finding, step_heads
 from ..safeguards import guarded
 from . import observing
 from .plans import TICKS_STUDIED, Plan, plan_of

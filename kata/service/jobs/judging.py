@@ -15,7 +15,7 @@ from ...model.run import Run, StepRun
 from ...model.spec import Effect
 from ...model.text import code
 from ...redaction.known_secrets import Secrets
-from ...store import job_rules, job_ticks, offers
+from ...store import job_ticks, offers
 from ...store.katas import Kata, Version
 from ...store.spool import Spool
 from ..profile import Profile
@@ -35,15 +35,15 @@ class LiveJudge:
         rule = version.spec.job_rule
         assert rule
         self._profile, self._steps, self._tick = profile, version.spec.steps, tick
-        self._of, self._now = job_rules.Of(kata.id, version.number), profile.moment()
+        self._of, self._now = job_ticks.Of(kata.id, version.number), profile.moment()
         self._secrets = Secrets(profile.secrets)
         self._masked: dict[tuple[int, int], tuple[StepRun, str | None]] = {}
         self._halted: Wake | None = None
         with profile.store.read() as db:
-            studied = job_rules.studied(db, self._of)
+            studied = job_ticks.studied(db, self._of)
             is_behind = not studied or job_ticks.handled_after(db, rule, studied.last_turn, 1)
         self._is_studied = studied is not None
-        _, recent, learned = studied or job_rules.Studied()
+        _, recent, learned = studied or job_ticks.Studied()
         # A tick that was not recorded, or not read yet, could have narrowed the rule.
         if is_behind or not profile.settings().record or Spool(profile.store.path).waiting():
             recent = replace(recent, is_waiting=True)
@@ -71,7 +71,7 @@ class LiveJudge:
             every = self._profile.settings().spot_check_every
             outcome, recent = judge.decide(self._judge, reading, every)
         with self._profile.store.write() as db:
-            job_rules.save_recent(db, self._of, recent)
+            job_ticks.save_recent(db, self._of, recent)
         reply = None if isinstance(outcome, Wake) else outcome
         reasons = ["" if is_cut_short else run.reason, _sentence(outcome)]
         return TickOutcome(reply, "; ".join(filter(None, reasons)))

@@ -12,8 +12,7 @@ from typing import Self
 
 from ...events.prompts import is_silent
 from ...events.results import readable
-from ...miner.findings import ASSUMED_TOKENS
-from ...model.history import Call, Json, Turn
+from ...model.history import ASSUMED_TOKENS, Call, Json, Turn
 from ...model.text import count
 from ...redaction.capture import digest
 from ...store import job_costs

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from ...miner.jobs.observing import failure_in
 from ...miner.jobs.tick_replay import RecordedTick
 from ...model.history import Turn
-from ...store import job_rules
+from ...store import job_ticks
 from ...store.database import Db
-from ...store.job_rules import why_no_plan as why_no_plan
+from ...store.job_ticks import why_no_plan as why_no_plan
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +30,14 @@ class Outlook:
 
 def of_version(db: Db, kata_id: int, number: int) -> Outlook | None:
     """Return None for a version that has not been studied yet."""
-    of = job_rules.Of(kata_id, number)
-    if (stored := job_rules.outlook(db, of)) is None:
+    of = job_ticks.Of(kata_id, number)
+    if (stored := job_ticks.outlook(db, of)) is None:
         return None
-    disagreed = [(one.at, _sentence(one)) for one in job_rules.disagreements(db, of)]
+    disagreed = [(one.at, _sentence(one)) for one in job_ticks.disagreements(db, of)]
     return Outlook(**stored, disagreed=disagreed)
 
 
-def _sentence(disagreed: job_rules.Disagreed) -> str:
+def _sentence(disagreed: job_ticks.Disagreed) -> str:
     did = "acted on" if disagreed.acted else "spoke up about"
     return f"In a spot check the model {did} results that Kata would have answered."
 

@@ -10,7 +10,7 @@ from ...miner.findings import Finding
 from ...miner.jobs import proposal
 from ...model.rule import JobRule
 from ...model.spec import Spec
-from ...store import job_rules, job_ticks, katas
+from ...store import job_ticks, katas
 from ...store.katas import Kata, State
 from ..lifecycle import job_edits, proposals, validation, versions
 from ..lifecycle.proposals import evidence
@@ -51,7 +51,7 @@ def _settle(profile: Profile, scheduled: CronJob) -> None:
     elif reason and kata and _is_mined_proposal(profile, kata):
         proposals.withdraw(profile, kata)
     with profile.store.write() as db:
-        job_rules.set_why_no_plan(db, job, reason)
+        job_ticks.set_why_no_plan(db, job, reason)
 
 
 def _better(profile: Profile, kata: Kata | None, job: JobRule, name: str) -> Finding | str | None:

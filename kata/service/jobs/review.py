@@ -16,7 +16,7 @@ from ...model.history import Json
 from ...model.rule import JobRule, Usual
 from ...model.text import code, count, one_line
 from ...redaction.redact import redact
-from ...store import job_rules
+from ...store import job_ticks
 from ...store.katas import Kata, Version
 from ..lifecycle import job_edits
 from ..profile import Profile
@@ -33,7 +33,7 @@ def review(profile: Profile, kata: Kata, version: Version) -> dict[str, Json] | 
     if not (rule := version.spec.job_rule):
         return None
     with profile.store.read() as db:
-        studied = job_rules.studied(db, job_rules.Of(kata.id, version.number))
+        studied = job_ticks.studied(db, job_ticks.Of(kata.id, version.number))
         seen = outlook.of_version(db, kata.id, version.number)
     assert studied
     assert seen

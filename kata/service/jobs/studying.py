@@ -11,9 +11,9 @@ from ...miner.jobs import observing
 from ...miner.jobs.tick_replay import RecordedTick, TickReplay
 from ...model.history import Json
 from ...model.text import code
-from ...store import audit, job_rules, job_ticks, katas, offers, turns
+from ...store import audit, job_ticks, katas, offers, turns
 from ...store.database import Db
-from ...store.job_rules import Disagreed, Of, Studied
+from ...store.job_ticks import Disagreed, Of, Studied
 from ...store.katas import Kata, State, Version
 from ..lifecycle import job_edits, validation, versions
 from ..lifecycle.proposals import ACTOR
@@ -55,7 +55,7 @@ def _with_rule(profile: Profile, kata: Kata, version: Version) -> Version:
         if stored and stored.spec.job_rule == version.spec.job_rule:
             stored = replace(stored, spec=replace(stored.spec, job_rule=spec.job_rule))
             versions.save(db, kata, stored)
-            job_rules.forget_version(db, Of(kata.id, version.number))
+            job_ticks.forget_version(db, Of(kata.id, version.number))
     return stored or version
 
 
@@ -68,9 +68,9 @@ def stored_study(profile: Profile, db: Db, kata: Kata, version: Version) -> Stud
     scheduled = cron_jobs.read(profile.home).get(rule.job)
     if scheduled and schedule.is_at_most_daily(scheduled):  # however often it was fired by hand
         job = job._replace(gap_s=max(job.gap_s, schedule.DAY_S))
-    job = job._replace(owner_decides=not job_rules.is_overruled(db, of))
-    recent = (job_rules.studied(db, of) or Studied()).recent
-    return Study(rule, job, job_rules.observations(db, of), recent)
+    job = job._replace(owner_decides=not job_ticks.is_overruled(db, of))
+    recent = (job_ticks.studied(db, of) or Studied()).recent
+    return Study(rule, job, job_ticks.observations(db, of), recent)
 
 
 def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
@@ -80,7 +80,7 @@ def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
     assert rule
     effects = validation.tool_effects(profile.settings())
     with profile.store.read() as db:
-        stored = job_rules.studied(db, of)
+        stored = job_ticks.studied(db, of)
         last_turn = stored.last_turn if stored else 0
         ids = job_ticks.handled_after(db, rule, last_turn, MOST_OBSERVATIONS)
         if stored and not ids:
@@ -97,11 +97,11 @@ def _caught_up(profile: Profile, kata: Kata, version: Version) -> bool:
     with profile.store.write() as db:
         if (now := katas.version(db, *of)) is None or now.spec.job_rule != rule:
             return True
-        if job_rules.studied(db, of) != stored:
+        if job_ticks.studied(db, of) != stored:
             return False
-        job_rules.add_observations(db, of, new.items(), MOST_OBSERVATIONS)
+        job_ticks.add_observations(db, of, new.items(), MOST_OBSERVATIONS)
         studied = Studied(max(ids, default=last_turn), known.recent, known.judge.learned)
-        job_rules.save(db, of, studied, outlook)
+        job_ticks.save(db, of, studied, outlook)
         if disagreement and kata.status is State.ACTIVE:
             _tell(db, profile.clock(), kata, of, disagreement)
     return True
@@ -142,7 +142,7 @@ def _alarm(known: Study, one: Observation) -> str:
 def _tell(db: Db, now: float, kata: Kata, of: Of, disagreement: Disagreement) -> None:
     observation, overrules_owner = disagreement
     at = observation.reading.moment.timestamp()
-    job_rules.add_disagreement(db, of, Disagreed(at, observation.acted, overrules_owner))
+    job_ticks.add_disagreement(db, of, Disagreed(at, observation.acted, overrules_owner))
     did = "acted on" if observation.acted else "spoke up about"
     news = f"In a spot check the model {did} results that {kata.name} would have answered"
     audit.append(db, now, ACTOR, "doubted", kata.id, {"reason": news})

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...events.prompts import SILENT
-from ...miner.identity import step_heads
+from ...miner.findings import step_heads
 from ...miner.titles import titled
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json
 from ...model.rule import Limit
 from ...model.spec import Spec
 from ...model.text import code
-from ...store import job_rules, katas
+from ...store import job_ticks, katas
 from ...store.database import Db
 from ...store.katas import Evidence, Kata, State, Version
 from ...templating import edits
@@ -68,7 +68,7 @@ def edit(
         old = _base(db, actor, kata, seen)
         subject = Subject(old.spec, katas.examples(db, kata.id, old.number))
         every = katas.versions(db, kata.id)
-        is_overruled = job_rules.is_overruled(db, job_rules.Of(kata.id, old.number))
+        is_overruled = job_ticks.is_overruled(db, job_ticks.Of(kata.id, old.number))
     subject = _changed(subject, changes)
     spec = replace(subject.spec, name=transitions.valid_name(subject.spec.name))
     spec = job_edits.after_edit(profile, old.spec, spec, changes.reply)

@@ -1,4 +1,4 @@
-"""Keeps a job's rule sound when its kata is edited, imported or approved."""
+"""Keeps a job's rule sound when its kata is edited or imported."""
 
 from dataclasses import replace
 from difflib import get_close_matches
@@ -8,13 +8,11 @@ from ...jobs.reading import names_in
 from ...miner.jobs import proposal
 from ...miner.jobs.plans import TICKS_STUDIED
 from ...miner.jobs.tick_replay import RecordedTick
-from ...model.errors import ConflictError, InvalidError
+from ...model.errors import InvalidError
 from ...model.rule import JobRule
 from ...model.spec import Spec
 from ...model.text import code
-from ...store import job_rules, job_ticks, remasking
-from ...store.database import Db
-from ...store.katas import Kata, Version
+from ...store import job_ticks, remasking
 from ..profile import Profile
 from . import validation
 
@@ -70,20 +68,3 @@ def require_values(rule: JobRule, reply: str | None) -> None:
                 f"The job's usual results hold no value named {code(name)}. {others}",
                 hint="`review` shows each value with its name.",
             )
-
-
-def require_alarms_seen(db: Db, kata: Kata, version: Version) -> None:
-    """Refuse to approve, unseen, a rule that would have hidden the model's news."""
-    if not (version.spec.job_rule and version.spec.job_rule.goes_past_the_model):
-        return
-    outlook = job_rules.outlook(db, job_rules.Of(kata.id, version.number))
-    if outlook is None:
-        problem = "answers results that the model has not passed."
-    elif outlook["hidden_alarms"]:
-        problem = f"would have hidden news. {' '.join(outlook['hidden_alarms'])}"
-    else:
-        return
-    raise ConflictError(
-        f"The rule of {kata.name} {problem}",
-        hint=f"`review {kata.id}` shows the rule. After that you can approve it.",
-    )

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Protocol
 
-from ...miner.findings import Finding
-from ...miner.identity import signature
+from ...miner.findings import Finding, signature
 from ...model.history import Example
 from ...model.spec import Spec, Step
 from ...store import audit, katas, offers, turns

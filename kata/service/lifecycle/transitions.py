@@ -10,12 +10,12 @@ from dataclasses import replace
 from ...model.errors import ConflictError, InvalidError
 from ...model.history import Json
 from ...model.text import one_line
-from ...store import audit, katas, offers
+from ...store import audit, job_ticks, katas, offers
 from ...store.database import Db
 from ...store.katas import Kata, State, Version
 from ...templating.codec import NAME
 from ..profile import Profile
-from . import job_edits, validation, versions
+from . import validation, versions
 from .pins import pins_today
 from .versions import PREFIX, RESERVED, find, version_of
 
@@ -82,7 +82,7 @@ def approve(
             )
         version = version_of(db, kata, number)
         if kata.reviewed.get(actor) != number:
-            job_edits.require_alarms_seen(db, kata, version)
+            _require_alarms_seen(db, kata, version)
     if name is not None:
         version = replace(version, spec=replace(version.spec, name=valid_name(name)))
     return _activate(profile, actor, kata, version, "approved")
@@ -276,6 +276,23 @@ def _require_seen(kata: Kata, seen: int | None, affected: int) -> None:
             f"{kata.name} has changed: version {affected} is the one to judge, not version {seen}. "
             "Review it again."
         )
+
+
+def _require_alarms_seen(db: Db, kata: Kata, version: Version) -> None:
+    """Refuse to approve, unseen, a rule that would have hidden the model's news."""
+    if not (version.spec.job_rule and version.spec.job_rule.goes_past_the_model):
+        return
+    outlook = job_ticks.outlook(db, job_ticks.Of(kata.id, version.number))
+    if outlook is None:
+        problem = "answers results that the model has not passed."
+    elif outlook["hidden_alarms"]:
+        problem = f"would have hidden news. {' '.join(outlook['hidden_alarms'])}"
+    else:
+        return
+    raise ConflictError(
+        f"The rule of {kata.name} {problem}",
+        hint=f"`review {kata.id}` shows the rule. After that you can approve it.",
+    )
 
 
 def _require_job_free(db: Db, kata: Kata, job: str) -> None:

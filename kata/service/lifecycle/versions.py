@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import count
 
-from ...miner.identity import schema_tokens
 from ...model.errors import NotFoundError
 from ...model.history import Example, Json
 from ...model.spec import Spec
@@ -15,7 +14,7 @@ from ...store import audit, katas, offers
 from ...store.database import Db
 from ...store.katas import Evidence, Kata, Version
 from ...templating.edits import secrets_held
-from ...templating.inputs import input_schema
+from ...templating.inputs import input_schema, schema_tokens
 from ...templating.step_effects import with_effects
 from ..profile import Profile
 from . import validation

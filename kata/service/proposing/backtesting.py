@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from ...importers import conversations
 from ...jobs.study import MOST_OBSERVATIONS
 from ...miner.backtest import replay
-from ...miner.identity import signature
+from ...miner.findings import signature
 from ...miner.jobs.rehearsal import Rehearsed, rehearsed
 from ...miner.jobs.tick_replay import RecordedTick
 from ...model.errors import ConflictError, InvalidError

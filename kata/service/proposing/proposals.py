@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ...miner.findings import Finding, Objection, Reason
+from ...miner.findings import Finding, Objection, Reason, signature, step_heads
 from ...miner.history import Conversation, History
-from ...miner.identity import signature, step_heads
 from ...miner.mining import findings
 from ...miner.titles import distinct
 from ...model.history import Example

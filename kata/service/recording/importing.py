@@ -13,7 +13,7 @@ from ...importers.sessions import live_lineage
 from ...model.errors import InvalidError, NotFoundError
 from ...model.history import Json, Turn
 from ...model.text import count, one_line
-from ...store import audit, backups, job_costs, job_rules, katas, mending, runs, turns
+from ...store import audit, backups, job_costs, job_ticks, katas, mending, runs, turns
 from ...store.database import set_counter
 from ...store.katas import State
 from ...store.spool import Spool
@@ -159,7 +159,7 @@ def forget(profile: Profile, actor: str, name: str | None) -> dict[str, int]:
                     f'Nothing is recorded for "{one_line(name, _SHOWN_CHARS)}". '
                     "`search WORDS` and `review` name conversations; `forget --all` erases all."
                 )
-            job_rules.forget(db)
+            job_ticks.forget(db)
             set_counter(db, "rules", 0)  # so that all is learned again from what is left
             drafting.forget(db, profile.clock())
             faults = audit.verify(db)[1]  # chaining afresh must not hide them

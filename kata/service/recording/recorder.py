@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...events.prompts import STAND_IN
-from ...events.recorded import captured
+from ...events.reading import captured
 from ...importers import chat, cron_jobs
 from ...model.errors import InvalidError
 from ...model.history import Call, Json, Tick, Turn, utc_offset

@@ -12,7 +12,7 @@ from functools import partial
 from ...executor import Answer, Execution, answer_of
 from ...guard.chain import Judged, Ruling
 from ...guard.deadline import timed
-from ...miner.findings import ASSUMED_TOKENS
+from ...model.history import ASSUMED_TOKENS
 from ...model.run import Action, Reply, Run, Status, StepRun, StopError, Verdict
 from ...model.spec import Effect
 from ...store import runs

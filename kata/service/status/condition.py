@@ -17,8 +17,8 @@ from ..lessons import upkeep
 from ..profile import Profile
 from ..proposing.background import LOG
 
-_DOCTOR_WAIT_S = 3.0
-_CHECKED_AT_ONCE_BYTES = 50_000_000
+DOCTOR_WAIT_S = 3.0
+CHECKED_AT_ONCE_BYTES = 50_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ def status(profile: Profile) -> dict[str, Json]:
 def diagnose(profile: Profile, *, at_once: bool = False) -> Iterator[Diagnosis]:
     """Yield each check. `at_once` is for chat, which cannot wait for a large database."""
     path = profile.store.path
-    if at_once and path.exists() and path.stat().st_size > _CHECKED_AT_ONCE_BYTES:
+    if at_once and path.exists() and path.stat().st_size > CHECKED_AT_ONCE_BYTES:
         yield Diagnosis("database", "too large to check from chat; `hermes kata doctor` does it")
     else:
         yield from _database(profile)
@@ -92,12 +92,12 @@ def _fault(part: str, message: str) -> Diagnosis:
 
 def _database(profile: Profile) -> Iterator[Diagnosis]:
     try:
-        with profile.store.read(_DOCTOR_WAIT_S) as db:
+        with profile.store.read(DOCTOR_WAIT_S) as db:
             verdict = db.execute("PRAGMA quick_check(1)").fetchone()[0]
             journal, layout = db.execute("PRAGMA journal_mode").fetchone()[0], format_of(db)
             is_mendable = mending.is_worth_doing(db)
         if verdict == "ok":
-            with profile.store.write(_DOCTOR_WAIT_S) as db:
+            with profile.store.write(DOCTOR_WAIT_S) as db:
                 db.execute(f"PRAGMA user_version = {layout}")  # a write that changes nothing
     except KataError as error:
         yield _fault("database", str(error))
