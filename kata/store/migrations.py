@@ -275,6 +275,8 @@ MIGRATIONS: tuple[str, ...] = (
     DROP TABLE doubts;
     DELETE FROM counters WHERE name LIKE 'answerable %';
 
+    UPDATE versions SET summary = json_insert(summary, '$.job', NULL);
+
     ALTER TABLE debts RENAME TO unfinished_runs;
     CREATE TABLE owed_results (
         run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,

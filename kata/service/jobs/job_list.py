@@ -107,7 +107,7 @@ def _katas_by_job(db: Db) -> dict[str, Kata]:
         return kata.status is State.ACTIVE, kata.status is not State.REJECTED, kata.id
 
     rows = sorted(katas.summaries(db), key=lambda row: claim(row[0]))
-    return {summary["job"]: kata for kata, summary in rows if summary.get("job")}
+    return {summary["job"]: kata for kata, summary in rows if summary["job"]}
 
 
 class _Listing:

@@ -90,7 +90,7 @@ def tool_katas(db: Db, through: int) -> list[Kata]:
     return [
         kata
         for kata, summary in katas.summaries(db)
-        if kata.id <= through and kata.status is not State.REJECTED and not summary.get("job")
+        if kata.id <= through and kata.status is not State.REJECTED and not summary["job"]
     ]
 
 

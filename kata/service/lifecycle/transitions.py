@@ -297,7 +297,7 @@ def _require_alarms_seen(db: Db, kata: Kata, version: Version) -> None:
 
 def _require_job_free(db: Db, kata: Kata, job: str) -> None:
     for other, summary in katas.summaries(db):
-        if other.id != kata.id and other.status is State.ACTIVE and summary.get("job") == job:
+        if other.id != kata.id and other.status is State.ACTIVE and summary["job"] == job:
             raise ConflictError(
                 f"{other.name} takes that job already. Disable kata {other.id} first."
             )

@@ -135,7 +135,7 @@ def _note_turns(profile: Profile, rules: Rules) -> tuple[int, bool]:
         watched = [
             _Watched(kata.id, version_of(db, kata, kata.shown), summary["schema_tokens"])
             for kata, summary in katas.summaries(db)
-            if kata.status is State.ACTIVE and not summary.get("job")
+            if kata.status is State.ACTIVE and not summary["job"]
         ]
     while True:
         with profile.store.read() as db:

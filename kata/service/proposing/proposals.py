@@ -60,7 +60,7 @@ class _Known:
 
 def _known_katas(profile: Profile) -> list[_Known]:
     with profile.store.read() as db:
-        tools = [kata for kata, summary in katas.summaries(db) if not summary.get("job")]
+        tools = [kata for kata, summary in katas.summaries(db) if not summary["job"]]
         return [_Known(profile, kata, version_of(db, kata, kata.shown)) for kata in tools]
 
 

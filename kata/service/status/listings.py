@@ -32,16 +32,16 @@ def entry(kata: Kata, summary: Json) -> dict[str, Json]:
         "recommended": kata.recommended,
         "drawback": None if kata.recommended else kata.reason,
         "trusted": kata.is_trusted,
-        "job": summary.get("job"),
+        "job": summary["job"],
     }
 
 
 def entries(profile: Profile, rows: Sequence[Summarised]) -> list[dict[str, Json]]:
     """Return these katas as `list` shows them: with their jobs, and with what blocks approval."""
     with profile.store.read() as db:
-        ids = {summary["job"] for _, summary in rows if summary.get("job")}
+        ids = {summary["job"] for _, summary in rows if summary["job"]}
         jobs = {facts.job.id: facts for facts in facts_of(profile, db, ids)}
-        found = [entry(*row) | _of_job(row[0], jobs.get(row[1].get("job"))) for row in rows]
+        found = [entry(*row) | _of_job(row[0], jobs.get(row[1]["job"])) for row in rows]
     return [one | _obstacle(profile, *row) for one, row in zip(found, rows, strict=True)]
 
 

@@ -5,6 +5,7 @@ import time
 from costs import CALM, billed, give_kata, record, schedule
 from ticks import SILENT, sh
 
+from kata.store import offers
 from scripts.standin_jobs import Job
 
 from .driver import POLL, expect, tick
@@ -105,3 +106,18 @@ def test_job_that_fails_in_silence_is_pointed_out_with_the_cause(tab, host, prof
     expect(tab.view).not_to_contain_text("about $")
     tab.open("jobs/gone")
     tab.was_refused(404, "There is no such job.")
+
+
+def test_waiting_notices_and_a_proposal_for_a_failing_job_are_pointed_out(tab, host, profile):
+    job = Job(host, "Poll the orders.", "orders", "every 15m")
+    for script in ["echo waiting: 0"] * 4 + ["exit 3"] * 3:
+        tick(job, script, POLL, SILENT)
+    host.shell("mine")
+    with profile.store.write() as db:
+        offers.notify(db, "run 7", "Nobody has read <b>run 7</b>.")
+    tab.open()
+    tab.shows("Nobody has read <b>run 7</b>.")
+    tab.shows("About the job: Its last 3 ticks failed.")
+    (host.home / "cron" / "jobs.json").write_text("{")
+    tab.open("jobs")
+    expect(tab.view.locator(".k-notice[data-tone=warn]").first).to_contain_text("jobs.json")
