@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from datetime import datetime
 from functools import lru_cache
 
@@ -14,6 +14,7 @@ from .values import SLOT, Line, Value, ValueKind, read_line
 # A word is a run of letters, a pictograph, or one character of a script that has no spaces.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\u2600-\u27bf\U0001f300-\U0001faff]|[^\W\d_]+")
 _NOT_REPEATABLE = re.compile(rf"MEDIA:|!\[|\[REDACTED|\[cut by Kata|{REPLY_FIELD.pattern}")
+_DIGITS = re.compile("[0-9]+")
 _AGREEMENT = 0.8  # of a wording's replies hold a value, where that value is filled in
 _ANY_DAY = datetime(2000, 1, 1).astimezone()  # a wording is the same on whichever day it is read
 SPOKEN = ""  # the first word of every reply that reaches the owner
@@ -34,7 +35,7 @@ def familiar_words(replies: Iterable[str]) -> set[str]:
     return {word for word, times in spread.items() if times >= PASSES}
 
 
-def usual_reply(said: Sequence[Observation]) -> str | None:
+def usual_reply(said: Sequence[Observation], job_words: str) -> str | None:
     """Return the commonest reply as a template, if most replies are made of familiar words.
 
     Replies that keep bringing new words are the job's product, such as a summary or a joke.
@@ -47,11 +48,12 @@ def usual_reply(said: Sequence[Observation]) -> str | None:
     if sum(map(len, by_wording.values())) <= len(said) / 2:
         return None
     commonest = sorted(by_wording.values(), key=lambda own: (-len(own), len(own[0].reply)))
-    templates = [template(own) for own in commonest if len(own) >= PASSES]
+    stated = {"0", *_DIGITS.findall(job_words)}  # 0 is a command's exit code, or an empty list
+    templates = [_template(own, stated) for own in commonest if len(own) >= PASSES]
     return min(filter(None, templates), key=lambda text: UNKNOWN in text, default=None)
 
 
-def template(said: Sequence[Observation]) -> str | None:
+def _template(said: Sequence[Observation], stated: Set[str]) -> str | None:
     """Return these replies of one wording as a template, or None if it may not be repeated."""
     lines = [read_line(one.reply, one.reading.moment) for one in said]
     [(frame, _)] = Counter(line.frame for line in lines).most_common(1)
@@ -59,11 +61,16 @@ def template(said: Sequence[Observation]) -> str | None:
         return None
     alike = [(line, one) for line, one in zip(lines, said, strict=True) if line.frame == frame]
     first, *rest = frame.split(SLOT)
-    return first + "".join(_field(alike, at, frame) + text for at, text in enumerate(rest))
+    fields = [_field(alike, at, frame, stated) for at in range(len(rest))]
+    return first + "".join(field + text for field, text in zip(fields, rest, strict=True))
 
 
-def _field(alike: Sequence[tuple[Line, Observation]], at: int, frame: str) -> str:
-    """Return what stands for one value of a reply: the name of its source, if it has one."""
+def _field(alike: Sequence[tuple[Line, Observation]], at: int, frame: str, stated: Set[str]) -> str:
+    """Return what stands for one value of a reply: the name of its source, if it has one.
+
+    A number that no result holds stays only if it never changed and is one of those `stated`. Any
+    other may be one that the model worked out, such as the days that are left.
+    """
     sources = Counter(
         name
         for line, one in alike
@@ -72,10 +79,11 @@ def _field(alike: Sequence[tuple[Line, Observation]], at: int, frame: str) -> st
     )
     names = [name for name, times in sources.items() if times >= _AGREEMENT * len(alike)]
     written = {line.values[at] for line, _ in alike}
+    fixed = next(iter(written)).text if len(written) == 1 else UNKNOWN
     if not names:
-        return UNKNOWN
+        return fixed if fixed in stated else UNKNOWN
     if any(value.kind is ValueKind.ID for value in written):
-        return written.pop().text if len(written) == 1 else UNKNOWN
+        return fixed
     # Two values that were always equal are told apart by the words beside this one.
     beside = set(_WORD.findall(" ".join(frame.casefold().split(SLOT)[at : at + 2])))
     best = max(names, key=lambda name: (sources[name], not beside.isdisjoint(name.split("_"))))

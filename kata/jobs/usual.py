@@ -35,7 +35,7 @@ class Sample(NamedTuple):
 def with_usual(rule: JobRule, job: JobContext, samples: Sequence[Sample]) -> JobRule:
     """Return the rule with the usual results and the usual answer of these ticks."""
     ordinary = [one for one in samples if not one.tick.context]
-    candidates = list(_candidates(rule, ordinary))
+    candidates = list(_candidates(rule, job, ordinary))
     for candidate in candidates:
         plain = replace(candidate, wake_on=(), wake_if=())
         if learn(plain, job._replace(actions=()), observed(plain, ordinary)).answer:
@@ -54,7 +54,7 @@ def observed(rule: JobRule, samples: Sequence[Sample]) -> list[Observation]:
     ]
 
 
-def _candidates(rule: JobRule, samples: Sequence[Sample]) -> Iterator[JobRule]:
+def _candidates(rule: JobRule, job: JobContext, samples: Sequence[Sample]) -> Iterator[JobRule]:
     """Yield the rule with silence as its answer, then with a reply, where the ticks allow each."""
     whole = [one for one in samples if one.observation.is_complete]
     calm = [one for one in whole if not one.observation.acted and one.observation.reply]
@@ -69,7 +69,8 @@ def _candidates(rule: JobRule, samples: Sequence[Sample]) -> Iterator[JobRule]:
         said = [one for one in alike if not is_silent(one.reply)]
         # If most of the silent ticks had other results than these, the reply to these is news.
         is_news = is_often_silent and len(alike) - len(said) < len(silent) / 2
-        if not is_news and len(said) > len(alike) / 2 and (answer := replies.usual_reply(said)):
+        is_usual = not is_news and len(said) > len(alike) / 2
+        if is_usual and (answer := replies.usual_reply(said, job.words)):
             yield replace(candidate, answer=answer)
 
 

@@ -18,7 +18,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _ORDINAL = r"\d\d?(?:st|nd|rd|th)?"
-_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?![\d:])(?:\ ?[ap]m\b)?"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?!:?\d)(?:\ ?[ap]m\b)?"
 _VALUE = re.compile(
     rf"""(?:\b{_WEEKDAY},?\ )?
            (?: (?P<iso>(?<!\d)\d{{4}}[-/]\d\d[-/]\d\d(?!\d))

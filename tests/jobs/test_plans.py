@@ -57,6 +57,12 @@ def test_a_job_with_no_name_is_named_by_its_first_sentence(words, name):
     assert spec_of(history(lambda *_: [sh("cat /a", "a")], 4, words=words)).name == name
 
 
+def test_a_lookup_that_the_model_makes_more_often_than_not_is_a_step():
+    first, second = sh("cat /a", "a"), sh("cat /b", "b")
+    records = history(lambda n, _: [first, second] if n % 5 < 3 else [first], 20)
+    assert issued(records) == ["cat /a", "cat /b"]
+
+
 def test_lookups_in_any_order_and_chains_against_calls_are_the_same_plan():
     a, b = sh("cat /a", "a"), sh("cat /b", "b")
     ways = [[a, b], [b, a], [[a, b]], [sh("cat /a && cat /b", "a\nb")], [a, b]]

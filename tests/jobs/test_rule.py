@@ -241,6 +241,29 @@ def test_a_reply_that_holds_more_than_the_results_is_not_repeated(reply):
     assert isinstance(study.judge.answer(study.observe(records[-1]).reading), Wake)
 
 
+@pytest.mark.parametrize(
+    ("reply", "is_repeated"),
+    [
+        ("0 new messages (exit code 0).", True),
+        ("No mail in the last 24 hours.", True),
+        ("No mail, and 13 days of the trial are left.", False),
+    ],
+)
+def test_a_fixed_number_is_repeated_only_if_it_is_zero_or_in_the_jobs_words(reply, is_repeated):
+    answer = learned(["[]"] * 6, reply, words="Read the mail of the last 24 hours.")
+    assert (answer("[]") == reply) is is_repeated
+
+
+def test_a_number_of_the_jobs_words_that_has_moved_on_is_no_longer_repeated():
+    replies = ["14 days are left."] * 20 + ["13 days are left."] * 3
+    answer = learned(["valid"] * 23, replies, 10 * MINUTE, words="Warn me 14 days before.")
+    assert "days are left" not in answer("valid")
+
+
+def test_a_clock_before_a_colon_is_a_time():
+    assert learned([lambda at: f"{at:%H:%M}: fine"] * 5)(lambda at: f"{at:%H:%M}: fine") == SILENT
+
+
 def test_a_reply_holds_only_for_the_numbers_that_got_it():
     outputs = [f"disk {90 + n % 3 if n % 4 == 0 else 40 + n % 3}" for n in range(48)]
     replies = ["Disk use is high." if n % 4 == 0 else "Disk use is low." for n in range(48)]

@@ -168,10 +168,11 @@ def _is_routine(trial: _Trial, rules: Rules) -> bool:
     issued = [replay for replay in followers if trial.moves(replay)]
     if sum(one.run.succeeded and one.exact == one.made for one in issued) < rules.min_support:
         return False
-    # Before a first step the model has seen no result, so its other ways are seldom decisions.
-    is_opening = not trial.index and len(issued) > total / 2
+    is_mostly_made = len(issued) > total / 2
     if not trial.acts:
-        return len(followers) >= USUAL * total or (is_opening and not _is_decided(trial))
+        return len(followers) >= USUAL * total or (is_mostly_made and not _is_decided(trial))
+    # Before a first step the model has seen no result, so its other ways are seldom decisions.
+    is_opening = is_mostly_made and not trial.index
     is_usual = len(issued) >= SURE * total or (is_opening and _is_asked_for(trial))
     return is_usual and not (_is_decided(trial) or _is_checked(trial) or _follows_a_failure(trial))
 
