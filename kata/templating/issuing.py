@@ -113,8 +113,11 @@ def _feeds_a_change(spec: Spec, index: int) -> bool:
     return any(source.step == index for step in changes for source in references(step))
 
 
-def _checked(command: str, is_output_used: bool) -> str:
-    """Return the command, made to stop at a download that is kept and has failed."""
+def _checked(command: str, is_output_used: bool, *, is_bash: bool = True) -> str:
+    """Return the command, made to stop at a download that is kept and has failed.
+
+    Only bash tells how each member of a pipeline ended. Elsewhere `hidden_failure` finds that.
+    """
     if not _MAY_FETCH.search(command):
         return command
     found = calls(command)
@@ -132,8 +135,9 @@ def _checked(command: str, is_output_used: bool) -> str:
             continue
         if fetcher.option and not call.arguments.has(fetcher.synonyms):
             edits.append(_Edit(call.words[0].end, call.words[0].end, f" {fetcher.option}"))
-        around = _stop_on_failure(command, found.script, call.command, fetcher)
-        edits += (_Edit(at, at, text) for at, text in around)
+        around = list(_stop_on_failure(command, found.script, call.command, fetcher))
+        if is_bash or not any("PIPESTATUS" in text for _, text in around):
+            edits += (_Edit(at, at, text) for at, text in around)
     pieces, done = [], 0
     for edit in sorted(dict.fromkeys(edits), key=lambda edit: edit.start):
         pieces += [command[done : edit.start], edit.text]
@@ -144,11 +148,10 @@ def _checked(command: str, is_output_used: bool) -> str:
 def _checked_inside(call: Invocation, is_output_used: bool) -> _Edit | None:
     """Return the change that checks a download in the text of `bash -c`, if there is one."""
     code = next((word for word in call.shell_code if word.literal and word in call.words), None)
-    if not code or (checked := _checked(code.value, is_output_used)) == code.value:
+    if not code:
         return None
-    if call.program != "bash" and "PIPESTATUS" in checked:  # only bash has that
-        return None
-    return _Edit(code.start, code.end, shlex.quote(checked))
+    checked = _checked(code.value, is_output_used, is_bash=call.program == "bash")
+    return None if checked == code.value else _Edit(code.start, code.end, shlex.quote(checked))
 
 
 def _is_discarded(call: Invocation, fetcher: _Fetcher) -> bool:

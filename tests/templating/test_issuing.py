@@ -61,6 +61,7 @@ def statuses(host, site, name):
         'page=$(curl -s URL | sort); echo "$page" > new',
         "bash -c 'curl -s URL | sort > new'; echo fetched",
         'sh -c "curl -s URL" > new',
+        "sh -c 'curl -s URL | sort > new'",
         'echo "$(curl -s URL)" > new',
         "curl -s -X GET -d @- URL > new <<E\nx\nE\necho fetched",
         "wget -qO- URL | sort > new",
