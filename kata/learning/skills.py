@@ -8,8 +8,8 @@ from itertools import groupby
 
 from .. import effects, shell
 from ..events.reading import events_of
-from ..miner.by_hand import sightings
-from ..miner.findings import Sighting
+from ..miner.by_hand import manual_runs
+from ..miner.findings import ManualRun
 from ..model.history import Call, Turn
 from ..model.spec import Rules, Spec
 from ..redaction.capture import digest
@@ -109,17 +109,17 @@ def _wording(text: str) -> str:
     return " ".join(words(text[:_SEEN_CHARS].replace("\\n", " ")))
 
 
-def _sightings(spec: Spec, turn: Turn) -> list[Sighting]:
+def _manual_runs(spec: Spec, turn: Turn) -> list[ManualRun]:
     """Return each time that the turn took the kata's steps by hand."""
     has_its_tools = set(spec.tools) <= {call.tool for call in turn.calls}
-    return list(sightings(spec, turn)) if has_its_tools else []
+    return list(manual_runs(spec, turn)) if has_its_tools else []
 
 
 def _is_a_kata(turn: Turn, routine: SkillRoutine, katas: Sequence[Spec]) -> bool:
     """Say whether one kata has all the steps that this example took."""
     index = routine.examples.index(turn)
     own = {call.id for step in routine.steps for call in step.calls[index] if call.ok}
-    seen = (one for spec in katas for one in _sightings(spec, turn))
+    seen = (one for spec in katas for one in _manual_runs(spec, turn))
     return any(own <= {call.id for call in one.calls} for one in seen)
 
 
@@ -150,7 +150,7 @@ def _spans(routine: SkillRoutine, spec: Spec) -> Iterator[range]:
     """Yield, for each example that the kata fits, the unbroken stretch of steps that it does."""
     for index, turn in enumerate(routine.examples):
         by_step = [{call.id for call in step.calls[index]} for step in routine.steps]
-        for seen in _sightings(spec, turn):
+        for seen in _manual_runs(spec, turn):
             done = {call.id for call in seen.calls}
             inside = [at for at, calls in enumerate(by_step) if calls and calls <= done]
             is_whole_steps = inside and done == set().union(*(by_step[at] for at in inside))

@@ -10,10 +10,10 @@ from ..model.run import StopError
 from ..model.spec import Spec
 from ..templating.matching import trace
 from ..templating.rendering import preview_step
-from .findings import Sighting
+from .findings import ManualRun
 
 
-def sightings(spec: Spec, turn: Turn, moves: Sequence[Move] = ()) -> list[Sighting]:
+def manual_runs(spec: Spec, turn: Turn, moves: Sequence[Move] = ()) -> list[ManualRun]:
     """Return each stretch of the turn that fits the kata, or runs what it runs and does not fit."""
     moves, found, at = moves or moves_of(turn.calls, {}), [], 0
     for first in moves:
@@ -23,7 +23,7 @@ def sightings(spec: Spec, turn: Turn, moves: Sequence[Move] = ()) -> list[Sighti
             taken = one.taken if fits else _misfit(spec, moves[first.at :])
             calls = tuple({id(move.event.call): move.event.call for move in taken}.values())
             if len(taken) > 1:
-                found.append(Sighting(calls, one.inputs if fits else None))
+                found.append(ManualRun(calls, one.inputs if fits else None))
                 at = taken[-1].at + 1
     return found
 

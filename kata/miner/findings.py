@@ -78,7 +78,7 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class ManualRun:
     """The routine done by hand. `inputs` is None where the calls no longer fit the kata."""
 
     calls: tuple[Call, ...]

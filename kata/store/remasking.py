@@ -168,11 +168,11 @@ def _redacted(value: Json, secrets: Secrets) -> Json:
     """Return a stored value masked, and note its credentials in `secrets`."""
     if isinstance(value, list):
         return [_redacted(item, secrets) for item in value]
-    is_call = isinstance(value, dict) and {"tool", "args", "result"} <= value.keys()
-    is_tick = isinstance(value, dict) and {"job", "given"} <= value.keys()
-    if is_call:
+    is_call_record = isinstance(value, dict) and {"tool", "args", "result"} <= value.keys()
+    is_tick_record = isinstance(value, dict) and {"job", "given"} <= value.keys()
+    if is_call_record:
         secrets.note_asked_for(value["args"] or {}, value["result"])
-    if is_call or is_tick:
+    if is_call_record or is_tick_record:
         return value | {key: _redacted(value[key], secrets) for key in _SAID if key in value}
     if (masked := redact(value)) is not value:
         secrets.note(value)

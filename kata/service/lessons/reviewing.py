@@ -8,7 +8,7 @@ from ...learning import quirks, skills, text_search
 from ...learning.drafts import LessonDraft
 from ...learning.recall import cue_words
 from ...learning.uses import use_in
-from ...miner.findings import Sighting
+from ...miner.findings import ManualRun
 from ...model.history import Turn
 from ...redaction.capture import digest
 from ...store import katas, turn_notes, turns
@@ -37,14 +37,14 @@ class Note:
     cues: Mapping[int, frozenset[str]]
 
     @classmethod
-    def of(cls, turn: Turn, live: bool, seen: Mapping[int, Sequence[Sighting]]) -> "Note":
+    def of(cls, turn: Turn, live: bool, seen: Mapping[int, Sequence[ManualRun]]) -> "Note":
         uses = map(use_in, turn.calls) if live else ()
         failed = {use.kata: use.failed for use in uses if use}
         cues = {
-            kata: cue_words(turn.message, sighting.inputs.values())
-            for kata, sightings in seen.items()
-            for sighting in sightings
-            if sighting.inputs is not None
+            kata: cue_words(turn.message, manual_run.inputs.values())
+            for kata, manual_runs in seen.items()
+            for manual_run in manual_runs
+            if manual_run.inputs is not None
         }
         return cls(int(turn.id), text_search.searchable(turn), failed, cues)
 

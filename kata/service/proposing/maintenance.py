@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...events.moves import moves_of
-from ...miner.by_hand import sightings
+from ...miner.by_hand import manual_runs
 from ...miner.history import line_of
 from ...model.errors import StoreError
 from ...model.history import Turn
@@ -166,7 +166,7 @@ class _Note:
         since = [w for w in watched if live and turn.at >= (w.version.approved or 0)]
         is_read = since and not (turn.tick and turn.tick.issued)
         moves = moves_of(turn.calls, rules.tool_effects) if is_read else []
-        seen = {w.kata: sightings(w.version.spec, turn, moves) for w in since if moves}
+        seen = {w.kata: manual_runs(w.version.spec, turn, moves) for w in since if moves}
         fits = {kata: [one.inputs is not None for one in some] for kata, some in seen.items()}
         costs = {w.kata: w.schema_tokens * turn.requests for w in since}
         learned = reviewing.Note.of(turn, live, seen)

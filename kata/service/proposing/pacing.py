@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from ...events.moves import Move, moves_of
-from ...miner.by_hand import sightings
+from ...miner.by_hand import manual_runs
 from ...miner.history import Symbol, symbols_of
 from ...model.history import Turn
 from ...model.spec import NEWS, Effect
@@ -93,6 +93,6 @@ def _concerns_a_kata(db: Db, read: Iterable[tuple[Turn, Sequence[Move]]]) -> boo
     specs = [version_of(db, kata, kata.shown).spec for kata in active]
     return any(
         any(call.tool.startswith("kata_") and not call.ok for call in turn.calls)
-        or any(sightings(spec, turn, moves) for spec in specs if not spec.job_rule and moves[1:])
+        or any(manual_runs(spec, turn, moves) for spec in specs if not spec.job_rule and moves[1:])
         for turn, moves in read
     )

@@ -183,7 +183,7 @@ def _runs(spec: Spec, *, optional: bool) -> set[str]:
 
 
 def _same(found: Finding, among: Sequence[_Known]) -> _Known | None:
-    """Return the kata that this finding is another sighting of."""
+    """Return the kata that this finding belongs to, if there is one."""
     if found.held_back:
         return next((one for one in among if one.shown.spec.name == found.held_back.about), None)
     spec = found.spec
