@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import pairwise
+from math import inf
 
 from ..events.prompts import is_silent
 from .judge import PASSES
@@ -23,6 +24,7 @@ _PARTS = 10  # into which the ticks are parted, by each thing that a word might 
 # both ends of a range, or in a band in its middle, leans by a half.
 _LEANING = 0.4
 _BEYOND_CHANCE = 5  # chance gives so great a squared lean times ticks once in 10,000 times
+_UNLIKELY = 1 / 10_000
 Measures = Callable[[Reading, Reading], Iterator[float]]
 
 
@@ -42,11 +44,14 @@ class OtherWordings:
         self._answered = {one.reading.key for one in usual if id(one) in given}
         passed = {_numbers(one) for one in usual if id(one) in given}
         self._about_passed = Counter(_whole(one.reply) for one in usual if _numbers(one) in passed)
+        self.at_jumps = set(_at_jumps(usual, given))
 
     def is_alike(self, one: Observation) -> bool:
         """Return whether a reply that is not the usual answer says no more than that does."""
         if is_silent(one.reply):
             return True
+        if id(one) in self.at_jumps:
+            return False
         if is_silent(self._answer):
             # Speech stands for silence only in a wording that the model also used, several times,
             # about the very numbers that it passed in silence.
@@ -76,6 +81,27 @@ def _whole(reply: str) -> str:
 def _numbers(one: Observation) -> tuple[float, ...]:
     values = one.reading.values.values()
     return tuple(value.number for value in values if value.kind is ValueKind.NUMBER)
+
+
+def _at_jumps(ticks: Sequence[Observation], given: Set[int]) -> Iterator[int]:
+    """Yield the id of each tick in which a number jumped further than the model has ever passed.
+
+    Only a jump within the passed range counts, since the bounds see to any other. So few ticks
+    that they may be chatter, which fell there by chance, are not yielded.
+    """
+    ids = [id(one) for one in ticks]
+    for column in zip(*map(_numbers, ticks), strict=False):
+        passed = [number for one, number in zip(ids, column, strict=True) if one in given]
+        least, most = min(passed, default=inf), max(passed, default=-inf)
+        jumps = {
+            one: abs(after - before)
+            for one, (before, after) in zip(ids[1:], pairwise(column), strict=True)
+            if least <= before <= most and least <= after <= most
+        }
+        greatest_passed = max((jumps[one] for one in jumps.keys() & given), default=inf)
+        beyond = [one for one, jump in jumps.items() if jump > greatest_passed]
+        if (1 - len(given) / len(ticks)) ** len(beyond) < _UNLIKELY:
+            yield from beyond
 
 
 def _common_words(ticks: Sequence[Observation]) -> dict[str, set[int]]:

@@ -178,6 +178,7 @@ def _compared(
         else:
             did = Did.OTHER
         is_change = before.reading.key != one.reading.key
+        is_jump = id(one) in wordings.at_jumps
         likeness = wordings.is_mostly_usual(words), wordings.are_random(words)
-        ticks.append(ComparedTick(one.reading, did, words, is_change, *likeness))
+        ticks.append(ComparedTick(one.reading, did, words, is_change, is_jump, *likeness))
     return ticks

@@ -46,6 +46,7 @@ class ComparedTick:
     did: Did
     words: frozenset[str]
     is_change: bool = False  # its results differ from those of the tick before
+    is_jump: bool = False  # by more than the model has ever passed
     is_mostly_usual: bool = False  # in its words; then even news bars only these very results
     is_at_random: bool = False  # its words and the usual ones all come at any time, about anything
 
@@ -80,11 +81,15 @@ def passed_in(
     when = times.times_of(alike, words, own_hours(ticks, words))
     bounds = _Bounds(same, {name: _may_change(name, ticks) for name in names})
     inside = list(filter(bounds.hold, ticks))
-    if wakes_on_change := _speaks_at_changes(inside):
-        inside = [tick for tick in inside if not tick.is_change]
+    unchanged = [tick for tick in inside if not tick.is_change]
+    wakes_on_change = _speaks_at_changes(inside)
+    _cut_outlying_words(bounds, unchanged if wakes_on_change else inside, when, limited)
+    if not limited and any(tick.is_jump and bounds.hold(tick) for tick in inside):
+        wakes_on_change = True  # no bound on a value leaves out an alarm about its jump
+    if wakes_on_change:
+        inside = unchanged
     covered = [tick for tick in inside if not _is_at_own_time(when, tick)]
 
-    _cut_outlying_words(bounds, inside, when, limited)
     remarks = [tick for tick in _news(bounds.passed, inside) if tick.is_mostly_usual]
     if len(remarks) > _MOST_REMARKS * len(ticks):
         remarks = []

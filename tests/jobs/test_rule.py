@@ -4,6 +4,7 @@ import json
 import random
 from dataclasses import replace
 from datetime import timedelta, timezone
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -337,9 +338,37 @@ def test_saying_nothing_new_at_random_is_silence_while_a_number_varies():
 def test_words_that_go_with_a_value_or_its_change_stay_news(usual, is_news):
     records = timed_runs(lambda _, *took: "The sync is odd!" if is_news(*took) else usual)
     study = Study(spec_of(records), records)
-    alarms = [one for one in study.observations if one.reply != usual]
+    alarms = [pair for pair in pairwise(study.observations) if pair[1].reply != usual]
     assert len(alarms) > 40
-    assert [one for one in alarms if isinstance(study.judge.usual_reply(one.reading), str)] == []
+    for before, one in alarms:
+        judge = replace(study.judge, recent=Recent(key=study.judge.key(before.reading)))
+        assert isinstance(judge.usual_reply(one.reading), Wake) or judge.change(one.reading)
+
+
+@pytest.mark.parametrize("usual", [SILENT, "The price is steady."])
+def test_rare_alarms_about_a_jump_are_news_though_the_model_later_passed_those_numbers(usual):
+    jumps = range(50, 300, 50)
+    prices = [100 + n // 50 % 2 * 80 + n // 3 % 7 for n in range(300)]
+    replies = ["The price is jumpy." if n in jumps else usual for n in range(300)]
+    outputs = [f"price {price}" for price in prices]
+    answer = learned(outputs, replies, 5 * MINUTE)
+    assert answer(outputs[-1]) == usual
+    assert "the model has spoken when they did" in answer("price 103")
+
+    limited = learned(outputs, replies, 5 * MINUTE, wake_if=(Limit("price", ">", 500),))
+    assert limited("price 103") == usual
+    _, hidden = limited.study.news()
+    assert [one.reply for one in hidden] == ["The price is jumpy."] * len(jumps)
+
+
+def test_spikes_and_the_talk_after_them_leave_a_number_free_to_move():
+    def script(n):
+        spike = {0: (96, "The disk is full!"), 1: (41, "Nothing new.")}
+        return spike.get(n % 50, (41 + n % 7, SILENT))
+
+    disks, replies = zip(*map(script, range(2, 298)), strict=True)
+    answer = learned([f"disk {disk}" for disk in disks], list(replies), 5 * MINUTE)
+    assert (answer("disk 42"), answer("disk 46")) == (SILENT, SILENT)
 
 
 def test_an_alarm_in_the_words_of_chatter_is_still_an_alarm():
