@@ -24,7 +24,7 @@ _PARTS = 10  # into which the ticks are parted, by each thing that a word might 
 # both ends of a range, or in a band in its middle, leans by a half.
 _LEANING = 0.4
 _BEYOND_CHANCE = 5  # chance gives so great a squared lean times ticks once in 10,000 times
-_UNLIKELY = 1 / 10_000
+_UNLIKELY = 1 / 10_000  # the chance below which talk at the greatest jumps is no chatter
 Measures = Callable[[Reading, Reading], Iterator[float]]
 
 
@@ -42,9 +42,12 @@ class OtherWordings:
             word for word, lean in by_value.items() if lean**2 * len(uses[word]) >= _BEYOND_CHANCE
         }
         self._answered = {one.reading.key for one in usual if id(one) in given}
-        passed = {_numbers(one) for one in usual if id(one) in given}
-        self._about_passed = Counter(_whole(one.reply) for one in usual if _numbers(one) in passed)
-        self.at_jumps = set(_at_jumps(usual, given))
+        numbers = {id(one): _numbers(one) for one in usual}
+        passed = {numbers[one] for one in given}
+        self._about_passed = Counter(
+            _whole(one.reply) for one in usual if numbers[id(one)] in passed
+        )
+        self.at_jumps = set(_at_jumps(numbers, given))
 
     def is_alike(self, one: Observation) -> bool:
         """Return whether a reply that is not the usual answer says no more than that does."""
@@ -83,14 +86,14 @@ def _numbers(one: Observation) -> tuple[float, ...]:
     return tuple(value.number for value in values if value.kind is ValueKind.NUMBER)
 
 
-def _at_jumps(ticks: Sequence[Observation], given: Set[int]) -> Iterator[int]:
+def _at_jumps(numbers: Mapping[int, Sequence[float]], given: Set[int]) -> Iterator[int]:
     """Yield the id of each tick in which a number jumped further than the model has ever passed.
 
-    Only a jump within the passed range counts, since the bounds see to any other. So few ticks
-    that they may be chatter, which fell there by chance, are not yielded.
+    `numbers` holds each tick's numbers by its id, oldest first. Only a jump within the passed range
+    counts, since the bounds see to any other. Ticks that chance could explain are not yielded.
     """
-    ids = [id(one) for one in ticks]
-    for column in zip(*map(_numbers, ticks), strict=False):
+    ids = list(numbers)
+    for column in zip(*numbers.values(), strict=False):
         passed = [number for one, number in zip(ids, column, strict=True) if one in given]
         least, most = min(passed, default=inf), max(passed, default=-inf)
         jumps = {
@@ -100,7 +103,7 @@ def _at_jumps(ticks: Sequence[Observation], given: Set[int]) -> Iterator[int]:
         }
         greatest_passed = max((jumps[one] for one in jumps.keys() & given), default=inf)
         beyond = [one for one, jump in jumps.items() if jump > greatest_passed]
-        if (1 - len(given) / len(ticks)) ** len(beyond) < _UNLIKELY:
+        if (1 - len(given) / len(ids)) ** len(beyond) < _UNLIKELY:
             yield from beyond
 
 

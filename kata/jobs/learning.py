@@ -177,8 +177,14 @@ def _compared(
             did = Did.SAME if id(one) in given else Did.ALIKE
         else:
             did = Did.OTHER
-        is_change = before.reading.key != one.reading.key
-        is_jump = id(one) in wordings.at_jumps
-        likeness = wordings.is_mostly_usual(words), wordings.are_random(words)
-        ticks.append(ComparedTick(one.reading, did, words, is_change, is_jump, *likeness))
+        tick = ComparedTick(
+            one.reading,
+            did,
+            words,
+            is_change=before.reading.key != one.reading.key,
+            is_jump=id(one) in wordings.at_jumps,
+            is_mostly_usual=wordings.is_mostly_usual(words),
+            is_at_random=wordings.are_random(words),
+        )
+        ticks.append(tick)
     return ticks

@@ -329,14 +329,25 @@ def test_saying_nothing_new_at_random_is_silence_while_a_number_varies():
     "is_news",
     [
         lambda took, before: took - before > 120,
-        lambda took, before: abs(took - before) > 160,
         lambda took, before: 220 < took < 280,
         lambda took, before: not 130 < took < 370,
     ],
-    ids=["a rise", "any jump", "a band", "both ends"],
+    ids=["a rise", "a band", "both ends"],
 )
 def test_words_that_go_with_a_value_or_its_change_stay_news(usual, is_news):
     records = timed_runs(lambda _, *took: "The sync is odd!" if is_news(*took) else usual)
+    study = Study(spec_of(records), records)
+    alarms = [one for one in study.observations if one.reply != usual]
+    assert len(alarms) > 40
+    assert [one for one in alarms if isinstance(study.judge.usual_reply(one.reading), str)] == []
+
+
+@pytest.mark.parametrize("usual", [SILENT, "The sync is over."])
+def test_words_that_go_with_any_jump_stay_news(usual):
+    def reply(_, took, before):
+        return "The sync is odd!" if abs(took - before) > 160 else usual
+
+    records = timed_runs(reply)
     study = Study(spec_of(records), records)
     alarms = [pair for pair in pairwise(study.observations) if pair[1].reply != usual]
     assert len(alarms) > 40
